@@ -1,0 +1,44 @@
+#include "help.h"
+
+#include <sstream>
+
+namespace stemfill::app {
+namespace {
+
+// A term, and beside it a text wrapped to the terminal's usual width.
+std::string help_entry(std::string_view term, std::size_t indent, const std::string& text) {
+  constexpr std::size_t kWidth = 96;
+  std::string entry;
+  std::string line = fmt::format("  {:{}}", term, indent);
+  std::istringstream words(text);
+  for (std::string word; words >> word; line += " " + word) {
+    if (line.size() + 1 + word.size() > kWidth) {
+      entry += std::exchange(line, std::string(2 + indent, ' ')) + "\n";
+    }
+  }
+  return entry + line + "\n";
+}
+
+}  // namespace
+
+std::string program_help() {
+  std::string text =
+      "Example: stemfill complete stems/ -o fixed/\n\n"
+      "Usage: stemfill COMMAND [arguments]\n\n"
+      "Completes, separates, repairs and scores sound with something missing.\n\n";
+  for (const auto& command : all_commands()) {
+    text += help_entry(command->about().name, 12, std::string(command->about().summary));
+  }
+  return text + "\n'stemfill COMMAND --help' lists a command's options; --version the version.\n";
+}
+
+std::string command_help(const Command::About& about, const Arguments& arguments) {
+  std::string text = fmt::format("Example: {}\n\nUsage: stemfill {} {}\n\n{}.\n\n", about.example,
+                                 about.name, arguments.usage(), about.summary);
+  for (const Option& option : arguments.options()) {
+    text += help_entry(option.synopsis(), 24, option.description());
+  }
+  return text;
+}
+
+}  // namespace stemfill::app

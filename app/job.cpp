@@ -1,0 +1,26 @@
+#include "job.h"
+
+namespace stemfill::app {
+
+void Job::declare(Arguments& arguments) {
+  arguments.option("threads", "N", threads, "threads to use (default: every core)");
+  arguments.flag("force", force, "replace outputs that exist; an input is never replaced");
+  arguments.flag("quiet", console.quiet, "print only results, warnings and errors");
+}
+
+AudioReaders Job::open(const std::vector<Path>& paths) {
+  AudioReaders readers = open_audio(paths);
+  for (const auto& reader : readers) {
+    outputs().protect(reader->path());
+    console.warn(reader->warnings());
+  }
+  return readers;
+}
+
+std::unique_ptr<AudioReader> Job::open(const Path& path) {
+  return std::move(open(std::vector{path}).front());
+}
+
+Outputs& Job::outputs() { return outputs_ ? *outputs_ : outputs_.emplace(force); }
+
+}  // namespace stemfill::app

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <csignal>
+#include <new>
+
+#include "command.h"
+#include "help.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/core/version.h"
+
+namespace stemfill::app {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+
+bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h"; }
+
+void run_command(Command& command, Console& console, const std::vector<std::string>& words) {
+  Job job(console, words);
+  Arguments arguments;
+  command.declare(arguments);
+  job.declare(arguments);
+  if (std::ranges::any_of(words, asks_for_help)) {
+    return console.print(command_help(command.about(), arguments));
+  }
+  try {
+    arguments.parse({words.begin() + 1, words.end()});
+  } catch (const UsageError& error) {
+    throw UsageError("{}; see 'stemfill {} --help'", error.what(), words.front());
+  }
+  with_threads(job.threads, [&] { command.run(job); });
+  Console::check_interrupt();
+  job.outputs().commit();
+}
+
+void run_program(Console& console, const std::vector<std::string>& words) {
+  if (words.empty()) throw UsageError("a command is missing\n\n{}", program_help());
+  if (asks_for_help(words.front()) || words.front() == "help") return console.print(program_help());
+  if (words.front() == "--version") return console.print(fmt::format("stemfill {}\n", version()));
+  for (const auto& command : all_commands()) {
+    if (command->about().name == words.front()) return run_command(*command, console, words);
+  }
+  throw UsageError("'{}' is not a command; see 'stemfill --help'", words.front());
+}
+
+}  // namespace
+}  // namespace stemfill::app
+
+int main(int count, char** words) {
+  using namespace stemfill::app;
+  // These become write errors, after which partial files are removed.
+  for (const int signal : {SIGXFSZ, SIGPIPE}) static_cast<void>(std::signal(signal, SIG_IGN));
+  Console console;
+  try {
+    run_program(console, {words + 1, words + count});
+    return 0;
+  } catch (const Interrupted& interrupted) {
+    console.fail("interrupted");
+    static_cast<void>(std::raise(interrupted.signal));  // so that a shell loop stops too
+  } catch (const stemfill::UsageError& error) {
+    console.fail(error.what());
+    return kWrongUsage;
+  } catch (const std::bad_alloc&) {
+    console.fail("out of memory; try fewer --threads or a smaller model");
+  } catch (const std::exception& error) {
+    console.fail(error.what());
+  }
+  return kFailure;
+}

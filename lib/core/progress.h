@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+namespace stemfill {
+
+/// Tells the caller how much of a job is done, and lets the caller cancel it by throwing.
+///
+/// The callback gets a fraction from 0 to 1. It may be called from several threads at once.
+class Progress {
+ public:
+  Progress() = default;
+  explicit Progress(std::function<void(double)> callback) : callback_(std::move(callback)) {}
+
+  void operator()(double fraction) const {
+    if (callback_) callback_(from_ + fraction * (to_ - from_));
+  }
+
+  template <class Done, class Total>
+  void operator()(Done done, Total total) const {
+    (*this)(total > 0 ? static_cast<double>(done) / static_cast<double>(total) : 1.0);
+  }
+
+  /// The progress of a step that covers `from` to `to` of this job.
+  [[nodiscard]] Progress part(double from, double to) const {
+    Progress step = *this;
+    step.from_ = from_ + from * (to_ - from_);
+    step.to_ = from_ + to * (to_ - from_);
+    return step;
+  }
+
+ private:
+  std::function<void(double)> callback_;
+  double from_ = 0;
+  double to_ = 1;
+};
+
+}  // namespace stemfill

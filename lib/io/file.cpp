@@ -1,0 +1,77 @@
+#include "stemfill/io/file.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "stemfill/core/error.h"
+
+namespace stemfill {
+
+File::File(std::FILE* stream, Path path, std::string name, std::string_view action)
+    : stream_(stream), path_(std::move(path)), name_(std::move(name)) {
+  if (!stream_) fail(action);
+}
+
+void File::fail(std::string_view action) const {
+  throw Error("cannot {} {}: {}", action, name_, std::generic_category().message(errno));
+}
+
+File File::open(const Path& path) {
+  std::error_code unknown;  // then opening it gives the reason
+  const auto status = std::filesystem::status(path, unknown);
+  if (is_directory(status)) throw Error("{} is a folder, but a file is needed", path.string());
+  if (exists(status) && !is_regular_file(status)) {
+    throw Error("{} is a pipe or a device; save it as a file first", path.string());
+  }
+  return {std::fopen(path.c_str(), "rbe"), path, path.string(), "read"};
+}
+
+File File::create(const Path& path, std::string name) {
+  return {std::fopen(path.c_str(), "w+bxe"), path, std::move(name), "write"};
+}
+
+File File::scratch() {
+  const Path folder = std::filesystem::temp_directory_path();
+  std::string path = folder / "stemfill-XXXXXX";
+  const int descriptor = mkstemp(path.data());
+  File file(descriptor < 0 ? nullptr : fdopen(descriptor, "w+b"), {},
+            fmt::format("a scratch file in {} (set TMPDIR to move it)", folder.string()), "write");
+  unlink(path.c_str());
+  return file;
+}
+
+std::int64_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor(), &status) != 0) fail("read");
+  return status.st_size;
+}
+
+void File::read(std::int64_t offset, void* bytes, std::size_t count) const {
+  for (std::span rest(static_cast<char*>(bytes), count); !rest.empty();) {
+    const ssize_t done = pread(descriptor(), rest.data(), rest.size(), offset);
+    if (done < 0) fail("read");
+    if (done == 0) throw Error("{} is cut short; copy or export it again", name_);
+    rest = rest.subspan(done);
+    offset += done;
+  }
+}
+
+std::string File::read_all() const {
+  std::string bytes(size(), '\0');
+  read(0, bytes.data(), bytes.size());
+  return bytes;
+}
+
+void File::append(const void* bytes, std::size_t count) {
+  for (std::span rest(static_cast<const char*>(bytes), count); !rest.empty();) {
+    const ssize_t done = write(descriptor(), rest.data(), rest.size());
+    if (done < 0) fail("write");
+    rest = rest.subspan(done);
+  }
+}
+
+}  // namespace stemfill

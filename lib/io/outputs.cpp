@@ -1,0 +1,80 @@
+#include "stemfill/io/outputs.h"
+
+#include <unistd.h>
+
+#include <random>
+
+#include "stemfill/core/error.h"
+
+namespace stemfill {
+namespace {
+
+void require_not_input(const Path& output, const Path& input) {
+  std::error_code missing;
+  if (equivalent(output, input, missing)) {
+    throw Error("{} is an input and is never replaced; choose another output", output.string());
+  }
+}
+
+}  // namespace
+
+Outputs::~Outputs() {
+  std::error_code ignored;
+  for (const Pending& output : pending_) remove(output.file.path(), ignored);
+  for (; !new_folders_.empty(); new_folders_.pop_back()) remove(new_folders_.back(), ignored);
+}
+
+void Outputs::protect(const Path& input) {
+  for (const Pending& output : pending_) require_not_input(output.path, input);
+  inputs_.push_back(input);
+}
+
+void Outputs::require_free(const Path& path) const {
+  for (const Path& input : inputs_) require_not_input(path, input);
+  std::error_code unknown;  // then creating it gives the reason
+  const auto status = std::filesystem::status(path, unknown);
+  if (!path.has_filename() || is_directory(status)) {
+    throw Error("'{}' is a folder, but a file is to be written; give a file name", path.string());
+  }
+  if (!exists(status)) return;
+  if (!is_regular_file(status)) {
+    throw Error("{} is a pipe or a device; give a file name", path.string());
+  }
+  if (!replace_) throw Error("{} exists already; use --force to replace it", path.string());
+}
+
+void Outputs::make_folder(const Path& folder) {
+  std::error_code error;
+  if (folder.empty() || is_directory(folder, error)) return;
+  make_folder(folder.parent_path());
+  if (create_directory(folder, error)) new_folders_.push_back(folder);
+  if (error) throw Error("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+File& Outputs::create(const Path& path) {
+  require_free(path);
+  make_folder(path.parent_path());
+  for (const Pending& output : pending_) {
+    if (output.path.filename() == path.filename() &&
+        weakly_canonical(absolute(output.path)) == weakly_canonical(absolute(path))) {
+      throw Error("two outputs would both be {}; rename one of them", path.string());
+    }
+  }
+  const Path temporary = path.parent_path() / fmt::format(".stemfill-{}-{:08x}.partial", getpid(),
+                                                          std::random_device()());
+  pending_.push_back({path, File::create(temporary, path.string())});
+  return pending_.back().file;
+}
+
+void Outputs::commit() {
+  for (const Pending& output : pending_) require_free(output.path);
+  for (; !pending_.empty(); pending_.pop_front()) {
+    const Pending& output = pending_.front();
+    std::error_code error;
+    rename(output.file.path(), output.path, error);
+    if (error) throw Error("cannot write {}: {}", output.path.string(), error.message());
+  }
+  new_folders_.clear();
+}
+
+}  // namespace stemfill

@@ -1,0 +1,236 @@
+#include "stemfill/factor/nmf.h"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "stemfill/core/error.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/core/random.h"
+#include "stemfill/factor/cosine_penalty.h"
+#include "stemfill/factor/nmf_data.h"
+
+namespace stemfill {
+namespace {
+
+// An entry that reached zero could never be multiplied back.
+constexpr float kFactorFloor = 1e-12F;
+constexpr float kTinyDenominator = 1e-30F;
+constexpr int kCostInterval = 10;
+
+// One descent from one start. Both factors are stored with the rank first, as NmfData has them.
+class NmfDescent {
+ public:
+  NmfDescent(const NmfData& data, const NmfOptions& options, const Factors& start, int restart)
+      : data_(data),
+        options_(options),
+        bases_(options.rank, data.size(NmfData::kRows)),
+        activations_(options.rank, data.size(NmfData::kColumns)) {
+    initialise(start, Random(options.seed, restart));
+  }
+
+  NmfResult run(const Progress& progress) {
+    NmfResult result;
+    const bool needs_history = options_.keep_history || options_.tolerance > 0;
+    for (int& done = result.iterations; done < options_.iterations;) {
+      const double freedom = degrees_of_freedom(done);
+      if (options_.fixed_bases < options_.rank) update_bases(freedom);
+      update(NmfData::kColumns, freedom);
+      if (options_.penalty == Penalty::kL1) normalise_bases();
+      progress(++done, options_.iterations);
+
+      const bool is_last = done == options_.iterations;
+      if ((needs_history && (is_last || done % kCostInterval == 0)) ||
+          (is_last && options_.restarts > 1)) {
+        result.history.push_back({done, cost()});
+        if (has_converged(result.history)) break;
+      }
+    }
+    result.factors = {bases_.transpose(), activations_ * static_cast<float>(data_.scale())};
+    return result;
+  }
+
+ private:
+  // Random entries are scaled so that the model's mean is about that of the data.
+  void initialise(const Factors& start, Random random) {
+    const Index rank = options_.rank;
+    const auto draw = [&](auto&& row, double mean) {
+      for (float& entry : row) entry = static_cast<float>(2 * mean * random.uniform());
+    };
+    const double share = 1 / static_cast<double>(rank);
+    const Index given = start.bases.cols();
+    if (given > 0) bases_.topRows(given) = start.bases.transpose();
+    for (Index k = given; k < rank; ++k) draw(bases_.row(k), std::sqrt(share));
+
+    const Index timed = start.activations.rows();
+    if (timed > 0) {
+      activations_.topRows(timed) = start.activations * static_cast<float>(1 / data_.scale());
+    }
+    for (Index k = timed; k < rank; ++k) {
+      draw(activations_.row(k), share / std::max(bases_.row(k).mean(), kFactorFloor));
+    }
+    if (options_.penalty == Penalty::kL1) normalise_bases();
+  }
+
+  [[nodiscard]] double degrees_of_freedom(int iteration) const {
+    const double remaining = 1 - 2.0 * iteration / options_.iterations;
+    const double final = options_.degrees_of_freedom;
+    if (!options_.anneal_from || remaining <= 0) return final;
+    return final * std::pow(*options_.anneal_from / final, remaining);
+  }
+
+  [[nodiscard]] float weight_of(Penalty penalty) const {
+    return options_.penalty == penalty ? static_cast<float>(options_.penalty_weight) : 0;
+  }
+
+  // Each rule minimises a function that touches the cost from above, so the cost cannot rise.
+  void apply_rule(NmfData::Gradient& gradient, float l1) const {
+    auto& [first, own, above, below] = gradient;
+    const float ridge = weight_of(Penalty::kRidge);
+    below += l1 + kTinyDenominator;
+    if (options_.divergence == Divergence::kKl && ridge > 0) {
+      own *= 2 * above / (below + (below.square() + 4 * ridge * own * above).sqrt());
+    } else if (options_.divergence == Divergence::kKl ||
+               options_.divergence == Divergence::kEuclidean) {
+      own *= above / (below + ridge * own);
+    } else if (ridge > 0) {
+      own *= ((above / (below + ridge * own)).log() / 3).exp();
+    } else {
+      own *= (above / below).sqrt();
+    }
+    own = own.max(kFactorFloor);
+  }
+
+  void update(NmfData::Side side, double freedom) {
+    const bool is_bases = side == NmfData::kRows;
+    Grid& own = is_bases ? bases_ : activations_;
+    const Index free = options_.rank - (is_bases ? options_.fixed_bases : 0);
+    data_.gradients(side, own, is_bases ? activations_ : bases_, freedom,
+                    [&](NmfData::Gradient& gradient) {
+                      apply_rule(gradient, is_bases ? 0 : weight_of(Penalty::kL1));
+                      own.middleCols(gradient.first, gradient.own.rows()).bottomRows(free) =
+                          gradient.own.rightCols(free).transpose();
+                    });
+  }
+
+  void update_bases(double freedom) {
+    if (weight_of(Penalty::kCosine) == 0) return update(NmfData::kRows, freedom);
+    Grid bases = bases_.transpose();
+    Grid numerator(bases.rows(), bases.cols());
+    Grid denominator(bases.rows(), bases.cols());
+    data_.gradients(NmfData::kRows, bases_, activations_, freedom, [&](NmfData::Gradient& part) {
+      numerator.middleRows(part.first, part.own.rows()) = part.numerator;
+      denominator.middleRows(part.first, part.own.rows()) = part.denominator;
+    });
+    update_with_cosines(numerator, denominator, options_.penalty_weight, options_.fixed_bases,
+                        bases);
+    const Index free = options_.rank - options_.fixed_bases;
+    bases_.bottomRows(free) = bases.rightCols(free).transpose().max(kFactorFloor);
+  }
+
+  void normalise_bases() {
+    Eigen::ArrayXf sums = bases_.rowwise().sum().max(kFactorFloor);
+    sums.head(options_.fixed_bases).setOnes();
+    bases_.colwise() /= sums;
+    activations_.colwise() *= sums;
+  }
+
+  [[nodiscard]] double cost() const {
+    double penalty = 0;
+    if (weight_of(Penalty::kL1) > 0) penalty = activations_.cast<double>().sum();
+    if (weight_of(Penalty::kCosine) > 0) {
+      penalty = sum_of_cosines(bases_.transpose(), options_.fixed_bases);
+    }
+    if (weight_of(Penalty::kRidge) > 0) {
+      penalty =
+          (bases_.cast<double>().square().sum() + activations_.cast<double>().square().sum()) / 2;
+    }
+    double unit = 1;
+    if (options_.divergence == Divergence::kKl) unit = data_.scale();
+    if (options_.divergence == Divergence::kEuclidean) unit = data_.scale() * data_.scale();
+    return unit * (data_.divergence(bases_, activations_, options_.degrees_of_freedom) +
+                   options_.penalty_weight * penalty);
+  }
+
+  [[nodiscard]] bool has_converged(const std::vector<CostPoint>& history) const {
+    if (options_.tolerance == 0 || history.size() < 2) return false;
+    const CostPoint& before = history[history.size() - 2];
+    const bool was_annealing = degrees_of_freedom(before.iteration) != options_.degrees_of_freedom;
+    return !was_annealing &&
+           std::abs(before.cost - history.back().cost) <= options_.tolerance * before.cost;
+  }
+
+  const NmfData& data_;
+  const NmfOptions& options_;
+  Grid bases_;
+  Grid activations_;
+};
+
+void check_start(const Grid& data, const NmfOptions& options, const Factors& start) {
+  const auto& [bases, activations] = start;
+  if (bases.cols() < options.fixed_bases || bases.cols() > options.rank ||
+      activations.rows() > options.rank || (bases.cols() > 0 && bases.rows() != data.rows()) ||
+      (activations.rows() > 0 && activations.cols() != data.cols())) {
+    throw UsageError(
+        "starting factors of {} x {} and {} x {} do not fit a {} x {} matrix at rank {} with {} "
+        "fixed bases",
+        bases.rows(), bases.cols(), activations.rows(), activations.cols(), data.rows(),
+        data.cols(), options.rank, options.fixed_bases);
+  }
+}
+
+}  // namespace
+
+void NmfOptions::validate() const {
+  require_range("rank", rank, 1, kMaxRank);
+  require_range("iterations", iterations, 1, kMaxIterations);
+  require_range("tolerance", tolerance, 0, 1);
+  require_range("restarts", restarts, 1, kMaxRestarts);
+  require_range("penalty", penalty_weight, 0, 1e12);
+  require_range("degrees of freedom", degrees_of_freedom, 1e-3, 1e9);
+  if (anneal_from) require_range("the first degrees of freedom", *anneal_from, 1e-3, 1e9);
+  require_range("fixed bases", fixed_bases, 0, rank);
+  if ((penalty == Penalty::kL1 || penalty == Penalty::kCosine) && divergence != Divergence::kKl) {
+    throw UsageError("the l1 and cosine penalties go with the KL divergence only");
+  }
+}
+
+Grid Factors::product(Index first, Index count) const {
+  Grid model(bases.rows(), activations.cols());
+  const auto rows = static_cast<int>(bases.rows());
+  const Index grain = std::max<Index>(32, (1 << 16) / std::max(rows, 1));
+  parallel_chunks(model.cols(), grain, [&](Index column, Index columns) {
+    cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, static_cast<int>(columns),
+                static_cast<int>(count), 1, bases.data() + first * rows, rows,
+                activations.col(column).data() + first, static_cast<int>(activations.rows()), 0,
+                model.col(column).data(), rows);
+  });
+  return model;
+}
+
+NmfResult factorize(const Grid& data, const Grid& weights, const NmfOptions& options,
+                    const Factors& start, const Progress& progress) {
+  options.validate();
+  check_start(data, options, start);
+  const NmfData panels(data, weights, options.divergence, options.fixed_bases < options.rank);
+
+  std::mutex mutex;
+  std::optional<std::pair<double, Index>> lowest;  // the cost, then the restart, breaks ties
+  NmfResult best;
+  parallel_for(options.restarts, [&](Index restart) {
+    const double share = 1.0 / options.restarts;
+    const double from = static_cast<double>(restart) * share;
+    NmfResult result = NmfDescent(panels, options, start, static_cast<int>(restart))
+                           .run(progress.part(from, from + share));
+    const std::pair rank(result.history.empty() ? 0 : result.history.back().cost, restart);
+    const std::scoped_lock lock(mutex);
+    if (lowest && *lowest < rank) return;
+    lowest = rank;
+    best = std::move(result);
+  });
+  return best;
+}
+
+}  // namespace stemfill

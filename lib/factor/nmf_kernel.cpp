@@ -1,0 +1,229 @@
+#include "stemfill/factor/nmf_kernel.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "stemfill/factor/nmf_kernel.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include "stemfill/core/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stemfill::HWY_NAMESPACE {
+namespace {
+
+using Index = std::ptrdiff_t;
+using Tag = hn::ScalableTag<float>;
+using Vec = hn::Vec<Tag>;
+
+constexpr Tag kTag;
+constexpr Index kLanes = hn::MaxLanes(kTag);
+constexpr Index kWidth = 2 * kLanes;
+// Twelve sums, two operands and a broadcast fill AVX2's sixteen registers.
+constexpr Index kTile = 6;
+// Columns whose terms wait in the first-level cache between the two products.
+constexpr Index kStrip = 12 * kTile;
+
+// A matrix whose element (step, column) is at[step * step_stride + column * column_stride].
+struct Strided {
+  const float* at;
+  Index step_stride;
+  Index column_stride;
+};
+
+// Gives `finish` each vector of `Count` columns of panel x matrix, with its offset in the result.
+template <Index Count, class Finish>
+HWY_INLINE void multiply_tile(const float* panel, Index depth, Strided matrix, Index first,
+                              const Finish& finish) {
+  Vec sums[Count][2];
+#pragma GCC unroll 6
+  for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(kTag);
+  const float* row = matrix.at + first * matrix.column_stride;
+  for (const float* end = panel + depth * kWidth; panel != end; panel += kWidth) {
+    const Vec upper = hn::LoadU(kTag, panel);
+    const Vec lower = hn::LoadU(kTag, panel + kLanes);
+#pragma GCC unroll 6
+    for (Index column = 0; column < Count; ++column) {
+      const Vec factor = hn::Set(kTag, row[column * matrix.column_stride]);
+      sums[column][0] = hn::MulAdd(upper, factor, sums[column][0]);
+      sums[column][1] = hn::MulAdd(lower, factor, sums[column][1]);
+    }
+    row += matrix.step_stride;
+  }
+#pragma GCC unroll 6
+  for (Index column = 0; column < Count; ++column) {
+    finish(sums[column][0], (first + column) * kWidth);
+    finish(sums[column][1], (first + column) * kWidth + kLanes);
+  }
+}
+
+template <class Finish>
+HWY_INLINE void multiply_panel(const float* panel, Index depth, Strided matrix, Index columns,
+                               const Finish& finish) {
+  Index done = 0;
+  for (; done + kTile <= columns; done += kTile) {
+    multiply_tile<kTile>(panel, depth, matrix, done, finish);
+  }
+  if (done + 4 <= columns) {
+    multiply_tile<4>(panel, depth, matrix, done, finish);
+    done += 4;
+  }
+  for (; done < columns; ++done) multiply_tile<1>(panel, depth, matrix, done, finish);
+}
+
+// The strip of columns that begins at `first`.
+NmfPanel strip_of(NmfPanel panel, Index first) {
+  panel.length = std::min(kStrip, panel.length - first);
+  panel.data += first * kWidth;
+  if (panel.weights != nullptr) panel.weights += first * kWidth;
+  panel.other += first * panel.rank;
+  return panel;
+}
+
+// Gives `finish` each vector of the model, with the data there and their offset.
+template <class Finish>
+HWY_INLINE void for_each_model_vector(const NmfPanel& strip, const Finish& finish) {
+  const float* data = strip.data;
+  multiply_panel(strip.own, strip.rank, {strip.other, 1, strip.rank}, strip.length,
+                 [&](Vec model, Index offset) HWY_ATTR {
+                   finish(hn::LoadU(kTag, data + offset), model + hn::Set(kTag, kModelFloor),
+                          offset);
+                 });
+}
+
+// sums += terms x other'
+HWY_NOINLINE void add_product(const float* terms, const NmfPanel& strip, float* sums) {
+  multiply_panel(terms, strip.length, {strip.other, strip.rank, 1}, strip.rank,
+                 [=](Vec sum, Index offset) HWY_ATTR {
+                   hn::StoreU(sum + hn::LoadU(kTag, sums + offset), kTag, sums + offset);
+                 });
+}
+
+// Each cell's share of the gradient's two parts, before weighting. For KL, `below` is all ones.
+template <Divergence Kind>
+HWY_NOINLINE void compute_terms(const NmfPanel& strip, float* above, float* below) {
+  const float freedom = strip.degrees_of_freedom;
+  for_each_model_vector(strip, [=](Vec x, Vec y, Index offset) HWY_ATTR {
+    if constexpr (Kind == Divergence::kKl) {
+      hn::Store(x / y, kTag, above + offset);
+    } else if constexpr (Kind == Divergence::kEuclidean) {
+      hn::Store(x, kTag, above + offset);
+      hn::Store(y, kTag, below + offset);
+    } else {
+      const Vec inverse = hn::Set(kTag, 1) / y;
+      Vec ratio = x * inverse;
+      if constexpr (Kind == Divergence::kStudentT) {
+        ratio = hn::Set(kTag, 2 + freedom) * ratio / (ratio + ratio + hn::Set(kTag, freedom));
+      }
+      hn::Store(ratio * inverse, kTag, above + offset);
+      hn::Store(inverse, kTag, below + offset);
+    }
+  });
+}
+
+void apply_weights(const NmfPanel& strip, float* terms) {
+  if (strip.weights == nullptr) return;
+  const float* weights = strip.weights;
+  for (Index offset = 0, end = strip.length * kWidth; offset < end; offset += kLanes) {
+    hn::Store(hn::Load(kTag, terms + offset) * hn::LoadU(kTag, weights + offset), kTag,
+              terms + offset);
+  }
+}
+
+void add_strip_gradient(const NmfPanel& strip, float* numerator, float* denominator) {
+  HWY_ALIGN float above[kStrip * kWidth];
+  HWY_ALIGN float below[kStrip * kWidth];
+  switch (strip.divergence) {
+    case Divergence::kKl:
+      compute_terms<Divergence::kKl>(strip, above, below);
+      break;
+    case Divergence::kItakuraSaito:
+      compute_terms<Divergence::kItakuraSaito>(strip, above, below);
+      break;
+    case Divergence::kStudentT:
+      compute_terms<Divergence::kStudentT>(strip, above, below);
+      break;
+    case Divergence::kEuclidean:
+      if (strip.weights == nullptr) return add_product(strip.data, strip, numerator);
+      compute_terms<Divergence::kEuclidean>(strip, above, below);
+      break;
+  }
+  apply_weights(strip, above);
+  add_product(above, strip, numerator);
+  if (strip.divergence != Divergence::kKl) {
+    apply_weights(strip, below);
+    add_product(below, strip, denominator);
+  } else if (strip.weights != nullptr) {
+    add_product(strip.weights, strip, denominator);
+  }
+}
+
+HWY_INLINE Vec divergence_of(const NmfPanel& panel, Vec x, Vec y) {
+  if (panel.divergence == Divergence::kEuclidean) return hn::Set(kTag, 0.5F) * (x - y) * (x - y);
+  const Vec ratio = hn::Max(x / y, hn::Set(kTag, 1e-30F));
+  const Vec log_ratio = hn::Log(kTag, ratio);
+  if (panel.divergence == Divergence::kKl) return hn::MulAdd(x, log_ratio, y - x);
+  const Vec excess = ratio - hn::Set(kTag, 1);
+  if (panel.divergence == Divergence::kItakuraSaito) return excess - log_ratio;
+  const Vec power = hn::Set(kTag, 1 + panel.degrees_of_freedom / 2);
+  return hn::MulSub(power, hn::Log1p(kTag, excess / power), log_ratio);
+}
+
+}  // namespace
+
+Index panel_width_lanes() { return kWidth; }
+
+void add_gradient_lanes(const NmfPanel& panel, float* numerator, float* denominator) {
+  for (Index first = 0; first < panel.length; first += kStrip) {
+    add_strip_gradient(strip_of(panel, first), numerator, denominator);
+  }
+}
+
+double divergence_lanes(const NmfPanel& panel, Index rows) {
+  HWY_ALIGN float model[kStrip * kWidth];
+  HWY_ALIGN float costs[kStrip * kWidth];
+  double total = 0;
+  for (Index first = 0; first < panel.length; first += kStrip) {
+    const NmfPanel strip = strip_of(panel, first);
+    compute_terms<Divergence::kEuclidean>(strip, costs, model);  // the data and the model
+    for (Index at = 0; at < strip.length * kWidth; at += kLanes) {
+      const Vec x = hn::Load(kTag, costs + at);
+      hn::Store(divergence_of(strip, x, hn::Load(kTag, model + at)), kTag, costs + at);
+    }
+    apply_weights(strip, costs);
+    for (Index row = 0; row < rows; row += kLanes) {
+      Vec sum = hn::Zero(kTag);
+      for (Index at = row; at < strip.length * kWidth; at += kWidth) {
+        sum += hn::Load(kTag, costs + at);
+      }
+      sum = hn::IfThenElseZero(hn::FirstN(kTag, rows - row), sum);
+      total += hn::GetLane(hn::SumOfLanes(kTag, sum));
+    }
+  }
+  return total;
+}
+
+}  // namespace stemfill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stemfill {
+
+HWY_EXPORT(panel_width_lanes);
+HWY_EXPORT(add_gradient_lanes);
+HWY_EXPORT(divergence_lanes);
+
+std::ptrdiff_t nmf_panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width_lanes)(); }
+
+void add_nmf_gradient(const NmfPanel& panel, float* numerator, float* denominator) {
+  HWY_DYNAMIC_DISPATCH(add_gradient_lanes)(panel, numerator, denominator);
+}
+
+double nmf_divergence(const NmfPanel& panel, std::ptrdiff_t rows) {
+  return HWY_DYNAMIC_DISPATCH(divergence_lanes)(panel, rows);
+}
+
+}  // namespace stemfill
+#endif

@@ -1,0 +1,52 @@
+// Helpers for kernels. Highway includes this file once per vector target, hence the toggled guard.
+
+#if defined(STEMFILL_CORE_VECTOR_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef STEMFILL_CORE_VECTOR_INL_H
+#undef STEMFILL_CORE_VECTOR_INL_H
+#else
+#define STEMFILL_CORE_VECTOR_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <complex>
+#include <cstddef>
+
+HWY_BEFORE_NAMESPACE();
+namespace stemfill::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Calls `body(tag, index)` over 0 ... count - 1: whole vectors first, then single lanes.
+template <class Real = float, class Body>
+HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Body& body) {
+  const hn::ScalableTag<Real> whole;
+  const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(whole));
+  std::ptrdiff_t index = 0;
+  for (; index + lanes <= count; index += lanes) body(whole, index);
+  for (; index < count; ++index) body(hn::CappedTag<Real, 1>(), index);
+}
+
+template <class Tag>
+struct ComplexVec {
+  hn::Vec<Tag> real;
+  hn::Vec<Tag> imag;
+};
+
+template <class Tag, class Real>
+HWY_INLINE ComplexVec<Tag> load_complex(Tag tag, const std::complex<Real>* values) {
+  ComplexVec<Tag> parts;
+  hn::LoadInterleaved2(tag, reinterpret_cast<const Real*>(values), parts.real, parts.imag);
+  return parts;
+}
+
+template <class Tag, class Real>
+HWY_INLINE void store_complex(hn::Vec<Tag> real, hn::Vec<Tag> imag, Tag tag,
+                              std::complex<Real>* values) {
+  hn::StoreInterleaved2(real, imag, tag, reinterpret_cast<Real*>(values));
+}
+
+}  // namespace stemfill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <complex>
+#include <memory>
+
+#include "stemfill/core/array.h"
+
+namespace stemfill {
+
+/// A real FFT of one size with its own two buffers, for float or double.
+///
+/// Plans are cached, so an instance is cheap: make one per task. Neither direction scales, so a
+/// round trip multiplies by the size.
+template <class Real>
+class RealFft {
+ public:
+  using Time = Eigen::Array<Real, Eigen::Dynamic, 1>;
+  using Bins = Eigen::Array<std::complex<Real>, Eigen::Dynamic, 1>;
+
+  explicit RealFft(Index size);
+
+  Eigen::Map<Time, Eigen::Aligned64> time() { return {time_.get(), size_}; }
+  Eigen::Map<Bins, Eigen::Aligned64> bins() { return {bins_.get(), size_ / 2 + 1}; }
+
+  /// time() to bins().
+  void forward();
+  /// bins() to time(); overwrites bins().
+  void backward();
+
+ private:
+  struct Plans;
+  struct Free {
+    void operator()(void* memory) const;
+  };
+
+  Index size_;
+  std::unique_ptr<Real, Free> time_;
+  std::unique_ptr<std::complex<Real>, Free> bins_;
+  const Plans* plans_;
+};
+
+extern template class RealFft<float>;
+extern template class RealFft<double>;
+
+}  // namespace stemfill

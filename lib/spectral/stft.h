@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "stemfill/spectral/stft_settings.h"
+
+namespace stemfill {
+
+/// The short-time Fourier transform of signals of one length. Thread-safe, and itself threaded.
+///
+/// Values are unscaled, as in librosa. inverse(forward(x)) is x up to the first and last sample.
+class Stft {
+ public:
+  using Bins = Eigen::Ref<Eigen::ArrayXcf>;
+  /// Reads, changes or fills the bins of one frame. Called from several threads at once.
+  using FrameRule = std::function<void(Index frame, Bins bins)>;
+
+  /// `settings` must be valid.
+  Stft(const StftSettings& settings, Index length);
+
+  [[nodiscard]] const StftSettings& settings() const { return settings_; }
+  [[nodiscard]] Index length() const { return coverage_.size(); }
+  [[nodiscard]] Index bins() const { return settings_.bins(); }
+  [[nodiscard]] Index frames() const { return settings_.frames(length()); }
+  [[nodiscard]] const Signal& window() const { return window_; }
+  /// Per sample, the sum of the squared windows over it.
+  [[nodiscard]] const Signal& coverage() const { return coverage_; }
+
+  [[nodiscard]] Spectrogram forward(const Signal& signal) const;
+  /// The signal whose spectrogram is closest, by least squares.
+  [[nodiscard]] Signal inverse(const Spectrogram& spectrogram) const;
+  /// inverse() before its division by coverage(): up to a constant, the transpose of forward().
+  [[nodiscard]] Signal adjoint(const Spectrogram& spectrogram) const;
+
+  // These never store a spectrogram, so each frame stays in the cache.
+
+  /// Shows `rule` each frame of forward(signal).
+  void analyse(const Signal& signal, const FrameRule& rule) const;
+  /// adjoint() of the frames that `rule` fills in.
+  [[nodiscard]] Signal synthesise(const FrameRule& rule) const;
+  /// adjoint() of forward(signal) as `rule` changes it.
+  [[nodiscard]] Signal modify(const Signal& signal, const FrameRule& rule) const;
+  /// adjoint(gains * forward(signal)); divide by coverage() for the filtered signal.
+  [[nodiscard]] Signal weigh(const Signal& signal, const Grid& gains) const;
+
+ private:
+  /// The part of a frame that lies inside the signal.
+  struct Span {
+    Index in_signal;
+    Index in_frame;
+    Index count;
+  };
+
+  [[nodiscard]] Span span_of(Index frame) const;
+  void transform(const Signal* input, const FrameRule& rule, Signal* output) const;
+
+  StftSettings settings_;
+  Signal window_;
+  Signal synthesis_window_;
+  Signal coverage_;
+};
+
+}  // namespace stemfill

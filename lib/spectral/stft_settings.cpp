@@ -1,0 +1,59 @@
+#include "stemfill/spectral/stft_settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace stemfill {
+namespace {
+
+void require_samples(std::string_view option, Index value, Index low, Index high) {
+  require_range(option, static_cast<double>(value), static_cast<double>(low),
+                static_cast<double>(high));
+}
+
+}  // namespace
+
+void StftSettings::validate() const {
+  constexpr Index kMaxRedundancy = 32;
+  constexpr float kMinCoverage = 1e-3F;
+  require_samples("window size", size, kMinWindowSize, kMaxWindowSize);
+  require_samples("hop", hop, ceil_div(size, kMaxRedundancy), size);
+  require_samples("offset", offset, 1 - hop, 0);
+
+  const Signal power = make_window(window, size, symmetric).square();
+  Signal coverage = Signal::Zero(hop);
+  for (Index start = 0; start < size; start += hop) {
+    const Index count = std::min(hop, size - start);
+    coverage.head(count) += power.segment(start, count);
+  }
+  if (coverage.minCoeff() < kMinCoverage) {
+    throw UsageError("a {} leaves gaps between frames; use a hop of at most {}", describe(),
+                     size / 2);
+  }
+}
+
+std::string StftSettings::describe() const {
+  return fmt::format("{} {} window of {} samples, hop {}{}", symmetric ? "symmetric" : "periodic",
+                     name_of(kWindowNames, window), size, hop,
+                     offset == 0 ? "" : fmt::format(", offset {}", offset));
+}
+
+StftSettings StftOptions::over(const StftSettings& defaults) const {
+  StftSettings settings;
+  settings.window = window.value_or(defaults.window);
+  settings.size = size.value_or(defaults.size);
+  settings.symmetric = symmetric || defaults.symmetric;
+  require_samples("window size", settings.size, kMinWindowSize, kMaxWindowSize);
+  settings.hop = hop.value_or(settings.size * defaults.hop / defaults.size);
+  settings.validate();
+  const Index phase = offset.value_or(defaults.offset) % settings.hop;
+  settings.offset = phase > 0 ? phase - settings.hop : phase;
+  return settings;
+}
+
+Index window_size_near(double seconds, int rate) {
+  const auto size = static_cast<Index>(std::exp2(std::round(std::log2(seconds * rate))));
+  return std::clamp(size, kMinWindowSize, kMaxWindowSize);
+}
+
+}  // namespace stemfill

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "stemfill/spectral/window.h"
+
+namespace stemfill {
+
+constexpr Index kMinWindowSize = 16;
+constexpr Index kMaxWindowSize = 1 << 17;
+
+/// A frame grid. Frame n is centred on sample `offset + n * hop`; outside the signal it sees zeros.
+struct StftSettings {
+  Window window = Window::kBlackman;
+  Index size = 4096;
+  Index hop = 2048;
+  Index offset = 0;  ///< above -hop and at most 0
+  bool symmetric = false;
+
+  [[nodiscard]] Index bins() const { return size / 2 + 1; }
+  /// Enough frames that the last samples are as well conditioned as the rest.
+  [[nodiscard]] Index frames(Index length) const { return ceil_div(length - offset, hop) + 1; }
+  /// How many frames cover each sample.
+  [[nodiscard]] double redundancy() const {
+    return static_cast<double>(size) / static_cast<double>(hop);
+  }
+
+  /// Throws a UsageError unless the transform can be inverted.
+  void validate() const;
+  /// Such as "periodic blackman window of 4096 samples, hop 2048".
+  [[nodiscard]] std::string describe() const;
+  bool operator==(const StftSettings&) const = default;
+};
+
+/// The settings that a user chose; each command fills in the others.
+struct StftOptions {
+  std::optional<Window> window;
+  std::optional<Index> size;
+  std::optional<Index> hop;
+  /// The centre of the first frame: size / 2 for frames that are not centred, -n after n samples
+  /// were trimmed from the start.
+  std::optional<Index> offset;
+  bool symmetric = false;
+
+  /// These over `defaults`, validated. A size without a hop keeps the default overlap.
+  [[nodiscard]] StftSettings over(const StftSettings& defaults) const;
+};
+
+/// The power of two nearest to `seconds`, as a ratio, within the limits of a window.
+Index window_size_near(double seconds, int rate);
+
+}  // namespace stemfill

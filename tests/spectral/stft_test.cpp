@@ -1,0 +1,91 @@
+#include "stemfill/spectral/stft.h"
+
+#include <numbers>
+
+#include "stemfill/core/parallel.h"
+#include "stemfill/spectral/consistency.h"
+#include "support/support.h"
+
+namespace stemfill::test {
+namespace {
+
+Signal noise_signal(Index length, int seed) { return noise(length, 1, seed).cast<float>(); }
+
+TEST_CASE("windows have SciPy's values") {
+  // scipy.signal.get_window(name, 16)[3], and with fftbins=False
+  CHECK(make_window(Window::kBlackman, 16)[3] == doctest::Approx(0.1720897));
+  CHECK(make_window(Window::kHann, 16)[3] == doctest::Approx(0.3086583));
+  CHECK(make_window(Window::kHamming, 16)[3] == doctest::Approx(0.3639656));
+  CHECK(make_window(Window::kGaussian, 16)[3] == doctest::Approx(0.1724216));
+  CHECK(make_window(Window::kHann, 16, true)[3] == doctest::Approx(0.3454915));
+}
+
+TEST_CASE("the STFT is a direct sum over centred, zero-padded frames") {
+  const StftSettings settings{.window = Window::kHann, .size = 30, .hop = 11, .offset = -4};
+  const Signal signal = noise_signal(100, 1);
+  const Stft stft(settings, signal.size());
+  on_every_vector_target([&] {
+    const Spectrogram found = stft.forward(signal);
+    REQUIRE(found.cols() == 11);
+    double worst = 0;
+    for (Index cell = 0; cell < found.size(); ++cell) {
+      const Index bin = cell % found.rows();
+      const Index start = cell / found.rows() * 11 - 4 - 15;
+      std::complex<double> sum = 0;
+      for (Index n = std::max<Index>(0, -start); n < 30 && start + n < 100; ++n) {
+        sum += std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(bin * n) / 30) *
+               static_cast<double>(signal[start + n] * stft.window()[n]);
+      }
+      worst = std::max(worst, std::abs(sum - std::complex<double>(found(cell))));
+    }
+    CHECK(worst < 1e-6);
+  });
+}
+
+TEST_CASE("the inverse STFT restores every sample, at any length") {
+  for (const auto& [name, window] : kWindowNames) {
+    for (const Index length : {1, 50, 256, 257, 40000}) {
+      for (const StftSettings& settings :
+           {StftSettings{window, 256, 128}, StftSettings{window, 255, 60, -59, true}}) {
+        const Signal signal = noise_signal(length, 2);
+        const Stft stft(settings, length);
+        CHECK((stft.inverse(stft.forward(signal)) - signal).abs().maxCoeff() < 1e-6);
+      }
+    }
+  }
+}
+
+TEST_CASE("weighing equals masking a stored spectrogram, on any number of threads") {
+  const Signal signal = noise_signal(60000, 3);
+  const Stft stft({Window::kHann, 128, 32}, signal.size());
+  const Grid gains = random_grid(stft.bins(), stft.frames(), 4);
+  Signal expected;
+  with_threads(1, [&] { expected = stft.adjoint(stft.forward(signal) * gains); });
+  with_threads(4, [&] { CHECK((stft.weigh(signal, gains) == expected).all()); });
+}
+
+TEST_CASE("STFT options are completed and checked") {
+  const StftSettings defaults{Window::kHann, 2048, 512};
+  StftOptions options;
+  options.size = 1024;
+  options.offset = 300;
+  CHECK(options.over(defaults) == StftSettings{Window::kHann, 1024, 256, -212});
+  options.hop = 1024;
+  CHECK(contains(error_of([&] { std::ignore = options.over(defaults); }), "leaves gaps"));
+  options.hop = 0;
+  CHECK(contains(error_of([&] { std::ignore = options.over(defaults); }), "hop is 0"));
+}
+
+TEST_CASE("consistent synthesis restores the bins that it is told are unknown") {
+  const Signal signal = noise_signal(4000, 5);
+  const Stft stft({Window::kHann, 128, 32}, signal.size());
+  const Grid known = (random_grid(stft.bins(), stft.frames(), 6) > 0.2F).cast<float>();
+  const Spectrogram holed = stft.forward(signal) * known;
+  const Signal plain = stft.inverse(holed);
+  const Signal solved = consistent_signal(stft, holed, 1.001F - known, plain, 100);
+  CHECK(snr(signal.cast<double>(), plain.cast<double>()) < 15);
+  CHECK(snr(signal.cast<double>(), solved.cast<double>()) > 40);
+}
+
+}  // namespace
+}  // namespace stemfill::test

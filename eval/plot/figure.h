@@ -1,0 +1,63 @@
+#pragma once
+
+// Line charts and heat maps, laid out in rows as one SVG figure.
+
+#include <cstddef>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "stemfill/core/array.h"
+#include "stemfill/eval/plot/axis.h"
+
+namespace stemfill::plot {
+
+struct Labels {
+  std::string title;
+  std::string x;
+  std::string y;
+};
+
+enum class Mark {
+  kLine,
+  kDots,
+  kLevel,  ///< a dashed line across the chart at each y; x is ignored
+};
+
+/// Points that the axes cannot show are left out. Series of one name share a colour and one entry
+/// in the figure's legend.
+struct Series {
+  std::string name;
+  std::vector<double> x;
+  std::vector<double> y;
+  Mark mark = Mark::kLine;
+};
+
+struct LineChart {
+  Labels labels;
+  std::vector<Series> series{};
+  Scale x_scale = Scale::kLinear;
+  Scale y_scale = Scale::kLinear;
+};
+
+struct HeatMap {
+  Labels labels;
+  Eigen::ArrayXXd values;  ///< the first row is drawn at the bottom; NaN is grey
+  /// What each column and row stands for; empty numbers them from 1.
+  std::vector<double> x{};
+  std::vector<double> y{};
+  /// Red below zero and blue above, in place of dark to bright.
+  bool is_signed = false;
+};
+
+using Panel = std::variant<LineChart, HeatMap>;
+
+struct Figure {
+  std::string title;
+  std::size_t columns = 1;
+  std::vector<Panel> panels{};
+
+  [[nodiscard]] std::string svg() const;
+};
+
+}  // namespace stemfill::plot

@@ -1,0 +1,52 @@
+#include "stemfill/eval/plot/figure.h"
+
+#include <cmath>
+
+#include "stemfill/eval/plot/colour.h"
+#include "stemfill/eval/plot/svg.h"
+#include "support/support.h"
+
+namespace stemfill::plot {
+
+using test::contains;
+
+TEST_CASE("ticks are round values inside the axis") {
+  CHECK(Axis{-1, 21}.ticks() == std::vector<double>{0, 5, 10, 15, 20});
+  CHECK(Axis{0.5, 2e4, Scale::kLog}.ticks() == std::vector<double>{1, 10, 100, 1000, 10000});
+  CHECK(Axis{3, 60, Scale::kLog}.ticks() == std::vector<double>{5, 10, 20, 50});
+  CHECK(Axis{1, 100, Scale::kLog}.position(10) == doctest::Approx(0.5));
+  CHECK(tick_label(1e-7) == "1e-7");
+}
+
+TEST_CASE("an axis surrounds even one value, or none") {
+  for (const Scale scale : {Scale::kLinear, Scale::kLog}) {
+    const Axis one = Axis::around(std::vector<double>{3, NAN, INFINITY}, scale);
+    CHECK(one.position(3) == doctest::Approx(0.5));
+    CHECK(Axis::around({}, scale).ticks().size() > 1);
+  }
+}
+
+TEST_CASE("the sequential colours grow lighter all the way") {
+  double before = -1;
+  for (int step = 0; step <= 20; ++step) {
+    const Colour colour = sequential_colour(step / 20.0);
+    const double luma = 0.2126 * colour.red + 0.7152 * colour.green + 0.0722 * colour.blue;
+    CHECK(luma > before);
+    before = luma;
+  }
+  CHECK(sequential_colour(7).hex() == sequential_colour(1).hex());
+}
+
+TEST_CASE("a figure keeps names as text and leaves out what it cannot show") {
+  const LineChart chart{{"<b>", "x", "y"}, {{"a&b", {1, 2, 3}, {1, NAN, -1}}}, {}, Scale::kLog};
+  Eigen::ArrayXXd values(1, 3);
+  values << -2, NAN, 1;
+  const HeatMap map{.labels = {}, .values = values, .is_signed = true};
+  const std::string svg = Figure{"\"title\"", 2, {chart, map}}.svg();
+  CHECK(contains(svg, "&lt;b&gt;"));
+  CHECK(contains(svg, "a&amp;b"));
+  CHECK_FALSE(contains(svg, "nan"));
+  CHECK(contains(svg, diverging_colour(0).hex() + "\" d=\"M0 0h1v1h-1z\""));
+}
+
+}  // namespace stemfill::plot

@@ -1,0 +1,93 @@
+#include "stemfill/io/table/cell.h"
+
+#include <charconv>
+
+namespace stemfill {
+namespace {
+
+// As NumPy, pandas, R, Excel, SQL and the UCI repository write them. A dash is left out, since
+// accountants mean zero by it.
+constexpr std::array<std::string_view, 9> kMissingWords{"nan",  "-nan", "na",   "n/a", "#n/a",
+                                                        "<na>", "null", "none", "?"};
+
+std::string_view without_padding(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t");
+  if (first == std::string_view::npos) return text.substr(text.size());
+  return text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+}
+
+bool is_missing_word(std::string_view content) {
+  constexpr std::size_t kLongest = 4;
+  return content.size() <= kLongest &&
+         std::ranges::find(kMissingWords, lower_case(content)) != kMissingWords.end();
+}
+
+std::optional<double> read_plain_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool is_nan = value != value;
+  if (error != std::errc() || end != text.data() + text.size() || is_nan) return std::nullopt;
+  return value;
+}
+
+std::size_t leading_digits(std::string_view text) {
+  return std::min(text.size(), text.find_first_not_of("0123456789"));
+}
+
+// Moves the whole part of a number from `text` to `plain`, without its thousands marks.
+void take_whole_part(std::string_view& text, std::string_view other_mark, std::string& plain) {
+  const auto take = [&](std::size_t count) {
+    plain += text.substr(0, count);
+    text.remove_prefix(count);
+  };
+  if (text.starts_with('-')) take(1);
+  const std::size_t first_group = leading_digits(text);
+  const bool may_be_grouped = first_group >= 1 && first_group <= 3 && text.front() != '0';
+  take(first_group);
+  if (!may_be_grouped) return;
+  const std::array<std::string_view, 6> marks{other_mark, " ", "'", "\u00a0", "\u202f", "\u2019"};
+  for (const std::string_view mark : marks) {
+    while (text.starts_with(mark) && leading_digits(text.substr(mark.size())) == 3) {
+      text.remove_prefix(mark.size());
+      take(3);
+    }
+  }
+}
+
+}  // namespace
+
+std::string_view cell_content(std::string_view field) {
+  field = without_padding(field);
+  const bool is_quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';
+  return is_quoted ? without_padding(field.substr(1, field.size() - 2)) : field;
+}
+
+CellKind cell_kind(std::string_view content) {
+  if (content.empty()) return CellKind::kBlank;
+  if (read_number(content, DecimalMark::kPoint) || read_number(content, DecimalMark::kComma)) {
+    return CellKind::kNumber;
+  }
+  return is_missing_word(content) ? CellKind::kMissing : CellKind::kText;
+}
+
+std::optional<double> read_number(std::string_view content, DecimalMark mark) {
+  if (content.starts_with('+')) content.remove_prefix(1);
+  if (mark == DecimalMark::kPoint) {
+    if (const auto value = read_plain_number(content)) return value;
+  }
+  const std::string_view other_mark = mark == DecimalMark::kPoint ? "," : ".";
+  std::string plain;
+  take_whole_part(content, other_mark, plain);
+  if (content.find(other_mark) != std::string_view::npos) return std::nullopt;
+  plain += content;
+  std::ranges::replace(plain, ',', '.');
+  return read_plain_number(plain);
+}
+
+std::string spell_number(double value, DecimalMark mark) {
+  std::string text = fmt::format("{:.8g}", value);
+  std::ranges::replace(text, '.', static_cast<char>(mark));
+  return text;
+}
+
+}  // namespace stemfill

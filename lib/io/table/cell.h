@@ -1,0 +1,37 @@
+#pragma once
+
+// What one cell of a text table holds.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "stemfill/core/names.h"
+
+namespace stemfill {
+
+enum class DecimalMark : char { kPoint = '.', kComma = ',' };
+constexpr Names<DecimalMark, 2> kDecimalMarks{
+    {{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}}};
+
+enum class CellKind : std::uint8_t {
+  kBlank,
+  kMissing,  ///< NaN, NA and their like, in any letter case
+  kNumber,   ///< with either decimal mark
+  kText,
+};
+
+/// A field without the spaces and quotes around it.
+std::string_view cell_content(std::string_view field);
+
+CellKind cell_kind(std::string_view content);
+
+/// The number that `content` spells with this decimal mark. Thousands may be set apart by the
+/// other mark, a space or an apostrophe, but only in whole groups of three.
+std::optional<double> read_number(std::string_view content, DecimalMark mark);
+
+/// `value` to eight significant digits, which is more than any estimate is good for.
+std::string spell_number(double value, DecimalMark mark);
+
+}  // namespace stemfill

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <utility>
 
@@ -28,6 +29,12 @@ class Progress {
     step.from_ = from_ + from * (to_ - from_);
     step.to_ = from_ + to * (to_ - from_);
     return step;
+  }
+
+  /// The progress of the `index`th of `count` equal steps.
+  [[nodiscard]] Progress step(std::ptrdiff_t index, std::ptrdiff_t count) const {
+    const double share = 1 / static_cast<double>(count);
+    return part(share * static_cast<double>(index), share * static_cast<double>(index + 1));
   }
 
  private:

@@ -1,0 +1,112 @@
+#include "command.h"
+#include "stemfill/eval/score/export.h"
+#include "stemfill/eval/score/tables.h"
+
+namespace stemfill::app {
+namespace {
+
+class ScoreCommand final : public Command {
+  [[nodiscard]] About about() const override {
+    return {"score", "Score estimated stems against references, as mir_eval and museval do",
+            "stemfill score sources/ fixed/ --baseline stems/"};
+  }
+
+  void declare(Arguments& arguments) override {
+    arguments.operand("REFERENCES", paths_.references);
+    arguments.operand("ESTIMATES", paths_.estimates);
+    arguments.option("baseline", "STEMS", paths_.baseline, "also show the gain over these stems");
+    arguments.option("mixture", "FILE", paths_.mixture,
+                     "or over the mixture; in a data set, its name in each track");
+    arguments.choice("variant", options_.variant, kScoreVariantNames,
+                     "by default sources for mono, otherwise images");
+    arguments.choice("pairing", options_.pairing, kPairingNames,
+                     "which estimate is whose; best is by SIR, as for names that do not match");
+    arguments.choice("lag", options_.lag, kLagPolicyNames, "for an estimate that is late or early");
+    arguments.option("filter-length", "N", options_.filter_length,
+                     "taps of the distortion filters");
+    declare_duration(arguments, "window-size", options_.window,
+                     "take the median over windows of so many samples, or seconds as in 2s "
+                     "(default for museval: 1s)");
+    declare_duration(arguments, "hop", options_.hop, "between windows (default: the window)");
+    arguments.flag("refit", options_.refit, "fit the filters in each window, as BSS-Eval v3 does");
+    arguments.flag("keep-windows", options_.keep_windows,
+                   "where one stem is silent, still score the others");
+    arguments.flag("sdr-only", options_.sdr_only, "only SDR and SI-SDR, which is faster");
+    arguments.flag("json", json_, "print JSON instead of a table");
+    arguments.option("csv", "FILE", csv_, "write the scores of each track and stem");
+    arguments.option("windows-csv", "FILE", windows_csv_, "write the scores of each window");
+    arguments.option("museval-json", "DIR", museval_folder_,
+                     "write test/TRACK.json as museval does; makes museval the default variant");
+  }
+
+  static void declare_duration(Arguments& arguments, const std::string& name,
+                               std::optional<Duration>& target, std::string help) {
+    arguments.custom(name, "LENGTH", std::move(help), [&target, name](const std::string& text) {
+      target = Duration::parse(text, "--" + name);
+    });
+  }
+
+  void run(Job& job) override {
+    if (museval_folder_ && !options_.variant) options_.variant = ScoreVariant::kMuseval;
+    options_.curves = windows_csv_ || museval_folder_;
+    validate(options_);
+    const TrackList list = find_tracks(paths_);
+    protect_inputs(job, list);
+    File* csv = csv_ ? &job.outputs().create(*csv_) : nullptr;
+    File* windows = windows_csv_ ? &job.outputs().create(*windows_csv_) : nullptr;
+    for (const Track& track : list.tracks) {
+      if (museval_folder_) Outputs(job.force).create(*museval_folder_ / museval_path(track.name));
+    }
+
+    const DataSetScores results = score_tracks(list, options_, job.console.progress());
+    job.console.warn(results.all_notes());
+    if (csv != nullptr) csv->append(scores_csv(results));
+    if (windows != nullptr) windows->append(windows_csv(results));
+    if (museval_folder_) write_museval_files(job, results);
+    print(job, results);
+    if (!results.failures.empty()) {
+      job.outputs().commit();
+      throw Error("{} of {} tracks could not be scored, and the results are those of the others",
+                  results.failures.size(), list.tracks.size());
+    }
+  }
+
+  static void protect_inputs(Job& job, const TrackList& list) {
+    for (const Track& track : list.tracks) {
+      std::vector<Path> inputs;
+      try {
+        inputs = files_of(track).all();
+      } catch (const Error&) {
+        continue;  // scoring the track reports this
+      }
+      for (const Path& input : inputs) job.outputs().protect(input);
+    }
+  }
+
+  // One at a time, since a data set can have more tracks than a process may have open files.
+  void write_museval_files(const Job& job, const DataSetScores& results) const {
+    for (const TrackScores& track : results.tracks) {
+      Outputs file(job.force);
+      file.create(*museval_folder_ / museval_path(track.name)).append(museval_json(track.summary));
+      file.commit();
+    }
+  }
+
+  void print(Job& job, const DataSetScores& results) const {
+    if (json_) return job.console.print(scores_json(results));
+    for (const ScoreTable& table : score_tables(results)) job.console.print(table.text());
+  }
+
+  ScorePaths paths_;
+  ScoreOptions options_;
+  bool json_ = false;
+  std::optional<Path> csv_;
+  std::optional<Path> windows_csv_;
+  std::optional<Path> museval_folder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_score_command() { return std::make_unique<ScoreCommand>(); }
+
+}  // namespace stemfill::app

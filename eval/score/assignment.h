@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stemfill/core/array.h"
+
+namespace stemfill {
+
+/// For each row of `merit`, the column that it gets in the one-to-one pairing of greatest total
+/// merit. With more rows than columns, some rows get none. NaN is the worst merit; infinities are
+/// allowed.
+///
+/// This is the Hungarian method, cubic in the size, where trying every order is factorial.
+std::vector<std::optional<Index>> best_assignment(const Eigen::ArrayXXd& merit);
+
+}  // namespace stemfill

@@ -1,0 +1,138 @@
+#include "stemfill/eval/score/bss_eval.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "stemfill/core/parallel.h"
+#include "stemfill/eval/score/filtering.h"
+
+namespace stemfill {
+namespace {
+
+std::vector<std::vector<Energies>> projected_energies(const Signals& signals,
+                                                      const Projection& projection,
+                                                      const StemPairs& pairs,
+                                                      const std::vector<Span>& spans,
+                                                      const Progress& progress) {
+  if (spans.front().length < signals.length()) {
+    return measure_energies(signals, pairs, spans, &projection, progress);
+  }
+  // Pair by pair, so that no score depends on which others are asked for.
+  std::vector<Energies> sums;
+  StemPairs imprecise;
+  for (const StemPair pair : pairs) {
+    sums.push_back(projection.energies(pair));
+    if (!projection.is_precise(pair)) imprecise.push_back(pair);
+  }
+  if (imprecise.empty()) return {sums};
+  const auto measured = measure_energies(signals, imprecise, spans, &projection, progress).front();
+  for (std::size_t pair = 0, next = 0; pair < pairs.size(); ++pair) {
+    if (!projection.is_precise(pairs[pair])) sums[pair] = measured[next++];
+  }
+  return {sums};
+}
+
+}  // namespace
+
+BssEval::BssEval(Signals signals, const ScoreOptions& options, Progress fit_progress)
+    : taps_(options.filter_length),
+      is_sources_(options.variant == ScoreVariant::kSources),
+      sdr_only_(options.sdr_only),
+      fit_progress_(std::move(fit_progress)) {
+  if (!is_sources_) {
+    parts_.push_back(std::move(signals));
+    return;
+  }
+  for (Index channel = 0; channel < signals.channels(); ++channel) {
+    parts_.push_back(signals.channel(channel));
+  }
+}
+
+void BssEval::fit() {
+  for (Index part = std::ssize(projections_); part < std::ssize(parts_); ++part) {
+    projections_.emplace_back(parts_[part], taps_, fit_progress_.step(part, std::ssize(parts_)));
+  }
+}
+
+Eigen::ArrayXXd BssEval::pairing_merits() {
+  fit();
+  const bool has_sir = std::ranges::any_of(projections_, &Projection::has_interference);
+  Eigen::ArrayXXd merits(parts_.front().references.size(), parts_.front().estimates.size());
+  for (Index reference = 0; reference < merits.rows(); ++reference) {
+    for (Index estimate = 0; estimate < merits.cols(); ++estimate) {
+      std::vector<Scores> scores;
+      for (Index part = 0; part < std::ssize(parts_); ++part) {
+        scores.push_back(ratios(part, projections_[part].energies({reference, estimate})));
+      }
+      merits(reference, estimate) = mean_scores(scores)[has_sir ? Metric::kSir : Metric::kSdr];
+    }
+  }
+  return merits;
+}
+
+Measurements BssEval::whole(const StemPairs& pairs, const Progress& progress) {
+  return windows(pairs, {{0, parts_.front().length()}}, progress).front();
+}
+
+std::vector<Measurements> BssEval::windows(const StemPairs& pairs, const std::vector<Span>& spans,
+                                           const Progress& progress) {
+  std::vector<EnergyTable> tables;
+  for (Index part = 0; part < std::ssize(parts_); ++part) {
+    tables.push_back(energies(part, pairs, spans, progress.step(part, std::ssize(parts_))));
+  }
+  std::vector results(spans.size(), Measurements(pairs.size()));
+  for (std::size_t span = 0; span < spans.size(); ++span) {
+    for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+      Measurement& result = results[span][pair];
+      std::vector<Scores> scores;
+      for (Index part = 0; part < std::ssize(parts_); ++part) {
+        const Energies& sums = tables[part][span][pair];
+        scores.push_back(ratios(part, sums));
+        result.reference_sounds |= sums.reference > 0;
+        result.estimate_sounds |= sums.estimate > 0;
+      }
+      const Scores mean = mean_scores(scores);
+      result.scores = sdr_only_ ? Scores() : mean;
+      for (const Metric metric : {Metric::kSdr, Metric::kSiSdr}) {
+        result.scores[metric] = mean[metric];
+      }
+    }
+  }
+  return results;
+}
+
+BssEval::EnergyTable BssEval::energies(Index part, const StemPairs& pairs,
+                                       const std::vector<Span>& spans, const Progress& progress) {
+  if (sdr_only_ && !is_sources_) {
+    return measure_energies(parts_[part], pairs, spans, nullptr, progress);
+  }
+  if (sdr_only_ && !is_fitted()) return energies_alone(part, pairs, spans, progress);
+  fit();
+  return projected_energies(parts_[part], projections_[part], pairs, spans, progress);
+}
+
+// Each pair as if there were no other stem: linear in their number, where the joint fit is cubic.
+BssEval::EnergyTable BssEval::energies_alone(Index part, const StemPairs& pairs,
+                                             const std::vector<Span>& spans,
+                                             const Progress& progress) const {
+  EnergyTable table(spans.size(), std::vector<Energies>(pairs.size()));
+  std::atomic<Index> done = 0;
+  const Progress heartbeat([&](double) { progress(done.load(), pairs.size()); });
+  parallel_for(std::ssize(pairs), [&](Index pair) {
+    const Signals alone{{parts_[part].references[pairs[pair].reference]},
+                        {parts_[part].estimates[pairs[pair].estimate]}};
+    const EnergyTable sums =
+        projected_energies(alone, Projection(alone, taps_, heartbeat), {{0, 0}}, spans, heartbeat);
+    for (std::size_t span = 0; span < spans.size(); ++span) table[span][pair] = sums[span].front();
+    ++done;
+  });
+  return table;
+}
+
+Scores BssEval::ratios(Index part, const Energies& energies) const {
+  Scores scores = is_sources_ ? source_ratios(energies) : image_ratios(energies);
+  if (is_fitted() && !projections_[part].has_interference()) scores[Metric::kSir] = kUndefined;
+  return scores;
+}
+
+}  // namespace stemfill

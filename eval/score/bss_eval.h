@@ -1,0 +1,52 @@
+#pragma once
+
+#include "stemfill/eval/score/projection.h"
+
+namespace stemfill {
+
+/// One pair's scores over one span.
+struct Measurement {
+  Scores scores;
+  bool reference_sounds = false;
+  bool estimate_sounds = false;
+};
+/// One for each pair.
+using Measurements = std::vector<Measurement>;
+
+/// The ratios of one set of signals, with one fit of the filters, made when it is first needed.
+class BssEval {
+ public:
+  /// `options.variant` must be set. `fit_progress` follows the fit.
+  BssEval(Signals signals, const ScoreOptions& options, Progress fit_progress = {});
+
+  /// The SIR of every reference (row) with every estimate; the SDR where there is no SIR.
+  Eigen::ArrayXXd pairing_merits();
+  [[nodiscard]] bool is_fitted() const { return !projections_.empty(); }
+
+  Measurements whole(const StemPairs& pairs, const Progress& progress = {});
+  /// For each of some equally long spans, with the filters of the whole signals.
+  std::vector<Measurements> windows(const StemPairs& pairs, const std::vector<Span>& spans,
+                                    const Progress& progress);
+
+ private:
+  /// By span, then by pair.
+  using EnergyTable = std::vector<std::vector<Energies>>;
+
+  void fit();
+  EnergyTable energies(Index part, const StemPairs& pairs, const std::vector<Span>& spans,
+                       const Progress& progress);
+  [[nodiscard]] EnergyTable energies_alone(Index part, const StemPairs& pairs,
+                                           const std::vector<Span>& spans,
+                                           const Progress& progress) const;
+  [[nodiscard]] Scores ratios(Index part, const Energies& energies) const;
+
+  Index taps_;
+  bool is_sources_;
+  bool sdr_only_;
+  Progress fit_progress_;
+  /// Scored apart and averaged: each channel for the variant `sources`, otherwise just the signals.
+  std::vector<Signals> parts_;
+  std::vector<Projection> projections_;
+};
+
+}  // namespace stemfill

@@ -1,0 +1,173 @@
+#include "stemfill/eval/score/filtering.h"
+
+#include <atomic>
+
+#include "stemfill/core/parallel.h"
+#include "stemfill/eval/score/energies_kernel.h"
+#include "stemfill/eval/score/spectra.h"
+
+namespace stemfill {
+namespace {
+
+constexpr Index kPieceLength = 1 << 16;  // samples per task, so that long spans are shared out too
+constexpr Index kPlainBlock = 1 << 13;
+constexpr Index kFilterBatch = 4;  // blocks that share one trip over the filters' spectra
+
+void add_plain_energies(const Signals& signals, const StemPairs& pairs, Span piece,
+                        std::vector<Energies>& sums) {
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+    for (Index done = 0; done < piece.length; done += kPlainBlock) {
+      const Index count = std::min(kPlainBlock, piece.length - done);
+      const Samples s = signals.references[pairs[pair].reference].read(piece.start + done, count);
+      const Samples e = signals.estimates[pairs[pair].estimate].read(piece.start + done, count);
+      add_energies({s.data(), e.data(), nullptr, nullptr, s.size()}, sums[pair]);
+    }
+  }
+}
+
+/// A projection's filters as spectra, with one column for each channel of each pair.
+struct FilterBank {
+  FilterBank(const Signals& signals, const StemPairs& pairs, const Projection& projection,
+             Index span_length)
+      : history(projection.taps() - 1),
+        size(block_transform_size(projection.taps(), span_length)),
+        joint(size, signals.reference_channels(), std::ssize(pairs) * signals.channels()),
+        own(size, signals.channels(), joint.view().columns) {
+    const Index channels = signals.channels();
+    parallel_for(joint.view().columns, [&](Index column) {
+      const StemPair pair = pairs[column / channels];
+      RealFft<double> fft(size);
+      const auto transform = [&](const Eigen::ArrayXXd& filters, Spectra& spectra) {
+        const Index inputs = spectra.view().rows;
+        for (Index input = 0; input < inputs; ++input) {
+          spectra.set(input, column,
+                      filters(Eigen::seqN(input, projection.taps(), inputs),
+                              pair.estimate * channels + column % channels),
+                      fft);
+        }
+      };
+      transform(projection.joint_filters(), joint);
+      transform(projection.own_filters(pair.reference), own);
+    });
+  }
+
+  /// New samples per block.
+  [[nodiscard]] Index hop() const { return size - history; }
+
+  Index history;
+  Index size;
+  Spectra joint;
+  Spectra own;
+};
+
+/// Filters the references by overlap-save, a batch of blocks at a time.
+class BatchFilter {
+ public:
+  BatchFilter(const Signals& signals, const StemPairs& pairs, const FilterBank& bank)
+      : signals_(signals),
+        pairs_(pairs),
+        bank_(bank),
+        samples_(signals.references.size()),
+        references_(bank.size, kFilterBatch, signals.reference_channels()),
+        explained_(bank.size, kFilterBatch, bank.joint.view().columns),
+        targets_(bank.size, kFilterBatch, signals.channels()),
+        fft_(bank.size),
+        second_fft_(bank.size) {}
+
+  void add_energies_of(Span piece, std::vector<Energies>& sums) {
+    const Index step = kFilterBatch * bank_.hop();
+    for (Index done = 0; done < piece.length; done += step) {
+      const Span batch{piece.start + done, std::min(step, piece.length - done)};
+      const Index blocks = ceil_div(batch.length, bank_.hop());
+      transform_references(batch.start, blocks);
+      const SpectraView inputs = references_.view().top_rows(blocks);
+      multiply(inputs, bank_.joint.view(), explained_.view().top_rows(blocks), Accumulate::kNo);
+      for (Index pair = 0; pair < std::ssize(pairs_); ++pair) {
+        const Index channels = signals_.channels();
+        multiply(inputs.middle_columns(pairs_[pair].reference * channels, channels),
+                 bank_.own.view().middle_columns(pair * channels, channels),
+                 targets_.view().top_rows(blocks), Accumulate::kNo);
+        compare(pair, batch, sums[pair]);
+      }
+    }
+  }
+
+ private:
+  void transform_references(Index start, Index blocks) {
+    for (Index reference = 0; reference < std::ssize(samples_); ++reference) {
+      const Samples& samples = samples_[reference] = signals_.references[reference].read(
+          start - bank_.history, blocks * bank_.hop() + bank_.history);
+      for (Index channel = 0; channel < samples.cols(); ++channel) {
+        for (Index block = 0; block < blocks; ++block) {
+          references_.set(block, reference * samples.cols() + channel,
+                          samples.col(channel).segment(block * bank_.hop(), bank_.size), fft_);
+        }
+      }
+    }
+  }
+
+  void compare(Index pair, Span batch, Energies& sums) {
+    const Samples& reference = samples_[pairs_[pair].reference];
+    const Samples estimate =
+        signals_.estimates[pairs_[pair].estimate].read(batch.start, batch.length);
+    for (Index channel = 0; channel < estimate.cols(); ++channel) {
+      for (Index block = 0, at = 0; at < batch.length; ++block, at += bank_.hop()) {
+        const auto target = targets_.signal(block, channel, fft_);
+        const auto explained =
+            explained_.signal(block, pair * estimate.cols() + channel, second_fft_);
+        add_energies({&reference.coeffRef(bank_.history + at, channel),
+                      &estimate.coeffRef(at, channel), target.data() + bank_.history,
+                      explained.data() + bank_.history, std::min(bank_.hop(), batch.length - at)},
+                     sums);
+      }
+    }
+  }
+
+  const Signals& signals_;
+  const StemPairs& pairs_;
+  const FilterBank& bank_;
+  std::vector<Samples> samples_;
+  Spectra references_;
+  Spectra explained_;
+  Spectra targets_;
+  RealFft<double> fft_;
+  RealFft<double> second_fft_;
+};
+
+}  // namespace
+
+std::vector<std::vector<Energies>> measure_energies(const Signals& signals, const StemPairs& pairs,
+                                                    const std::vector<Span>& spans,
+                                                    const Projection* projection,
+                                                    const Progress& progress) {
+  std::optional<FilterBank> bank;
+  if (projection != nullptr) bank.emplace(signals, pairs, *projection, spans.front().length);
+  const Index length = spans.front().length + (bank ? bank->history : 0);
+  const Index piece_length = bank ? round_up(kPieceLength, bank->hop()) : kPieceLength;
+  const Index pieces = ceil_div(length, piece_length);
+
+  const std::vector<Energies> zeros(pairs.size());
+  std::vector partial_sums(spans.size() * pieces, zeros);
+  std::atomic<Index> done = 0;
+  parallel_for(std::ssize(partial_sums), [&](Index task) {
+    const Signals cut = signals.cut(spans[task / pieces]);
+    const Index start = task % pieces * piece_length;
+    const Span piece{start, std::min(piece_length, length - start)};
+    if (bank) {
+      BatchFilter(cut, pairs, *bank).add_energies_of(piece, partial_sums[task]);
+    } else {
+      add_plain_energies(cut, pairs, piece, partial_sums[task]);
+    }
+    progress(++done, partial_sums.size());
+  });
+
+  std::vector sums(spans.size(), zeros);
+  for (Index task = 0; task < std::ssize(partial_sums); ++task) {
+    for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+      sums[task / pieces][pair] += partial_sums[task][pair];
+    }
+  }
+  return sums;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,113 @@
+#include "stemfill/eval/score/lag.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "stemfill/core/parallel.h"
+#include "stemfill/eval/score/spectra.h"
+
+namespace stemfill {
+namespace {
+
+constexpr Index kLeastReach = 4096;
+constexpr double kReachSeconds = 0.06;
+constexpr Index kLeastProbes = 4;
+constexpr Index kMostProbes = 24;
+constexpr Index kReachesPerProbe = 48;  // one probe every 4.5 s
+constexpr double kLeastGain = 1.26;     // 1 dB
+constexpr double kLeastLikeness = 0.1;  // below this, the best of so many lags may be chance
+
+/// Generalised cross-correlation with the phase transform (Knapp and Carter 1976). Whitening gives
+/// even a bass a peak that is one sample wide.
+class LagSearch {
+ public:
+  LagSearch(const Signals& signals, int rate)
+      : signals_(signals),
+        reach_(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(
+            std::max(kLeastReach, static_cast<Index>(kReachSeconds * rate)))))),
+        probes_(
+            std::clamp(signals.length() / (kReachesPerProbe * reach_), kLeastProbes, kMostProbes)),
+        taper_(Eigen::ArrayXd::LinSpaced(2 * reach_, 0, std::numbers::pi).sin().square()),
+        cross_(4 * reach_, std::ssize(signals.references), std::ssize(signals.estimates)) {
+    for (Index probe = 0; probe < probes_; ++probe) add_probe(probe);
+  }
+
+  Index lag_of(Index estimate) {
+    RealFft<double> fft(4 * reach_);
+    double highest = 0;
+    Index best_reference = 0;
+    Index lag = 0;
+    for (Index reference = 0; reference < cross_.view().rows; ++reference) {
+      cross_.whiten(reference, estimate);
+      const auto peaks = cross_.signal(reference, estimate, fft).head(2 * reach_ + 1).abs();
+      if (peaks.maxCoeff() <= highest) continue;
+      highest = peaks.maxCoeff(&lag);
+      lag -= reach_;
+      best_reference = reference;
+    }
+    if (lag == 0) return 0;
+    const double aligned = likeness({best_reference, estimate}, lag);
+    const double as_given = likeness({best_reference, estimate}, 0);
+    return aligned > kLeastLikeness && 1 - as_given > kLeastGain * (1 - aligned) ? lag : 0;
+  }
+
+ private:
+  [[nodiscard]] Index start_of(Index probe) const {
+    return (2 * probe + 1) * signals_.length() / (2 * probes_) - reach_;
+  }
+
+  // Unequal weights keep opposite channels from cancelling.
+  static Eigen::ArrayXd downmix(const Samples& samples) {
+    Eigen::ArrayXd mono = samples.col(0);
+    for (Index channel = 1; channel < samples.cols(); ++channel) mono += 0.4 * samples.col(channel);
+    return mono;
+  }
+
+  void add_probe(Index probe) {
+    Spectra references(4 * reach_, cross_.view().rows, 1);
+    Spectra estimates(4 * reach_, 1, cross_.view().columns);
+    const Index start = start_of(probe);
+    parallel_for(cross_.view().rows + cross_.view().columns, [&](Index stem) {
+      RealFft<double> fft(4 * reach_);
+      if (const Index estimate = stem - cross_.view().rows; estimate >= 0) {
+        estimates.set(0, estimate,
+                      downmix(signals_.estimates[estimate].read(start - reach_, 4 * reach_)), fft);
+      } else {
+        references.set_conjugate(
+            stem, 0, taper_ * downmix(signals_.references[stem].read(start, 2 * reach_)), fft);
+      }
+    });
+    multiply(references.view(), estimates.view(), cross_.view(),
+             probe == 0 ? Accumulate::kNo : Accumulate::kYes);
+  }
+
+  /// The squared correlation coefficient, over the probes, once `lag` is undone.
+  [[nodiscard]] double likeness(StemPair pair, Index lag) const {
+    Eigen::Array3d sums = Eigen::Array3d::Zero();
+    for (Index probe = 0; probe < probes_; ++probe) {
+      const Samples s = signals_.references[pair.reference].read(start_of(probe), 2 * reach_);
+      const Samples e = signals_.estimates[pair.estimate].read(start_of(probe) + lag, 2 * reach_);
+      sums += Eigen::Array3d((s * e).sum(), s.square().sum(), e.square().sum());
+    }
+    return sums[0] == 0 ? 0 : sums[0] / sums[1] * sums[0] / sums[2];
+  }
+
+  const Signals& signals_;
+  Index reach_;
+  Index probes_;
+  Eigen::ArrayXd taper_;
+  Spectra cross_;
+};
+
+}  // namespace
+
+std::vector<Index> find_lags(const Signals& signals, int rate) {
+  LagSearch search(signals, rate);
+  std::vector<Index> lags(signals.estimates.size());
+  parallel_for(std::ssize(lags), [&](Index estimate) { lags[estimate] = search.lag_of(estimate); });
+  return lags;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,95 @@
+#include "stemfill/eval/score/projection.h"
+
+#include <algorithm>
+
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+constexpr double kPreciseShare = 1e-9;
+constexpr double kCorrelationShare = 0.9;  // of the time, on a typical song
+
+/// Of `taps` equal blocks of rows, the `count` rows from `first` in each.
+Eigen::ArrayXXd rows_of_each_block(const Eigen::ArrayXXd& lags, Index taps, Index first,
+                                   Index count) {
+  Eigen::ArrayXXd rows(taps * count, lags.cols());
+  for (Index tap = 0; tap < taps; ++tap) {
+    rows.middleRows(tap * count, count) = lags.middleRows(tap * lags.rows() / taps + first, count);
+  }
+  return rows;
+}
+
+}  // namespace
+
+Projection::Projection(const Signals& signals, Index taps, const Progress& progress)
+    : taps_(taps),
+      channels_(signals.channels()),
+      correlations_(correlate(signals, taps, progress.part(0, kCorrelationShare))),
+      own_(signals.references.size()) {
+  const auto solve_own = [&](Index reference) {
+    const Index first = reference * channels_;
+    own_[reference] =
+        solve_toeplitz(rows_of_each_block(correlations_.references.middleCols(first, channels_),
+                                          taps, first, channels_),
+                       rows_of_each_block(correlations_.estimates, taps, first, channels_));
+  };
+  if (own_.size() == 1) {
+    solve_own(0);
+    joint_ = own_.front();
+    return;
+  }
+  parallel_for(std::ssize(own_) + 1, [&](Index task) {
+    if (task > 0) return solve_own(task - 1);
+    joint_ = solve_toeplitz(correlations_.references, correlations_.estimates,
+                            progress.part(kCorrelationShare, 1));
+  });
+}
+
+double Projection::reference_energy(Index reference) const {
+  return correlations_.references.matrix()
+      .diagonal()
+      .segment(reference * channels_, channels_)
+      .sum();
+}
+
+bool Projection::has_interference() const {
+  Index sounding = 0;
+  for (Index reference = 0; reference < std::ssize(own_); ++reference) {
+    if (reference_energy(reference) > 0) ++sounding;
+  }
+  return sounding > 1;
+}
+
+Energies Projection::energies(StemPair pair) const {
+  const Index first = pair.estimate * channels_;
+  Energies sums;
+  sums.reference = reference_energy(pair.reference);
+  sums.estimate = correlations_.estimate_energies.segment(first, channels_).sum();
+  sums.overlap =
+      correlations_.estimates.block(pair.reference * channels_, first, channels_, channels_)
+          .matrix()
+          .trace();
+  sums.target = own_[pair.reference].explained.segment(first, channels_).sum();
+  sums.explained = joint_.explained.segment(first, channels_).sum();
+
+  // s lies in the span of Pⱼ, and that in the span of P, so Pythagoras gives the rest.
+  sums.error = sums.estimate - 2 * sums.overlap + sums.reference;
+  sums.error_overlap = sums.overlap - sums.reference;
+  sums.spatial = sums.target - 2 * sums.overlap + sums.reference;
+  sums.distortion = sums.estimate - sums.target;
+  sums.interference = sums.explained - sums.target;
+  sums.artifacts = sums.estimate - sums.explained;
+  return sums;
+}
+
+bool Projection::is_precise(StemPair pair) const {
+  const Energies sums = energies(pair);
+  if (sums.reference == 0 || sums.estimate == 0) return true;
+  // The other small energies are at least as large as one of these.
+  const double least =
+      std::min({sums.artifacts, sums.spatial, has_interference() ? sums.interference : sums.error});
+  return least > kPreciseShare * sums.estimate;
+}
+
+}  // namespace stemfill

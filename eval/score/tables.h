@@ -1,0 +1,26 @@
+#pragma once
+
+// Scores for people to read.
+
+#include "stemfill/eval/score/data_set.h"
+
+namespace stemfill {
+
+struct ScoreTable {
+  std::string title;
+  /// The first is the header.
+  std::vector<std::vector<std::string>> rows;
+  /// How many columns hold names; the others hold numbers.
+  std::size_t name_columns = 1;
+
+  /// With the columns aligned.
+  [[nodiscard]] std::string text() const;
+};
+
+/// The scores, and their improvements if there is a baseline.
+std::vector<ScoreTable> score_tables(const DataSetScores& results);
+
+/// One row for each stem of each track.
+ScoreTable track_table(const DataSetScores& results);
+
+}  // namespace stemfill

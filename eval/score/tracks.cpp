@@ -1,0 +1,158 @@
+#include "stemfill/eval/score/tracks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "stemfill/core/names.h"
+#include "stemfill/io/stem_folder.h"
+
+namespace stemfill {
+namespace {
+
+constexpr int kDeepestTrack = 2;
+constexpr std::size_t kNamesShown = 3;
+
+bool is_folder(const Path& path) {
+  std::error_code unknown;  // then opening it gives the reason
+  return is_directory(path, unknown);
+}
+
+bool holds_stems(const Path& folder) {
+  try {
+    return !list_stems(folder).stems.empty();
+  } catch (const Error&) {
+    return true;  // so that it is reported as a bad track, and not passed over
+  }
+}
+
+/// The track folders of a data set, by their paths inside it.
+class TrackFolders {
+ public:
+  explicit TrackFolders(Path root) : root_(std::move(root)) {
+    add_below({}, 1);
+    std::ranges::sort(names_);
+    for (const Path& name : names_) by_own_name_.emplace(own_name(name), name);
+  }
+
+  [[nodiscard]] const std::vector<Path>& names() const { return names_; }
+
+  /// The track of that path, or else the only one of that name.
+  [[nodiscard]] std::optional<Path> find(const Path& name) const {
+    const auto [first, last] = by_own_name_.equal_range(own_name(name));
+    for (auto entry = first; entry != last; ++entry) {
+      if (lower_case(entry->second.string()) == lower_case(name.string())) return entry->second;
+    }
+    if (std::distance(first, last) == 1) return first->second;
+    return {};
+  }
+
+ private:
+  static std::string own_name(const Path& name) { return lower_case(name.filename().string()); }
+
+  void add_below(const Path& name, int depth) {
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(root_ / name, error)) {
+      const Path own = entry.path().filename();
+      if (own.string().starts_with('.') || own == "__MACOSX" || !is_folder(entry)) continue;
+      if (holds_stems(entry)) {
+        names_.push_back(name / own);
+      } else if (depth < kDeepestTrack) {
+        add_below(name / own, depth + 1);
+      }
+    }
+  }
+
+  Path root_;
+  std::vector<Path> names_;
+  std::multimap<std::string, Path> by_own_name_;
+};
+
+/// A subset of which no track is estimated, as train/ often is, was not meant to be scored.
+void note_unestimated(const TrackFolders& references, TrackList& list) {
+  std::set<Path> scored;
+  std::set<Path> subsets;
+  for (const Track& track : list.tracks) {
+    scored.insert(track.name);
+    subsets.insert(track.name.parent_path());
+  }
+  std::vector<std::string> missing;
+  for (const Path& name : references.names()) {
+    if (!scored.contains(name) && subsets.contains(name.parent_path())) missing.push_back(name);
+  }
+  if (missing.empty()) return;
+  const std::size_t count = missing.size();
+  if (count > kNamesShown) {
+    missing.resize(kNamesShown);
+    missing.emplace_back("...");
+  }
+  list.notes.push_back(
+      fmt::format("{} track(s) have no estimates: {}", count, fmt::join(missing, ", ")));
+}
+
+TrackList data_set_tracks(const ScorePaths& paths, const TrackFolders& references) {
+  const TrackFolders estimates(paths.estimates);
+  if (estimates.names().empty()) {
+    throw Error("{} is a data set, but {} holds no folders of stems; give two of a kind",
+                paths.references.string(), paths.estimates.string());
+  }
+  std::optional<TrackFolders> baselines;
+  if (paths.baseline) baselines.emplace(*paths.baseline);
+
+  TrackList list{true, {}, {}};
+  std::set<Path> taken;
+  for (const Path& estimated : estimates.names()) {
+    const std::optional<Path> match = references.find(estimated);
+    const Path name = match.value_or(estimated);
+    Track track{name, {paths.references / name, paths.estimates / estimated}};
+    if (paths.mixture) track.paths.mixture = track.paths.references / *paths.mixture;
+    if (baselines) track.paths.baseline = *paths.baseline / baselines->find(name).value_or(name);
+    if (!match) {
+      track.problem = fmt::format("{} has no one track of this name", paths.references.string());
+    } else if (!taken.insert(name).second) {
+      track.problem = fmt::format("{} is a second estimate of it", track.paths.estimates.string());
+    }
+    list.tracks.push_back(std::move(track));
+  }
+  note_unestimated(references, list);
+  return list;
+}
+
+std::vector<Path> stems_at(const Path& path) {
+  return is_folder(path) ? gather_stems({path}).stems : std::vector{path};
+}
+
+}  // namespace
+
+TrackList find_tracks(const ScorePaths& paths) {
+  if (paths.baseline && paths.mixture) {
+    throw UsageError("give either --baseline or --mixture, not both");
+  }
+  if (is_folder(paths.references) && !holds_stems(paths.references)) {
+    const TrackFolders references(paths.references);
+    if (!references.names().empty()) return data_set_tracks(paths, references);
+  }
+  Path name = absolute(paths.references).lexically_normal();
+  if (!name.has_filename()) name = name.parent_path();
+  return {false, {{is_folder(name) ? name.filename() : name.stem(), paths}}, {}};
+}
+
+std::vector<Path> TrackFiles::all() const {
+  std::vector<Path> paths = references;
+  paths.insert(paths.end(), estimates.begin(), estimates.end());
+  paths.insert(paths.end(), baseline.begin(), baseline.end());
+  if (mixture) paths.push_back(*mixture);
+  return paths;
+}
+
+TrackFiles files_of(const Track& track) {
+  if (!track.problem.empty()) throw Error("{}", track.problem);
+  const ScorePaths& paths = track.paths;
+  TrackFiles files{stems_at(paths.references), stems_at(paths.estimates), {}, paths.mixture};
+  if (paths.baseline) files.baseline = stems_at(*paths.baseline);
+  return files;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stemfill/io/file.h"
+
+namespace stemfill {
+
+/// Two files, two folders of stems, or two data sets: folders of such folders.
+struct ScorePaths {
+  Path references;
+  Path estimates;
+  /// Laid out like `estimates`.
+  std::optional<Path> baseline = {};
+  /// In a data set, the name of the mixture in each track's folder of references.
+  std::optional<Path> mixture = {};
+};
+
+struct Track {
+  /// In a data set, the folder's path inside it, such as "test/Song".
+  Path name;
+  ScorePaths paths;
+  /// Why it cannot be scored, if that is known already.
+  std::string problem = {};
+};
+
+struct TrackList {
+  bool is_data_set = false;
+  std::vector<Track> tracks;
+  std::vector<std::string> notes;
+};
+
+/// In a data set, tracks lie one or two folders deep, as in MUSDB18-HQ's test/ and train/. They
+/// pair by that path or else by their own name, in any letter case.
+TrackList find_tracks(const ScorePaths& paths);
+
+struct TrackFiles {
+  std::vector<Path> references;
+  std::vector<Path> estimates;
+  std::vector<Path> baseline;
+  std::optional<Path> mixture;
+
+  /// In the order above.
+  [[nodiscard]] std::vector<Path> all() const;
+};
+
+/// In a folder, a file named `mixture` is no stem. A file that is given itself always is one.
+TrackFiles files_of(const Track& track);
+
+}  // namespace stemfill

@@ -4,7 +4,6 @@
 #include <atomic>
 
 #include "stemfill/core/parallel.h"
-#include "stemfill/eval/score/filtering.h"
 
 namespace stemfill {
 namespace {
@@ -13,9 +12,9 @@ std::vector<std::vector<Energies>> projected_energies(const Signals& signals,
                                                       const Projection& projection,
                                                       const StemPairs& pairs,
                                                       const std::vector<Span>& spans,
-                                                      const Progress& progress) {
+                                                      SpanEdges edges, const Progress& progress) {
   if (spans.front().length < signals.length()) {
-    return measure_energies(signals, pairs, spans, &projection, progress);
+    return measure_energies(signals, pairs, spans, edges, &projection, progress);
   }
   // Pair by pair, so that no score depends on which others are asked for.
   std::vector<Energies> sums;
@@ -25,11 +24,27 @@ std::vector<std::vector<Energies>> projected_energies(const Signals& signals,
     if (!projection.is_precise(pair)) imprecise.push_back(pair);
   }
   if (imprecise.empty()) return {sums};
-  const auto measured = measure_energies(signals, imprecise, spans, &projection, progress).front();
+  const auto measured =
+      measure_energies(signals, imprecise, spans, SpanEdges::kCutFirst, &projection, progress)
+          .front();
   for (std::size_t pair = 0, next = 0; pair < pairs.size(); ++pair) {
     if (!projection.is_precise(pairs[pair])) sums[pair] = measured[next++];
   }
   return {sums};
+}
+
+/// Whether cutting has more than doubled some estimate's artifacts, and by an amount that matters.
+bool has_ringing(const std::vector<std::vector<Energies>>& table, const Projection& projection,
+                 const StemPairs& pairs) {
+  constexpr double kLeastRinging = 0.01;  // of the estimate's energy
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+    Energies cut;
+    for (const std::vector<Energies>& span : table) cut += span[pair];
+    const Energies whole = projection.energies(pairs[pair]);
+    const double share = whole.artifacts / whole.estimate;
+    if (cut.artifacts / cut.estimate > share + std::max(share, kLeastRinging)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -38,6 +53,8 @@ BssEval::BssEval(Signals signals, const ScoreOptions& options, Progress fit_prog
     : taps_(options.filter_length),
       is_sources_(options.variant == ScoreVariant::kSources),
       sdr_only_(options.sdr_only),
+      edges_(options.variant == ScoreVariant::kMuseval ? SpanEdges::kCutFirst
+                                                       : SpanEdges::kContinuous),
       fit_progress_(std::move(fit_progress)) {
   if (!is_sources_) {
     parts_.push_back(std::move(signals));
@@ -104,11 +121,14 @@ std::vector<Measurements> BssEval::windows(const StemPairs& pairs, const std::ve
 BssEval::EnergyTable BssEval::energies(Index part, const StemPairs& pairs,
                                        const std::vector<Span>& spans, const Progress& progress) {
   if (sdr_only_ && !is_sources_) {
-    return measure_energies(parts_[part], pairs, spans, nullptr, progress);
+    return measure_energies(parts_[part], pairs, spans, edges_, nullptr, progress);
   }
   if (sdr_only_ && !is_fitted()) return energies_alone(part, pairs, spans, progress);
   fit();
-  return projected_energies(parts_[part], projections_[part], pairs, spans, progress);
+  EnergyTable table =
+      projected_energies(parts_[part], projections_[part], pairs, spans, edges_, progress);
+  if (edges_ == SpanEdges::kCutFirst) edges_ring_ |= has_ringing(table, projections_[part], pairs);
+  return table;
 }
 
 // Each pair as if there were no other stem: linear in their number, where the joint fit is cubic.
@@ -121,8 +141,8 @@ BssEval::EnergyTable BssEval::energies_alone(Index part, const StemPairs& pairs,
   parallel_for(std::ssize(pairs), [&](Index pair) {
     const Signals alone{{parts_[part].references[pairs[pair].reference]},
                         {parts_[part].estimates[pairs[pair].estimate]}};
-    const EnergyTable sums =
-        projected_energies(alone, Projection(alone, taps_, heartbeat), {{0, 0}}, spans, heartbeat);
+    const EnergyTable sums = projected_energies(alone, Projection(alone, taps_, heartbeat),
+                                                {{0, 0}}, spans, edges_, heartbeat);
     for (std::size_t span = 0; span < spans.size(); ++span) table[span][pair] = sums[span].front();
     ++done;
   });

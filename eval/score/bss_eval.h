@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/eval/score/projection.h"
+#include "stemfill/eval/score/filtering.h"
 
 namespace stemfill {
 
@@ -28,6 +28,10 @@ class BssEval {
   std::vector<Measurements> windows(const StemPairs& pairs, const std::vector<Span>& spans,
                                     const Progress& progress);
 
+  /// Whether museval's way of cutting windows has spoilt those measured so far. Filters can have
+  /// any gain in a band where the references are empty, and a cut fills that band.
+  [[nodiscard]] bool edges_ring() const { return edges_ring_; }
+
  private:
   /// By span, then by pair.
   using EnergyTable = std::vector<std::vector<Energies>>;
@@ -43,6 +47,8 @@ class BssEval {
   Index taps_;
   bool is_sources_;
   bool sdr_only_;
+  SpanEdges edges_;
+  bool edges_ring_ = false;
   Progress fit_progress_;
   /// Scored apart and averaged: each channel for the variant `sources`, otherwise just the signals.
   std::vector<Signals> parts_;

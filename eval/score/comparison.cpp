@@ -106,6 +106,12 @@ class Comparison {
       summary_.stems.push_back(std::move(*stem));
     }
     for (const Entrants& set : sets_) note_pairing(set);
+    if (eval_.edges_ring()) {
+      note(
+          "ISR, SIR and SAR are too low, here as in museval: its filters ring at the windows' "
+          "edges, as they do on band-limited references; use --variant images --window-size 1s to "
+          "avoid that");
+    }
   }
 
  private:

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <iomanip>
+
 #include <nlohmann/json.hpp>
-#include <sstream>
+
+#include "stemfill/io/table/records.h"
 
 namespace stemfill {
 namespace {
@@ -86,7 +87,7 @@ void add_data_set(Json& json, const DataSetScores& results) {
 // A spreadsheet would run a name such as "=1+1" as a formula; behind an apostrophe it stays text.
 std::string csv_name(const std::string& name) {
   const bool is_formula = name.find_first_of("=+-@\t\r") == 0;
-  return (std::ostringstream() << std::quoted(is_formula ? "'" + name : name, '"', '"')).str();
+  return quoted_field(is_formula ? "'" + name : name, ',');
 }
 
 /// The columns that both CSV files end with.

@@ -137,12 +137,13 @@ class BatchFilter {
 }  // namespace
 
 std::vector<std::vector<Energies>> measure_energies(const Signals& signals, const StemPairs& pairs,
-                                                    const std::vector<Span>& spans,
+                                                    const std::vector<Span>& spans, SpanEdges edges,
                                                     const Projection* projection,
                                                     const Progress& progress) {
   std::optional<FilterBank> bank;
   if (projection != nullptr) bank.emplace(signals, pairs, *projection, spans.front().length);
-  const Index length = spans.front().length + (bank ? bank->history : 0);
+  const bool cuts = edges == SpanEdges::kCutFirst;
+  const Index length = spans.front().length + (bank && cuts ? bank->history : 0);
   const Index piece_length = bank ? round_up(kPieceLength, bank->hop()) : kPieceLength;
   const Index pieces = ceil_div(length, piece_length);
 
@@ -150,13 +151,14 @@ std::vector<std::vector<Energies>> measure_energies(const Signals& signals, cons
   std::vector partial_sums(spans.size() * pieces, zeros);
   std::atomic<Index> done = 0;
   parallel_for(std::ssize(partial_sums), [&](Index task) {
-    const Signals cut = signals.cut(spans[task / pieces]);
+    const Span span = spans[task / pieces];
+    const Signals view = cuts ? signals.cut(span) : signals;
     const Index start = task % pieces * piece_length;
-    const Span piece{start, std::min(piece_length, length - start)};
+    const Span piece{cuts ? start : span.start + start, std::min(piece_length, length - start)};
     if (bank) {
-      BatchFilter(cut, pairs, *bank).add_energies_of(piece, partial_sums[task]);
+      BatchFilter(view, pairs, *bank).add_energies_of(piece, partial_sums[task]);
     } else {
-      add_plain_energies(cut, pairs, piece, partial_sums[task]);
+      add_plain_energies(view, pairs, piece, partial_sums[task]);
     }
     progress(++done, partial_sums.size());
   });

@@ -25,7 +25,7 @@ namespace stemfill {
 enum class ScoreVariant {
   kSources,  ///< forgives any filtering of the stem; on several channels, the mean over them
   kImages,   ///< counts filtering and panning as errors, and adds the ISR
-  kMuseval,  ///< kImages in windows of one second: BSS-Eval version 4
+  kMuseval,  ///< kImages in windows that are cut before filtering: BSS-Eval version 4
 };
 inline constexpr Names<ScoreVariant, 3> kScoreVariantNames{{{"sources", ScoreVariant::kSources},
                                                             {"images", ScoreVariant::kImages},

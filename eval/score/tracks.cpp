@@ -116,6 +116,7 @@ TrackList data_set_tracks(const ScorePaths& paths, const TrackFolders& reference
     }
     list.tracks.push_back(std::move(track));
   }
+  std::ranges::stable_sort(list.tracks, {}, &Track::name);
   note_unestimated(references, list);
   return list;
 }

@@ -1,0 +1,119 @@
+#include <nlohmann/json.hpp>
+
+#include "eval/score/fixtures.h"
+
+namespace stemfill::test {
+namespace {
+
+/// Writes ref/TRACK and est/TRACK. A larger `hiss` makes the estimates worse.
+void save_track(const ScratchFolder& folder, const Path& track, double hiss = 0) {
+  const Band band(2, 9000, 1);
+  for (int stem = 0; const char* name : {"bass.wav", "vocals.wav"}) {
+    save_audio(folder / "ref" / track / name, band.references[stem], kScoreRate);
+    save_audio(folder / "est" / track / name, band.estimates[stem] + hiss * noise(9000, 1, 9),
+               kScoreRate);
+    ++stem;
+  }
+  save_audio(folder / "ref" / track / "mixture.wav", band.references[0] + band.references[1],
+             kScoreRate);
+}
+
+TEST_CASE("score prints a table that names its variant, or JSON") {
+  const ScratchFolder folder;
+  save_track(folder, "");
+  const Outcome table =
+      run_stemfill(folder, {"score", "ref", "est", "--mixture", "ref/mixture.wav"});
+  CHECK(table.status == 0);
+  CHECK(table.err == "");
+  CHECK(contains(table.out, "BSS-Eval sources"));
+  CHECK(contains(table.out, "Improvement"));
+
+  const auto json =
+      nlohmann::json::parse(run_stemfill(folder, {"score", "ref", "est", "--variant", "images",
+                                                  "--baseline", "est", "--json"})
+                                .out);
+  CHECK(json["variant"] == "images");
+  REQUIRE(json["stems"].size() == 2);
+  CHECK(json["stems"][1]["name"] == "vocals");
+  CHECK(json["stems"][1]["sdr"].get<double>() ==
+        doctest::Approx(
+            snr(load_audio(folder / "ref/vocals.wav"), load_audio(folder / "est/vocals.wav"))));
+  CHECK(json["stems"][1]["isr_improvement"] == 0.0);
+}
+
+TEST_CASE("score spells infinite and undefined scores, and odd names stay text") {
+  const ScratchFolder folder;
+  const std::string name = "=1+1,\"\xff.wav";
+  save_audio(folder / name, noise(3000, 1, 1), kScoreRate);
+  const Outcome outcome = run_stemfill(folder, {"score", name, name, "--json", "--csv", "s.csv"});
+  const auto stem = nlohmann::json::parse(outcome.out)["stems"][0];
+  CHECK(stem["sdr"] == "inf");
+  CHECK(stem["sir"].is_null());
+  CHECK(contains(stem["undefined"]["sir"].get<std::string>(), "no other reference"));
+  CHECK(contains(load_text(folder / "s.csv"), "\"'=1+1,\"\"\xff\",sources,inf,,inf,inf\n"));
+}
+
+TEST_CASE("score takes the median over a data set and outlives a bad track") {
+  const ScratchFolder folder;
+  for (int hiss = 0;
+       const char* track : {"test/a", "test/b", "test/c", "test/d", "test/e", "train/f"}) {
+    save_track(folder, track, hiss++);
+  }
+  save_text(folder / "est/test/d/bass.wav", "not audio");
+  remove_all(folder / "est/test/e");
+  remove_all(folder / "est/train");
+  rename(folder / "est/test/b", folder / "est/B");
+
+  const Outcome outcome =
+      run_stemfill(folder, {"score", "ref", "est", "--json", "--mixture", "mixture.wav",
+                            "--museval-json", "out", "--windows-csv", "w.csv"});
+  CHECK(outcome.status == 1);
+  CHECK(contains(outcome.err, "test/d is not scored"));
+  CHECK(contains(outcome.err, "1 track(s) have no estimates: test/e"));
+  const auto json = nlohmann::json::parse(outcome.out);
+  CHECK(json["variant"] == "museval");
+  CHECK(json["failures"].size() == 1);
+  REQUIRE(json["tracks"].size() == 3);
+  CHECK(json["tracks"][1]["name"] == "test/b");
+  for (const char* key : {"sdr", "sdr_improvement"}) {
+    CHECK(json["stems"][0][key] == json["tracks"][1]["stems"][0][key]);
+  }
+
+  const auto frames =
+      nlohmann::json::parse(load_text(folder / "out/test/b.json"))["targets"][0]["frames"];
+  REQUIRE(frames.size() == 2);
+  CHECK(frames[1]["time"] == 1);
+  CHECK(frames[0]["metrics"]["SIR"].get<double>() + frames[1]["metrics"]["SIR"].get<double>() ==
+        doctest::Approx(2 * json["stems"][0]["sir"].get<double>()));
+  CHECK(std::ranges::count(load_text(folder / "w.csv"), '\n') == 1 + 3 * 2 * 2);
+}
+
+TEST_CASE("score refuses bad requests with the cause, and writes nothing") {
+  const ScratchFolder folder;
+  save_track(folder, "");
+  save_audio(folder / "fast.wav", noise(9000, 1, 1), 2 * kScoreRate);
+  save_audio(folder / "wide.wav", noise(9000, 2, 1), kScoreRate);
+  create_directory(folder / "empty");
+  const auto before = folder.files();
+  const auto check_refusal = [&](std::vector<std::string> words, int status,
+                                 std::string_view cause) {
+    words.insert(words.begin(), {"score", "--csv", "out.csv", "ref"});
+    const Outcome outcome = run_stemfill(folder, words);
+    INFO(outcome.err);
+    CHECK(outcome.status == status);
+    CHECK(contains(outcome.err, cause));
+    CHECK(folder.files() == before);
+  };
+  check_refusal({"fast.wav"}, 1, "8000 Hz");
+  check_refusal({"wide.wav"}, 1, "2 channel");
+  check_refusal({"empty"}, 1, "holds no stems");
+  check_refusal({"missing"}, 1, "missing");
+  check_refusal({"est", "--windows-csv", "est/bass.wav", "--force"}, 1, "is an input");
+  check_refusal({"est", "--hop", "0.5"}, 2, "such as 1.5s");
+  check_refusal({"est", "--window-size", "nans"}, 2, "window-size");
+  check_refusal({"est", "--filter-length", "0"}, 2, "filter-length");
+  check_refusal({"est", "--baseline", "est", "--mixture", "wide.wav"}, 2, "not both");
+}
+
+}  // namespace
+}  // namespace stemfill::test

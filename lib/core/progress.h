@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <utility>
@@ -41,6 +42,25 @@ class Progress {
   std::function<void(double)> callback_;
   double from_ = 0;
   double to_ = 1;
+};
+
+/// The progress of jobs that run in parallel and end in any order.
+class Tally {
+ public:
+  Tally(Progress progress, std::ptrdiff_t jobs) : progress_(std::move(progress)), jobs_(jobs) {}
+
+  /// Counts one job as done.
+  void add() { progress_(++done_, jobs_); }
+
+  /// For use inside a job: it reports no advance, but lets the caller cancel.
+  [[nodiscard]] Progress waiting() const {
+    return Progress([this](double) { progress_(done_.load(), jobs_); });
+  }
+
+ private:
+  Progress progress_;
+  std::ptrdiff_t jobs_;
+  std::atomic<std::ptrdiff_t> done_ = 0;
 };
 
 }  // namespace stemfill

@@ -107,7 +107,7 @@ class LayoutFinder {
   [[nodiscard]] bool is_header_of_numbers(const Record& record, bool has_labels) const {
     const auto value = [&](std::size_t column) { return number_at(record, column); };
     if (counts_up(width_, 0, value)) return true;
-    if (width_ < 3 || !value(1)) return false;
+    if (width_ < kShortestIndex || !value(1)) return false;
     bool rises = true;
     for (std::size_t column = 2; column < width_; ++column) {
       rises = rises && value(column) > value(column - 1);
@@ -129,6 +129,8 @@ class LayoutFinder {
     bool follows_details = false;
     for (std::size_t row = 0; row < records_.size(); ++row) {
       const Record& record = records_[row];
+      const bool follows_title = row == header_rows && row > 0 && !has_names;
+      if (record.used_width() == 0 && follows_title) ++header_rows;
       if (record.used_width() == 0 || is_aside(record, width_)) continue;
       ColumnCensus cells;
       for (std::size_t column = 0; column < std::min(width_, record.kinds.size()); ++column) {

@@ -55,6 +55,16 @@ MatrixFile::MatrixFile(const Path& path, const TableOptions& options)
 
 MatrixFile::~MatrixFile() = default;
 
+void MatrixFile::require_writable(const Path& path) {
+  for (const std::string_view binary :
+       {".xlsx", ".xls", ".ods", ".mat", ".npz", ".parquet", ".gz"}) {
+    if (extension_of(path) == binary) {
+      throw UsageError("cannot write {} as {}; end its name in .csv, .tsv or .npy", path.string(),
+                       binary);
+    }
+  }
+}
+
 const Eigen::ArrayXXd& MatrixFile::values() const { return table_ ? table_->values() : array_; }
 
 TableLayout MatrixFile::layout() const { return table_ ? table_->layout() : TableLayout(); }

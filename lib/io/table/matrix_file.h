@@ -24,6 +24,9 @@ class MatrixFile {
   MatrixFile& operator=(const MatrixFile&) = delete;
   ~MatrixFile();
 
+  /// Throws a UsageError if the extension of `path` promises a format that is not written.
+  static void require_writable(const Path& path);
+
   /// NaN where a cell is missing.
   [[nodiscard]] const Eigen::ArrayXXd& values() const;
   /// Where the matrix lies in its text; empty for .npy.

@@ -49,6 +49,7 @@ TEST_CASE("every way to save a table gives the same matrix") {
            "\"x,\n\"\"1\"\"\",1.5,2,\nk;p;c,4,,1200\n7,7,3,0\nTotal,12.5,5,1200\n",
            "Title,,,\n,,,\nid,a,b,c\n,m,s,kg\nx,1.5,2,\n,,,\ny,4,,1200\nz,7,3,0\nSource: us\n",
            "Made,today\nRows,3\n\na,b,note,c\n1.5,2,hi,\n4,,,1200\n7,3,ho,0\n",
+           "Title,,\n,,\n1.5,2,\n4,,1200\n7,3,0\n",
            "```\na,b,c\n1.5,2,\n4,,1200\n7,3,0\n```\n",
        }) {
     CAPTURE(text);

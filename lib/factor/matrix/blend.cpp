@@ -1,0 +1,161 @@
+#include "stemfill/factor/matrix/blend.h"
+
+#include <algorithm>
+#include <span>
+
+#include "stemfill/core/parallel.h"
+#include "stemfill/factor/matrix/neighbours.h"
+
+namespace stemfill {
+namespace {
+
+// Each round fills the neighbours' own holes better, and so finds better neighbours.
+constexpr int kMostNeighbourRounds = 4;
+constexpr double kWorthwhileRound = 0.03;
+
+struct Proposal {
+  Estimator estimator;
+  Grid estimate;
+};
+
+std::vector<Grid> propose(Estimator estimator, const PartialMatrix& matrix, const Grid& estimate) {
+  if (estimator == Estimator::kColumnMeans) return {matrix.column_means()};
+  if (estimator == Estimator::kSimilarColumns) return regress_on_similar_columns(matrix, estimate);
+  if (estimator == Estimator::kAdjacentColumns) return {follow_adjacent_columns(matrix, estimate)};
+  std::vector<Grid> estimates =
+      propose(estimator == Estimator::kSimilarRows ? Estimator::kSimilarColumns
+                                                   : Estimator::kAdjacentColumns,
+              {matrix.values.transpose(), matrix.weights.transpose()}, estimate.transpose());
+  for (Grid& one : estimates) one.transposeInPlace();
+  return estimates;
+}
+
+class Blend {
+ public:
+  Blend(const PartialMatrix& matrix, const HoldOut& hold_out, std::vector<Grid>& estimates)
+      : matrix_(matrix), hold_out_(hold_out), estimates_(estimates) {
+    shares_.setZero();
+    shares_[static_cast<int>(Estimator::kNmf)] = 1;
+  }
+
+  // Mixes the estimates with what `estimators` make of them. Returns the share of the squared
+  // error that this removes, and drops the estimators that were of no use.
+  double improve(std::vector<Estimator>& estimators, const Progress& progress) {
+    const auto& folds = hold_out_.folds();
+    std::vector<std::vector<Proposal>> proposals(folds.size());
+    parallel_for(std::ssize(folds), [&](Index fold) {
+      proposals[fold] = propose_all(estimators, fold, progress.part(0, 0.5));
+    });
+    const Eigen::ArrayXXd errors = errors_of(proposals);
+    const Eigen::ArrayXd mix = best_shares(errors);
+
+    EstimatorShares added = EstimatorShares::Zero();
+    for (Index i = 1; i < mix.size(); ++i) {
+      added[static_cast<int>(proposals[0][i - 1].estimator)] += mix[i];
+    }
+    shares_ = mix[0] * shares_ + added;
+    std::erase_if(estimators, [&](Estimator one) { return added[static_cast<int>(one)] == 0; });
+
+    const std::vector<Proposal> last =
+        propose_all(estimators, std::ssize(folds), progress.part(0.5, 1));
+    estimates_.back() *= static_cast<float>(mix[0]);
+    for (Index i = 1, used = 0; i < mix.size(); ++i) {
+      if (added[static_cast<int>(proposals[0][i - 1].estimator)] == 0) continue;
+      estimates_.back() += static_cast<float>(mix[i]) * last[used++].estimate;
+    }
+    for (std::size_t fold = 0; fold < folds.size(); ++fold) {
+      estimates_[fold] *= static_cast<float>(mix[0]);
+      for (Index i = 1; i < mix.size(); ++i) {
+        estimates_[fold] += static_cast<float>(mix[i]) * proposals[fold][i - 1].estimate;
+      }
+    }
+    return 1 - (errors.matrix() * mix.matrix()).squaredNorm() / errors.col(0).square().sum();
+  }
+
+  [[nodiscard]] const EstimatorShares& shares() const { return shares_; }
+
+ private:
+  // `number` is that of a fold or, one past them, of the whole matrix.
+  [[nodiscard]] std::vector<Proposal> propose_all(std::span<const Estimator> estimators,
+                                                  Index number, const Progress& progress) const {
+    const auto& folds = hold_out_.folds();
+    const PartialMatrix& shown = number < std::ssize(folds) ? folds[number].shown : matrix_;
+    std::vector<Proposal> proposals;
+    for (std::size_t i = 0; i < estimators.size(); ++i) {
+      progress(i, estimators.size());
+      for (Grid& estimate : propose(estimators[i], shown, estimates_[number])) {
+        keep_plausible(shown, estimate);
+        proposals.push_back({estimators[i], std::move(estimate)});
+      }
+    }
+    return proposals;
+  }
+
+  // A row for each hidden cell; a column for the present estimate, then one for each proposal.
+  [[nodiscard]] Eigen::ArrayXXd errors_of(
+      const std::vector<std::vector<Proposal>>& proposals) const {
+    Eigen::ArrayXXd errors(0, proposals[0].size() + 1);
+    for (std::size_t number = 0; number < proposals.size(); ++number) {
+      const HoldOut::Fold& fold = hold_out_.folds()[number];
+      errors.conservativeResize(errors.rows() + std::ssize(fold.hidden), Eigen::NoChange);
+      for (Index i = 0; i < errors.cols(); ++i) {
+        const Grid& estimate = i == 0 ? estimates_[number] : proposals[number][i - 1].estimate;
+        errors.col(i).tail(fold.hidden.size()) = hold_out_.errors(fold, estimate);
+      }
+    }
+    return errors;
+  }
+
+  const PartialMatrix& matrix_;
+  const HoldOut& hold_out_;
+  std::vector<Grid>& estimates_;
+  EstimatorShares shares_;
+};
+
+}  // namespace
+
+// Moves share between two estimates at a time, as far as that lowers the error.
+Eigen::ArrayXd best_shares(const Eigen::ArrayXXd& errors) {
+  constexpr int kSweeps = 500;
+  const Eigen::MatrixXd gram = errors.matrix().transpose().lazyProduct(errors.matrix());
+  Eigen::VectorXd shares = Eigen::VectorXd::Unit(errors.cols(), 0);
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    for (Index from = 0; from < shares.size(); ++from) {
+      for (Index to = 0; to < from; ++to) {
+        const double curvature = gram(from, from) - 2 * gram(from, to) + gram(to, to);
+        if (!(curvature > 1e-12 * gram(from, from))) continue;
+        const double slope = (gram.col(from) - gram.col(to)).dot(shares);
+        const double moved = std::clamp(slope / curvature, -shares[to], shares[from]);
+        shares[from] -= moved;
+        shares[to] += moved;
+      }
+    }
+  }
+  return shares;
+}
+
+void keep_plausible(const PartialMatrix& matrix, Grid& estimate) {
+  for (Index column = 0; column < estimate.cols(); ++column) {
+    estimate.col(column) =
+        estimate.col(column).max(0).min(2 * matrix.values.col(column).maxCoeff());
+  }
+}
+
+EstimatorShares blend_with_neighbours(const PartialMatrix& matrix, const HoldOut& hold_out,
+                                      std::vector<Grid>& estimates, const Progress& progress) {
+  Blend blend(matrix, hold_out, estimates);
+  if (hold_out.folds().empty()) return blend.shares();
+  std::vector estimators{Estimator::kColumnMeans};
+  blend.improve(estimators, {});
+  estimators = {Estimator::kSimilarRows, Estimator::kSimilarColumns, Estimator::kAdjacentRows,
+                Estimator::kAdjacentColumns};
+  for (int round = 0; round < kMostNeighbourRounds && !estimators.empty(); ++round) {
+    const double share = 1.0 / kMostNeighbourRounds;
+    const double gain =
+        blend.improve(estimators, progress.part(round * share, (round + 1) * share));
+    if (!(gain > kWorthwhileRound)) break;
+  }
+  return blend.shares();
+}
+
+}  // namespace stemfill

@@ -1,0 +1,53 @@
+#include "stemfill/factor/matrix/column_units.h"
+
+#include <algorithm>
+
+namespace stemfill {
+namespace {
+
+// Fewer cells say too little about a column's range.
+constexpr Index kCellsForRange = 8;
+
+}  // namespace
+
+ColumnUnits::ColumnUnits(const Eigen::ArrayXXd& values, const Grid& weights)
+    : origins_(values.cols()), units_(values.cols()) {
+  for (Index column = 0; column < values.cols(); ++column) {
+    const auto is_seen = weights.col(column) > 0;
+    const double high = is_seen.select(values.col(column), 0).maxCoeff();
+    const double low = is_seen.select(values.col(column), high).minCoeff();
+    // A column such as air pressure varies little beside its level, and a model of the level
+    // would miss all of that. Others keep their zero, and with it their nonnegative rank.
+    const double origin = is_seen.count() < kCellsForRange ? 0 : std::max(0.0, low - (high - low));
+    origins_[column] = origin;
+    units_[column] = 0;
+    if (high == origin) continue;
+    // The mean weighted by size: unlike the plain mean, it does not inflate a column of mostly
+    // zeros.
+    const Eigen::ArrayXd shares = is_seen.select(values.col(column) - origin, 0) / (high - origin);
+    units_[column] = (high - origin) * (shares.square().sum() / shares.sum());
+  }
+}
+
+PartialMatrix ColumnUnits::measure(const Eigen::ArrayXXd& values, const Grid& weights) const {
+  const PerColumn divisors = (units_ > 0).select(units_, 1);
+  const Grid measured = ((values.rowwise() - origins_).rowwise() / divisors).cast<float>();
+  return {(weights > 0).select(measured, 0), weights};
+}
+
+Eigen::ArrayXXd ColumnUnits::restore(const Grid& estimate) const {
+  return (estimate.cast<double>().rowwise() * units_).rowwise() + origins_;
+}
+
+Factors ColumnUnits::restore(const Factors& factors) const {
+  Factors restored{factors.bases, factors.activations.rowwise() * units_.cast<float>()};
+  if ((origins_ == 0).all()) return restored;
+  const Index rank = factors.bases.cols();
+  restored.bases.conservativeResize(Eigen::NoChange, rank + 1);
+  restored.bases.col(rank) = 1;
+  restored.activations.conservativeResize(rank + 1, Eigen::NoChange);
+  restored.activations.row(rank) = origins_.cast<float>();
+  return restored;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,193 @@
+#include "stemfill/factor/matrix/model_search.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "stemfill/core/parallel.h"
+#include "stemfill/core/random.h"
+
+namespace stemfill {
+namespace {
+
+constexpr Index kMostSearchedCells = 1 << 18;
+constexpr int kFirstRank = 16;
+constexpr int kHighestRank = 64;
+// Weights are kWeightRatio to a power, in the unit of weight_unit().
+constexpr double kWeightRatio = 2.5;
+constexpr std::array kFirstWeightSteps{-5, -3};
+constexpr int kLowestWeightStep = -12;
+constexpr int kHighestWeightStep = 2;
+// The walk ends after a step that lowers the squared error by less than this share.
+constexpr double kWorthwhileGain = 0.02;
+// Twice the rank costs twice the time, so it must lower the error by this share.
+constexpr double kPriceOfDoubling = 0.01;
+constexpr int kMostSearchSteps = 8;
+
+struct Candidate {
+  Method method;
+  int rank;
+  int weight_step;
+
+  auto operator<=>(const Candidate&) const = default;
+};
+
+// The weight at which a penalty starts to rule the fit. In this unit, a weight that suits a sample
+// suits the whole matrix.
+double weight_unit(Method method, const Grid& weights) {
+  const double share = weights.cast<double>().mean();
+  if (method == Method::kL1) return share;
+  if (method == Method::kCosine) return share * static_cast<double>(weights.size()) / 100;
+  // The ridge drops components with smaller singular values, and noise has them up to about this.
+  return (std::sqrt(weights.rows()) + std::sqrt(weights.cols())) * std::sqrt(share);
+}
+
+// `count` of the numbers below `size`, in order, each as likely as any other.
+std::vector<Index> draw_positions(Index size, Index count, Random random) {
+  std::vector<Index> drawn;
+  for (Index i = 0; i < size; ++i) {
+    const auto wanted = static_cast<double>(count - std::ssize(drawn));
+    if (random.uniform() * static_cast<double>(size - i) < wanted) drawn.push_back(i);
+  }
+  return drawn;
+}
+
+// The longer side is cut first, since the shorter one bounds the rank that can be seen.
+PartialMatrix search_sample(const PartialMatrix& matrix, std::uint64_t seed) {
+  const Index side = std::lround(std::sqrt(kMostSearchedCells));
+  const auto draw = [&](Index size, Index other, int stream) {
+    return draw_positions(size, kMostSearchedCells / std::min(other, side), Random(seed, stream));
+  };
+  const std::vector<Index> rows = draw(matrix.values.rows(), matrix.values.cols(), 1);
+  const std::vector<Index> columns = draw(matrix.values.cols(), matrix.values.rows(), 2);
+  return {matrix.values(rows, columns), matrix.weights(rows, columns)};
+}
+
+class ModelSearch {
+ public:
+  ModelSearch(const PartialMatrix& matrix, const ModelRequest& request)
+      : whole_(matrix),
+        request_(request),
+        sample_(search_sample(matrix, request.seed)),
+        hold_out_(sample_, request.seed),
+        shorter_side_(static_cast<int>(std::min(sample_.values.rows(), sample_.values.cols()))) {}
+
+  MatrixModel run(const Progress& progress) {
+    if (hold_out_.folds().empty()) return plain_model(request_);
+    // Most searches take three steps; the progress of longer ones creeps toward the end.
+    const auto step_progress = [&](int step) {
+      return progress.part(1 - std::pow(0.6, step), 1 - std::pow(0.6, step + 1));
+    };
+    Candidate best = judge(first_candidates(), step_progress(0));
+    for (int step = 1; step <= kMostSearchSteps; ++step) {
+      const double before = errors_.at(best);
+      best = judge(candidates_around(best), step_progress(step));
+      if (errors_.at(best) >= (1 - kWorthwhileGain) * before) break;
+    }
+    return model_of(best, whole_.weights);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Candidate> first_candidates() const {
+    std::vector methods{Method::kEuclidean, Method::kKl};
+    const bool has_zeros = (whole_.values == 0 && whole_.weights > 0).any();
+    if (!has_zeros) methods.push_back(Method::kIs);
+    if (request_.method) methods = {*request_.method};
+    const auto half_side = static_cast<int>(std::bit_floor(std::max(shorter_side_ / 2U, 1U)));
+    const int rank = request_.rank.value_or(std::min(kFirstRank, half_side));
+    std::vector<Candidate> candidates;
+    for (const Method method : methods) {
+      for (const int step : kFirstWeightSteps) {
+        candidates.push_back({method, rank, request_.penalty ? 0 : step});
+      }
+    }
+    return candidates;
+  }
+
+  [[nodiscard]] std::vector<Candidate> candidates_around(const Candidate& centre) const {
+    const auto [method, rank, step] = centre;
+    std::vector<Candidate> candidates;
+    if (!request_.rank) {
+      if (rank > 1) candidates.push_back({method, rank / 2, step});
+      if (rank < std::min(shorter_side_, kHighestRank))
+        candidates.push_back({method, 2 * rank, step});
+    }
+    if (!request_.penalty) {
+      if (step > kLowestWeightStep) candidates.push_back({method, rank, step - 1});
+      if (step < kHighestWeightStep) candidates.push_back({method, rank, step + 1});
+    }
+    return candidates;
+  }
+
+  [[nodiscard]] MatrixModel model_of(const Candidate& candidate, const Grid& weights) const {
+    ModelRequest request = request_;
+    request.method = candidate.method;
+    request.rank = std::nullopt;  // keeps the defaults of a tuned fit
+    MatrixModel model = plain_model(request);
+    model.nmf.rank = candidate.rank;
+    const double unit = weight_unit(candidate.method, weights);
+    model.nmf.penalty_weight =
+        request.penalty ? *request.penalty * (unit / weight_unit(candidate.method, whole_.weights))
+                        : unit * std::pow(kWeightRatio, candidate.weight_step);
+    return model;
+  }
+
+  // Fits those of `candidates` that are new, and returns the best of all so far.
+  Candidate judge(std::vector<Candidate> candidates, const Progress& progress) {
+    std::erase_if(candidates,
+                  [&](const Candidate& one) { return !errors_.emplace(one, 0).second; });
+    const Index folds = std::ssize(hold_out_.folds());
+    Eigen::ArrayXXd errors(folds, candidates.size());
+    Tally tally(progress, errors.size());
+    parallel_for(errors.size(), [&](Index job) {
+      const HoldOut::Fold& fold = hold_out_.folds()[job % folds];
+      NmfOptions options = model_of(candidates[job / folds], fold.shown.weights).nmf;
+      options.restarts = 1;
+      options.keep_history = false;
+      const NmfResult fit =
+          factorize(fold.shown.values, fold.shown.weights, options, {}, tally.waiting());
+      errors(job) = hold_out_.errors(fold, fit.factors.product()).square().sum();
+      tally.add();
+    });
+    for (Index i = 0; i < errors.cols(); ++i) {
+      const double error =
+          errors.col(i).sum() * (1 + kPriceOfDoubling * std::log2(candidates[i].rank));
+      errors_[candidates[i]] = std::isnan(error) ? HUGE_VAL : error;
+    }
+    const auto by_error = [](const auto& entry) { return entry.second; };
+    return std::ranges::min_element(errors_, {}, by_error)->first;
+  }
+
+  const PartialMatrix& whole_;
+  const ModelRequest& request_;
+  PartialMatrix sample_;
+  HoldOut hold_out_;
+  int shorter_side_;
+  std::map<Candidate, double> errors_;
+};
+
+}  // namespace
+
+MatrixModel plain_model(const ModelRequest& request) {
+  MatrixModel model;
+  model.method = request.method.value_or(model.method);
+  NmfOptions& nmf = model.nmf = nmf_options_for(model.method);
+  const bool is_exact = request.is_exact();
+  nmf.rank = request.rank.value_or(1);
+  nmf.penalty_weight = request.penalty.value_or(0);
+  nmf.iterations =
+      request.iterations.value_or(is_exact ? kExactMatrixIterations : kTunedMatrixIterations);
+  nmf.tolerance = request.tolerance.value_or(is_exact ? kExactMatrixTolerance : 0);
+  nmf.restarts = request.restarts.value_or(is_exact ? 1 : kAveragedMatrixFits);
+  nmf.degrees_of_freedom = request.degrees_of_freedom.value_or(nmf.degrees_of_freedom);
+  nmf.seed = request.seed;
+  nmf.validate();
+  return model;
+}
+
+MatrixModel choose_model(const PartialMatrix& matrix, const ModelRequest& request,
+                         const Progress& progress) {
+  return ModelSearch(matrix, request).run(progress);
+}
+
+}  // namespace stemfill

@@ -1,0 +1,24 @@
+#pragma once
+
+// What a low-rank model misses: structure that only nearby columns of a matrix share.
+// For rows, transpose.
+
+#include <vector>
+
+#include "stemfill/factor/matrix/hold_out.h"
+
+namespace stemfill {
+
+/// Rebuilds each column that has holes from the columns most like it, once for each of a few
+/// strengths of regularisation. Holes in those neighbours are taken from `estimate`.
+///
+/// The neighbours' weights add up to 1 and best reproduce the column's observed cells: local least
+/// squares. A ridge that grows with distance lets the result range from a linear regression to an
+/// inverse-distance mean. Neighbours come from a bounded pool, so time grows in step with size.
+std::vector<Grid> regress_on_similar_columns(const PartialMatrix& matrix, const Grid& estimate);
+
+/// Corrects `estimate` by its errors in the observed cells to the left and right of each cell.
+/// This helps where columns are in a meaningful order, as times, frequencies or pixels are.
+Grid follow_adjacent_columns(const PartialMatrix& matrix, const Grid& estimate);
+
+}  // namespace stemfill

@@ -1,0 +1,175 @@
+#include "stemfill/factor/matrix/complete_matrix.h"
+
+#include "stemfill/core/parallel.h"
+#include "support/support.h"
+
+namespace stemfill {
+namespace {
+
+using Eigen::ArrayXXd;
+
+ArrayXXd low_rank_table(Index rows, Index columns, Index rank) {
+  return Factors{test::random_grid(rows, rank, 1), test::random_grid(rank, columns, 2)}
+      .product()
+      .cast<double>();
+}
+
+ArrayXXd with_holes(const ArrayXXd& truth) {
+  return (test::random_grid(truth.rows(), truth.cols(), 3) < 0.25F).select(NAN, truth);
+}
+
+double rmse_in_holes(const ArrayXXd& holed, const ArrayXXd& filled, const ArrayXXd& truth) {
+  return std::sqrt((holed.isNaN().select(filled - truth, 0)).square().sum() /
+                   static_cast<double>(holed.isNaN().count()));
+}
+
+MatrixOptions quick_tuning() {
+  MatrixOptions options;
+  options.model.iterations = 60;
+  options.model.restarts = 2;
+  return options;
+}
+
+}  // namespace
+
+TEST_CASE("a noisy low-rank matrix is filled to near its noise, as foretold") {
+  const double noise = 0.2 / std::sqrt(12);
+  const ArrayXXd truth =
+      low_rank_table(80, 60, 3) + 0.2 * test::random_grid(80, 60, 4).cast<double>();
+  const ArrayXXd holed = with_holes(truth);
+  const MatrixCompletion result = complete_matrix(holed, {}, quick_tuning());
+  const double rmse = rmse_in_holes(holed, result.filled, truth);
+  CHECK(rmse < 1.2 * noise);
+  CHECK(result.expected_error->rmse / rmse == doctest::Approx(1).epsilon(0.1));
+  CHECK((holed.isNaN() || result.filled == holed).all());
+  CHECK(result.shares->sum() == doctest::Approx(1));
+  CHECK(result.warnings.empty());
+
+  with_threads(1, [&] {
+    CHECK((complete_matrix(holed, {}, quick_tuning()).filled == result.filled).all());
+  });
+}
+
+TEST_CASE("a column's unit and level do not matter") {
+  const ArrayXXd truth = low_rank_table(40, 8, 2);
+  const ArrayXXd holed = with_holes(truth);
+  const ArrayXXd plain = complete_matrix(holed, {}, quick_tuning()).filled;
+
+  Eigen::Array<double, 1, 8> units;
+  units << 0x1p-300, 0x1p300, 1024, 1, 0.125, 1, 1, 1;
+  const ArrayXXd scaled = complete_matrix(holed.rowwise() * units, {}, quick_tuning()).filled;
+  CHECK((scaled.rowwise() / units).isApprox(plain, 1e-12));
+
+  ArrayXXd raised = holed;
+  raised.col(3) += 1e9;
+  MatrixCompletion result = complete_matrix(raised, {}, quick_tuning());
+  CHECK(result.fit.factors.product().col(3).mean() == doctest::Approx(1e9));
+  result.filled.col(3) -= 1e9;
+  CHECK(rmse_in_holes(holed, result.filled, truth) < 0.05);
+}
+
+TEST_CASE("neighbours fill what no low rank can") {
+  ArrayXXd truth(150, 12);
+  const Grid angles = 6.28F * test::random_grid(truth.rows(), 1, 5);
+  for (Index column = 0; column < truth.cols(); ++column) {
+    const auto number = static_cast<float>(column);
+    truth.col(column) = (1 + (angles * (1 + number / 2) + number).sin()).cast<double>();
+  }
+  const ArrayXXd holed = with_holes(truth);
+  MatrixOptions nmf_alone = quick_tuning();
+  nmf_alone.model.method = Method::kEuclidean;
+  CHECK(rmse_in_holes(holed, complete_matrix(holed, {}, quick_tuning()).filled, truth) <
+        0.6 * rmse_in_holes(holed, complete_matrix(holed, {}, nmf_alone).filled, truth));
+}
+
+TEST_CASE("a stray value is kept and harms no other cell") {
+  ArrayXXd truth = low_rank_table(40, 10, 2);
+  ArrayXXd holed = with_holes(truth);
+  holed(7, 2) = 99999;
+  const MatrixCompletion result = complete_matrix(holed, {}, quick_tuning());
+  CHECK(result.filled(7, 2) == 99999);
+  CHECK(rmse_in_holes(holed, result.filled, truth) < 0.05);
+  CHECK(test::contains(result.warnings.at(0), "99999"));
+}
+
+TEST_CASE("awkward matrices get plausible values") {
+  for (const auto& [rows, columns] : {std::pair{1, 9}, {9, 1}, {2, 2}, {3, 3}, {2, 30}, {12, 7}}) {
+    for (const double power : {0, 1, 12}) {
+      const ArrayXXd spiky = test::random_grid(rows, columns, 6).cast<double>().pow(power);
+      ArrayXXd holed = with_holes((spiky < 0.01).select(0, spiky));
+      holed(0, 0) = 1;
+      holed(rows - 1, columns - 1) = NAN;
+      const ArrayXXd filled = complete_matrix(holed, {}, quick_tuning()).filled;
+      CAPTURE(holed);
+      CHECK((filled >= 0 && filled <= 2).all());
+      if (power == 0) CHECK(filled.isApproxToConstant(1, 0.02));
+    }
+  }
+}
+
+TEST_CASE("empty rows and columns get means, and say so") {
+  ArrayXXd holed(3, 3);
+  holed << 1, NAN, 3, NAN, NAN, NAN, 5, NAN, 11;
+  ArrayXXd expected(3, 3);
+  expected << 1, 2, 3, 3, 5, 7, 5, 8, 11;
+  const MatrixCompletion result = complete_matrix(holed);
+  CHECK((result.filled == expected).all());
+  CHECK(result.warnings.size() == 2);
+  CHECK(result.fit.factors.product().size() == 9);
+}
+
+TEST_CASE("a method with a rank is exactly that fit") {
+  const ArrayXXd holed = with_holes(low_rank_table(20, 15, 3));
+  MatrixOptions options;
+  options.model.method = Method::kL1;
+  options.model.rank = 4;
+  options.model.penalty = 0.1;
+  const MatrixCompletion result = complete_matrix(holed, {}, options);
+  const Grid direct =
+      factorize(holed.cast<float>(), (!holed.isNaN()).cast<float>(), result.model->nmf)
+          .factors.product();
+  CHECK(result.model->nmf.penalty_weight == 0.1);
+  CHECK((result.filled == holed.isNaN().select(direct.cast<double>(), holed)).all());
+  CHECK_FALSE(result.expected_error);
+}
+
+TEST_CASE("weights and zeros say what is missing or doubtful") {
+  const ArrayXXd truth = low_rank_table(30, 10, 2);
+  const ArrayXXd holed = with_holes(truth);
+  const ArrayXXd zeroed = holed.isNaN().select(0, holed);
+  MatrixOptions options = quick_tuning();
+  const ArrayXXd expected = complete_matrix(holed, {}, options).filled;
+  CHECK((complete_matrix(zeroed, {}, options).filled == zeroed).all());
+  CHECK(
+      (complete_matrix(zeroed, 8 * (zeroed > 0).cast<double>(), options).filled == expected).all());
+
+  const auto is_spoilt = test::random_grid(30, 10, 7).eval();
+  const ArrayXXd spoilt = (is_spoilt < 0.2F).select(holed + 1, holed);
+  const ArrayXXd trust = (is_spoilt < 0.2F).select(1e-3, ArrayXXd::Ones(30, 10));
+  CHECK(rmse_in_holes(holed, complete_matrix(spoilt, trust, options).filled, truth) <
+        0.5 * rmse_in_holes(holed, complete_matrix(spoilt, {}, options).filled, truth));
+
+  options.zeros_are_missing = true;
+  CHECK((complete_matrix(zeroed, {}, options).filled == expected).all());
+}
+
+TEST_CASE("bad cells are named") {
+  ArrayXXd values = ArrayXXd::Ones(3, 4);
+  const auto refusal = [&](const ArrayXXd& weights) {
+    return test::error_of([&] { complete_matrix(values, weights); });
+  };
+  CHECK(test::contains(refusal(ArrayXXd::Ones(4, 3)), "weights are 4 x 3"));
+  CHECK(test::contains(refusal(-values), "weight in row 1, column 1 is -1"));
+  CHECK(test::contains(refusal(0 * values), "no observed value"));
+  values(1, 2) = -5;
+  CHECK(test::contains(refusal({}), "value in row 2, column 3 is -5"));
+}
+
+TEST_CASE("the best shares are those of least squares, within their bounds") {
+  ArrayXXd errors(3, 3);
+  errors << 1, 0, 3, 0, 2, 3, 0, 0, 1;
+  // Independent errors mix in inverse proportion to their energy; the third only adds to both.
+  CHECK(best_shares(errors).isApprox(Eigen::Array3d(0.8, 0.2, 0), 1e-9));
+}
+
+}  // namespace stemfill

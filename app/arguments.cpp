@@ -64,6 +64,7 @@ Option& Arguments::custom(std::string name, std::string value_name, std::string 
                           std::function<void(const std::string&)> assign) {
   Option& added = options_.emplace_back();
   added.name = std::move(name);
+  added.is_path = value_name.find("FILE") != std::string::npos;
   added.value_name = std::move(value_name);
   added.help = std::move(help);
   added.assign = std::move(assign);

@@ -20,6 +20,7 @@ struct Option {
   std::vector<std::string> choices;
   bool repeatable = false;
   bool required = false;
+  bool is_path = false;  ///< whether the shell offers file names
   std::function<void(const std::string&)> assign;
 
   [[nodiscard]] std::string long_name() const { return name.substr(0, name.find(',')); }
@@ -43,6 +44,7 @@ class Arguments {
       convert(text, target, label);
     };
     added.repeatable = requires { target.emplace_back(); };
+    if constexpr (std::is_assignable_v<Target&, Path>) added.is_path = true;
     if constexpr (std::is_arithmetic_v<Target>) added.default_text = fmt::format("{}", target);
     return added;
   }

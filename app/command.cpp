@@ -15,4 +15,15 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   return commands;
 }
 
+void describe_commands(const std::function<void(const Command::About&, const Arguments&)>& visit) {
+  Console console;
+  for (const auto& command : all_commands()) {
+    Job job(console, {});
+    Arguments arguments;
+    command->declare(arguments);
+    job.declare(arguments);
+    visit(command->about(), arguments);
+  }
+}
+
 }  // namespace stemfill::app

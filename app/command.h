@@ -31,4 +31,7 @@ class Command {
 /// Every command, in the order of the help.
 std::vector<std::unique_ptr<Command>> all_commands();
 
+/// Shows `visit` every command with all of its options, without running any.
+void describe_commands(const std::function<void(const Command::About&, const Arguments&)>& visit);
+
 }  // namespace stemfill::app

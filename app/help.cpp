@@ -29,7 +29,9 @@ std::string program_help() {
   for (const auto& command : all_commands()) {
     text += help_entry(command->about().name, 12, std::string(command->about().summary));
   }
-  return text + "\n'stemfill COMMAND --help' lists a command's options; --version the version.\n";
+  return text +
+         "\n'stemfill COMMAND --help' lists a command's options; --version the version.\n"
+         "--man-page prints the manual page, and --completion bash|zsh a completion script.\n";
 }
 
 std::string command_help(const Command::About& about, const Arguments& arguments) {

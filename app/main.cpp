@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "help.h"
+#include "manual.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
 
@@ -37,6 +38,10 @@ void run_program(Console& console, const std::vector<std::string>& words) {
   if (words.empty()) throw UsageError("a command is missing\n\n{}", program_help());
   if (asks_for_help(words.front()) || words.front() == "help") return console.print(program_help());
   if (words.front() == "--version") return console.print(fmt::format("stemfill {}\n", version()));
+  if (words.front() == "--man-page") return console.print(man_page());
+  if (words.front() == "--completion") {
+    return console.print(completion_script(words.size() == 2 ? words.back() : ""));
+  }
   for (const auto& command : all_commands()) {
     if (command->about().name == words.front()) return run_command(*command, console, words);
   }

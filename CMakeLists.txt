@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(stemfill VERSION 0.1.0 LANGUAGES C CXX
+project(stemfill VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Completes, separates, repairs and scores sound with something missing")
 
 option(STEMFILL_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -22,21 +22,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-semantic-interposition
                     $<$<BOOL:${STEMFILL_WERROR}>:-Werror>)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-subobject-linkage)  # GCC takes each included source for a header
+endif()
 # The first two vector targets add only compile time; SVE vectors cannot be kept in arrays.
 add_compile_definitions(
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 add_link_options(LINKER:--as-needed)
 
-find_package(PkgConfig REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(TBB REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Boost REQUIRED COMPONENTS program_options)
-pkg_check_modules(NATIVE REQUIRED IMPORTED_TARGET
-                  fftw3 fftw3f sndfile libhwy openblas lapacke soxr libpng)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+include(cmake/dependencies.cmake)
+find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
 
 # Headers are included as "stemfill/FOLDER/NAME.h", in the tree as after installation.
 set(STEMFILL_FOLDERS lib/core lib/io lib/spectral lib/factor lib/restore lib/separate eval)
@@ -70,10 +65,9 @@ set_target_properties(stemfill_library PROPERTIES OUTPUT_NAME stemfill EXPORT_NA
 target_compile_features(stemfill_library PUBLIC cxx_std_20)
 target_compile_definitions(stemfill_library PRIVATE STEMFILL_VERSION="${PROJECT_VERSION}")
 target_include_directories(stemfill_library PUBLIC $<BUILD_INTERFACE:${STEMFILL_INCLUDE_DIR}>)
-target_include_directories(stemfill_library SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(stemfill_library
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE PkgConfig::NATIVE TBB::tbb nlohmann_json::nlohmann_json ${CSV_LIBRARY})
+  PRIVATE PkgConfig::STEMFILL_NATIVE TBB::tbb nlohmann_json::nlohmann_json stemfill::csv)
 
 add_executable(stemfill)
 stemfill_add_folder(stemfill app)
@@ -91,7 +85,14 @@ if(STEMFILL_TESTS)
   target_compile_definitions(stemfill_tests PRIVATE STEMFILL_PROGRAM="$<TARGET_FILE:stemfill>"
                              STEMFILL_ASSETS="${PROJECT_SOURCE_DIR}/assets")
   target_link_libraries(stemfill_tests PRIVATE stemfill::stemfill doctest::doctest
-                        PkgConfig::NATIVE nlohmann_json::nlohmann_json)
+                        PkgConfig::STEMFILL_NATIVE nlohmann_json::nlohmann_json)
   add_dependencies(stemfill_tests stemfill)
-  add_test(NAME stemfill_tests COMMAND stemfill_tests)
+  include(${doctest_DIR}/doctest.cmake)
+  # A name that doctest's filter misreads would otherwise pass without running.
+  doctest_discover_tests(stemfill_tests PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endif()
+
+include(cmake/install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/debian.cmake)
 endif()

@@ -7,15 +7,15 @@
 
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
+#include "stemfill/core/shell.h"
 #include "stemfill/io/sound_file.h"
 
 namespace stemfill {
 namespace {
 
 std::string conversion_advice(const File& file) {
-  std::string quoted = "'";
-  for (const char c : file.name()) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return fmt::format("convert it with: ffmpeg -i {}' -c:a pcm_f32le converted.wav", quoted);
+  return fmt::format("convert it with: ffmpeg -i {} -c:a pcm_f32le converted.wav",
+                     shell_word(file.name()));
 }
 
 SoundFile open_for_reading(const File& file, SF_INFO& info) {

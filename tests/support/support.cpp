@@ -10,18 +10,10 @@
 
 #include "stemfill/core/error.h"
 #include "stemfill/core/random.h"
+#include "stemfill/core/shell.h"
 #include "stemfill/io/audio_reader.h"
 
 namespace stemfill::test {
-namespace {
-
-std::string shell_word(std::string_view word) {
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
-}  // namespace
 
 ScratchFolder::ScratchFolder() {
   std::string path = std::filesystem::temp_directory_path() / "stemfill-test-XXXXXX";

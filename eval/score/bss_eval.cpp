@@ -1,7 +1,6 @@
 #include "stemfill/eval/score/bss_eval.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "stemfill/core/parallel.h"
 
@@ -136,15 +135,14 @@ BssEval::EnergyTable BssEval::energies_alone(Index part, const StemPairs& pairs,
                                              const std::vector<Span>& spans,
                                              const Progress& progress) const {
   EnergyTable table(spans.size(), std::vector<Energies>(pairs.size()));
-  std::atomic<Index> done = 0;
-  const Progress heartbeat([&](double) { progress(done.load(), pairs.size()); });
+  Tally tally(progress, std::ssize(pairs));
   parallel_for(std::ssize(pairs), [&](Index pair) {
     const Signals alone{{parts_[part].references[pairs[pair].reference]},
                         {parts_[part].estimates[pairs[pair].estimate]}};
-    const EnergyTable sums = projected_energies(alone, Projection(alone, taps_, heartbeat),
-                                                {{0, 0}}, spans, edges_, heartbeat);
+    const EnergyTable sums = projected_energies(alone, Projection(alone, taps_, tally.waiting()),
+                                                {{0, 0}}, spans, edges_, tally.waiting());
     for (std::size_t span = 0; span < spans.size(); ++span) table[span][pair] = sums[span].front();
-    ++done;
+    tally.add();
   });
   return table;
 }

@@ -1,7 +1,6 @@
 #include "stemfill/eval/score/comparison.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "stemfill/core/parallel.h"
 #include "stemfill/eval/score/bss_eval.h"
@@ -122,15 +121,14 @@ class Comparison {
   void refit_windows(const Progress& progress) {
     windows_.resize(summary_.windows.size());
     window_pairs_.resize(windows_.size());
-    std::atomic<Index> done = 0;
-    const Progress heartbeat([&](double) { progress(done.load(), windows_.size()); });
+    Tally tally(progress, std::ssize(windows_));
     parallel_for(std::ssize(windows_), [&](Index window) {
-      BssEval eval(signals_.cut(summary_.windows[window]), options_, heartbeat);
+      BssEval eval(signals_.cut(summary_.windows[window]), options_, tally.waiting());
       std::vector<Entrants> sets = sets_;
       settle(sets, eval);
       window_pairs_[window] = pairs(sets);
-      windows_[window] = eval.whole(window_pairs_[window], heartbeat);
-      ++done;
+      windows_[window] = eval.whole(window_pairs_[window], tally.waiting());
+      tally.add();
     });
   }
 

@@ -1,7 +1,6 @@
 #include "stemfill/eval/score/data_set.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "stemfill/core/parallel.h"
 
@@ -85,15 +84,14 @@ DataSetScores score_tracks(const TrackList& list, const ScoreOptions& options,
   }
   std::vector<ScoreSummary> summaries(list.tracks.size());
   std::vector<std::string> problems(list.tracks.size());
-  std::atomic<Index> done = 0;
-  const Progress heartbeat([&](double) { progress(done.load(), list.tracks.size()); });
+  Tally tally(progress, std::ssize(list.tracks));
   parallel_for(std::ssize(list.tracks), [&](Index index) {
     try {
-      summaries[index] = score_track(list.tracks[index], options, heartbeat);
+      summaries[index] = score_track(list.tracks[index], options, tally.waiting());
     } catch (const Error& error) {
       problems[index] = error.what();
     }
-    progress(++done, list.tracks.size());
+    tally.add();
   });
 
   DataSetScores results{true, {}, {}, list.notes};

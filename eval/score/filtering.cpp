@@ -1,7 +1,5 @@
 #include "stemfill/eval/score/filtering.h"
 
-#include <atomic>
-
 #include "stemfill/core/parallel.h"
 #include "stemfill/eval/score/energies_kernel.h"
 #include "stemfill/eval/score/spectra.h"
@@ -149,7 +147,7 @@ std::vector<std::vector<Energies>> measure_energies(const Signals& signals, cons
 
   const std::vector<Energies> zeros(pairs.size());
   std::vector partial_sums(spans.size() * pieces, zeros);
-  std::atomic<Index> done = 0;
+  Tally tally(progress, std::ssize(partial_sums));
   parallel_for(std::ssize(partial_sums), [&](Index task) {
     const Span span = spans[task / pieces];
     const Signals view = cuts ? signals.cut(span) : signals;
@@ -160,7 +158,7 @@ std::vector<std::vector<Energies>> measure_energies(const Signals& signals, cons
     } else {
       add_plain_energies(view, pairs, piece, partial_sums[task]);
     }
-    progress(++done, partial_sums.size());
+    tally.add();
   });
 
   std::vector sums(spans.size(), zeros);

@@ -93,13 +93,14 @@ void Arguments::operands(std::string name, std::vector<Path>& target) {
   added.assign = [&target](const std::string& text) { target.emplace_back(text); };
 }
 
-void Arguments::parse(const std::vector<std::string>& words) const {
+void Arguments::parse(const std::vector<std::string>& words) {
   std::map<std::string, std::vector<std::string>> given;
   for (const po::option& found : split_words(options_, words)) {
     given[found.string_key].push_back(found.value.empty() ? "" : found.value.front());
   }
-  for (const Option& option : options_) {
+  for (Option& option : options_) {
     const std::string name = option.long_name();
+    option.given = given[name];
     if (given[name].size() > 1 && !option.repeatable) {
       throw UsageError("--{} is given more than once", name);
     }

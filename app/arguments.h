@@ -22,6 +22,7 @@ struct Option {
   bool required = false;
   bool is_path = false;  ///< whether the shell offers file names
   std::function<void(const std::string&)> assign;
+  std::vector<std::string> given = {};  ///< the values on the command line, once it is parsed
 
   [[nodiscard]] std::string long_name() const { return name.substr(0, name.find(',')); }
   /// Such as "-o, --output DIR".
@@ -76,7 +77,7 @@ class Arguments {
   void operands(std::string name, std::vector<Path>& target);
 
   /// Sets the variables. Throws a UsageError.
-  void parse(const std::vector<std::string>& words) const;
+  void parse(const std::vector<std::string>& words);
 
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   /// Such as "STEM... -o DIR [options]".

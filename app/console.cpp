@@ -35,7 +35,9 @@ void Console::print(std::string_view text) {
   }
 }
 
-void Console::warn(std::string_view text) { fail(fmt::format("warning: {}", text)); }
+void Console::warn(std::string_view text) {
+  fail(remarks_.emplace_back(fmt::format("warning: {}", text)));
+}
 
 void Console::warn(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) warn(text);

@@ -26,11 +26,15 @@ class Console {
   /// A line about what was found or done; nothing when quiet.
   template <class... Values>
   void say(fmt::format_string<Values...> text, Values&&... values) {
-    if (!quiet) print(fmt::format(text, std::forward<Values>(values)...) + "\n");
+    const std::string line = fmt::format(text, std::forward<Values>(values)...);
+    remarks_.push_back(line);
+    if (!quiet) print(line + "\n");
   }
   void warn(std::string_view text);
   void warn(const std::vector<std::string>& texts);
   void fail(std::string_view text);
+  /// All that say() and warn() were given, quiet or not.
+  [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
 
   /// Shows the share done and the time left, on a terminal. From the first call on, Ctrl-C stops
   /// the job at its next report; a second Ctrl-C stops it at once.
@@ -44,6 +48,7 @@ class Console {
   void show(double fraction);
   void erase_progress();
 
+  std::vector<std::string> remarks_;
   std::mutex mutex_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point shown_at_ = start_;

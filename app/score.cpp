@@ -1,4 +1,6 @@
 #include "command.h"
+#include "report.h"
+#include "stemfill/eval/report/score_report.h"
 #include "stemfill/eval/score/export.h"
 #include "stemfill/eval/score/tables.h"
 
@@ -37,6 +39,7 @@ class ScoreCommand final : public Command {
     arguments.option("windows-csv", "FILE", windows_csv_, "write the scores of each window");
     arguments.option("museval-json", "DIR", museval_folder_,
                      "write test/TRACK.json as museval does; makes museval the default variant");
+    report_.declare(arguments);
   }
 
   static void declare_duration(Arguments& arguments, const std::string& name,
@@ -47,11 +50,13 @@ class ScoreCommand final : public Command {
   }
 
   void run(Job& job) override {
-    if (museval_folder_ && !options_.variant) options_.variant = ScoreVariant::kMuseval;
-    options_.curves = windows_csv_ || museval_folder_;
-    validate(options_);
     const TrackList list = find_tracks(paths_);
+    if (museval_folder_ && !options_.variant) options_.variant = ScoreVariant::kMuseval;
+    options_.curves = windows_csv_ || museval_folder_ || (report_.is_wanted() && !list.is_data_set);
+    validate(options_);
+
     protect_inputs(job, list);
+    report_.claim(job);
     File* csv = csv_ ? &job.outputs().create(*csv_) : nullptr;
     File* windows = windows_csv_ ? &job.outputs().create(*windows_csv_) : nullptr;
     for (const Track& track : list.tracks) {
@@ -63,6 +68,7 @@ class ScoreCommand final : public Command {
     if (csv != nullptr) csv->append(scores_csv(results));
     if (windows != nullptr) windows->append(windows_csv(results));
     if (museval_folder_) write_museval_files(job, results);
+    if (report_.is_wanted()) write_report(job, list, results);
     print(job, results);
     if (!results.failures.empty()) {
       job.outputs().commit();
@@ -92,6 +98,12 @@ class ScoreCommand final : public Command {
     }
   }
 
+  void write_report(Job& job, const TrackList& list, const DataSetScores& results) const {
+    if (list.is_data_set) return report_.write(job, report::data_set_report(results));
+    const TrackAudio audio(list.tracks.front());
+    report_.write(job, report::track_report(results, audio.inputs(), options_));
+  }
+
   void print(Job& job, const DataSetScores& results) const {
     if (json_) return job.console.print(scores_json(results));
     for (const ScoreTable& table : score_tables(results)) job.console.print(table.text());
@@ -103,6 +115,7 @@ class ScoreCommand final : public Command {
   std::optional<Path> csv_;
   std::optional<Path> windows_csv_;
   std::optional<Path> museval_folder_;
+  ReportOption report_;
 };
 
 }  // namespace

@@ -12,7 +12,6 @@
 namespace stemfill::plot {
 namespace {
 
-constexpr double kPanelWidth = 400;
 constexpr double kPanelHeight = 290;
 constexpr double kHeadingLine = 24;
 constexpr double kLetterWidth = 7;
@@ -156,7 +155,7 @@ std::vector<Point> legend_places(const Legend& legend, double width) {
 
 std::string Figure::svg() const {
   const double title_width = 40 + 1.1 * kLetterWidth * static_cast<double>(title.size());
-  const double width = std::max(kPanelWidth * static_cast<double>(columns), std::ceil(title_width));
+  const double width = std::max(panel_width * static_cast<double>(columns), std::ceil(title_width));
   const Legend legend = legend_of(panels);
   const std::vector<Point> places = legend_places(legend, width);
   const double top = std::ceil(places.empty() ? 1.2 * kHeadingLine : places.back().y + 12);
@@ -172,8 +171,8 @@ std::string Figure::svg() const {
   }
   for (std::size_t i = 0; i < panels.size(); ++i) {
     const std::size_t row = i / columns;
-    const Box box{static_cast<double>(i % columns) * kPanelWidth + 70,
-                  top + static_cast<double>(row) * kPanelHeight + 30, kPanelWidth - 86,
+    const Box box{static_cast<double>(i % columns) * panel_width + 70,
+                  top + static_cast<double>(row) * kPanelHeight + 30, panel_width - 86,
                   kPanelHeight - 78};
     if (const auto* chart = std::get_if<LineChart>(&panels[i])) {
       draw_chart(drawing, box, *chart, legend);

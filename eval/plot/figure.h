@@ -56,6 +56,7 @@ struct Figure {
   std::string title;
   std::size_t columns = 1;
   std::vector<Panel> panels{};
+  double panel_width = 400;  ///< in pixels
 
   [[nodiscard]] std::string svg() const;
 };

@@ -1,17 +1,8 @@
 #pragma once
 
-#include <functional>
-
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {
-
-using LinearMap = std::function<Signal(const Signal&)>;
-
-/// Moves `solution` toward apply(solution) = target by `steps` of preconditioned conjugate
-/// gradients. `residual` is target - apply(solution). Both maps are symmetric positive definite.
-void conjugate_gradients(const LinearMap& apply, const LinearMap& precondition, Signal residual,
-                         int steps, Signal& solution);
 
 /// The signal s that minimises the sum of |forward(s) - mean|^2 / variance, approached from
 /// `start`.

@@ -46,6 +46,32 @@ HWY_INLINE void store_complex(hn::Vec<Tag> real, hn::Vec<Tag> imag, Tag tag,
   hn::StoreInterleaved2(real, imag, tag, reinterpret_cast<Real*>(values));
 }
 
+template <class Tag, class Real>
+HWY_INLINE void store_complex(ComplexVec<Tag> value, std::complex<Real>* values) {
+  store_complex(value.real, value.imag, Tag(), values);
+}
+
+template <class Tag>
+HWY_INLINE ComplexVec<Tag> operator+(ComplexVec<Tag> a, ComplexVec<Tag> b) {
+  return {a.real + b.real, a.imag + b.imag};
+}
+
+template <class Tag>
+HWY_INLINE ComplexVec<Tag> operator-(ComplexVec<Tag> a, ComplexVec<Tag> b) {
+  return {a.real - b.real, a.imag - b.imag};
+}
+
+template <class Tag>
+HWY_INLINE ComplexVec<Tag> operator*(ComplexVec<Tag> a, hn::Vec<Tag> gain) {
+  return {a.real * gain, a.imag * gain};
+}
+
+/// The real part of a times the conjugate of b.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> along(ComplexVec<Tag> a, ComplexVec<Tag> b) {
+  return hn::MulAdd(a.real, b.real, a.imag * b.imag);
+}
+
 }  // namespace stemfill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -118,7 +118,7 @@ AudioSinks sinks_of(Container& owned) {
 /// counts disagree or their lengths differ by more than `slack` samples.
 AudioShape common_shape(const AudioSources& sources, Index slack);
 
-/// Passes a recording through unchanged.
-void copy_audio(const AudioSource& source, AudioSink& sink);
+/// Passes a recording through unchanged or, given a greater `length`, with zeros after it.
+void copy_audio(const AudioSource& source, AudioSink& sink, Index length = 0);
 
 }  // namespace stemfill

@@ -13,23 +13,29 @@ void require_samples(std::string_view option, Index value, Index low, Index high
 
 }  // namespace
 
-void StftSettings::validate() const {
-  constexpr Index kMaxRedundancy = 32;
+bool StftSettings::is_invertible() const {
   constexpr float kMinCoverage = 1e-3F;
+  if (2 * hop <= size) return true;
+  const Signal power = make_window(window, size, symmetric).square();
+  Signal coverage = power.head(hop);
+  coverage.head(size - hop) += power.tail(size - hop);
+  return coverage.minCoeff() >= kMinCoverage;
+}
+
+void StftSettings::validate() const {
   require_samples("window size", size, kMinWindowSize, kMaxWindowSize);
   require_samples("hop", hop, ceil_div(size, kMaxRedundancy), size);
   require_samples("offset", offset, 1 - hop, 0);
-
-  const Signal power = make_window(window, size, symmetric).square();
-  Signal coverage = Signal::Zero(hop);
-  for (Index start = 0; start < size; start += hop) {
-    const Index count = std::min(hop, size - start);
-    coverage.head(count) += power.segment(start, count);
-  }
-  if (coverage.minCoeff() < kMinCoverage) {
+  if (!is_invertible()) {
     throw UsageError("a {} leaves gaps between frames; use a hop of at most {}", describe(),
                      size / 2);
   }
+}
+
+StftSettings StftSettings::shifted(Index samples) const {
+  StftSettings moved = *this;
+  moved.offset = -((hop - (offset + samples % hop) % hop) % hop);
+  return moved;
 }
 
 std::string StftSettings::describe() const {
@@ -46,9 +52,7 @@ StftSettings StftOptions::over(const StftSettings& defaults) const {
   require_samples("window size", settings.size, kMinWindowSize, kMaxWindowSize);
   settings.hop = hop.value_or(settings.size * defaults.hop / defaults.size);
   settings.validate();
-  const Index phase = offset.value_or(defaults.offset) % settings.hop;
-  settings.offset = phase > 0 ? phase - settings.hop : phase;
-  return settings;
+  return settings.shifted(offset.value_or(defaults.offset));
 }
 
 Index window_size_near(double seconds, int rate) {

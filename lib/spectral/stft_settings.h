@@ -9,6 +9,7 @@ namespace stemfill {
 
 constexpr Index kMinWindowSize = 16;
 constexpr Index kMaxWindowSize = 1 << 17;
+constexpr Index kMaxRedundancy = 32;
 
 /// A frame grid. Frame n is centred on sample `offset + n * hop`; outside the signal it sees zeros.
 struct StftSettings {
@@ -26,7 +27,12 @@ struct StftSettings {
     return static_cast<double>(size) / static_cast<double>(hop);
   }
 
-  /// Throws a UsageError unless the transform can be inverted.
+  /// The same grid, moved later by `samples`.
+  [[nodiscard]] StftSettings shifted(Index samples) const;
+
+  /// Whether the windows leave no gap; the hop must not exceed the size.
+  [[nodiscard]] bool is_invertible() const;
+  /// Throws a UsageError unless the settings are within the limits and invertible.
   void validate() const;
   /// Such as "periodic blackman window of 4096 samples, hop 2048".
   [[nodiscard]] std::string describe() const;

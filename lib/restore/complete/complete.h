@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "stemfill/core/progress.h"
+#include "stemfill/factor/method.h"
+#include "stemfill/io/audio.h"
+#include "stemfill/spectral/mask_store.h"
+
+namespace stemfill {
+
+constexpr int kPosteriorRank = 30;
+constexpr int kPosteriorRounds = 8;
+constexpr int kThesisRank = 30;
+
+struct CompleteInputs {
+  AudioSources stems;
+  /// Null: the sum of the stems. What the stems leave of it counts as one more stem.
+  const AudioSource* mixture = nullptr;
+  /// Empty: recovered from the stems. Otherwise one for each stem; the last of several may be left
+  /// out when there is no mixture, as it is what the others leave.
+  std::vector<const MaskSource*> masks;
+};
+
+struct CompleteOptions {
+  /// Unset: posterior completion. Otherwise a kind of NMF fills the holes of each stem's power
+  /// spectrogram alone, as in Wake (2024), which may well make the stem worse.
+  std::optional<Method> method;
+  /// What is left open is worked out from the stems.
+  StftOptions stft;
+  /// The softness of the mask's edge, as a share of the mixture's magnitude: 0 for ideal masks, 0.2
+  /// for poor ones. Unset: estimated. For posterior completion only.
+  std::optional<double> doubt;
+  /// Components for each stem.
+  std::optional<int> rank;
+  /// Rounds of posterior completion, or updates of a method's NMF.
+  std::optional<int> iterations;
+  std::uint64_t seed = 0;
+
+  // These go with a method.
+  std::optional<double> penalty;
+  std::optional<double> tolerance;
+  std::optional<int> restarts;
+
+  void validate() const;
+};
+
+struct CompleteSummary {
+  /// The STFT that cut the stems. Unset if they have no holes, and so passed through unchanged.
+  std::optional<StftSettings> stft;
+  /// For each stem, the share of its bins that were holes.
+  std::vector<double> holes;
+  /// The mean doubt that was used, if any was.
+  std::optional<double> doubt;
+  /// The share of the recording that no binary mask explains, which passed through unchanged.
+  double unchanged = 1;
+};
+
+/// The shape of each completed stem: that of the longest input. Throws if the inputs disagree.
+AudioShape completed_shape(const CompleteInputs& inputs);
+
+/// Fills the holes that binary time-frequency masks left in stems, and writes each to its sink.
+/// docs/complete.md gives the method. Memory does not depend on the length.
+CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& options,
+                         const AudioSinks& sinks, const Progress& progress = {});
+
+}  // namespace stemfill

@@ -1,0 +1,105 @@
+#include "stemfill/restore/complete/mask_recovery.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stemfill/restore/complete/mask_recovery_kernel.h"
+
+namespace stemfill {
+namespace {
+
+// By the last step, gains are pushed away from one half by this share.
+constexpr float kFinalSharpening = 0.4F;
+
+// The bins and frames that a mask must explain.
+struct Interior {
+  Interior(const Stft& stft, Index free_bins)
+      : first_bin(free_bins), bins(stft.bins() - 2 * free_bins) {
+    const StftSettings& grid = stft.settings();
+    first_frame = ceil_div(grid.size / 2 - grid.offset, grid.hop);
+    end_frame = (stft.length() - grid.size / 2 - grid.offset) / grid.hop + 1;
+    if (end_frame - first_frame < 2) {  // so short a signal is taken to be padded with zeros
+      first_frame = 0;
+      end_frame = stft.frames();
+    }
+  }
+
+  [[nodiscard]] bool has(Index frame) const { return first_frame <= frame && frame < end_frame; }
+
+  // Errors in the frames outside reach about a window further in.
+  [[nodiscard]] Interior core(const StftSettings& grid) const {
+    const Index reach =
+        std::min(ceil_div(3 * grid.size, 2 * grid.hop), (end_frame - first_frame) / 4);
+    Interior inner = *this;
+    inner.first_frame += reach;
+    inner.end_frame -= reach;
+    return inner;
+  }
+
+  Index first_bin;
+  Index bins;
+  Index first_frame;
+  Index end_frame;
+};
+
+Misfit misfit_of(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
+                 const Signal& error_signal, Index free_bins) {
+  const Interior inside = Interior(stft, free_bins).core(stft.settings());
+  Eigen::ArrayXd shared = Eigen::ArrayXd::Zero(stft.frames());
+  Eigen::ArrayXd error = shared;
+  stft.analyse(stem, [&](Index frame, const Stft::Bins& bins) {
+    if (!inside.has(frame)) return;
+    shared[frame] = shared_energy(&mixture(inside.first_bin, frame), bins.data() + inside.first_bin,
+                                  inside.bins);
+  });
+  stft.analyse(error_signal, [&](Index frame, const Stft::Bins& bins) {
+    if (!inside.has(frame)) return;
+    error[frame] = bins.segment(inside.first_bin, inside.bins).matrix().squaredNorm();
+  });
+  return {error.sum(), shared.sum()};
+}
+
+}  // namespace
+
+double Misfit::decibels() const {
+  constexpr double kSilence = 1e-30;
+  return 10 * std::log10((error + kSilence) / (shared + kSilence));
+}
+
+// Douglas-Rachford splitting between the spectrograms that resynthesise to the stem and those that
+// are the mixture's times a gain from 0 to 1. It needs half the steps of projected gradients at
+// half overlap, and unlike them finds the mask at 3/4 and 7/8.
+RecoveredMask recover_mask(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
+                           int steps, Index free_bins) {
+  const Interior inside(stft, free_bins);
+  const Signal share = stft.coverage().inverse();
+  Spectrogram masked = Spectrogram::Zero(stft.bins(), stft.frames());
+  Grid gains(stft.bins(), stft.frames());
+  Signal error = stem;
+  for (int step = 1; step <= steps; ++step) {
+    const float sharpness =
+        1 + kFinalSharpening * static_cast<float>(step) / static_cast<float>(steps);
+    const Signal reflected = stft.modify(error, [&](Index frame, Stft::Bins bins) {
+      const auto advance = [&](Index first, Index count, bool is_free) {
+        advance_recovery({&mixture(first, frame), &masked(first, frame), &gains(first, frame),
+                          &bins[first], count},
+                         {sharpness, is_free, step == steps});
+      };
+      advance(inside.first_bin, inside.bins, !inside.has(frame));
+      if (free_bins == 0) return;
+      advance(0, free_bins, true);
+      advance(stft.bins() - free_bins, free_bins, true);
+    });
+    error = stem - reflected * share;
+  }
+  return {std::move(gains), misfit_of(stft, mixture, stem, error, free_bins)};
+}
+
+int recovery_steps(const StftSettings& settings) { return settings.redundancy() < 2.5 ? 10 : 24; }
+
+Misfit mask_misfit(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
+                   const Grid& mask) {
+  return misfit_of(stft, mixture, stem, stem - stft.inverse(mask * mixture), 0);
+}
+
+}  // namespace stemfill

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "stemfill/spectral/stft.h"
+
+namespace stemfill {
+
+/// How much of a stem a binary mask leaves unexplained.
+struct Misfit {
+  double error = 0;
+  /// The yardstick: over all bins, the lesser energy of the stem and the rest of the mixture.
+  double shared = 0;
+
+  /// Binary masks on the right grid reach -30 or less; soft masks and clean stems stay above -13.
+  [[nodiscard]] double decibels() const;
+};
+
+/// Above this misfit in its most telling excerpt, a stem was not cut by a binary mask on a grid.
+constexpr double kMaxBinaryMisfit = -18;
+/// The same for any block, once the grid is known. Rounding noise counts for more in quiet ones.
+constexpr double kMaxBlockMisfit = -13;
+
+struct RecoveredMask {
+  /// Near 1 where the stem kept the mixture's bin, near 0 where it has a hole.
+  Grid gains;
+  /// That of the rounded gains.
+  Misfit misfit;
+};
+
+/// Reads back the binary mask that cut `stem` from the spectrogram `mixture`.
+///
+/// Frames that reach past the signal may hold anything, since the stem may have been trimmed or
+/// padded in another way; so may `free_bins` at each end of the spectrum.
+RecoveredMask recover_mask(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
+                           int steps, Index free_bins = 0);
+
+/// Steps enough to recover a mask. Beyond half overlap it has more bins than the stem has samples,
+/// and only their being binary settles them.
+int recovery_steps(const StftSettings& settings);
+
+/// The misfit of a mask that is given.
+Misfit mask_misfit(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
+                   const Grid& mask);
+
+}  // namespace stemfill

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "stemfill/restore/complete/complete.h"
+#include "stemfill/restore/complete/excerpt.h"
+
+namespace stemfill {
+
+/// A stretch of every stem and of their mixture.
+struct StemBlock {
+  StemBlock(const CompleteInputs& inputs, Index first, Index length);
+
+  Index start;
+  /// Those given and then, if the mixture holds more than they do, the rest.
+  std::vector<Samples> stems;
+  Samples mixture;
+  /// A power of two near the mixture's level. Work on samples divided by it is the same at any
+  /// level.
+  double level;
+
+  [[nodiscard]] Signal stem_signal(Index stem, Index channel) const {
+    return (stems[stem].col(channel) / level).cast<float>();
+  }
+  [[nodiscard]] Signal mixture_signal(Index channel) const {
+    return (mixture.col(channel) / level).cast<float>();
+  }
+  [[nodiscard]] Excerpt excerpt(Index stem, Index channel) const {
+    return {stem_signal(stem, channel), mixture_signal(channel), start};
+  }
+};
+
+/// Where holes show best: the stretch, stem and channel that share the most with the rest.
+struct Contest {
+  Index start = 0;
+  Index length = 0;
+  Index stem = 0;
+  Index channel = 0;
+  double strength = 0;  ///< 0 if there are never two sounds at once
+};
+
+/// Reads the whole recording once. Returns the best contest of each of up to `regions` equal parts
+/// of it, strongest first, each at most `length` samples long.
+std::vector<Contest> find_contests(const CompleteInputs& inputs, const AudioShape& shape,
+                                   Index length, Index regions, const Progress& progress);
+
+}  // namespace stemfill

@@ -13,11 +13,15 @@ namespace {
 
 constexpr Index kLeastReach = 4096;
 constexpr double kReachSeconds = 0.06;
-constexpr Index kLeastProbes = 4;
 constexpr Index kMostProbes = 24;
-constexpr Index kReachesPerProbe = 48;  // one probe every 4.5 s
+constexpr double kRivalPeak = 0.5;
 constexpr double kLeastGain = 1.26;     // 1 dB
 constexpr double kLeastLikeness = 0.1;  // below this, the best of so many lags may be chance
+
+/// For a track that is so many times the reach: 2 in a second at 44.1 kHz, 6 in 15 s, 24 in a song.
+Index count_probes(Index reaches) {
+  return std::min(1 + static_cast<Index>(std::sqrt(static_cast<double>(reaches) / 5)), kMostProbes);
+}
 
 /// Generalised cross-correlation with the phase transform (Knapp and Carter 1976). Whitening gives
 /// even a bass a peak that is one sample wide.
@@ -27,8 +31,7 @@ class LagSearch {
       : signals_(signals),
         reach_(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(
             std::max(kLeastReach, static_cast<Index>(kReachSeconds * rate)))))),
-        probes_(
-            std::clamp(signals.length() / (kReachesPerProbe * reach_), kLeastProbes, kMostProbes)),
+        probes_(count_probes(signals.length() / reach_)),
         taper_(Eigen::ArrayXd::LinSpaced(2 * reach_, 0, std::numbers::pi).sin().square()),
         cross_(4 * reach_, std::ssize(signals.references), std::ssize(signals.estimates)) {
     for (Index probe = 0; probe < probes_; ++probe) add_probe(probe);
@@ -37,17 +40,20 @@ class LagSearch {
   Index lag_of(Index estimate) {
     RealFft<double> fft(4 * reach_);
     double highest = 0;
+    double highest_on_time = 0;
     Index best_reference = 0;
     Index lag = 0;
     for (Index reference = 0; reference < cross_.view().rows; ++reference) {
       cross_.whiten(reference, estimate);
       const auto peaks = cross_.signal(reference, estimate, fft).head(2 * reach_ + 1).abs();
+      highest_on_time = std::max(highest_on_time, peaks[reach_]);
       if (peaks.maxCoeff() <= highest) continue;
       highest = peaks.maxCoeff(&lag);
       lag -= reach_;
       best_reference = reference;
     }
-    if (lag == 0) return 0;
+    // One reference may be an echo of another, with which the estimate is on time.
+    if (highest_on_time >= kRivalPeak * highest) return 0;
     const double aligned = likeness({best_reference, estimate}, lag);
     const double as_given = likeness({best_reference, estimate}, 0);
     return aligned > kLeastLikeness && 1 - as_given > kLeastGain * (1 - aligned) ? lag : 0;

@@ -210,7 +210,12 @@ TEST_CASE("a lag is found to the sample, told, and undone on request") {
         scores_of(plain, 1)[Metric::kSdr] - 0.5);
 }
 
-TEST_CASE("neither unrelated noise nor a steady tone is taken for a lag") {
+TEST_CASE("neither unrelated noise, a steady tone nor an echo is taken for a lag") {
+  const Samples dry = noise(30000, 1, 4);
+  const Samples wet = dry + noise(30000, 1, 5);
+  CHECK(score_arrays({wet, delayed(dry, 300)}, {dry, delayed(dry, 300)}, quick())
+            .stems[0]
+            .estimate.lag == 0);
   const Samples tone = Eigen::ArrayXd::LinSpaced(30000, 0, 5000).sin();
   CHECK(score_arrays({tone}, {tone + noise(30000, 1, 1)}, quick()).stems[0].estimate.lag == 0);
   CHECK(score_arrays({noise(30000, 1, 2)}, {noise(30000, 1, 3)}, quick()).stems[0].estimate.lag ==

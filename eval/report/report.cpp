@@ -59,10 +59,11 @@ std::string summary_html(const Report& report, const std::vector<ScoreTable>& ta
     text += fmt::format("<li>Only the first {} of {} stems are shown.</li>\n", kMostSections,
                         report.sections.size());
   }
-  text += "</ul>\n<div class=\"tables\">\n";
+  text += "</ul>\n";
+  for (const plot::Figure& figure : report.figures) text += figure.svg();
+  text += "<div class=\"tables\">\n";
   for (const ScoreTable& table : tables) text += table_html(table);
   text += "</div>\n";
-  for (const plot::Figure& figure : report.figures) text += figure.svg();
   if (!report.sections.empty()) {
     text += R"(<p class="hint">Click a spectrogram to hear it from there. The buttons, or the keys
 1, 2 and 3, switch versions without losing the place. All spectrograms share one scale.</p>)";

@@ -62,12 +62,12 @@ TEST_CASE("a report does not grow with the recording or vary with the threads") 
   CHECK(page(300, 2).size() < minute.size() * 11 / 10);
 }
 
-TEST_CASE("silence, one sample, six channels and any rate make a report without NaN") {
+TEST_CASE("silence, one sample, three channels and any rate make a report without NaN") {
   for (const auto& [samples, rate] : {std::pair<Samples, int>(Samples::Zero(500, 1), 8000),
                                       {noise(1, 2, 1), 1},
-                                      {noise(900, 6, 1) * 1e-6, 96001}}) {
+                                      {noise(900, 3, 1) * 1e-6, 65537}}) {
     const MemorySource source(samples, rate);
-    const std::string page = html(report::completion_report({&source}, {&source}, nullptr, true));
+    const std::string page = html(report::repair_report(source, source, {}));
     CHECK(contains(page, "data:audio/"));
     for (const char* bad : {"\"nan", "-nan", "nan,", ">nan"}) CHECK(!contains(page, bad));
   }

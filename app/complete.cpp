@@ -4,6 +4,7 @@
 
 #include "audio_options.h"
 #include "command.h"
+#include "report.h"
 #include "stemfill/io/stem_folder.h"
 
 namespace stemfill::app {
@@ -44,6 +45,7 @@ class CompleteCommand final : public Command {
     arguments.option("restarts", "N", options_.restarts, "a method's random starts").default_text =
         fmt::format("{}", NmfOptions().restarts);
     declare_format(arguments, format_);
+    report_.declare(arguments);
   }
 
   void run(Job& job) override {
@@ -61,6 +63,7 @@ class CompleteCommand final : public Command {
     }
 
     const Index length = completed_shape(inputs).length;
+    report_.claim(job);
     AudioOutputs audio(job.outputs(), format_);
     AudioSinks sinks;
     for (const auto& stem : stems) {
@@ -70,6 +73,10 @@ class CompleteCommand final : public Command {
     const CompleteSummary summary = complete(inputs, options_, sinks, job.console.progress());
     job.console.warn(audio.finish());
     tell(job.console, summary, files.stems);
+    if (!report_.is_wanted()) return;
+    const AudioReaders completed = audio.read_back();
+    report_.write(job, report::completion_report(inputs.stems, sources_of(completed),
+                                                 inputs.mixture, summary.stft.has_value()));
   }
 
   static void tell(Console& console, const CompleteSummary& summary,
@@ -96,6 +103,7 @@ class CompleteCommand final : public Command {
   std::vector<Path> masks_;
   CompleteOptions options_;
   AudioFormat format_;
+  ReportOption report_;
 };
 
 }  // namespace

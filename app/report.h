@@ -2,7 +2,7 @@
 
 #include "arguments.h"
 #include "job.h"
-#include "stemfill/eval/report/report.h"
+#include "stemfill/eval/report/restore_report.h"
 
 namespace stemfill::app {
 

@@ -63,7 +63,7 @@ plot::Figure Levels::curves() const {
   const Index group = ceil_div(std::ssize(blocks_), kMostLevelPoints);
   std::vector<plot::Series> series = {{section_.versions[section_.before].label, {}, {}},
                                       {section_.versions[section_.after].label, {}, {}},
-                                      {"Difference", {}, {}}};
+                                      {"Difference signal", {}, {}}};
   const Energies whole = sum(0, std::ssize(blocks_));
   const double floor = decibels(std::max(whole.reference, whole.estimate), length_) - kLevelRange;
   for (Index first = 0; first < std::ssize(blocks_); first += group) {
@@ -83,7 +83,7 @@ plot::Figure Levels::curves() const {
 ScoreTable Levels::empty_table(const Section& section) {
   return {"RMS levels, in dBFS",
           {{"name", section.versions[section.before].label, section.versions[section.after].label,
-            "Difference"}}};
+            "Difference signal"}}};
 }
 
 std::vector<std::string> Levels::table_row() const {

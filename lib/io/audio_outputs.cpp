@@ -179,8 +179,10 @@ std::vector<std::string> AudioOutputs::finish() {
   return notes;
 }
 
-std::unique_ptr<AudioReader> AudioOutputs::read_back(std::size_t index) const {
-  return std::make_unique<AudioReader>(writers_.at(index)->file().path());
+AudioReaders AudioOutputs::read_back() const {
+  std::vector<Path> paths;
+  for (const auto& writer : writers_) paths.push_back(writer->file().path());
+  return open_audio(paths);
 }
 
 }  // namespace stemfill

@@ -31,8 +31,8 @@ class AudioOutputs {
   /// gain, if any, and metadata that the container cannot hold.
   std::vector<std::string> finish();
 
-  /// After finish(), the audio of the file that was added `index`th, read back.
-  [[nodiscard]] std::unique_ptr<AudioReader> read_back(std::size_t index) const;
+  /// After finish(), the audio of the files, in the order that they were added.
+  [[nodiscard]] AudioReaders read_back() const;
 
  private:
   class Writer;

@@ -6,8 +6,6 @@
 namespace stemfill {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 // A cell as a message can show it: short, and on one line.
 std::string excerpt(std::string_view content) {
   constexpr std::size_t kLongest = 40;
@@ -27,8 +25,7 @@ TextTable::TextTable(std::string text, std::string name, const TableOptions& opt
   if (text_.find('\0') != std::string::npos) {
     throw Error("{} is a workbook, UTF-16 or other binary data; save it as CSV in UTF-8", name_);
   }
-  std::string_view body = text_;
-  if (body.starts_with(kByteOrderMark)) body.remove_prefix(kByteOrderMark.size());
+  const std::string_view body = without_byte_order_mark(text_);
   separator_ = find_separator(body);
   records_ = split_records(body, separator_);
   layout_ = find_layout(records_, options, name_);

@@ -1,0 +1,131 @@
+#include "stemfill/io/labels.h"
+
+#include <cmath>
+#include <limits>
+
+#include "stemfill/core/error.h"
+#include "stemfill/io/table/cell.h"
+
+namespace stemfill {
+namespace {
+
+constexpr std::string_view kBlanks = " \t,;|\"";
+constexpr double kOpenEdge = -1;  // Audacity's mark for a frequency that is not set
+
+/// Two numbers, and what follows them.
+struct Pair {
+  double first;
+  double second;
+  std::string_view rest;
+};
+
+/// Takes the text up to the next `separator`, and the separator, from `line`.
+std::string_view take_field(std::string_view& line, char separator) {
+  line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+  const std::string_view field = line.substr(0, line.find(separator));
+  line.remove_prefix(std::min(field.size() + 1, line.size()));
+  return field;
+}
+
+std::optional<double> finite_number(std::string_view field) {
+  const std::string_view content = cell_content(field);
+  // No label needs thousands set apart, so a comma is a decimal mark.
+  const bool has_comma = content.find(',') != std::string_view::npos;
+  if (content.find(' ') != std::string_view::npos) return std::nullopt;
+  const auto value = read_number(content, has_comma ? DecimalMark::kComma : DecimalMark::kPoint);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<Pair> split_pair(std::string_view line) {
+  for (const char separator : {'\t', ';', '|', ' ', ','}) {
+    std::string_view rest = line;
+    const std::string_view first = take_field(rest, separator);
+    const std::string_view second = take_field(rest, separator);
+    const auto start = finite_number(first);
+    const auto end = finite_number(second);
+    if (!start || !end) continue;
+    // "1,5,2,5" could be two times with decimal commas, or two whole seconds and a text.
+    const bool has_points = first.find('.') != first.npos || second.find('.') != second.npos;
+    if (separator == ',' && !has_points && finite_number(rest.substr(0, rest.find(',')))) break;
+    // Spreadsheets pad short rows with separators.
+    rest = rest.substr(0, rest.find_last_not_of(separator) + 1);
+    return Pair{*start, *end, cell_content(rest)};
+  }
+  return std::nullopt;
+}
+
+/// Whether `line` may be a title or a header, and not a label with a slip in it.
+bool is_heading(std::string_view line) {
+  for (int field = 0; field < 2; ++field) {
+    line.remove_prefix(std::min(line.find_first_not_of(kBlanks), line.size()));
+    const std::string_view word = line.substr(0, line.find_first_of(kBlanks));
+    if (word.find_first_of("0123456789") <= (field == 0 ? 1U : 0U)) return false;
+    line.remove_prefix(std::min(line.find_first_of("\t;,"), line.size()));
+  }
+  return true;
+}
+
+/// Adds what `line` says to `labels`. Returns what is wrong with it, if anything.
+std::string_view add_line(std::string_view line, std::vector<Label>& labels) {
+  line.remove_prefix(line.find_first_not_of(" \t"));
+  const std::size_t first = line.find_first_not_of('"');
+  if (line[first] != '\\') {
+    const auto times = split_pair(line);
+    if (!times) return "must begin with a start and an end in seconds, separated by a tab";
+    if (times->second < times->first) return "ends before it starts";
+    labels.push_back({times->first, times->second, std::string(times->rest)});
+    return {};
+  }
+
+  line.remove_prefix(first + 1);
+  if (line.starts_with('"')) line.remove_prefix(1);
+  const auto edges = split_pair(line.substr(std::min<std::size_t>(1, line.size())));
+  if (!edges) return "must give two frequencies in Hz after its backslash";
+  if (labels.empty() || labels.back().band) return "gives frequencies, but follows no label";
+  const FrequencyBand band{
+      std::max(edges->first, 0.0),
+      edges->second < 0 ? std::numeric_limits<double>::infinity() : edges->second};
+  if (band.high < band.low) return "has its high frequency below its low one";
+  labels.back().band = band;
+  return {};
+}
+
+}  // namespace
+
+std::vector<Label> parse_labels(std::string_view text, std::string_view name) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw Error("{} is UTF-16 or binary data; export the labels as text in UTF-8", name);
+  }
+  text = without_byte_order_mark(text);
+  std::vector<Label> labels;
+  bool has_heading = false;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+    if (line.find_first_not_of(kBlanks) == std::string_view::npos || line.starts_with('#'))
+      continue;
+
+    const std::string_view problem = add_line(line, labels);
+    if (problem.empty()) continue;
+    if (!labels.empty() || !is_heading(line)) throw Error("{}, line {} {}", name, number, problem);
+    has_heading = true;
+  }
+  if (labels.empty() && has_heading) {
+    throw Error("{} holds no labels; each is a line of start and end in seconds", name);
+  }
+  return labels;
+}
+
+std::string format_labels(const std::vector<Label>& labels) {
+  std::string text;
+  for (const Label& label : labels) {
+    text += fmt::format("{:.6f}\t{:.6f}\t{}\n", label.start, label.end, label.text);
+    if (!label.band) continue;
+    const auto [low, high] = *label.band;
+    text += fmt::format("\\\t{:.6f}\t{:.6f}\n", low, std::isinf(high) ? kOpenEdge : high);
+  }
+  return text;
+}
+
+}  // namespace stemfill

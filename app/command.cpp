@@ -6,6 +6,7 @@ namespace stemfill::app {
 std::unique_ptr<Command> make_complete_command();
 std::unique_ptr<Command> make_score_command();
 std::unique_ptr<Command> make_mask_command();
+std::unique_ptr<Command> make_repair_command();
 std::unique_ptr<Command> make_matrix_command();
 
 std::vector<std::unique_ptr<Command>> all_commands() {
@@ -13,6 +14,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_complete_command());
   commands.push_back(make_score_command());
   commands.push_back(make_mask_command());
+  commands.push_back(make_repair_command());
   commands.push_back(make_matrix_command());
   return commands;
 }

@@ -1,0 +1,124 @@
+#include "stemfill/restore/repair/repair.h"
+
+#include "audio_options.h"
+#include "command.h"
+
+namespace stemfill::app {
+namespace {
+
+/// After a repair, only this many faults are listed.
+constexpr std::size_t kMostListed = 50;
+
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_clipping(const Fault& fault) {
+  Index samples = 0;
+  double highest = 0;
+  for (const ClippedPassage& passage : fault.passages) {
+    samples += passage.samples;
+    highest = std::max({highest, passage.rail.high, -passage.rail.low});
+  }
+  return fmt::format("{} at {:.1f} dBFS", counted(samples, "sample"), 20 * std::log10(highest));
+}
+
+/// Such as "   12.500 s     20.0 ms  dropout (channel 2)".
+std::string describe_fault(const Fault& fault, const AudioShape& shape) {
+  const Label label = label_of(fault, shape);
+  std::string line = fmt::format("{:10.3f} s {:10.1f} ms  {}", label.start,
+                                 1000 * (label.end - label.start), label.text);
+  if (fault.kind == Damage::kClipping) line += ", " + describe_clipping(fault);
+  if (fault.band) line += fmt::format(", {:.0f} to {:.0f} Hz", fault.band->low, fault.band->high);
+  if (fault.is_too_long) line += ", too long to rebuild";
+  return line;
+}
+
+/// Such as "2 clipped passages, 1 dropout".
+std::string count_faults(const Faults& faults) {
+  std::string text;
+  for (const auto& [kind, noun] :
+       {std::pair(Damage::kClipping, "clipped passage"), std::pair(Damage::kDropout, "dropout"),
+        std::pair(Damage::kRegion, "region")}) {
+    const Index count = std::ranges::count(faults, kind, &Fault::kind);
+    if (count > 0) text += (text.empty() ? "" : ", ") + counted(count, noun);
+  }
+  return text;
+}
+
+class RepairCommand final : public Command {
+  [[nodiscard]] About about() const override {
+    return {"repair", "Repair clipping, dropouts and marked regions",
+            "stemfill repair take.wav -o fixed.wav"};
+  }
+
+  void declare(Arguments& arguments) override {
+    arguments.operand("FILE", input_);
+    arguments.option("output,o", "FILE", output_, "the repaired recording");
+    arguments.option("regions", "FILE", regions_,
+                     "Audacity labels: discard and rebuild what they mark");
+    arguments.choice("find", options_.find, kSearchNames,
+                     "the damage to repair without a label (default: all, or none with --regions)");
+    arguments.flag("list", only_list_, "only list the faults; write no audio");
+    arguments.option("labels", "FILE", labels_,
+                     "write the faults as Audacity labels, to edit and pass to --regions");
+    declare_format(arguments, format_);
+  }
+
+  void run(Job& job) override {
+    if (only_list_ && output_) throw UsageError("--list writes no audio; leave out -o or --list");
+    if (!only_list_ && !output_ && !labels_) {
+      throw UsageError("-o, --output FILE is required, unless --list or --labels is given");
+    }
+    const auto source = job.open(input_);
+    if (regions_) {
+      job.outputs().protect(*regions_);
+      options_.regions = parse_labels(File::open(*regions_).read_all(), regions_->string());
+    }
+    AudioOutputs audio(job.outputs(), format_);
+    AudioSink* sink = output_ ? &audio.add(*output_, *source) : nullptr;
+    File* label_file = labels_ ? &job.outputs().create(*labels_) : nullptr;
+
+    const Progress progress = job.console.progress();
+    const double search_share = sink != nullptr ? 0.05 : 1;
+    const Diagnosis diagnosis = diagnose(*source, options_, progress.part(0, search_share));
+    job.console.warn(diagnosis.warnings);
+    if (label_file != nullptr) {
+      label_file->append(format_labels(labels_of(diagnosis.faults, source->shape())));
+    }
+    if (sink != nullptr) {
+      repair(*source, diagnosis.faults, *sink, progress.part(search_share, 1));
+      job.console.warn(audio.finish());
+    }
+    tell(job.console, diagnosis.faults, source->shape());
+  }
+
+  void tell(Console& console, const Faults& faults, const AudioShape& shape) const {
+    const std::size_t listed = only_list_ ? faults.size() : std::min(faults.size(), kMostListed);
+    for (std::size_t n = 0; n < listed && (only_list_ || !console.quiet); ++n) {
+      console.print(describe_fault(faults[n], shape) + "\n");
+    }
+    if (listed < faults.size()) {
+      console.say("... and {} more; --list shows them all.", faults.size() - listed);
+    }
+    if (faults.empty()) {
+      console.say("Found nothing to repair{}.", output_ ? "; the audio is unchanged" : "");
+    } else {
+      console.say("{} {}.", output_ ? "Repaired" : "Found", count_faults(faults));
+    }
+  }
+
+  Path input_;
+  std::optional<Path> output_;
+  std::optional<Path> regions_;
+  std::optional<Path> labels_;
+  bool only_list_ = false;
+  RepairOptions options_;
+  AudioFormat format_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_repair_command() { return std::make_unique<RepairCommand>(); }
+
+}  // namespace stemfill::app

@@ -1,0 +1,49 @@
+#include "stemfill/restore/repair/flats.h"
+
+#include <limits>
+
+namespace stemfill {
+
+double bits_per_sample(double distance, double step) {
+  // A quantised crest falls by up to this many steps within two samples of its flat top.
+  constexpr double kNaturalSteps = 4;
+  return std::log2(std::max(distance / (kNaturalSteps * step), 1.0));
+}
+
+double quantum_near(const WaveformView& samples, double level) {
+  // Among many values, two are likely to be neighbours even where samples are sparse.
+  constexpr std::size_t kValues = 32;
+  constexpr std::size_t kAlwaysNear = 5;
+  const auto nearer = [](double a, double b) {
+    return std::pair(std::abs(a), a) < std::pair(std::abs(b), b);
+  };
+  std::vector<double> offsets{0};
+  for (const double sample : samples) {
+    const double offset = sample - level;
+    if (offsets.size() == kValues && !nearer(offset, offsets.back())) continue;
+    const auto place = std::ranges::lower_bound(offsets, offset, nearer);
+    if (place == offsets.end() || *place != offset) offsets.insert(place, offset);
+    if (offsets.size() > kValues) offsets.pop_back();
+  }
+  while (offsets.size() > kAlwaysNear && std::abs(offsets.back()) > std::abs(level) / 2) {
+    offsets.pop_back();
+  }
+
+  std::ranges::sort(offsets);
+  double quantum = std::numeric_limits<double>::max();
+  for (std::size_t n = 1; n < offsets.size(); ++n) {
+    quantum = std::min(quantum, offsets[n] - offsets[n - 1]);
+  }
+  return quantum;
+}
+
+double farthest_from(double level, const WaveformView& samples, Index from, Index direction,
+                     Index reach) {
+  double farthest = 0;
+  for (Index n = from; n >= 0 && n < samples.size() && reach > 0; n += direction, --reach) {
+    farthest = std::max(farthest, std::abs(samples[n] - level));
+  }
+  return farthest;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,138 @@
+#include "stemfill/restore/repair/patches.h"
+
+#include "stemfill/restore/repair/bands.h"
+#include "stemfill/restore/repair/declip.h"
+#include "stemfill/restore/repair/gaps.h"
+
+namespace stemfill {
+namespace {
+
+/// The sound beside a fault that its repair draws on.
+constexpr double kContextSeconds = 0.3;
+/// An excerpt must hold the whole of any gap that reaches into its patch, and that gap's context.
+constexpr double kMarginSeconds = kLongestRebuilt + kContextSeconds;
+/// Longer patches spend less on margins and give NMF more to learn from, but take more memory.
+constexpr double kPatchSeconds = 8;
+constexpr Index kMostPatchSamples = 1 << 19;
+constexpr double kCrossfadeSeconds = 0.02;
+
+Waveform read_channel(const AudioSource& source, Index channel, Interval range) {
+  constexpr Index kBlock = 1 << 14;  // all channels are read together
+  Waveform samples(range.size());
+  for (Index done = 0; done < range.size(); done += kBlock) {
+    const Index count = std::min(kBlock, range.size() - done);
+    samples.segment(done, count) = source.read(range.start + done, count).col(channel);
+  }
+  return samples;
+}
+
+/// The faults of an excerpt in its own sample numbers, by the treatment they get.
+struct Treatments {
+  std::vector<ClippedPassage> clipping;
+  Intervals gaps;
+  std::vector<SpectralBox> short_boxes;
+  std::vector<SpectralBox> long_boxes;
+
+  /// Clipping is dear to repair, so only that in `near` is.
+  Treatments(const std::vector<const Fault*>& faults, Interval excerpt, Interval near) {
+    for (const Fault* fault : faults) {
+      const Interval span = fault->span.within(excerpt).shifted(-excerpt.start);
+      if (span.empty()) continue;
+      if (fault->band) {
+        (fault->is_too_long ? long_boxes : short_boxes).push_back({span, *fault->band});
+      } else if (fault->kind != Damage::kClipping) {
+        gaps.push_back(span);
+      }
+      for (ClippedPassage passage : fault->passages) {
+        passage.span = passage.span.within(near).shifted(-excerpt.start);
+        if (!passage.span.empty()) clipping.push_back(passage);
+      }
+    }
+    gaps = merged(std::move(gaps));
+  }
+};
+
+void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
+                  std::vector<Patch>& patches) {
+  const Index margin = samples_in(kMarginSeconds, shape.rate) + 1;
+  const Index longest =
+      std::clamp<Index>(samples_in(kPatchSeconds, shape.rate), 1, kMostPatchSamples);
+  const Index crossfade = samples_in(kCrossfadeSeconds, shape.rate);
+  const auto reach_of = [&](const Fault& fault) {
+    const Index spread = fault.band ? std::max(samples_in(kBandSpread, shape.rate), Index{16}) : 0;
+    return fault.span.widened(spread).within({0, shape.length});
+  };
+
+  Intervals damaged;
+  for (const Fault& fault : faults) {
+    if (fault.affects(channel)) damaged.push_back(reach_of(fault));
+  }
+  const auto first = std::ssize(patches);
+  Intervals excerpts;
+  for (const Interval& stretch : merged(std::move(damaged), margin)) {
+    const Index count = ceil_div(stretch.size(), longest);
+    for (Index n = 0; n < count; ++n) {
+      const Interval own = part_of(stretch, n, count);
+      const Index overlap = n > 0 ? crossfade : 0;
+      patches.push_back({channel, {own.start - overlap, own.end}, overlap, {}});
+      excerpts.push_back(patches.back().span.widened(margin));
+    }
+  }
+  for (const Fault& fault : faults) {
+    if (!fault.affects(channel)) continue;
+    for (const Interval& excerpt : overlapping(excerpts, fault.span)) {
+      patches[first + (&excerpt - excerpts.data())].faults.push_back(&fault);
+    }
+  }
+}
+
+}  // namespace
+
+void Patch::mend(const AudioSource& source, const Progress& progress) {
+  const int rate = source.shape().rate;
+  const Interval excerpt =
+      span.widened(samples_in(kMarginSeconds, rate) + 1).within({0, source.shape().length});
+  const Interval near = span.widened(samples_in(kContextSeconds / 2, rate)).within(excerpt);
+  const Treatments todo(faults, excerpt, near);
+  Waveform sound = read_channel(source, channel, excerpt);
+
+  for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
+  declip(sound, todo.clipping, todo.gaps, rate, progress.part(0, 0.8));
+  if (!todo.long_boxes.empty()) erase_boxes(todo.long_boxes, rate, sound, progress.part(0.8, 0.9));
+
+  // A short box is filled at all frequencies, like a gap, and then only its band is taken.
+  Intervals unknown = todo.gaps;
+  for (const SpectralBox& box : todo.short_boxes) unknown.push_back(box.span);
+  if (!unknown.empty()) {
+    Waveform filled = sound;
+    fill_gaps(filled, merged(std::move(unknown)), rate, progress.part(0.9, 1));
+    for (const Interval& gap : todo.gaps) gap.of(sound) = gap.of(filled);
+    if (!todo.short_boxes.empty()) take_boxes_from(filled, todo.short_boxes, rate, sound);
+  }
+  samples = span.shifted(-excerpt.start).of(sound);
+}
+
+void Patch::lay(Index start, Samples& block) const {
+  const Interval part = span.within({start, start + block.rows()});
+  for (Index n = part.start; n < part.end; ++n) {
+    const Index at = n - span.start;
+    double& sample = block(n - start, channel);
+    if (at >= crossfade) {
+      sample = samples[at];
+    } else if (sample != samples[at]) {
+      sample = std::lerp(sample, samples[at],
+                         static_cast<double>(at + 1) / static_cast<double>(crossfade + 1));
+    }
+  }
+}
+
+std::vector<Patch> plan_patches(const Faults& faults, const AudioShape& shape) {
+  std::vector<Patch> patches;
+  for (Index channel = 0; channel < shape.channels; ++channel) {
+    plan_channel(faults, channel, shape, patches);
+  }
+  std::ranges::stable_sort(patches, {}, [](const Patch& patch) { return patch.span.start; });
+  return patches;
+}
+
+}  // namespace stemfill

@@ -2,6 +2,7 @@
 
 #include "audio_options.h"
 #include "command.h"
+#include "report.h"
 
 namespace stemfill::app {
 namespace {
@@ -63,6 +64,7 @@ class RepairCommand final : public Command {
     arguments.option("labels", "FILE", labels_,
                      "write the faults as Audacity labels, to edit and pass to --regions");
     declare_format(arguments, format_);
+    report_.declare(arguments);
   }
 
   void run(Job& job) override {
@@ -70,11 +72,14 @@ class RepairCommand final : public Command {
     if (!only_list_ && !output_ && !labels_) {
       throw UsageError("-o, --output FILE is required, unless --list or --labels is given");
     }
+    if (report_.is_wanted() && !output_)
+      throw UsageError("--report shows the repaired audio; add -o FILE");
     const auto source = job.open(input_);
     if (regions_) {
       job.outputs().protect(*regions_);
       options_.regions = parse_labels(File::open(*regions_).read_all(), regions_->string());
     }
+    report_.claim(job);
     AudioOutputs audio(job.outputs(), format_);
     AudioSink* sink = output_ ? &audio.add(*output_, *source) : nullptr;
     File* label_file = labels_ ? &job.outputs().create(*labels_) : nullptr;
@@ -91,6 +96,10 @@ class RepairCommand final : public Command {
       job.console.warn(audio.finish());
     }
     tell(job.console, diagnosis.faults, source->shape());
+    if (!report_.is_wanted()) return;
+    const AudioReaders repaired = audio.read_back();
+    report_.write(job, report::repair_report(*source, *repaired.front(),
+                                             labels_of(diagnosis.faults, source->shape())));
   }
 
   void tell(Console& console, const Faults& faults, const AudioShape& shape) const {
@@ -115,6 +124,7 @@ class RepairCommand final : public Command {
   bool only_list_ = false;
   RepairOptions options_;
   AudioFormat format_;
+  ReportOption report_;
 };
 
 }  // namespace

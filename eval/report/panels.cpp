@@ -40,7 +40,7 @@ void draw_colour_bar(plot::Svg& svg, const plot::Box& bar, const plot::Axis& sca
 }  // namespace
 
 Panels::Panels(const Section& section, const Raster& raster, const Progress& progress)
-    : section_(section), raster_(raster), holes_(raster.cover(section.holes.patches)) {
+    : section_(section), raster_(raster), holes_(raster.cover(section.holes.regions)) {
   const Index count = std::ssize(section.versions);
   for (Index version = 0; version < count; ++version) {
     levels_.push_back(

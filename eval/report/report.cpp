@@ -93,9 +93,9 @@ std::string html(const Report& report, const Progress& progress) {
         views.emplace_back(report, section, played_length(sections, report.rate),
                            progress.part(0, 0.9).step(std::ssize(views), std::ssize(sections)));
     top = std::max(top, kScaleStep * std::ceil(view.loudest() / kScaleStep));
-    if (!report.tables.empty()) continue;
-    if (tables.empty()) tables.push_back(Levels::empty_table(section));
-    tables.front().rows.push_back(view.levels().table_row());
+    if (section.curves) continue;
+    if (tables.size() == report.tables.size()) tables.push_back(Levels::empty_table(section));
+    tables.back().rows.push_back(view.levels().table_row());
   }
   if (top == kFaintestTop || std::isinf(top)) top = 0;
 

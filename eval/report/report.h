@@ -10,6 +10,7 @@
 #include "stemfill/eval/plot/figure.h"
 #include "stemfill/eval/score/excerpt.h"
 #include "stemfill/eval/score/tables.h"
+#include "stemfill/io/labels.h"
 
 namespace stemfill::report {
 
@@ -21,13 +22,6 @@ struct Version {
   Excerpt audio;
 };
 
-/// A box in time and frequency.
-struct Patch {
-  Span span;
-  double low_hz = 0;
-  double high_hz = std::numeric_limits<double>::infinity();
-};
-
 /// What is tinted in the spectrograms.
 struct Holes {
   /// What they are, in a few words; empty if nothing is marked.
@@ -35,7 +29,7 @@ struct Holes {
   /// The cells in which the version `before` has less than a quarter of this signal's power...
   std::optional<Excerpt> cut_from = {};
   /// ...and these.
-  std::vector<Patch> patches = {};
+  std::vector<Label> regions = {};
 };
 
 /// Versions of one sound, with the same length and channels.
@@ -47,7 +41,7 @@ struct Section {
   Index before = 0;
   Index after = 1;
   Holes holes = {};
-  /// Unset: the levels of the two, and of their difference.
+  /// Unset: the levels of the two and of their difference, as curves and in a table.
   std::optional<plot::Figure> curves = {};
 };
 
@@ -56,7 +50,6 @@ struct Report {
   int rate = 0;
   /// The spectrograms' window: long for notes, short for clicks and gaps.
   double window_seconds = 0.093;
-  /// Empty: the levels of each section.
   std::vector<ScoreTable> tables = {};
   std::vector<plot::Figure> figures = {};
   std::vector<Section> sections = {};

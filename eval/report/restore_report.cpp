@@ -6,6 +6,20 @@ namespace stemfill::report {
 namespace {
 
 constexpr double kRepairWindowSeconds = 0.023;  // short enough to show a dropout
+constexpr std::size_t kMostFaultRows = 20;
+
+std::vector<ScoreTable> fault_tables(const std::vector<Label>& faults) {
+  if (faults.empty()) return {};
+  ScoreTable table{faults.size() > kMostFaultRows
+                       ? fmt::format("The first {} of {} faults", kMostFaultRows, faults.size())
+                       : "Faults",
+                   {{"kind", "at (s)", "length (ms)"}}};
+  for (const Label& fault : std::span(faults).first(std::min(faults.size(), kMostFaultRows))) {
+    table.rows.push_back({fault.text, fmt::format("{:.3f}", fault.start),
+                          fmt::format("{:.2f}", 1000 * (fault.end - fault.start))});
+  }
+  return {table};
+}
 
 }  // namespace
 
@@ -44,14 +58,15 @@ Report separation_report(const AudioSource& mixture, const AudioSources& stems,
 }
 
 Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
-                     std::vector<Patch> damage) {
+                     const std::vector<Label>& faults) {
   const Span all{0, damaged.shape().length};
   Section section{stem_name(damaged),
                   {{"Before", {{&damaged}, all}}, {"After", {{&repaired}, all}}}};
-  if (!damage.empty()) section.holes = {"what was repaired", {}, std::move(damage)};
+  if (!faults.empty()) section.holes = {"the faults", {}, faults};
   return {.title = "Repair of " + section.name,
           .rate = damaged.shape().rate,
           .window_seconds = kRepairWindowSeconds,
+          .tables = fault_tables(faults),
           .sections = {section}};
 }
 

@@ -3,6 +3,7 @@
 // Reports of the commands that write audio. Every source has to outlive its report.
 
 #include "stemfill/eval/report/report.h"
+#include "stemfill/io/labels.h"
 
 namespace stemfill::report {
 
@@ -14,8 +15,8 @@ Report completion_report(const AudioSources& stems, const AudioSources& complete
 Report separation_report(const AudioSource& mixture, const AudioSources& stems,
                          const std::vector<std::string>& names);
 
-/// The recording before and after, with the `damage` marked.
+/// The recording before and after, with its `faults` listed and marked.
 Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
-                     std::vector<Patch> damage);
+                     const std::vector<Label>& faults);
 
 }  // namespace stemfill::report

@@ -80,15 +80,14 @@ Grid Raster::levels(const Excerpt& audio, const Progress& progress) const {
                   .log10();
 }
 
-Marks Raster::cover(const std::vector<Patch>& patches) const {
+Marks Raster::cover(const std::vector<Label>& regions) const {
   Marks marks = Marks::Zero(rows, columns);
-  const auto across = [&](Index sample) {
-    return seconds().position(static_cast<double>(sample) / rate);
-  };
-  for (const auto& [when, low, high] : patches) {
+  for (const Label& region : regions) {
+    const FrequencyBand band = region.band.value_or(FrequencyBand{0, hertz().high});
     const auto [column, width] =
-        touched(across(when.start), across(when.start + when.length), columns);
-    const auto [row, height] = touched(hertz().position(low), hertz().position(high), rows);
+        touched(seconds().position(region.start), seconds().position(region.end), columns);
+    const auto [row, height] =
+        touched(hertz().position(band.low), hertz().position(band.high), rows);
     marks.block(row, column, height, width) = true;
   }
   return marks;

@@ -22,8 +22,8 @@ struct Raster {
   /// In dB, where a full-scale sine is 0: the mean power over a pixel's frames and the channels, in
   /// the strongest of its bins.
   [[nodiscard]] Grid levels(const Excerpt& audio, const Progress& progress) const;
-  /// Every pixel that a patch touches.
-  [[nodiscard]] Marks cover(const std::vector<Patch>& patches) const;
+  /// Every pixel that a region touches.
+  [[nodiscard]] Marks cover(const std::vector<Label>& regions) const;
 };
 
 }  // namespace stemfill::report

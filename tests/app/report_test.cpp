@@ -39,6 +39,18 @@ TEST_CASE("the report of complete has both versions, the holes, the findings and
   CHECK(count_parts(page, "<td>--iterations</td><td>5</td>") == 1);
 }
 
+TEST_CASE("the report of repair lists and marks the faults") {
+  const ScratchFolder folder;
+  save_audio(folder / "take.wav", melody(16000, 8000, 1), 8000);
+  save_text(folder / "marks.txt", "1\t1.01\n");
+  const std::string page =
+      page_of(folder, {"repair", "take.wav", "--regions", "marks.txt", "-o", "fixed.flac"});
+  CHECK(count_parts(page, "data:audio/flac") == 2);
+  CHECK(count_parts(page, "class=\"holes\"") == 1);
+  CHECK(count_parts(page, ">1.000</td>") == 1);
+  CHECK(run_stemfill(folder, {"repair", "take.wav", "--list", "--report", "b.html"}).status == 2);
+}
+
 TEST_CASE("a report never takes the place of audio, nor of an earlier page") {
   const ScratchFolder folder;
   save_duet(folder);

@@ -29,10 +29,10 @@ TEST_CASE("a spectrogram shows a tone at its time, pitch and level") {
   CHECK(levels.leftCols(24).maxCoeff() < -300);
 }
 
-TEST_CASE("patches mark the pixels that they touch, however short or far outside") {
+TEST_CASE("regions mark the pixels that they touch, however short or far outside") {
   const report::Raster raster{{1000, 1000}, kPageRate, 256, 10, 10};
   const report::Marks marks =
-      raster.cover({{{1250, 1}}, {{1810, 5000}, 1500, 9000}, {{0, 900}}, {{3000, 10}}});
+      raster.cover({{0.3125, 0.3126}, {0.46, 9, "", FrequencyBand{1500, 9000}}, {0, 0.2}, {1, 2}});
   CHECK(marks.col(2).all());
   CHECK(marks.bottomRightCorner(1, 2).all());
   CHECK(marks.count() == 12);
@@ -54,7 +54,7 @@ TEST_CASE("a report does not grow with the recording or vary with the threads") 
     const MemorySource before(noise(seconds * kPageRate, 1, 1), kPageRate);
     const MemorySource after(noise(seconds * kPageRate, 1, 2), kPageRate);
     std::string text;
-    with_threads(threads, [&] { text = html(report::repair_report(before, after, {{{10, 10}}})); });
+    with_threads(threads, [&] { text = html(report::repair_report(before, after, {{1, 2}})); });
     return text;
   };
   const std::string minute = page(60, 1);

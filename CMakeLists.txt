@@ -67,7 +67,8 @@ target_compile_definitions(stemfill_library PRIVATE STEMFILL_VERSION="${PROJECT_
 target_include_directories(stemfill_library PUBLIC $<BUILD_INTERFACE:${STEMFILL_INCLUDE_DIR}>)
 target_link_libraries(stemfill_library
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE PkgConfig::STEMFILL_NATIVE TBB::tbb nlohmann_json::nlohmann_json stemfill::csv)
+  PRIVATE PkgConfig::STEMFILL_NATIVE TBB::tbb nlohmann_json::nlohmann_json
+          $<BUILD_INTERFACE:Boost::headers>)
 
 add_executable(stemfill)
 stemfill_add_folder(stemfill app)
@@ -90,8 +91,13 @@ if(STEMFILL_TESTS)
   include(${doctest_DIR}/doctest.cmake)
   # A name that doctest's filter misreads would otherwise pass without running.
   doctest_discover_tests(stemfill_tests PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  add_test(NAME "an outside project builds and runs against the installed library"
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/consumer/test.sh ${PROJECT_BINARY_DIR})
 endif()
 
+if(SKBUILD)
+  include(cmake/python.cmake)
+endif()
 include(cmake/install.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/debian.cmake)

@@ -17,7 +17,6 @@ stemfill_install_printout(stemfill ${CMAKE_INSTALL_DATADIR}/bash-completion/comp
                           --completion bash)
 stemfill_install_printout(_stemfill ${CMAKE_INSTALL_DATADIR}/zsh/site-functions --completion zsh)
 install(TARGETS stemfill COMPONENT program)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(FILES LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Usage: test.sh BUILD_FOLDER
+# Installs that build in a scratch prefix, then builds and runs the example of docs/library.md.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+quoted() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{//!p}" "$here/../../docs/library.md"; }
+quoted cmake | diff - "$here/CMakeLists.txt"
+quoted cpp | diff - "$here/consumer.cpp"
+
+cmake --install "$1" --prefix "$scratch/prefix" >/dev/null
+cmake -S "$here" -B "$scratch/build" -Dstemfill_ROOT="$scratch/prefix"
+cmake --build "$scratch/build"
+cd "$scratch"
+prefix/bin/stemfill mask "$here/../../assets/demo" -o cut
+build/consumer cut/stems fixed | grep "blackman window of 4096"
+for stem in cut/stems/*; do test -s "fixed/${stem##*/}"; done

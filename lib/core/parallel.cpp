@@ -6,6 +6,8 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <mutex>
+#include <vector>
 
 #include "stemfill/core/error.h"
 
@@ -46,6 +48,25 @@ void parallel_for(std::ptrdiff_t count, const std::function<void(std::ptrdiff_t)
     // A loop bound to an outer one would return early, its work undone, when that one fails.
     tbb::task_group_context context(tbb::task_group_context::isolated);
     tbb::parallel_for(std::ptrdiff_t{0}, count, run, tbb::simple_partitioner(), context);
+  });
+}
+
+void parallel_for(std::ptrdiff_t count, const Progress& progress,
+                  const std::function<void(std::ptrdiff_t, const Progress&)>& task) {
+  std::mutex mutex;
+  std::vector<double> fractions(count);
+  double total = 0;
+  parallel_for(count, [&](std::ptrdiff_t index) {
+    const Progress own([&](double fraction) {
+      std::unique_lock lock(mutex);
+      const double advance = std::max(fraction - fractions[index], 0.0);
+      fractions[index] += advance;
+      const double done = total += advance;
+      lock.unlock();
+      progress(std::min(done / static_cast<double>(count), 1.0));
+    });
+    task(index, own);
+    own(1);
   });
 }
 

@@ -4,6 +4,8 @@
 #include <functional>
 #include <optional>
 
+#include "stemfill/core/progress.h"
+
 namespace stemfill {
 
 /// Runs `task(0)` ... `task(count - 1)` on the thread pool, with subnormal numbers flushed to zero.
@@ -13,6 +15,10 @@ namespace stemfill {
 /// number of threads, let the data alone decide how work is cut, and add partial sums in order.
 /// BLAS runs on the calling thread only.
 void parallel_for(std::ptrdiff_t count, const std::function<void(std::ptrdiff_t)>& task);
+
+/// The same for jobs of equal size that report their own progress; `progress` hears the mean.
+void parallel_for(std::ptrdiff_t count, const Progress& progress,
+                  const std::function<void(std::ptrdiff_t, const Progress&)>& task);
 
 /// Runs `task(first, size)` over 0 ... count - 1 in pieces of `grain`; the last may be shorter.
 void parallel_chunks(std::ptrdiff_t count, std::ptrdiff_t grain,

@@ -75,10 +75,8 @@ class NmfDescent {
   }
 
   [[nodiscard]] double degrees_of_freedom(int iteration) const {
-    const double remaining = 1 - 2.0 * iteration / options_.iterations;
-    const double final = options_.degrees_of_freedom;
-    if (!options_.anneal_from || remaining <= 0) return final;
-    return final * std::pow(*options_.anneal_from / final, remaining);
+    return annealed(options_.degrees_of_freedom, options_.anneal_from, iteration,
+                    options_.iterations);
   }
 
   [[nodiscard]] float weight_of(Penalty penalty) const {
@@ -195,6 +193,11 @@ void NmfOptions::validate() const {
   if ((penalty == Penalty::kL1 || penalty == Penalty::kCosine) && divergence != Divergence::kKl) {
     throw UsageError("the l1 and cosine penalties go with the KL divergence only");
   }
+}
+
+double annealed(double final, std::optional<double> first, int iteration, int iterations) {
+  const double remaining = 1 - 2.0 * iteration / iterations;
+  return first && remaining > 0 ? final * std::pow(*first / final, remaining) : final;
 }
 
 Grid Factors::product(Index first, Index count) const {

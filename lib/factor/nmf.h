@@ -54,6 +54,9 @@ struct NmfOptions {
   void validate() const;
 };
 
+/// The degrees of freedom at an iteration, as NmfOptions::anneal_from describes them.
+double annealed(double final, std::optional<double> first, int iteration, int iterations);
+
 /// data ~ bases x activations (W and H in the papers).
 struct Factors {
   Grid bases;        ///< rows x rank

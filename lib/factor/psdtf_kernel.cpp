@@ -1,0 +1,237 @@
+#include "stemfill/factor/psdtf_kernel.h"
+
+#include <hwy/aligned_allocator.h>
+
+#include <algorithm>
+#include <cmath>
+#include <new>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "stemfill/factor/psdtf_kernel.cpp"
+#include <hwy/foreach_target.h>
+
+#include "stemfill/core/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stemfill::HWY_NAMESPACE {
+namespace {
+
+using Count = std::ptrdiff_t;
+using Tag = hn::CappedTag<float, kTileSide>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag kTag;
+constexpr auto kLanes = static_cast<Count>(hn::MaxLanes(kTag));
+constexpr Count kVectorsPerRow = kTileSide / kLanes;
+// Eight independent sums keep two multiply-add units busy, and fit in sixteen registers.
+constexpr Count kSums = std::max<Count>(8, kVectorsPerRow);
+
+// out -= a' b, for three tiles. Nearly all of the time is spent here.
+HWY_INLINE void subtract_product(const float* HWY_RESTRICT a, const float* HWY_RESTRICT b,
+                                 float* HWY_RESTRICT out) {
+  for (Count row = 0; row < kTileSide; row += kSums / kVectorsPerRow) {
+    float* rows = out + row * kTileSide;
+    Vector sums[kSums];
+    HWY_UNROLL(16)
+    for (Count n = 0; n < kSums; ++n) sums[n] = hn::Load(kTag, rows + n * kLanes);
+    HWY_UNROLL(4)
+    for (Count k = 0; k < kTileArea; k += kTileSide) {
+      HWY_UNROLL(16)
+      for (Count n = 0; n < kSums; ++n) {
+        sums[n] = hn::NegMulAdd(hn::Set(kTag, a[k + row + n / kVectorsPerRow]),
+                                hn::Load(kTag, b + k + n % kVectorsPerRow * kLanes), sums[n]);
+      }
+    }
+    HWY_UNROLL(16)
+    for (Count n = 0; n < kSums; ++n) hn::Store(sums[n], kTag, rows + n * kLanes);
+  }
+}
+
+// The Cholesky factor U of one tile, with tile = U' U.
+class TileFactor {
+ public:
+  explicit TileFactor(const float* tile) {
+    // Far below any loading: it only keeps the result finite if rounding has eaten a pivot.
+    constexpr float kMinPivotShare = 1e-7F;
+    std::copy_n(tile, kTileArea, upper_);
+    for (Count k = 0; k < kTileSide; ++k) {
+      float* pivot_row = upper_ + k * kTileSide;
+      const float least = kMinPivotShare * tile[k * kTileSide + k];
+      reciprocals_[k] = 1 / std::sqrt(std::max(pivot_row[k], least));
+      Vector scaled[kVectorsPerRow];
+      HWY_UNROLL(16)
+      for (Count n = 0; n < kVectorsPerRow; ++n) {
+        scaled[n] = hn::Load(kTag, pivot_row + n * kLanes) * hn::Set(kTag, reciprocals_[k]);
+        hn::Store(scaled[n], kTag, pivot_row + n * kLanes);
+      }
+      for (Count row = k + 1; row < kTileSide; ++row) {
+        const Vector factor = hn::Set(kTag, pivot_row[row]);
+        HWY_UNROLL(16)
+        for (Count n = 0; n < kVectorsPerRow; ++n) {
+          float* values = upper_ + row * kTileSide + n * kLanes;
+          hn::Store(hn::NegMulAdd(factor, scaled[n], hn::Load(kTag, values)), kTag, values);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] double log_determinant() const {
+    double product = 1;
+    for (const float reciprocal : reciprocals_) product *= reciprocal;
+    return -2 * std::log(product);
+  }
+
+  // tile = U'^-1 tile. Substitution stays accurate where a product with the inverse would not.
+  void solve(float* tile) const {
+    for (Count column = 0; column < kTileSide; column += kLanes) {
+      Vector rows[kTileSide];
+      HWY_UNROLL(16)
+      for (Count row = 0; row < kTileSide; ++row) {
+        Vector value = hn::Load(kTag, tile + row * kTileSide + column);
+        HWY_UNROLL(16)
+        for (Count k = 0; k < row; ++k) {
+          value = hn::NegMulAdd(hn::Set(kTag, upper_[k * kTileSide + row]), rows[k], value);
+        }
+        rows[row] = value * hn::Set(kTag, reciprocals_[row]);
+        hn::Store(rows[row], kTag, tile + row * kTileSide + column);
+      }
+    }
+  }
+
+ private:
+  alignas(64) float upper_[kTileArea];
+  float reciprocals_[kTileSide];
+};
+
+// Moves one row of tiles into `panel`, with minus the identity in place of the diagonal tile.
+void take_row(float* matrix, Count tiles, Count row, float* panel) {
+  std::copy_n(matrix + tile_offset(row, 0), row * kTileArea, panel);
+  std::fill_n(matrix + tile_offset(row, 0), (row + 1) * kTileArea, 0.0F);
+  float* diagonal = panel + row * kTileArea;
+  std::fill_n(diagonal, kTileArea, 0.0F);
+  for (Count k = 0; k < kTileSide; ++k) diagonal[k * kTileSide + k] = -1;
+  for (Count column = row + 1; column < tiles; ++column) {
+    float* mirror = matrix + tile_offset(column, row);
+    for (Count i = 0; i < kTileSide; ++i) {
+      float* out = panel + column * kTileArea + i * kTileSide;
+      HWY_UNROLL(16)
+      for (Count j = 0; j < kTileSide; ++j) out[j] = mirror[j * kTileSide + i];
+    }
+    std::fill_n(mirror, kTileArea, 0.0F);
+  }
+}
+
+// Replaces a positive definite matrix by minus its inverse, and returns its log-determinant.
+//
+// This is the sweep operator, a tile at a time. It costs as much as Cholesky and inversion, but
+// every step is one and the same update of the whole triangle, which small matrices need to be
+// fast.
+double sweep(float* matrix, Count tiles, float* panel) {
+  double log_determinant = 0;
+  for (Count pivot = 0; pivot < tiles; ++pivot) {
+    const TileFactor factor(matrix + tile_offset(pivot, pivot));
+    log_determinant += factor.log_determinant();
+    take_row(matrix, tiles, pivot, panel);
+    for (Count column = 0; column < tiles; ++column) factor.solve(panel + column * kTileArea);
+    for (Count row = 0; row < tiles; ++row) {
+      for (Count column = 0; column <= row; ++column) {
+        subtract_product(panel + row * kTileArea, panel + column * kTileArea,
+                         matrix + tile_offset(row, column));
+      }
+    }
+  }
+  return log_determinant;
+}
+
+void blend(const float* bases, const float* weights, Count rank, Count size, float* out) {
+  for (Count start = 0; start < size; start += kSums * kLanes) {
+    Vector sums[kSums];
+    HWY_UNROLL(16)
+    for (Count n = 0; n < kSums; ++n) sums[n] = hn::Zero(kTag);
+    for (Count k = 0; k < rank; ++k) {
+      const Vector weight = hn::Set(kTag, weights[k]);
+      HWY_UNROLL(16)
+      for (Count n = 0; n < kSums; ++n) {
+        sums[n] =
+            hn::MulAdd(weight, hn::Load(kTag, bases + k * size + start + n * kLanes), sums[n]);
+      }
+    }
+    HWY_UNROLL(16)
+    for (Count n = 0; n < kSums; ++n) hn::Store(sums[n], kTag, out + start + n * kLanes);
+  }
+}
+
+// out = -matrix x.
+void multiply_negated(const float* matrix, Count tiles, const float* x, float* out) {
+  std::fill_n(out, tiles * kTileSide, 0.0F);
+  for (Count i = 0; i < tiles * kTileSide; ++i) {
+    const Count row = i / kTileSide;
+    const Vector own = hn::Set(kTag, x[i]);
+    Vector dot = hn::Zero(kTag);
+    for (Count column = 0; column <= row; ++column) {
+      const float* values = matrix + tile_offset(row, column) + i % kTileSide * kTileSide;
+      HWY_UNROLL(16)
+      for (Count n = 0; n < kTileSide; n += kLanes) {
+        const Count j = column * kTileSide + n;
+        const Vector value = hn::Load(kTag, values + n);
+        dot = hn::MulAdd(value, hn::LoadU(kTag, x + j), dot);
+        if (column == row) continue;
+        hn::StoreU(hn::NegMulAdd(value, own, hn::LoadU(kTag, out + j)), kTag, out + j);
+      }
+    }
+    out[i] -= hn::GetLane(hn::SumOfLanes(kTag, dot));
+  }
+}
+
+// Adds weight x inverse to `sum`, and returns trace(basis inverse), given minus the inverse.
+float gather(const float* negated, Count tiles, const float* basis, float weight, float* sum) {
+  const Vector factor = hn::Set(kTag, weight);
+  double trace = 0;
+  for (Count row = 0; row < tiles; ++row) {
+    for (Count column = 0; column <= row; ++column) {
+      Vector dots[2] = {hn::Zero(kTag), hn::Zero(kTag)};
+      HWY_UNROLL(8)
+      for (Count n = 0; n < kTileArea / kLanes; ++n) {
+        const Count at = tile_offset(row, column) + n * kLanes;
+        const Vector value = hn::Load(kTag, negated + at);
+        dots[n % 2] = hn::MulAdd(value, hn::Load(kTag, basis + at), dots[n % 2]);
+        hn::Store(hn::NegMulAdd(value, factor, hn::Load(kTag, sum + at)), kTag, sum + at);
+      }
+      trace -= (column == row ? 1.0 : 2.0) * hn::GetLane(hn::SumOfLanes(kTag, dots[0] + dots[1]));
+    }
+  }
+  return static_cast<float>(trace);
+}
+
+}  // namespace
+
+void solve_frames_lanes(const PsdtfFrames& frames) {
+  const Count tiles = frames.tiles;
+  const Count side = tiles * kTileSide;
+  const Count size = tile_offset(tiles, 0);
+  const auto scratch = hwy::AllocateAligned<float>(size + tiles * kTileArea);
+  if (!scratch) throw std::bad_alloc();
+  float* matrix = scratch.get();
+  for (Count frame = 0; frame < frames.count; ++frame) {
+    const float* weights = frames.activations + frame * frames.rank;
+    blend(frames.bases, weights, frames.rank, size, matrix);
+    frames.log_determinants[frame] = sweep(matrix, tiles, matrix + size);
+    multiply_negated(matrix, tiles, frames.data + frame * side, frames.solutions + frame * side);
+    for (Count k = 0; frames.traces != nullptr && k < frames.rank; ++k) {
+      frames.traces[frame * frames.rank + k] = gather(matrix, tiles, frames.bases + k * size,
+                                                      weights[k], frames.inverse_sums + k * size);
+    }
+  }
+}
+
+}  // namespace stemfill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stemfill {
+
+HWY_EXPORT(solve_frames_lanes);
+
+void solve_frames(const PsdtfFrames& frames) { HWY_DYNAMIC_DISPATCH(solve_frames_lanes)(frames); }
+
+}  // namespace stemfill
+#endif

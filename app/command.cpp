@@ -4,6 +4,7 @@ namespace stemfill::app {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> make_complete_command();
+std::unique_ptr<Command> make_separate_command();
 std::unique_ptr<Command> make_score_command();
 std::unique_ptr<Command> make_mask_command();
 std::unique_ptr<Command> make_repair_command();
@@ -12,6 +13,7 @@ std::unique_ptr<Command> make_matrix_command();
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_complete_command());
+  commands.push_back(make_separate_command());
   commands.push_back(make_score_command());
   commands.push_back(make_mask_command());
   commands.push_back(make_repair_command());

@@ -1,0 +1,70 @@
+#include "stemfill/separate/atoms.h"
+
+#include <algorithm>
+
+#include "stemfill/io/resampled_source.h"
+#include "stemfill/separate/clusters.h"
+#include "stemfill/separate/dictionary.h"
+
+namespace stemfill {
+namespace {
+
+void extend_upward(Grid& magnitudes, Index known, Index octave_below, const Eigen::ArrayXf& shape) {
+  const Index missing = magnitudes.rows() - known;
+  const Index top = known - octave_below;
+  if (missing == 0 || top == 0) return;
+  const float reference = shape.segment(octave_below, top).sum();
+  for (auto frame : magnitudes.colwise()) {
+    frame.tail(missing) = frame.segment(octave_below, top).sum() / reference * shape.tail(missing);
+  }
+}
+
+}  // namespace
+
+Grid example_magnitudes(const AudioSources& examples, const StftSettings& settings, int rate,
+                        const Bands& bands, const Eigen::ArrayXf& mixture) {
+  constexpr double kPassBand = 0.45;  // of the sample rate
+  StftSettings sparse = settings;
+  sparse.hop = std::max(settings.hop, settings.size / 2);
+  Grid all(bands.count(), 0);
+  for (const AudioSource* example : examples) {
+    const Survey survey = survey_of(ResampledSource(*example, rate), sparse);
+    if (survey.is_silent) {
+      throw Error("the example {} is silent; give one in which the source is heard",
+                  example->name());
+    }
+    Grid magnitudes = bands.magnitudes(survey.scene);
+    if (example->shape().rate < rate) {
+      const double edge = kPassBand * example->shape().rate;
+      extend_upward(magnitudes, bands.count_below(edge), bands.count_below(edge / 2), mixture);
+    }
+    all.conservativeResize(Eigen::NoChange, all.cols() + magnitudes.cols());
+    all.rightCols(magnitudes.cols()) = magnitudes;
+  }
+  return all;
+}
+
+Grid parts_of(const Grid& magnitudes, int count, NmfOptions options) {
+  options.rank = count;
+  options.penalty_weight = 0;
+  Factors parts = factorize(data_for(options.divergence, magnitudes), {}, options).factors;
+  normalise(parts);
+  return parts.bases;
+}
+
+Grid templates_of(const Grid& magnitudes, int count, std::uint64_t seed) {
+  // Distances between square roots (Hellinger's) are close to the KL divergence.
+  const Eigen::ArrayXf masses = magnitudes.colwise().sum().transpose();
+  const Grid shapes = (magnitudes.rowwise() / masses.transpose()).sqrt();
+  const std::vector<Index> labels = cluster(shapes, masses, count, 1, seed);
+  // A trace of the mean spectrum is all that an empty cluster holds.
+  const Eigen::ArrayXf trace = 1e-3F * magnitudes.rowwise().mean();
+  Factors templates{trace.replicate(1, count), {}};
+  for (Index frame = 0; frame < magnitudes.cols(); ++frame) {
+    templates.bases.col(labels[frame]) += magnitudes.col(frame);
+  }
+  normalise(templates);
+  return templates.bases;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,26 @@
+#pragma once
+
+// The spectra that stand for a source of which there are examples.
+
+#include <cstdint>
+
+#include "stemfill/factor/nmf.h"
+#include "stemfill/separate/bands.h"
+
+namespace stemfill {
+
+/// The magnitudes of `examples`, bands x frames, at the mixture's `rate` and window.
+///
+/// An example at a lower rate says nothing of the bands above its own. There it is given the shape
+/// of `mixture`, the mixture's mean spectrum, at the level of its own top octave. Throws if an
+/// example is silent.
+Grid example_magnitudes(const AudioSources& examples, const StftSettings& settings, int rate,
+                        const Bands& bands, const Eigen::ArrayXf& mixture);
+
+/// NMF's bases, which add up to the frames in many ways and so reach beyond them.
+Grid parts_of(const Grid& magnitudes, int count, NmfOptions options);
+
+/// The sums of `count` clusters of frames: whole sounds, which another source mimics less easily.
+Grid templates_of(const Grid& magnitudes, int count, std::uint64_t seed);
+
+}  // namespace stemfill

@@ -1,0 +1,76 @@
+#include "stemfill/separate/bands.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+constexpr Index kFramesPerTask = 16;
+
+}  // namespace
+
+Bands::Bands(const StftSettings& settings, int rate)
+    : edges_{0},
+      window_size_(settings.size),
+      bin_spacing_(rate / static_cast<double>(settings.size)) {
+  constexpr Index kBinsPerExtraWidth = 256;
+  while (bins() < settings.bins()) {
+    edges_.push_back(std::min(bins() + 1 + bins() / kBinsPerExtraWidth, settings.bins()));
+    band_of_bin_.resize(bins(), count() - 1);
+  }
+}
+
+double Bands::frequency(Index band) const {
+  return bin_spacing_ * static_cast<double>(edges_[band] + edges_[band + 1] - 1) / 2;
+}
+
+Index Bands::count_below(double frequency) const {
+  const auto bin = static_cast<Index>(frequency / bin_spacing_);
+  return bin < bins() ? band_of_bin_[bin] : count();
+}
+
+Grid Bands::magnitudes(std::span<const Spectrogram> channels) const {
+  constexpr float kFloor = 1e-6F;  // a scene's mean power is about 1
+  const float share = 1 / static_cast<float>(channels.size());
+  Grid sums = Grid::Zero(count(), channels.front().cols());
+  parallel_chunks(sums.cols(), kFramesPerTask, [&](Index first, Index frames) {
+    Eigen::ArrayXf values(bins());
+    for (Index frame = first; frame < first + frames; ++frame) {
+      values.setZero();
+      for (const Spectrogram& channel : channels) values += channel.col(frame).abs2();
+      values = (share * values).sqrt() + kFloor;
+      for (Index bin = 0; bin < values.size(); ++bin) sums(band_of_bin_[bin], frame) += values[bin];
+    }
+  });
+  return sums;
+}
+
+Grid Bands::spread(const Grid& values) const {
+  Grid wide(bins(), values.cols());
+  for (Index column = 0; column < wide.cols(); ++column) {
+    for (Index bin = 0; bin < wide.rows(); ++bin) {
+      wide(bin, column) = values(band_of_bin_[bin], column);
+    }
+  }
+  return wide;
+}
+
+// Each band collects what lay in the stretch of frequency that moves into it.
+Grid Bands::transposed(const Grid& columns, double semitones) const {
+  const double ratio = std::exp2(semitones / 12);
+  const auto edge = [&](Index band) { return static_cast<double>(edges_[band]) - 0.5; };
+  Grid moved = Grid::Zero(count(), columns.cols());
+  for (Index to = 0, from = 0; to < count() && from < count();) {
+    const double low = std::max(edge(to), ratio * edge(from));
+    const double high = std::min(edge(to + 1), ratio * edge(from + 1));
+    const double share = (high - low) / (ratio * static_cast<double>(width(from)));
+    moved.row(to) += static_cast<float>(std::max(share, 0.0)) * columns.row(from);
+    ++(edge(to + 1) < ratio * edge(from + 1) ? to : from);
+  }
+  return moved;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "stemfill/separate/scene.h"
+
+namespace stemfill {
+
+/// The rows that NMF sees: single bins at the bottom, and above them runs of bins that are at most
+/// a few cents wide. No partial holds its pitch that closely, so the fit loses nothing, and its
+/// cost hardly grows with the sample rate.
+class Bands {
+ public:
+  Bands(const StftSettings& settings, int rate);
+
+  [[nodiscard]] Index count() const { return std::ssize(edges_) - 1; }
+  [[nodiscard]] Index bins() const { return edges_.back(); }
+  [[nodiscard]] Index width(Index band) const { return edges_[band + 1] - edges_[band]; }
+  /// Whether a bin has no imaginary part.
+  [[nodiscard]] bool is_real(Index bin) const { return bin == 0 || 2 * bin == window_size_; }
+  /// Of a band's centre, in Hz.
+  [[nodiscard]] double frequency(Index band) const;
+  /// How many bands lie wholly below `frequency`.
+  [[nodiscard]] Index count_below(double frequency) const;
+
+  /// For each band, the sum over its bins of the channels' root mean square; never zero.
+  [[nodiscard]] Grid magnitudes(std::span<const Spectrogram> channels) const;
+  /// Gives each bin the value of its band.
+  [[nodiscard]] Grid spread(const Grid& values) const;
+  /// The spectra in `columns` as they would be if played `semitones` higher.
+  [[nodiscard]] Grid transposed(const Grid& columns, double semitones) const;
+
+ private:
+  std::vector<Index> edges_;  ///< each band's first bin, then the number of bins
+  std::vector<Index> band_of_bin_;
+  Index window_size_;
+  double bin_spacing_;
+};
+
+}  // namespace stemfill

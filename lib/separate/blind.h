@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "stemfill/separate/bands.h"
+#include "stemfill/separate/dictionary.h"
+#include "stemfill/separate/options.h"
+
+namespace stemfill {
+
+/// Learns `options.sources` sources from the mixture alone.
+///
+/// With no rank given, the answer is one dictionary with one basis for each source if that explains
+/// the mixture, as it does a few notes or drums. Otherwise there are many bases, grouped into
+/// sources, and with no method given there are several such dictionaries, to be averaged.
+std::vector<Dictionary> learn_blind(const Survey& survey, const Bands& bands,
+                                    const SeparationOptions& options, const Progress& progress);
+
+/// The most bases that one of those dictionaries has.
+int blind_rank(const SeparationOptions& options);
+
+}  // namespace stemfill

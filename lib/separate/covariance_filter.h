@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stemfill/factor/psdtf.h"
+#include "stemfill/separate/bands.h"
+#include "stemfill/separate/dictionary.h"
+#include "stemfill/separate/stereo_image.h"
+
+namespace stemfill {
+
+/// PSDTF on a scene: it learns how each component's bins and channels move together, and so parts
+/// sounds that share a bin.
+///
+/// A block holds the real and imaginary parts of some bins in every channel. With all bins in one
+/// block that is a rotation of the windowed frame, hence the exact time-domain model. Otherwise
+/// only bins that hold some component's energy are in blocks, and the others keep their masks.
+class CovarianceFilter {
+ public:
+  /// Starts from a KL `dictionary` and, if there is one, the `stereo` image. `band` is the number
+  /// of bins in a block; unset, blocks are as wide and as many as run well within real time.
+  CovarianceFilter(const Dictionary& dictionary, const Bands& bands, Index channels,
+                   const std::optional<StereoImage>& stereo, std::optional<Index> band,
+                   const PsdtfOptions& options);
+
+  /// Learns from a scene and the dictionary's `activations` in it.
+  void fit(const Scene& scene, const Grid& activations, const Progress& progress);
+
+  /// Overwrites the modelled bins of `parts`, each source's share of `scene`.
+  void split(const Scene& scene, const Grid& activations, std::vector<Scene>& parts,
+             const Progress& progress) const;
+
+  /// The bins in the widest block.
+  [[nodiscard]] Index band() const { return band_; }
+
+  /// About the most memory that learning takes.
+  static double bytes_needed(Index bins, Index channels, std::optional<Index> band, Index rank);
+
+ private:
+  /// One real value in a frame.
+  struct Coordinate {
+    Index bin;
+    Index channel;
+    bool is_imaginary;
+  };
+  using Block = std::vector<Coordinate>;
+
+  static Eigen::MatrixXf first_basis(const Block& block, const Eigen::ArrayXf& power,
+                                     const std::optional<StereoImage>& stereo, Index source);
+  [[nodiscard]] Psdtf::Blocks gather(const Scene& scene) const;
+  [[nodiscard]] Grid power_activations(const Grid& activations) const;
+
+  Index band_;
+  std::vector<Block> blocks_;
+  std::vector<Index> owners_;
+  Eigen::ArrayXf power_sums_;  ///< of each basis of the dictionary, squared
+  std::optional<Psdtf> model_;
+};
+
+}  // namespace stemfill

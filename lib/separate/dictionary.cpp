@@ -1,0 +1,82 @@
+#include "stemfill/separate/dictionary.h"
+
+namespace stemfill {
+namespace {
+
+constexpr float kNoShare = 1e-20F;
+
+}  // namespace
+
+bool models_power(Divergence divergence) {
+  return divergence == Divergence::kItakuraSaito || divergence == Divergence::kStudentT;
+}
+
+Grid data_for(Divergence divergence, const Grid& magnitudes) {
+  // These divergences weigh every level alike, so they are told what is too quiet to matter.
+  constexpr float kPowerFloor = 1e-4F;
+  return models_power(divergence) ? Grid(magnitudes.square() + kPowerFloor) : magnitudes;
+}
+
+void normalise(Factors& factors) {
+  const Eigen::ArrayXf sums = factors.bases.colwise().sum().transpose() + kNoShare;
+  factors.bases.rowwise() /= sums.transpose();
+  if (factors.activations.size() > 0) factors.activations.colwise() *= sums;
+}
+
+Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations,
+                        Grid activations) const {
+  const Index bands = bases.rows();
+  const Index rank = bases.cols();
+  Grid data = data_for(model.divergence, magnitudes);
+  if (activations.size() == 0) {
+    activations = (data.colwise().sum() / static_cast<float>(rank)).replicate(rank, 1);
+  }
+  Factors start{bases, std::move(activations)};
+  if (surcharges.size() > 0) {
+    // In a band that is silent, KL charges for whatever the model puts there.
+    data.conservativeResizeLike(Grid::Zero(bands + 1, data.cols()));
+    start.bases.conservativeResize(bands + 1, rank);
+    start.bases.row(bands) = surcharges.transpose();
+  }
+
+  NmfOptions options = model;
+  options.rank = static_cast<int>(rank);
+  options.fixed_bases = static_cast<int>(fixed);
+  options.iterations = iterations;
+  options.restarts = 1;
+  options.keep_history = false;
+  if (fixed == rank) {  // both depend on the other frames
+    options.tolerance = 0;
+    options.penalty_weight = 0;
+  }
+  Factors found = factorize(data, {}, options, start).factors;
+  found.bases.conservativeResize(bands, rank);
+  normalise(found);
+  return found;
+}
+
+Grid Dictionary::activations_in(const Grid& magnitudes) const {
+  constexpr int kIterations = 30;
+  const int steps = models_power(model.divergence) ? 2 : 1;  // their updates take half steps
+  return fit(magnitudes, bases.cols(), steps * kIterations).activations;
+}
+
+std::vector<Grid> Dictionary::shares(const Grid& activations, Index sources) const {
+  std::vector<Grid> parts;
+  Grid total = Grid::Zero(bases.rows(), activations.cols());
+  for (Index source = 0; source < sources; ++source) {
+    std::vector<Index> own;
+    for (Index k = 0; k < bases.cols(); ++k) {
+      if (owners[k] == source) own.push_back(k);
+    }
+    Grid& part = parts.emplace_back(Grid::Constant(total.rows(), total.cols(), kNoShare));
+    if (!own.empty())
+      part += Factors{bases(Eigen::all, own), activations(own, Eigen::all)}.product();
+    if (models_power(model.divergence)) part = part.sqrt();
+    total += part;
+  }
+  for (Grid& part : parts) part /= total;
+  return parts;
+}
+
+}  // namespace stemfill

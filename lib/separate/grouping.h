@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "stemfill/separate/bands.h"
+#include "stemfill/separate/dictionary.h"
+
+namespace stemfill {
+
+/// The source, below `sources`, of each component of a model of the survey's magnitudes.
+///
+/// Components go together if they are alike in timbre, in when and how abruptly they sound, and in
+/// their place among the channels. Sources are numbered from the lowest in pitch, so that their
+/// order does not hang on the seed. Bases must sum to 1.
+std::vector<Index> group_components(const Factors& components, const Survey& survey,
+                                    const Bands& bands, Index sources, std::uint64_t seed);
+
+/// The same where a `guide` with one basis for each source has already told them apart: a component
+/// joins the source that has most of it, at its times and frequencies.
+std::vector<Index> group_around(const Factors& components, const Dictionary& guide,
+                                const Grid& guide_activations);
+
+}  // namespace stemfill

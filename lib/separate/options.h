@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "stemfill/factor/method.h"
+#include "stemfill/factor/psdtf.h"
+#include "stemfill/io/audio.h"
+#include "stemfill/spectral/stft_settings.h"
+
+namespace stemfill {
+
+/// One source heard alone, at any rate and on any number of channels. Examples with the same name
+/// are of the same source.
+struct Example {
+  std::string name;
+  const AudioSource* audio = nullptr;
+};
+
+/// The `band` of the exact model: one block of every bin.
+constexpr Index kFullBand = kMaxWindowSize;
+/// A number of bins, or "full".
+Index parse_band(std::string_view text);
+
+/// What is unset is chosen from the recording.
+struct SeparationOptions {
+  /// How many stems to find blind. Give either this or examples.
+  std::optional<int> sources;
+  /// With several sources' examples, adds a stem for what none of them covers. One always has it.
+  bool rest = false;
+  /// Gives each bin to one stem. The STFT then defaults to the one that completion expects.
+  bool binary = false;
+
+  /// A named method is one plain model. Otherwise: PSDTF for a mixture that one component for each
+  /// source explains, and the average of several KL models for any other, or with examples.
+  std::optional<Method> method;
+  /// The number of components: in all when blind, and for each source that has examples.
+  std::optional<int> rank;
+  /// Of PSDTF where that is the method, and of NMF otherwise.
+  std::optional<int> iterations;
+  double tolerance = 0;
+  std::optional<int> restarts;
+  std::uint64_t seed = 0;
+  /// The weight of the method's penalty, as in NmfOptions. With examples and no method it is that
+  /// of the cosines between their bases and the rest's.
+  std::optional<double> penalty;
+
+  /// `t` and `t-psdtf` only; 1 is Cauchy.
+  std::optional<double> degrees_of_freedom;
+  std::optional<double> anneal_from;
+
+  /// PSDTF only: the bins in a block. It implies that method.
+  std::optional<Index> band;
+  /// PSDTF only, and implies it: see PsdtfOptions.
+  bool free_activations = false;
+
+  StftOptions stft;
+
+  /// Throws a UsageError that names the field.
+  void validate() const;
+
+  /// Whether the method is, or must be, a kind of PSDTF.
+  [[nodiscard]] bool asks_for_psdtf() const;
+  /// The NMF that is the method, or that PSDTF starts from. The rank is left to the caller.
+  [[nodiscard]] NmfOptions nmf(int default_iterations, int default_restarts) const;
+  [[nodiscard]] PsdtfOptions psdtf() const;
+};
+
+}  // namespace stemfill

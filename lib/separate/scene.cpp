@@ -1,0 +1,110 @@
+#include "stemfill/separate/scene.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+// Long enough to show how a sound moves from frame to frame.
+constexpr Index kSurveyRun = 32;
+
+// The mean square of each run.
+Eigen::ArrayXd run_powers(const AudioSource& source, const StftSettings& settings,
+                          const Progress& progress) {
+  const Index length = source.shape().length;
+  const Index step = kSurveyRun * settings.hop;
+  Eigen::ArrayXd powers(ceil_div(length, step));
+  for (Index run = 0; run < powers.size(); ++run) {
+    powers[run] = source.read(run * step, std::min(step, length - run * step)).square().mean();
+    progress(run + 1, powers.size());
+  }
+  return powers;
+}
+
+// At most `count` runs, evenly among those within 60 dB of the loudest.
+std::vector<Index> choose_runs(const Eigen::ArrayXd& powers, Index count) {
+  const double least = 1e-6 * powers.maxCoeff();
+  std::vector<Index> audible;
+  for (Index run = 0; run < powers.size(); ++run) {
+    if (powers[run] >= least) audible.push_back(run);
+  }
+  std::vector<Index> chosen(std::min(count, std::ssize(audible)));
+  for (Index n = 0; n < std::ssize(chosen); ++n) {
+    chosen[n] = audible[(2 * n + 1) * audible.size() / (2 * chosen.size())];
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Passage::Passage(const AudioSource& source, const StftSettings& settings, Index first_frame,
+                 Index frames, double unit)
+    : lead_(std::min(first_frame, margin(settings))),
+      frames_(frames),
+      stft_(settings, std::min((lead_ + frames + margin(settings)) * settings.hop,
+                               source.shape().length - (first_frame - lead_) * settings.hop)),
+      audio_(source.read((first_frame - lead_) * settings.hop, stft_.length())),
+      scene_(audio_.cols()) {
+  parallel_for(audio_.cols(), [&](Index channel) {
+    scene_[channel] = stft_.forward((audio_.col(channel) / unit).cast<float>());
+  });
+}
+
+Index Passage::margin(const StftSettings& settings) {
+  return 2 * ceil_div(settings.size, settings.hop) + 1;
+}
+
+Spectrogram Passage::own_frames(const Spectrogram& spectrogram) const {
+  return spectrogram.middleCols(lead_, frames_);
+}
+
+Samples Passage::own_samples(const Samples& samples) const {
+  const Index hop = stft_.settings().hop;
+  const Index skipped = std::min(lead_ * hop, samples.rows());
+  return samples.middleRows(skipped, std::min(frames_ * hop, samples.rows() - skipped));
+}
+
+Index Survey::capacity(const StftSettings& settings, Index channels) {
+  constexpr Index kMaxValues = 9'000'000;
+  constexpr Index kMaxRuns = 64;
+  const Index runs = kMaxValues / (kSurveyRun * settings.bins() * channels);
+  return std::clamp<Index>(runs, 1, kMaxRuns) * kSurveyRun;
+}
+
+Survey survey_of(const AudioSource& source, StftSettings settings, const Progress& progress) {
+  const AudioShape& shape = source.shape();
+  const Index capacity = Survey::capacity(settings, shape.channels);
+  // Frames that overlap by more than half say little that is new, so they are the first to go.
+  while (settings.frames(shape.length) > capacity && 4 * settings.hop <= settings.size) {
+    settings.hop *= 2;
+  }
+  const Eigen::ArrayXd powers = run_powers(source, settings, progress);
+  const std::vector<Index> runs = choose_runs(powers, capacity / kSurveyRun);
+
+  Survey survey;
+  survey.redundancy = settings.redundancy();
+  survey.is_silent = powers.maxCoeff() == 0;
+  if (!survey.is_silent) {
+    const double power = std::max(powers(runs).mean(), powers.mean());
+    survey.unit = std::sqrt(power * static_cast<double>(settings.size) / 2);
+  }
+  const auto frames_of = [&](Index run) {
+    return std::min(kSurveyRun, settings.frames(shape.length) - run * kSurveyRun);
+  };
+  const Index frames = (std::ssize(runs) - 1) * kSurveyRun + frames_of(runs.back());
+  survey.scene.assign(shape.channels, Spectrogram(settings.bins(), frames));
+  parallel_for(std::ssize(runs), [&](Index n) {
+    const Index count = frames_of(runs[n]);
+    const Passage passage(source, settings, runs[n] * kSurveyRun, count, survey.unit);
+    for (Index channel = 0; channel < shape.channels; ++channel) {
+      survey.scene[channel].middleCols(n * kSurveyRun, count) =
+          passage.own_frames(passage.scene()[channel]);
+    }
+  });
+  return survey;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "stemfill/core/progress.h"
+#include "stemfill/io/audio.h"
+#include "stemfill/spectral/stft.h"
+
+namespace stemfill {
+
+/// The spectrograms of a recording's channels.
+using Scene = std::vector<Spectrogram>;
+
+/// A run of a recording's frames, with enough on both sides that it is transformed, and comes back,
+/// as it would within the whole recording.
+class Passage {
+ public:
+  /// Samples are divided by `unit`.
+  Passage(const AudioSource& source, const StftSettings& settings, Index first_frame, Index frames,
+          double unit);
+
+  /// The frames on each side of a run.
+  static Index margin(const StftSettings& settings);
+
+  [[nodiscard]] const Stft& stft() const { return stft_; }
+  [[nodiscard]] const Samples& audio() const { return audio_; }
+  [[nodiscard]] const Scene& scene() const { return scene_; }
+
+  /// The frames or samples of the run itself, out of ones that include the margins.
+  [[nodiscard]] Spectrogram own_frames(const Spectrogram& spectrogram) const;
+  [[nodiscard]] Samples own_samples(const Samples& samples) const;
+
+ private:
+  Index lead_;
+  Index frames_;
+  Stft stft_;
+  Samples audio_;
+  Scene scene_;
+};
+
+/// The frames that a model is learnt from: all of a short recording, and runs spread evenly over
+/// the audible parts of a long one. One model then serves throughout, in bounded memory.
+struct Survey {
+  Scene scene;
+  /// What samples were divided by, so that the bins' mean power is about 1.
+  double unit = 1;
+  /// How many frames cover each sample.
+  double redundancy = 1;
+  bool is_silent = false;
+
+  /// How many frames a survey holds at most.
+  static Index capacity(const StftSettings& settings, Index channels);
+};
+
+Survey survey_of(const AudioSource& source, StftSettings settings, const Progress& progress = {});
+
+}  // namespace stemfill

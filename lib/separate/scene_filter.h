@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stemfill/separate/covariance_filter.h"
+#include "stemfill/separate/options.h"
+#include "stemfill/separate/stereo_image.h"
+
+namespace stemfill {
+
+/// All that was learnt about a recording's sources. It splits any passage of that recording, frame
+/// by frame, so a source stays in its stem and passages meet without a seam.
+class SceneFilter {
+ public:
+  /// Learns the stereo image, if `survey` has two channels.
+  SceneFilter(const Survey& survey, Bands bands, std::vector<Dictionary> dictionaries,
+              Index sources);
+
+  /// Adds PSDTF, starting from the one dictionary.
+  void learn_covariances(const Survey& survey, const SeparationOptions& options,
+                         const Progress& progress);
+  /// What a passage's samples must be divided by.
+  [[nodiscard]] double unit() const { return unit_; }
+  /// The bins in a block, if PSDTF was added.
+  [[nodiscard]] std::optional<Index> band() const;
+
+  /// Each source's samples in the passage's own run. They add up to the recording's. With `binary`,
+  /// each bin goes whole, in all channels, to the source that is estimated to be the loudest there.
+  [[nodiscard]] std::vector<Samples> stems_of(const Passage& passage, bool binary,
+                                              const Progress& progress) const;
+
+ private:
+  struct Analysis {
+    std::vector<Grid> activations;  ///< for each dictionary
+    std::vector<Grid> masks;        ///< for each source, bins x frames
+    Grid magnitudes;
+  };
+
+  [[nodiscard]] Analysis analyse(const Scene& scene) const;
+
+  Bands bands_;
+  std::vector<Dictionary> dictionaries_;
+  Index sources_;
+  double unit_;
+  std::optional<StereoImage> stereo_;
+  std::optional<CovarianceFilter> covariances_;
+};
+
+}  // namespace stemfill

@@ -1,0 +1,195 @@
+#include "stemfill/separate/separation.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "stemfill/core/memory.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/restore/ideal_masking.h"
+#include "stemfill/separate/atoms.h"
+#include "stemfill/separate/blind.h"
+#include "stemfill/separate/guided.h"
+#include "stemfill/separate/scene_filter.h"
+
+namespace stemfill {
+namespace {
+
+constexpr std::string_view kRestName = "rest";
+constexpr double kMegabyte = 1 << 20;
+
+StftSettings separation_stft(int rate, const SeparationOptions& options) {
+  if (options.binary) return thesis_stft(rate);
+  // PSDTF learns a window's leakage and undoes it, so it gains from a narrow main lobe.
+  const Index size = window_size_near(0.07, rate);
+  return {
+      .window = options.sources ? Window::kSqrtHann : Window::kHann, .size = size, .hop = size / 4};
+}
+
+}  // namespace
+
+std::string SeparationSummary::describe() const {
+  const std::string_view name = name_of(kMethodNames, method);
+  if (models > 1) return fmt::format("{} {} models of up to rank {}", models, name, rank);
+  return fmt::format("{} at rank {}{}", name, rank,
+                     band ? fmt::format(" in blocks of {} bins", *band) : "");
+}
+
+Separation::Separation(const AudioSource& mixture, const std::vector<Example>& examples,
+                       const SeparationOptions& options)
+    : mixture_(mixture), options_(options) {
+  if (options.sources.has_value() == !examples.empty()) {
+    throw UsageError("give either a number of sources or examples of them{}",
+                     options.sources ? ", not both" : "");
+  }
+  options.validate();
+  stft_ = options.stft.over(separation_stft(mixture.shape().rate, options));
+  name_stems(examples);
+  if (!examples.empty()) {
+    const Index rank = guided_rank(std::ssize(examples_), options);
+    if (rank > kMaxRank) {
+      throw UsageError("the examples make {} bases, but the limit is {}; give a lower rank", rank,
+                       kMaxRank);
+    }
+  }
+  check_memory();
+}
+
+void Separation::name_stems(const std::vector<Example>& examples) {
+  for (int source = 1; source <= options_.sources.value_or(0); ++source) {
+    names_.push_back(fmt::format("source{}", source));
+  }
+  for (const Example& example : examples) {
+    // Some file systems would take names that differ only in case for one.
+    const auto source = static_cast<std::size_t>(
+        std::ranges::find(names_, lower_case(example.name), lower_case) - names_.begin());
+    if (source == names_.size()) names_.push_back(example.name);
+    examples_.resize(names_.size());
+    examples_[source].push_back(example.audio);
+  }
+  if (options_.rest || examples_.size() == 1) {
+    if (std::ranges::count(names_, kRestName, lower_case) > 0) {
+      throw UsageError("'{}' is the stem for what no example covers; give the example another name",
+                       kRestName);
+    }
+    names_.emplace_back(kRestName);
+  }
+  require_range("the number of stems", static_cast<double>(names_.size()), 2, kMaxStems);
+}
+
+Index Separation::block_frames() const {
+  constexpr Index kValuesPerBlock = 1 << 21;
+  const Index per_frame = stft_.bins() * mixture_.shape().channels * std::ssize(names_);
+  return std::max(std::min<Index>(kValuesPerBlock / per_frame, 512), 4 * Passage::margin(stft_));
+}
+
+double Separation::block_bytes() const {
+  // For the mixture and each stem: a spectrogram, a mask or two, and samples in double precision.
+  const Index per_frame = (16 * stft_.bins() + 16 * stft_.hop) * mixture_.shape().channels;
+  const Index frames =
+      std::min(block_frames() + 2 * Passage::margin(stft_), stft_.frames(mixture_.shape().length));
+  return static_cast<double>(per_frame * frames * (std::ssize(names_) + 1));
+}
+
+void Separation::check_memory() const {
+  const double available = available_memory();
+  if (block_bytes() > available) {
+    const double fitting = static_cast<double>(stft_.size) * available / block_bytes();
+    throw Error(
+        "{} stems of {} channel(s) at a window of {} need about {:.0f} MB, but there are {:.0f}; "
+        "a window size of {} would fit",
+        names_.size(), mixture_.shape().channels, stft_.size, block_bytes() / kMegabyte,
+        available / kMegabyte, std::bit_floor(static_cast<std::uint64_t>(fitting)));
+  }
+  if (!options_.asks_for_psdtf()) return;
+  const Index rank =
+      options_.sources ? blind_rank(options_) : guided_rank(std::ssize(examples_), options_);
+  const auto needed = [&](std::optional<Index> band) {
+    return CovarianceFilter::bytes_needed(stft_.bins(), mixture_.shape().channels, band, rank);
+  };
+  if (needed(options_.band) <= available) return;
+  auto band = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(stft_.bins())));
+  while (band > 1 && needed(band) > available) band /= 2;
+  throw Error(
+      "PSDTF at this band, with a window of {} and up to {} components, needs about {:.0f} MB, but "
+      "there are {:.0f}; a band of {} would fit",
+      stft_.size, rank, needed(options_.band) / kMegabyte, available / kMegabyte, band);
+}
+
+// For the time left. Learning passes over a frame several times for each time that filtering does.
+double Separation::learning_share() const {
+  constexpr double kNmfPasses = 6;
+  const PsdtfOptions psdtf = options_.psdtf();
+  const bool by_psdtf = options_.asks_for_psdtf() && !psdtf.free_activations;
+  const Index frames = stft_.frames(mixture_.shape().length);
+  const Index surveyed = std::min(frames, Survey::capacity(stft_, mixture_.shape().channels));
+  const double work = (by_psdtf ? psdtf.iterations : kNmfPasses) * static_cast<double>(surveyed);
+  return work / (work + static_cast<double>(frames));
+}
+
+SceneFilter Separation::learn(SeparationSummary& summary, const Progress& progress) const {
+  const int rate = mixture_.shape().rate;
+  const double nmf_end = !options_.asks_for_psdtf() ? 1 : options_.band ? 0.02 : 0.2;
+  const Progress nmf = progress.part(0.01, nmf_end);
+  const Survey survey = survey_of(mixture_, stft_, progress.part(0, 0.01));
+  const Bands bands(stft_, rate);
+  std::vector<Dictionary> dictionaries;
+  if (options_.sources) {
+    dictionaries = learn_blind(survey, bands, options_, nmf);
+  } else {
+    const Grid magnitudes = bands.magnitudes(survey.scene);
+    Guidance guidance{{}, names_.size() > examples_.size()};
+    for (const AudioSources& examples : examples_) {
+      guidance.examples.push_back(
+          example_magnitudes(examples, stft_, rate, bands, magnitudes.rowwise().mean()));
+    }
+    dictionaries = learn_guided(magnitudes, guidance, bands, options_, nmf);
+  }
+
+  summary.is_silent = survey.is_silent;
+  summary.models = std::ssize(dictionaries);
+  for (const Dictionary& dictionary : dictionaries) {
+    summary.rank = std::max(summary.rank, dictionary.bases.cols());
+  }
+  const bool by_psdtf =
+      options_.asks_for_psdtf() || (!options_.method && summary.rank == options_.sources);
+  summary.method = options_.method.value_or(by_psdtf ? Method::kPsdtf : Method::kKl);
+
+  SceneFilter filter(survey, bands, std::move(dictionaries), std::ssize(names_));
+  if (by_psdtf) {
+    const double from = options_.asks_for_psdtf() ? nmf_end : 0.4;
+    filter.learn_covariances(survey, options_, progress.part(from, 1));
+  }
+  summary.band = filter.band();
+  return filter;
+}
+
+SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progress) const {
+  constexpr double kBytesAtOnce = 256 * kMegabyte;
+  if (stems.size() != names_.size()) {
+    throw UsageError("there are {} stems to write, but {} sinks", names_.size(), stems.size());
+  }
+  SeparationSummary summary;
+  const SceneFilter filter = learn(summary, progress.part(0, learning_share()));
+
+  const Progress filtering = progress.part(learning_share(), 1);
+  const Index frames = ceil_div(mixture_.shape().length, stft_.hop);
+  const Index size = block_frames();
+  const Index blocks = ceil_div(frames, size);
+  const Index at_once =
+      std::clamp<Index>(static_cast<Index>(kBytesAtOnce / block_bytes()), 1, thread_count());
+  for (Index first = 0; first < blocks; first += at_once) {
+    std::vector<std::vector<Samples>> found(std::min(at_once, blocks - first));
+    const Progress batch = filtering.step(first / at_once, ceil_div(blocks, at_once));
+    parallel_for(std::ssize(found), batch, [&](Index n, const Progress& own) {
+      const Index start = (first + n) * size;
+      const Passage passage(mixture_, stft_, start, std::min(size, frames - start), filter.unit());
+      found[n] = filter.stems_of(passage, options_.binary, own);
+    });
+    parallel_for(std::ssize(stems), [&](Index source) {
+      for (const auto& block : found) stems[source]->write(block[source]);
+    });
+  }
+  return summary;
+}
+
+}  // namespace stemfill

@@ -1,5 +1,6 @@
 #include "audio_options.h"
 #include "command.h"
+#include "report.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill::app {
@@ -49,6 +50,7 @@ class SeparateCommand final : public Command {
     declare_stft(arguments, options_.stft,
                  "default: sqrt-hann, or hann with examples; 64 to 93 ms; hop of a quarter");
     declare_format(arguments, format_);
+    report_.declare(arguments);
   }
 
   void declare_model(Arguments& arguments) {
@@ -85,6 +87,7 @@ class SeparateCommand final : public Command {
     }
     const Separation separation(*mixture, examples, options_);
 
+    report_.claim(job);
     AudioOutputs audio(job.outputs(), format_);
     AudioSinks stems;
     for (const std::string& name : separation.names()) {
@@ -98,6 +101,10 @@ class SeparateCommand final : public Command {
       job.console.say("Separated {} stems with {}: {}.", stems.size(), summary.describe(),
                       separation.stft().describe());
     }
+    if (!report_.is_wanted()) return;
+    const AudioReaders written = audio.read_back();
+    report_.write(job,
+                  report::separation_report(*mixture, sources_of(written), separation.names()));
   }
 
   Path mixture_;
@@ -105,6 +112,7 @@ class SeparateCommand final : public Command {
   std::vector<ExampleFile> examples_;
   SeparationOptions options_;
   AudioFormat format_;
+  ReportOption report_;
 };
 
 }  // namespace

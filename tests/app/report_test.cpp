@@ -39,6 +39,16 @@ TEST_CASE("the report of complete has both versions, the holes, the findings and
   CHECK(count_parts(page, "<td>--iterations</td><td>5</td>") == 1);
 }
 
+TEST_CASE("the report of separate plays each stem beside the mixture") {
+  const ScratchFolder folder;
+  save_duet(folder);
+  const std::string page =
+      page_of(folder, {"separate", "cut/mixture.wav", "--sources", "2", "--method", "kl", "--rank",
+                       "2", "--iterations", "5", "-o", "out"});
+  CHECK(count_parts(page, "data:audio/flac") == 4);
+  CHECK(count_parts(page, "<h2>source2</h2>") == 1);
+}
+
 TEST_CASE("the report of repair lists and marks the faults") {
   const ScratchFolder folder;
   save_audio(folder / "take.wav", melody(16000, 8000, 1), 8000);

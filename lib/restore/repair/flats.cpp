@@ -46,4 +46,12 @@ double farthest_from(double level, const WaveformView& samples, Index from, Inde
   return farthest;
 }
 
+bool could_be_crest(const WaveformView& samples, Interval flat) {
+  const double level = samples[flat.start];
+  const double slope = std::max(farthest_from(level, samples, flat.start - 1, -1, 2),
+                                farthest_from(level, samples, flat.end, 1, 2)) /
+                       2;
+  return slope * static_cast<double>(flat.size()) / 4 < std::abs(level);
+}
+
 }  // namespace stemfill

@@ -24,4 +24,8 @@ double quantum_near(const WaveformView& samples, double level);
 double farthest_from(double level, const WaveformView& samples, Index from, Index direction,
                      Index reach);
 
+/// Whether a parabola that leaves the ends of `flat` as the waveform does would peak at under twice
+/// its level.
+bool could_be_crest(const WaveformView& samples, Interval flat);
+
 }  // namespace stemfill

@@ -1,7 +1,7 @@
 #include "stemfill/restore/repair/gaps.h"
 
-#include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/repair/fault.h"
@@ -13,20 +13,81 @@ namespace {
 
 /// Speech and vibrato need short models, chords and long gaps need long ones. So each gap gets
 /// several, each twice as long as the last, and their fills are averaged by their expected errors.
-constexpr int kModels = 4;
+constexpr double kShortestOrder = 0.00567;  // seconds
+constexpr Index kDoublings = 6;
 /// The sound on each side that a model is fitted to, in orders.
 constexpr double kContext = 2.8;
 /// A model needs this many prediction errors for each coefficient.
 constexpr double kErrorsPerCoefficient = 1.5;
 /// Gaps that fit within this time share their models.
 constexpr double kGroupSeconds = 0.05;
+/// A fill higher than this many times the sound around it is a model gone wrong, and is dropped.
 constexpr double kHighestFill = 2;
+constexpr double kEnvelopeSeconds = 0.02;
 
-Index shortest_order(Index gap, int rate) {
+/// The models that suit a gap, as doublings of the shortest.
+Interval models_for(Index gap, int rate) {
   const double seconds = static_cast<double>(gap) / rate;
-  const double order = seconds < 0.005 ? 0.0057 : seconds < 0.2 ? 0.0113 : 0.0227;
-  return std::max<Index>(samples_in(order, rate), 2);
+  if (seconds < 0.005) return {0, 4};
+  if (seconds < 0.04) return {0, 5};
+  return seconds < 0.2 ? Interval{1, 5} : Interval{2, kDoublings};
 }
+
+Index order_of(Index model, int rate) {
+  return std::max<Index>(samples_in(kShortestOrder, rate), 2) << model;
+}
+
+/// The mean of `values` within `reach(n)` of each element n.
+template <class Reach>
+Waveform moving_mean(const Waveform& values, const Reach& reach) {
+  Waveform sums = Waveform::Zero(values.size() + 1);
+  std::partial_sum(values.begin(), values.end(), sums.begin() + 1);
+  return Waveform::NullaryExpr(values.size(), [&](Index n) {
+    const Interval near = Interval{n, n + 1}.widened(reach(n)).within({0, values.size()});
+    return (sums[near.end] - sums[near.start]) / static_cast<double>(near.size());
+  });
+}
+
+/// Several fills of one gap, each weighted by the inverse square of its expected error.
+class Ensemble {
+ public:
+  explicit Ensemble(Index size)
+      : weights_(Waveform::Zero(size)), sum_(weights_), squares_(weights_), variances_(weights_) {}
+
+  void add(const Waveform& fill, const Waveform& variance) {
+    const Waveform weight = variance.square().inverse();
+    weights_ += weight;
+    sum_ += weight * fill;
+    squares_ += weight * fill.square();
+    variances_ += weight * variance;
+  }
+
+  [[nodiscard]] Waveform mean() const { return average(sum_); }
+
+  /// The mean, turned down where the fills disagree or doubt themselves: sound in the wrong phase
+  /// is twice as far from the truth as silence. `reach` is the half-width of the smoothing.
+  [[nodiscard]] Waveform cautious_mean(Index reach) const {
+    constexpr double kOwnDoubt = 0.25;  // a fill already fades where its own model is unsure
+    const Waveform fill = mean();
+    const Waveform power = moving_mean(fill.square(), [=](Index) { return reach; });
+    // Narrower toward the edges, where there is no doubt and the fill must meet the sound.
+    const Waveform doubt = moving_mean(
+        (average(squares_) - fill.square()).max(0) + kOwnDoubt * average(variances_), [&](Index n) {
+          return std::min({reach, n, fill.size() - 1 - n});
+        });
+    return (power > 0).select(fill * power / (power + doubt), 0);
+  }
+
+ private:
+  [[nodiscard]] Waveform average(const Waveform& total) const {
+    return (weights_ > 0).select(total / weights_, 0);
+  }
+
+  Waveform weights_;
+  Waveform sum_;
+  Waveform squares_;
+  Waveform variances_;
+};
 
 Index context_of(Index order) { return std::llround(kContext * static_cast<double>(order)); }
 
@@ -40,31 +101,30 @@ bool supports(const Intervals& segments, Index order) {
 class GapFiller {
  public:
   GapFiller(const WaveformView& sound, Intervals gaps, int rate)
-      : rate_(rate),
-        gaps_(std::move(gaps)),
-        estimate_(sound),
-        weighted_(Waveform::Zero(sound.size())),
-        weights_(weighted_) {
+      : rate_(rate), gaps_(std::move(gaps)), estimate_(sound) {
     for (const Interval& gap : gaps_) {
+      ensembles_.emplace_back(gap.size());
+      const Interval models = models_for(gap.size(), rate);
       if (groups_.empty() ||
           gap.end - groups_.back().span.start > samples_in(kGroupSeconds, rate)) {
-        groups_.push_back({gap});
+        groups_.push_back({gap, models});
       }
-      groups_.back() = {groups_.back().span.joined(gap),
-                        std::max(groups_.back().order, shortest_order(gap.size(), rate))};
+      groups_.back() = {groups_.back().span.joined(gap), groups_.back().models.joined(models)};
     }
   }
 
   /// Short models come first: their fills let long ones be fitted across gaps that lie close.
   Waveform run(const Progress& progress) && {
-    for (int model = 0; model < kModels; ++model) {
+    for (Index turn = 0; turn < kDoublings; ++turn) {
       parallel_for(std::ssize(groups_), [&](Index group) {
-        add_model(groups_[group].span, groups_[group].order << model, model == 0);
-        progress(model, kModels);
+        const auto [span, models] = groups_[group];
+        if (turn < models.size()) add_model(span, order_of(models.start + turn, rate_), turn == 0);
+        progress(turn, kDoublings);
       });
-      for (const Interval& gap : gaps_) {
-        gap.of(estimate_) = (gap.of(weights_) > 0).select(gap.of(weighted_) / gap.of(weights_), 0);
-      }
+      for (std::size_t n = 0; n < gaps_.size(); ++n) gaps_[n].of(estimate_) = ensembles_[n].mean();
+    }
+    for (std::size_t n = 0; n < gaps_.size(); ++n) {
+      gaps_[n].of(estimate_) = ensembles_[n].cautious_mean(samples_in(kEnvelopeSeconds / 2, rate_));
     }
     return std::move(estimate_);
   }
@@ -72,7 +132,7 @@ class GapFiller {
  private:
   struct Group {
     Interval span;
-    Index order = 0;
+    Interval models;
   };
 
   [[nodiscard]] Interval whole() const { return {0, estimate_.size()}; }
@@ -97,7 +157,7 @@ class GapFiller {
 
     const Waveform predictor =
         fit_predictor(estimate_, bridges ? Intervals{window} : known, order, span, context);
-    Intervals holes = holes_near(span, order, std::max(order, shortest_order(0, rate_)));
+    Intervals holes = holes_near(span, order, std::max(order, order_of(0, rate_)));
     const Interval range = holes.front().joined(holes.back()).widened(order);
     for (Interval& hole : holes) hole = hole.shifted(-range.start);
     Waveform excerpt = Waveform::Zero(range.size());
@@ -109,12 +169,9 @@ class GapFiller {
       const Interval local = gap.shifted(-range.start);
       if (!(local.of(fill->samples).abs() <= kHighestFill).all()) continue;
       constexpr double kLeastVariance = 1e-30;
-      const Waveform weight =
-          (optimism * peak * peak * local.of(fill->variance).max(kLeastVariance))
-              .square()
-              .inverse();
-      gap.of(weighted_) += weight * peak * local.of(fill->samples);
-      gap.of(weights_) += weight;
+      ensembles_[&gap - gaps_.data()].add(
+          peak * local.of(fill->samples),
+          optimism * peak * peak * local.of(fill->variance).max(kLeastVariance));
     }
   }
 
@@ -132,8 +189,7 @@ class GapFiller {
   Intervals gaps_;
   std::vector<Group> groups_;
   Waveform estimate_;
-  Waveform weighted_;
-  Waveform weights_;
+  std::vector<Ensemble> ensembles_;  ///< one for each gap
 };
 
 /// How `sound` would go on for up to `room` samples, fading out within half of kLongestRebuilt.

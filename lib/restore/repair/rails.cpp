@@ -16,7 +16,7 @@ constexpr double kChanceBits = 5;
 /// Noise-shaped dither scatters a plateau over up to this many quantisation steps.
 constexpr double kWidestScatter = 32;
 /// Nearly equal samples are common at any smooth crest, so a dithered plateau must be longer.
-constexpr Index kShortestDithered = 6;
+constexpr Index kShortestDithered = 4;
 
 /// Calls `use` with each run in `range` of two or more samples that reach `threshold`.
 template <class Use>
@@ -38,12 +38,30 @@ bool steps_to_flat(const WaveformView& block, Index edge, Index direction, doubl
   const auto slope = [&](Index n) {
     return block[edge + (n + 1) * direction] - block[edge + n * direction];
   };
+  // The other flat may be dithered even where this one happens not to be.
+  constexpr double kSteep = 256;
+  const bool is_steep = farthest_from(block[edge], block, edge, direction, 3) > kSteep * quantum;
+  const double flat_slope = std::max(scatter, is_steep ? 2 * quantum : 0);
   Index bend = 1;
-  while (bend + 1 < room && std::abs(slope(bend + 1) - slope(1)) <= 2 * (quantum + scatter)) ++bend;
+  const auto is_straight = [&](Index n) {
+    constexpr double kMostBend = 1.0 / 16;
+    return std::abs(slope(n) - slope(1)) <=
+           std::min(2 * (quantum + scatter), kMostBend * std::abs(slope(1)));
+  };
+  while (bend + 1 < room && is_straight(bend + 1)) ++bend;
   for (Index n = 1; n < std::max(bend + 3, kLongestJump); ++n) {
-    if (n >= room || std::abs(slope(n)) <= scatter) return true;
+    if (n >= room || std::abs(slope(n)) <= flat_slope) return true;
   }
   return false;
+}
+
+/// Whether the waveform leaves the plateau's sample `edge` ever faster, as a smoothed step does.
+/// From a clipped crest it leaves at nearly full speed.
+bool is_shoulder(const WaveformView& block, Index edge, Index direction) {
+  constexpr double kGentle = 0.3;
+  const double near = farthest_from(block[edge], block, edge + direction, direction, 2);
+  const double far = farthest_from(block[edge], block, edge + direction, direction, 4);
+  return near < kGentle * (far - near);
 }
 
 /// The case for a rail within `scatter` of `peak`.
@@ -53,16 +71,21 @@ double plateau_bits(const WaveformView& block, const Intervals& crests, double p
   double bits = 0;
   Index overlong = 0;
   const auto weigh = [&](Interval plateau) {
-    if (scatter > 0 && plateau.size() < kShortestDithered) return;
+    // Dither seldom reaches its own highest value.
+    if (scatter > 0 && (plateau.size() < kShortestDithered ||
+                        2 * (plateau.of(block) == peak).count() > plateau.size()))
+      return;
     const double corner = std::min(farthest_from(peak, block, plateau.start - 1, -1, 2),
                                    farthest_from(peak, block, plateau.end, 1, 2));
-    const double surprise =
-        static_cast<double>(plateau.size() - 1) * bits_per_sample(corner, quantum + scatter);
+    // A fraction of a bit is within the error of the quantum, however long the plateau.
+    const double each = bits_per_sample(corner, quantum + scatter);
+    const double surprise = each < 1 ? 0 : static_cast<double>(plateau.size() - 1) * each;
     const bool is_long = scatter == 0 && plateau.size() >= kLongFlat;
-    if ((surprise <= kChanceBits && !is_long) ||
-        steps_to_flat(block, plateau.start, -1, scatter, quantum) ||
-        steps_to_flat(block, plateau.end - 1, 1, scatter, quantum)) {
-      return;
+    if (surprise <= kChanceBits && !is_long) return;
+    for (const auto& [edge, direction] : {std::pair(plateau.start, -1), {plateau.end - 1, 1}}) {
+      if (steps_to_flat(block, edge, direction, scatter, quantum) ||
+          is_shoulder(block, edge, direction))
+        return;
     }
     bits += std::max(surprise - kChanceBits, 0.0);
     if (is_long) overlong += plateau.size() - kLongFlat + 1;
@@ -84,6 +107,9 @@ BlockPeak weigh_peak(const WaveformView& block, const Extremes& extremes, double
   Intervals crests;
   for_each_crest(block, {0, block.size()}, sign, sign * peak - widest,
                  [&](Interval crest) { crests.push_back(crest); });
+
+  // Clipping that deep would have caught other crests as well, so this one is a held value.
+  if (crests.size() == 1 && !could_be_crest(block, crests.front())) return {peak};
 
   std::optional<double> quantum;
   const auto bits_within = [&](double scatter) {

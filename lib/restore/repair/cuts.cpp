@@ -23,8 +23,7 @@ constexpr double kDitherSteps = 4;
 
 /// One edge with an abruptness below this shows a fade; otherwise it takes both.
 constexpr double kSurelyFaded = 0.35;
-/// A waveform whose last steps are this share of its usual ones has come to rest.
-constexpr double kSettled = 0.02;
+constexpr double kShortestFadedPause = 0.001;  // seconds
 
 // Ratios of the level after a flat to that before it.
 constexpr double kOnsetRise = 2;
@@ -38,7 +37,7 @@ struct Side {
   double step = 0;       ///< RMS first difference
   double bend = 0;       ///< RMS second difference
   double edge_step = 0;  ///< from the flat to the first sample
-  double next_step = 0;  ///< from there to the second
+  double next_step = 0;  ///< how much farther the second is
   double steepest = 0;   ///< the largest of the first kEdge steps
 
   /// Below 1 at the end of a fade. A cut at a zero crossing has no jump either, but keeps its
@@ -48,9 +47,14 @@ struct Side {
     constexpr double kFadeSlope = 0.6;
     return step > 0 ? std::max(edge_step / (kFadeJump * level), steepest / (kFadeSlope * step)) : 1;
   }
+  /// The waveform is at rest where it meets the flat.
+  [[nodiscard]] bool is_settled() const {
+    constexpr double kRestingSlope = 0.02;
+    return steepest < kRestingSlope * step;
+  }
   /// As an oscillator that is switched on does.
   [[nodiscard]] bool starts_at_zero() const {
-    return edge_step <= 1.05 * next_step && edge_step < level / 4;
+    return edge_step <= 1.25 * next_step && edge_step < level / 2;
   }
 };
 
@@ -71,7 +75,8 @@ Side measure_side(const WaveformView& samples, Interval span, Index direction) {
     const Index at = first + n * direction;
     const double step = std::abs(samples[at] - samples[at - direction]);
     if (n == 0) side.edge_step = step;
-    if (n == 1) side.next_step = step;
+    if (n == 1)
+      side.next_step = std::abs(samples[at] - samples[first - direction]) - side.edge_step;
     side.steepest = std::max(side.steepest, step);
   }
   return side;
@@ -213,16 +218,18 @@ class CutFinder {
   [[nodiscard]] std::optional<Cut> judge(Interval flat, Interval sides) const {
     if (sides.start == flat.start) return std::nullopt;
     const Side before = measure_side(samples_, {sides.start, flat.start}, -1);
-    // A value is held without a jump, but not after the waveform has settled on it.
+
     const bool is_zero = samples_[flat.start] == 0;
-    if (is_zero ? before.abruptness() < kSurelyFaded : before.steepest < kSettled * before.step) {
+    const bool may_fade = flat.size() >= lasting(kShortestFadedPause);
+    // A value is held without a jump, but not after the waveform has settled on it.
+    if (is_zero ? may_fade && before.abruptness() < kSurelyFaded : before.is_settled()) {
       return std::nullopt;
     }
 
     const bool is_pause = sides.end == flat.end || flat.size() > lasting(kLongestDropout);
     const Side after =
         is_pause ? Side{{flat.end, flat.end}} : measure_side(samples_, {flat.end, sides.end}, 1);
-    if (!is_surprising(flat, before, after)) return std::nullopt;
+    if (after.is_settled() || !is_surprising(flat, before, after)) return std::nullopt;
     if (is_pause) return Cut{.flat = flat, .level = before.level, .looks_played = true};
 
     // A level takes a few periods to measure.
@@ -231,7 +238,8 @@ class CutFinder {
     const double rise = has_levels ? after.level / before.level : 1;
     const bool fades_out = is_zero && before.abruptness() < 1;
     const bool fades_in = after.abruptness() < 1;
-    const bool is_faded = (fades_out && fades_in) || after.abruptness() < kSurelyFaded;
+    const bool is_faded =
+        may_fade && ((fades_out && fades_in) || after.abruptness() < kSurelyFaded);
     return Cut{
         .flat = flat,
         .level = has_levels ? before.level : std::max(before.level, after.level),

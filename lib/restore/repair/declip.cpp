@@ -200,11 +200,12 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
 }  // namespace
 
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
-            int rate, const Progress& progress) {
+            Interval limits, int rate, const Progress& progress) {
   Intervals ranges;
   for (const ClippedPassage& passage : passages) {
     const Index surround = samples_in(kSurroundSeconds, rate);
-    ranges.push_back(passage.span.widened(surround).within({0, samples.size()}));
+    if (passage.span.overlaps(limits))
+      ranges.push_back(passage.span.widened(surround).within(limits));
   }
   ranges = merged(std::move(ranges));
   parallel_for(std::ssize(ranges), [&](Index n) {

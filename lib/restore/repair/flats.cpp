@@ -13,20 +13,18 @@ double bits_per_sample(double distance, double step) {
 double quantum_near(const WaveformView& samples, double level) {
   // Among many values, two are likely to be neighbours even where samples are sparse.
   constexpr std::size_t kValues = 32;
-  constexpr std::size_t kAlwaysNear = 5;
+
   const auto nearer = [](double a, double b) {
     return std::pair(std::abs(a), a) < std::pair(std::abs(b), b);
   };
   std::vector<double> offsets{0};
   for (const double sample : samples) {
+    if (std::abs(sample) < std::abs(level) / 2) continue;  // its steps may be finer
     const double offset = sample - level;
     if (offsets.size() == kValues && !nearer(offset, offsets.back())) continue;
     const auto place = std::ranges::lower_bound(offsets, offset, nearer);
     if (place == offsets.end() || *place != offset) offsets.insert(place, offset);
     if (offsets.size() > kValues) offsets.pop_back();
-  }
-  while (offsets.size() > kAlwaysNear && std::abs(offsets.back()) > std::abs(level) / 2) {
-    offsets.pop_back();
   }
 
   std::ranges::sort(offsets);

@@ -157,12 +157,12 @@ class GapFiller {
 
     const Waveform predictor =
         fit_predictor(estimate_, bridges ? Intervals{window} : known, order, span, context);
-    Intervals holes = holes_near(span, order, std::max(order, order_of(0, rate_)));
-    const Interval range = holes.front().joined(holes.back()).widened(order);
-    for (Interval& hole : holes) hole = hole.shifted(-range.start);
-    Waveform excerpt = Waveform::Zero(range.size());
-    range.within(whole()).shifted(-range.start).of(excerpt) = range.within(whole()).of(estimate_);
-    const auto fill = interpolate(predictor, excerpt / peak, holes);
+    // Gaps that the model reaches are solved for together.
+    const auto near = overlapping(gaps_, span.widened(std::max(order, order_of(0, rate_))));
+    const Interval range = near.front().joined(near.back()).widened(order).within(whole());
+    Intervals holes;
+    for (const Interval& gap : near) holes.push_back(gap.shifted(-range.start));
+    const auto fill = interpolate(predictor, range.of(estimate_) / peak, holes);
     if (!fill) return;
 
     for (const Interval& gap : overlapping(gaps_, span)) {
@@ -173,16 +173,6 @@ class GapFiller {
           peak * local.of(fill->samples),
           optimism * peak * peak * local.of(fill->variance).max(kLeastVariance));
     }
-  }
-
-  /// The gaps within `reach` of `span`, which are solved for with it. What lies beyond an end of
-  /// the sound is unknown rather than silent, so it is one more hole.
-  [[nodiscard]] Intervals holes_near(Interval span, Index order, Index reach) const {
-    const auto near = overlapping(gaps_, span.widened(reach));
-    Intervals holes(near.begin(), near.end());
-    if (holes.front().start < order) holes.insert(holes.begin(), {-order, 0});
-    if (holes.back().end + order > whole().end) holes.push_back({whole().end, whole().end + order});
-    return holes;
   }
 
   int rate_;

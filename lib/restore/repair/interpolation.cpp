@@ -42,8 +42,10 @@ class Convolver {
 /// FFT.
 class ToeplitzInverse {
  public:
-  explicit ToeplitzInverse(const Waveform& lags) : size_(lags.size()), convolver_(2 * size_) {
-    const auto [a, error] = solve_yule_walker(lags);
+  /// `prediction` solves the matrix's Yule-Walker equations.
+  explicit ToeplitzInverse(const Prediction& prediction)
+      : size_(prediction.predictor.size()), convolver_(2 * size_) {
+    const auto& [a, error] = prediction;
     Waveform b = Waveform::Zero(size_);
     b.tail(size_ - 1) = a.tail(size_ - 1).reverse();
     error_ = error;
@@ -51,10 +53,8 @@ class ToeplitzInverse {
     b_ = convolver_.spectrum(b);
     diagonal_ = (a.square() - b.square()) / error;
     for (Index n = 1; n < size_; ++n) diagonal_[n] += diagonal_[n - 1];
-    diagonal_ = diagonal_.max(1 / lags[0]);
   }
 
-  [[nodiscard]] bool exists() const { return error_ > 0; }
   [[nodiscard]] const Waveform& diagonal() const { return diagonal_; }
 
   Waveform times(const WaveformView& values) {
@@ -73,17 +73,25 @@ class ToeplitzInverse {
   Waveform diagonal_;
 };
 
+/// `values`, cut or padded with zeros to `size`.
+Waveform resized(const Waveform& values, Index size) {
+  Waveform result = Waveform::Zero(size);
+  result.head(std::min(size, values.size())) = values.head(std::min(size, values.size()));
+  return result;
+}
+
 }  // namespace
 
 // The normal equations of one hole are Toeplitz, and are solved directly. Holes within the model's
-// order of each other are coupled; conjugate gradients then take those solutions as preconditioner.
+// order of each other or of an end are not; conjugate gradients then start from those solutions.
 std::optional<Interpolation> interpolate(const Waveform& predictor, const Waveform& samples,
                                          const Intervals& holes) {
   constexpr int kMostSteps = 150;
   constexpr double kSettled = 1e-4;  // of one sample's prediction error
   const Index order = predictor.size() - 1;
   const Index length = samples.size();
-  Convolver convolver(length);  // what wraps around spoils only the first and last `order` samples
+  // What wraps around spoils only the first and last `order` samples.
+  Convolver convolver(std::max(length, 2 * order + 1));
   const Convolver::Bins filter = convolver.spectrum(predictor);
   const Waveform response = filter.abs2();
   const Waveform lags = convolver.samples(response.cast<std::complex<double>>(), order + 1);
@@ -92,12 +100,19 @@ std::optional<Interpolation> interpolate(const Waveform& predictor, const Wavefo
   Waveform is_hole = Waveform::Zero(length);
   for (const Interval& hole : holes) {
     hole.of(is_hole).setOnes();
-    Waveform column = Waveform::Zero(hole.size());
-    column.head(std::min(hole.size(), order + 1)) = lags.head(std::min(hole.size(), order + 1));
-    if (!inverses.try_emplace(hole.size(), column).first->second.exists()) return std::nullopt;
+    if (inverses.contains(hole.size())) continue;
+    const Prediction prediction = solve_yule_walker(resized(lags, hole.size()));
+    if (!(prediction.error > 0)) return std::nullopt;
+    inverses.emplace(hole.size(), prediction);
+  }
+  // The inverse of the model's covariance. Away from the ends it is a mere convolution.
+  std::optional<ToeplitzInverse> precision;
+  if (holes.front().start < order || holes.back().end + order > length) {
+    precision.emplace(Prediction{resized(predictor, length), 1});
   }
   const auto apply = [&](const Waveform& values) -> Waveform {
-    return convolver.samples(response * convolver.spectrum(values), length) * is_hole;
+    return is_hole * (precision ? precision->times(values)
+                                : convolver.samples(response * convolver.spectrum(values), length));
   };
   const auto precondition = [&](Waveform values) {
     for (const Interval& hole : holes) {
@@ -108,7 +123,7 @@ std::optional<Interpolation> interpolate(const Waveform& predictor, const Wavefo
   const auto misfit = [&](const Waveform& values) {
     const Waveform errors = convolver.samples(filter * convolver.spectrum(values), length);
     return errors.tail(length - order).square().sum() /
-           (static_cast<double>(length - order) - is_hole.sum());
+           std::max((1 - is_hole).tail(length - order).sum(), 1.0);
   };
 
   Interpolation result{samples, Waveform::Zero(length)};
@@ -120,7 +135,7 @@ std::optional<Interpolation> interpolate(const Waveform& predictor, const Wavefo
   }
   const double error = misfit(result.samples);
   for (const Interval& hole : holes) {
-    hole.of(result.variance) = error * inverses.at(hole.size()).diagonal();
+    hole.of(result.variance) = error * inverses.at(hole.size()).diagonal().max(1 / lags[0]);
   }
   return result;
 }

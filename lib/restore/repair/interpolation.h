@@ -16,8 +16,8 @@ struct Interpolation {
 
 /// The values in `holes` that leave the least prediction error (Janssen, Veldhuis and Vries 1986).
 ///
-/// `holes` are sorted and disjoint, and `samples` extends the predictor's order beyond them on
-/// either side. What the holes hold is the starting point. Unset if the equations are singular.
+/// `holes` are sorted and disjoint. `samples` is longer than the predictor, and nothing is assumed
+/// beyond its ends. What the holes hold is the starting point. Unset if the equations are singular.
 std::optional<Interpolation> interpolate(const Waveform& predictor, const Waveform& samples,
                                          const Intervals& holes);
 

@@ -33,8 +33,7 @@ struct Treatments {
   std::vector<SpectralBox> short_boxes;
   std::vector<SpectralBox> long_boxes;
 
-  /// Clipping is dear to repair, so only that in `near` is.
-  Treatments(const std::vector<const Fault*>& faults, Interval excerpt, Interval near) {
+  Treatments(const std::vector<const Fault*>& faults, Interval excerpt) {
     for (const Fault* fault : faults) {
       const Interval span = fault->span.within(excerpt).shifted(-excerpt.start);
       if (span.empty()) continue;
@@ -44,8 +43,8 @@ struct Treatments {
         gaps.push_back(span);
       }
       for (ClippedPassage passage : fault->passages) {
-        passage.span = passage.span.within(near).shifted(-excerpt.start);
-        if (!passage.span.empty()) clipping.push_back(passage);
+        passage.span = passage.span.shifted(-excerpt.start);
+        clipping.push_back(passage);
       }
     }
     gaps = merged(std::move(gaps));
@@ -92,12 +91,14 @@ void Patch::mend(const AudioSource& source, const Progress& progress) {
   const int rate = source.shape().rate;
   const Interval excerpt =
       span.widened(samples_in(kMarginSeconds, rate) + 1).within({0, source.shape().length});
-  const Interval near = span.widened(samples_in(kContextSeconds / 2, rate)).within(excerpt);
-  const Treatments todo(faults, excerpt, near);
+  const Treatments todo(faults, excerpt);
   Waveform sound = read_channel(source, channel, excerpt);
 
   for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
-  declip(sound, todo.clipping, todo.gaps, rate, progress.part(0, 0.8));
+  // Declipping is dear, so the outer margin goes without.
+  const Interval near = span.widened(samples_in(kContextSeconds, rate)).within(excerpt);
+  declip(sound, todo.clipping, todo.gaps, near.shifted(-excerpt.start), rate,
+         progress.part(0, 0.8));
   if (!todo.long_boxes.empty()) erase_boxes(todo.long_boxes, rate, sound, progress.part(0.8, 0.9));
 
   // A short box is filled at all frequencies, like a gap, and then only its band is taken.

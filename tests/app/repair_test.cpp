@@ -1,0 +1,67 @@
+#include "restore/damage.h"
+
+namespace stemfill::test {
+namespace {
+
+TEST_CASE("repair passes a clean file through and says so") {
+  const ScratchFolder folder;
+  save_audio(folder / "take.wav", take(1, 2), kTakeRate);
+  const Outcome outcome = run_stemfill(folder, {"repair", "take.wav", "-o", "fixed.wav"});
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.out, "nothing to repair"));
+  CHECK((load_audio(folder / "fixed.wav") == take(1, 2)).all());
+}
+
+TEST_CASE("repair lists its findings, and takes them back after editing") {
+  const ScratchFolder folder;
+  const Samples damaged = with_dropouts(take(2), {{3000, 3080}, {9000, 9160}});
+  save_audio(folder / "take.wav", damaged, kTakeRate);
+  const Outcome listed =
+      run_stemfill(folder, {"repair", "take.wav", "--list", "--labels", "found.txt"});
+  CHECK(contains(listed.out, "1.125 s       20.0 ms  dropout\nFound 2 dropouts."));
+  CHECK(folder.files() == std::vector<std::string>{"found.txt", "take.wav"});
+
+  const std::string labels = load_text(folder / "found.txt");
+  save_text(folder / "found.txt", labels.substr(0, labels.find('\n') + 1));
+  const Outcome mended =
+      run_stemfill(folder, {"repair", "take.wav", "--regions", "found.txt", "-o", "fixed.wav"});
+  CHECK(contains(mended.out, "Repaired 1 dropout."));
+  CHECK(contains(mended.err, "1 more"));
+  const Samples fixed = load_audio(folder / "fixed.wav");
+  CHECK((fixed.middleRows(3000, 80) != 0).all());
+  CHECK((fixed.bottomRows(12000) == damaged.bottomRows(12000)).all());
+}
+
+TEST_CASE("restored peaks pass full scale in float, and lower PCM by one gain") {
+  const ScratchFolder folder;
+  save_audio(folder / "take.wav", clipped(12 * take(1), -1, 1), kTakeRate);
+  CHECK(
+      contains(run_stemfill(folder, {"repair", "take.wav", "-o", "float.wav"}).out, "at 0.0 dBFS"));
+  const Outcome outcome = run_stemfill(folder, {"repair", "take.wav", "-o", "pcm.flac"});
+  CHECK(contains(outcome.err, "dB"));
+  const Samples full = load_audio(folder / "float.wav");
+  const Samples lowered = load_audio(folder / "pcm.flac");
+  CHECK(full.abs().maxCoeff() > 1.3);
+  CHECK(snr(full, lowered * (full.abs().maxCoeff() / lowered.abs().maxCoeff())) > 100);
+}
+
+TEST_CASE("repair refuses wrong requests and leaves nothing behind") {
+  const ScratchFolder folder;
+  save_audio(folder / "take.wav", take(1), kTakeRate);
+  save_text(folder / "bad.txt", "0.1\t0.2\nsoon\tlater\n");
+  save_text(folder / "good.txt", "0.1\t0.2\n");
+  CHECK(run_stemfill(folder, {"repair", "take.wav"}).status == 2);
+  CHECK(run_stemfill(folder, {"repair", "take.wav", "--list", "-o", "x.wav"}).status == 2);
+  const Outcome bad =
+      run_stemfill(folder, {"repair", "take.wav", "--regions", "bad.txt", "-o", "x.wav"});
+  CHECK(bad.status == 1);
+  CHECK(contains(bad.err, "bad.txt, line 2"));
+  CHECK(run_stemfill(folder, {"repair", "take.wav", "--regions", "good.txt", "--labels", "good.txt",
+                              "--force"})
+            .status != 0);
+  CHECK(load_text(folder / "good.txt") == "0.1\t0.2\n");
+  CHECK(folder.files() == std::vector<std::string>{"bad.txt", "good.txt", "take.wav"});
+}
+
+}  // namespace
+}  // namespace stemfill::test

@@ -1,0 +1,65 @@
+#include "stemfill/io/labels.h"
+
+#include <limits>
+
+#include "support/support.h"
+
+namespace stemfill::test {
+namespace {
+
+std::string label_error(std::string_view text) {
+  return error_of([&] { parse_labels(text, "marks.txt"); });
+}
+
+TEST_CASE("labels are read and written as Audacity does") {
+  const std::string text =
+      "1.000000\t1.100000\ta cough, \"loud\n"
+      "\\\t500.000000\t1500.000000\n"
+      "2.250000\t2.250000\t\n"
+      "3.000000\t3.000023\thiss\n"
+      "\\\t4000.000000\t-1.000000\n";
+  const std::vector<Label> labels{
+      {1, 1.1, "a cough, \"loud", FrequencyBand{500, 1500}},
+      {2.25, 2.25, ""},
+      {3, 3.000023, "hiss", FrequencyBand{4000, std::numeric_limits<double>::infinity()}}};
+  CHECK(parse_labels(text, "") == labels);
+  CHECK(format_labels(labels) == text);
+  CHECK(parse_labels("1\t2\n\\\t-1\t300", "").front().band == FrequencyBand{0, 300});
+  CHECK(parse_labels("\n\n", "").empty());
+}
+
+TEST_CASE("labels mean the same however they were saved") {
+  const std::vector<Label> labels{{1.5, 2.25, "door slam", FrequencyBand{20, 300.5}}, {3, 4, ""}};
+  for (const char* text : {
+           "\xef\xbb\xbf"
+           "1.5\t2.25\tdoor slam\r\n\\\t20\t300.5\r\n3\t4\r\n",
+           "1.5\t2.25\tdoor slam\r\\\t20\t300.5\r3\t4",
+           "1,500000\t2,250000\tdoor slam\n\\\t20,0\t300,5\n3,000\t4,000\t\n",
+           "  1.5   2.25  door slam\n\\  20  300.5\n\n3 4\n",
+           "Take 12, marks\nStart;End;Name\n1,5;2,25;door slam;\n\\;20;300,5;\n;;;\n3;4;;\n",
+           "start,end,label\n1.5,2.25,\"door slam\"\n\\,20,300.5\n3,4,\n",
+           "\"1.5\",\"2.25\",\"door slam\"\n\"\\\",\"20\",\"300.5\"\n# the last\n3.0, 4.0\n",
+       }) {
+    CAPTURE(text);
+    CHECK(parse_labels(text, "") == labels);
+  }
+}
+
+TEST_CASE("a label that cannot be read is refused by its line") {
+  CHECK(contains(label_error("1\t2\n\n3\tfour\n"), "marks.txt, line 3 must begin with a start"));
+  CHECK(contains(label_error("1\t2\r\n4\t3\r\n"), "line 2 ends before it starts"));
+  CHECK(contains(label_error("l.5\t2.5\tslip\n3\t4\n"), "line 1"));
+  CHECK(contains(label_error("0:01.5\t0:02.5\n"), "in seconds"));
+  CHECK(contains(label_error("1,5,2,5\n"), "line 1"));
+  CHECK(contains(label_error("1\tinf\n"), "line 1"));
+  CHECK(contains(label_error("1\t1e999\n"), "line 1"));
+  CHECK(contains(label_error("\\\t20\t30\n1\t2\n"), "line 1 gives frequencies, but follows no"));
+  CHECK(contains(label_error("1\t2\n\\\t20\n"), "line 2 must give two frequencies"));
+  CHECK(contains(label_error("1\t2\n\\"), "line 2 must give two frequencies"));
+  CHECK(contains(label_error("1\t2\n\\\t300\t20\n"), "high frequency below"));
+  CHECK(contains(label_error("some other file\n"), "holds no labels"));
+  CHECK(contains(label_error(std::string("1\0\t\0", 4)), "UTF-16"));
+}
+
+}  // namespace
+}  // namespace stemfill::test

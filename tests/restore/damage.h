@@ -1,0 +1,69 @@
+#pragma once
+
+// What the tests of repair share. A low rate keeps them quick.
+
+#include <numbers>
+
+#include "stemfill/restore/repair/repair.h"
+#include "support/support.h"
+
+namespace stemfill {
+inline doctest::String toString(const Intervals& intervals) {  // NOLINT: doctest's name
+  std::string text;
+  for (const auto& [start, end] : intervals) text += fmt::format("[{}, {}) ", start, end);
+  return text.c_str();
+}
+}  // namespace stemfill
+
+namespace stemfill::test {
+
+constexpr int kTakeRate = 8000;
+
+/// Notes over a faint noise floor, as a recording has.
+inline Samples take(double seconds, Index channels = 1, int seed = 1) {
+  const Index length = samples_in(seconds, kTakeRate);
+  const Samples sound =
+      melody(length, kTakeRate, seed, channels) + 0.002 * noise(length, channels, seed);
+  return sound.cast<float>().cast<double>();
+}
+
+/// `shape` of the time in seconds.
+inline Samples synthesised(double seconds, const std::function<double(double)>& shape,
+                           int rate = kTakeRate) {
+  Samples samples(samples_in(seconds, rate), 1);
+  for (Index n = 0; n < samples.rows(); ++n) samples(n) = shape(static_cast<double>(n) / rate);
+  return samples;
+}
+
+inline double sine(double hertz, double time) {
+  return std::sin(2 * std::numbers::pi * hertz * time);
+}
+
+inline Samples quantised(const Samples& samples, double steps = 32768) {
+  return (samples * steps).round() / steps;
+}
+
+inline Samples clipped(const Samples& samples, double low, double high) {
+  return samples.max(low).min(high);
+}
+
+inline Samples with_dropouts(Samples samples, const Intervals& spans, bool held = false) {
+  for (const Interval& span : spans) {
+    for (Index n = span.start; n < span.end; ++n)
+      samples.row(n) = samples.row(n - 1) * (held ? 1 : 0);
+  }
+  return samples;
+}
+
+inline Faults faults_in(const Samples& samples, int rate = kTakeRate) {
+  return diagnose(MemorySource(samples, rate)).faults;
+}
+
+inline Samples repaired(const Samples& samples, const RepairOptions& options = {}) {
+  const MemorySource source(samples, kTakeRate);
+  MemorySink sink(source.shape());
+  repair(source, diagnose(source, options).faults, sink);
+  return sink.take();
+}
+
+}  // namespace stemfill::test

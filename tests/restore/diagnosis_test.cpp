@@ -1,0 +1,176 @@
+#include "damage.h"
+
+namespace stemfill::test {
+namespace {
+
+Intervals dropouts_in(const Samples& samples, int rate = kTakeRate) {
+  Intervals spans;
+  for (const Fault& fault : faults_in(samples, rate)) {
+    if (fault.kind == Damage::kDropout) spans.push_back(fault.span);
+  }
+  return spans;
+}
+
+Index clipped_samples(const Faults& faults, Index channel, bool upper) {
+  Index count = 0;
+  for (const Fault& fault : faults) {
+    for (const ClippedPassage& passage : fault.passages) {
+      if (fault.affects(channel) && passage.rail.is_upper() == upper) count += passage.samples;
+    }
+  }
+  return count;
+}
+
+TEST_CASE("each rail of each channel is found on its own, at any level") {
+  const Samples clean = take(2, 3);
+  Samples damaged = clean;
+  damaged.col(0) = clipped(clean.col(0), -0.05, 0.08);
+  damaged.col(2) = clipped(clean.col(2), -0.06, 1);
+  on_every_vector_target([&] {
+    for (const double gain : {1.0, 1e-5}) {
+      const Faults faults = faults_in(gain * damaged);
+      CHECK(clipped_samples(faults, 0, true) == (clean.col(0) >= 0.08).count());
+      CHECK(clipped_samples(faults, 0, false) == (clean.col(0) <= -0.05).count());
+      CHECK(clipped_samples(faults, 2, true) == 0);
+      CHECK(clipped_samples(faults, 2, false) == (clean.col(2) <= -0.06).count());
+      CHECK(std::ranges::all_of(faults, [](const Fault& fault) {
+        return fault.kind == Damage::kClipping && !fault.affects(1);
+      }));
+    }
+  });
+}
+
+TEST_CASE("clipping is found after it was turned down, with dither or in part") {
+  const Samples clean = 8 * take(2);
+  const Samples damaged = clipped(clean, -9, 0.4);
+  const auto share_found = [&](const Samples& samples) {
+    return static_cast<double>(clipped_samples(faults_in(samples), 0, true)) /
+           static_cast<double>((clean >= 0.4).count());
+  };
+  const Samples dither = 0.5 / 32768 / 0.1 * noise(clean.rows(), 1, 7);
+  CHECK(share_found(quantised(0.3 * damaged + dither)) == doctest::Approx(1).epsilon(0.01));
+  Samples ridden = damaged;
+  ridden.bottomRows(7000) *= 0.4;
+  CHECK(share_found(ridden) == 1);
+}
+
+TEST_CASE("dropouts are found to the sample") {
+  const Samples clean = take(6);
+  const Intervals spans{{40, 120},    {3000, 3006},   {8300, 8460},   {8470, 8550},
+                        {8560, 8600}, {19100, 19900}, {30000, 30040}, {47900, 47980}};
+  on_every_vector_target([&] {
+    CHECK(dropouts_in(with_dropouts(clean, spans)) == spans);
+    CHECK(dropouts_in(with_dropouts(clean, spans, true)) == spans);
+  });
+  CHECK(dropouts_in(with_dropouts(clipped(clean, -0.04, 0.04), {{8300, 8460}})) ==
+        Intervals{{8300, 8460}});
+}
+
+TEST_CASE("a dropout is found once wherever it lies in a long recording") {
+  const Samples clean = noise(40 * kTakeRate, 1, 3);
+  Intervals spans;
+  for (Index start = 1000; start + 1000 < clean.rows(); start += 4073)
+    spans.push_back({start, start + 700});
+  CHECK(dropouts_in(with_dropouts(clean, spans)) == spans);
+}
+
+TEST_CASE("damage to a test tone is found, though it repeats exactly") {
+  const Samples tone = quantised(synthesised(
+      0.5, [](double t) { return sine(1000, t) / 2; }, 48000));
+  CHECK(dropouts_in(with_dropouts(tone, {{12005, 12965}}), 48000) == Intervals{{12005, 12965}});
+  CHECK(clipped_samples(faults_in(clipped(tone, -0.3, 0.3), 48000), 0, true) ==
+        (tone > 0.3).count());
+}
+
+TEST_CASE("a dropout in every channel is one fault") {
+  Samples damaged = with_dropouts(take(2, 2), {{3000, 3100}});
+  damaged.col(1) = with_dropouts(damaged.col(1), {{9000, 9100}});
+  const Faults faults = faults_in(damaged);
+  REQUIRE(faults.size() == 2);
+  CHECK(!faults[0].channel);
+  CHECK(faults[1].channel == 1);
+}
+
+TEST_CASE("flats that belong to the sound are not damage") {
+  const auto square = [](double t) { return sine(110.3, t) > 0 ? 0.5 : -0.5; };
+  const auto beat = [](double t) { return std::fmod(t, 0.25); };
+  const auto shaped = [](const Samples& sound,
+                         const std::function<double(double)>& gain) -> Samples {
+    return sound * synthesised(3, gain);
+  };
+  const Samples notes = take(3);
+  const Samples hiss = noise(notes.rows(), 1, 2);
+  const std::vector<std::pair<std::string, Samples>> sounds{
+      {"notes", notes},
+      {"silence", 0 * notes},
+      {"a constant", 0 * notes + 0.25},
+      {"a pause", shaped(notes, [](double t) { return t < 0.5 || (t > 1.2 && t < 1.6) ? 0 : 1; })},
+      {"fades",
+       shaped(notes,
+              [](double t) { return std::clamp((std::abs(t - 1.5) - 0.02) / 0.02, 0.0, 1.0); })},
+      {"gated drums",
+       shaped(hiss, [&](double t) { return beat(t) < 0.18 ? std::exp(-9 * beat(t)) : 0; })},
+      {"beeps",
+       synthesised(3, [](double t) { return std::fmod(t, 0.16) < 0.08 ? sine(443, t) / 2 : 0; })},
+      {"staccato",
+       synthesised(3, [&](double t) { return beat(t) < 0.21 ? sine(331, beat(t)) / 2 : 0; })},
+      {"a square wave", synthesised(3, square)},
+      {"a trapezoid", synthesised(3,
+                                  [](double t) {
+                                    return std::clamp(
+                                        20 * std::abs(std::fmod(25.1 * t, 1) - 0.5) - 5, -0.5, 0.5);
+                                  })},
+      {"pulses", synthesised(3, [&](double t) { return (square(t) + 0.5) * std::exp(-t); })},
+      {"a rectified sine", synthesised(3, [](double t) { return std::max(sine(110.3, t), 0.0); })},
+      {"deep bass", synthesised(3, [](double t) { return 0.002 * sine(21, t); })},
+      {"eight bits", quantised(notes, 128)},
+      {"faint notes, faded", shaped(quantised(0.002 * notes), [](double t) { return 1 - t / 3; })},
+      {"faint notes, turned up", 30.3 * quantised(0.01 * notes)},
+      {"one sample", notes.middleRows(100, 1)}};
+  for (const auto& sound : sounds) {
+    INFO(sound.first);
+    CHECK(faults_in(sound.second).empty());
+    CHECK(faults_in(quantised(sound.second)).empty());
+  }
+}
+
+TEST_CASE("with labels, only what they mark is repaired unless more is asked for") {
+  const MemorySource source(with_dropouts(clipped(take(2), -0.06, 0.06), {{9000, 9100}}),
+                            kTakeRate);
+  const std::vector<Label> cough{{0.5, 0.6, "cough"}};
+  const Diagnosis marked = diagnose(source, {.regions = cough, .find = {}});
+  REQUIRE(marked.faults.size() == 1);
+  CHECK(marked.faults[0].span == Interval{4000, 4800});
+  CHECK(contains(marked.warnings.at(0), "--find all"));
+  CHECK(diagnose(source, {cough, Search::kDropouts}).faults.size() == 2);
+  CHECK(diagnose(source, {cough, Search::kAll}).faults.size() ==
+        diagnose(source).faults.size() + 1);
+
+  const Faults part = diagnose(source, {std::vector<Label>{{0.7, 1, "Clipping"}}, {}}).faults;
+  REQUIRE(part.size() == 1);
+  CHECK(part[0].kind == Damage::kClipping);
+  CHECK(part[0].span.within({5600, 8000}) == part[0].span);
+}
+
+TEST_CASE("labels that do not fit the recording are refused or reported") {
+  const MemorySource source(take(2, 2), kTakeRate, "take.wav");
+  const auto diagnosed = [&](const std::vector<Label>& labels) {
+    return diagnose(source, {labels, {}});
+  };
+  const auto refusal = [&](const Label& label) { return error_of([&] { diagnosed({label}); }); };
+  CHECK(contains(refusal({1500, 1600}), "take.wav: the recording lasts 2.000 s"));
+  CHECK(contains(refusal({1, 0.5}), "start before it ends"));
+  CHECK(contains(refusal({1, 1.1, "dropout (channel 3)"}), "channel 3 of 2"));
+  CHECK(contains(refusal({1, 1.1, "", FrequencyBand{5000, 6000}}), "0 to 4000 Hz"));
+
+  CHECK(diagnosed({{1.9, 1e300}}).faults.at(0).span == Interval{15200, 16000});
+  CHECK(!diagnosed({{1, 1.1, "", FrequencyBand{0, 9000}}}).faults.at(0).band);
+  CHECK(contains(diagnosed({{1, 1}}).warnings.at(0), "point"));
+  CHECK(contains(diagnosed({{1, 1.1, "clipping"}}).warnings.at(0), "no sample is clipped"));
+  const Diagnosis chained = diagnosed({{0.5, 0.9}, {0.8, 1.2}});
+  CHECK(chained.faults.at(1).is_too_long);
+  CHECK(contains(chained.warnings.at(0), "too long"));
+}
+
+}  // namespace
+}  // namespace stemfill::test

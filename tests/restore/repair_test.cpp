@@ -1,0 +1,142 @@
+#include "damage.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/restore/repair/bands.h"
+
+namespace stemfill::test {
+namespace {
+
+RepairOptions marking(std::vector<Label> labels) { return {std::move(labels), {}}; }
+
+Samples rows_of(const Samples& samples, double start, double end) {
+  return samples.middleRows(samples_in(start, kTakeRate), samples_in(end - start, kTakeRate));
+}
+
+/// The amplitude of a sine at `hertz` in a sound that holds whole periods of it.
+double amplitude_at(double hertz, const Samples& sound) {
+  const double seconds = static_cast<double>(sound.rows()) / kTakeRate;
+  const auto part = [&](double delay) {
+    return 2 *
+           (sound * synthesised(seconds, [=](double t) { return sine(hertz, t + delay); })).mean();
+  };
+  return std::hypot(part(0), part(0.25 / hertz));
+}
+
+TEST_CASE("declipping restores the peaks and changes nothing else") {
+  const Samples clean = take(1.5);
+  const Samples damaged = clipped(clean, -0.06, 0.05);
+  on_every_vector_target([&] {
+    const Samples fixed = repaired(damaged);
+    CHECK(snr(clean, fixed) > snr(clean, damaged) + 15);
+    CHECK((clean >= 0.05)
+              .select(fixed >= 0.05, (clean <= -0.06).select(fixed <= -0.06, fixed == clean))
+              .all());
+  });
+}
+
+TEST_CASE("long clipping has no seam where its patches meet") {
+  const Samples clean = synthesised(10, [](double t) { return sine(211.3, t) + sine(347.9, t); });
+  const Samples damaged = clipped(clean, -1.5, 1.5);
+  const Samples fixed = repaired(damaged);
+  CHECK(snr(rows_of(clean, 4.95, 5.05), rows_of(fixed, 4.95, 5.05)) >
+        snr(rows_of(clean, 2, 3), rows_of(fixed, 2, 3)) - 3);
+  CHECK(snr(clean, fixed) > 45);
+  CHECK((clean.abs() >= 1.5 || fixed == clean).all());
+}
+
+TEST_CASE("dropouts are filled, also when close together or near the ends") {
+  const Samples clean =
+      synthesised(2, [](double t) { return sine(211.3, t) + sine(347.9, t) / 2; }) +
+      0.01 * noise(16000, 1, 1);
+  const Intervals spans{{20, 100},    {4000, 4160}, {4170, 4330},
+                        {4340, 4348}, {9000, 9800}, {15900, 15990}};
+  const Samples damaged = with_dropouts(clean, spans);
+  const Samples fixed = repaired(damaged);
+  for (const Interval& span : spans) {
+    CAPTURE(span.start);
+    CHECK(snr(clean.middleRows(span.start, span.size()),
+              fixed.middleRows(span.start, span.size())) > 30);
+  }
+  CHECK((damaged == 0 || fixed == clean).all());
+}
+
+TEST_CASE("what a region holds has no effect on the result") {
+  const Samples clean = take(2);
+  Samples damaged = clean;
+  damaged.middleRows(6000, 400) += 5 * noise(400, 1, 9);
+  const RepairOptions options = marking({{0.75, 0.8}});
+  const Samples fixed = repaired(damaged, options);
+  CHECK((fixed == repaired(clean, options)).all());
+  CHECK((damaged != clean || fixed == clean).all());
+  CHECK(snr(rows_of(clean, 0.75, 0.8), rows_of(fixed, 0.75, 0.8)) > 15);
+}
+
+TEST_CASE("a region with frequencies loses only those") {
+  const Samples clean =
+      synthesised(12, [](double t) { return 0.1 * sine(300, t) + 0.1 * sine(2500, t); });
+  for (const double end : {1.2, 11.0}) {  // interpolated, and too long for that
+    CAPTURE(end);
+    const Samples whistle = synthesised(12, [=](double t) {
+      return sine(1000, t) * std::clamp(std::min(t - 1, end - t) / 0.03, 0.0, 1.0);
+    });
+    const Samples fixed =
+        repaired(clean + whistle, marking({{1, end, "", FrequencyBand{800, 1200}}}));
+    CHECK(snr(rows_of(clean, 1, end), rows_of(fixed, 1, end)) > 25);
+    CHECK(amplitude_at(1000, rows_of(fixed, 1, end)) < 1e-3);
+    CHECK((rows_of(fixed, 0, 1 - kBandSpread) == rows_of(clean, 0, 1 - kBandSpread)).all());
+    CHECK((rows_of(fixed, end + kBandSpread, 12) == rows_of(clean, end + kBandSpread, 12)).all());
+  }
+}
+
+TEST_CASE("a note inside a short region's band is rebuilt") {
+  const Samples clean = synthesised(2, [](double t) { return 0.1 * sine(900, t); });
+  const Samples beep = synthesised(
+      2, [](double t) { return sine(1100, t) * std::max(0.0, 1 - std::abs(t - 1.05) / 0.05); });
+  const Samples fixed = repaired(clean + beep, marking({{1, 1.1, "", FrequencyBand{600, 1600}}}));
+  CHECK(snr(rows_of(clean, 1, 1.1), rows_of(fixed, 1, 1.1)) > 25);
+}
+
+TEST_CASE("a region too long to rebuild fades to silence, with no burst") {
+  const Samples clean = synthesised(22, [](double t) { return 0.3 * sine(211.3, t); });
+  const Samples fixed = repaired(clean, marking({{0, 0.6}, {1, 20}, {21.9, 22}}));
+  CHECK(fixed.abs().maxCoeff() <= 0.3);
+  CHECK((rows_of(fixed, 1.25, 19.75) == 0).all());
+  for (const double edge : {0.59, 1.0, 19.99, 21.9}) {
+    CAPTURE(edge);
+    CHECK(snr(rows_of(clean, edge, edge + 0.01), rows_of(fixed, edge, edge + 0.01)) > 30);
+  }
+}
+
+TEST_CASE("regions in silence, in tiny files and over everything give finite audio") {
+  for (const Index length : {1, 2, 7, 100, 9000}) {
+    for (const double gain : {0, 1}) {
+      const Samples sound = gain * noise(length, 1, 1);
+      const double seconds = static_cast<double>(length) / kTakeRate;
+      for (const Label& label : {Label{0, seconds}, Label{seconds / 3, seconds / 2},
+                                 Label{0, seconds, "", FrequencyBand{1, 3999}}}) {
+        CHECK((repaired(sound, marking({label})).abs() <= 2 * sound.abs().maxCoeff()).all());
+      }
+    }
+  }
+}
+
+TEST_CASE("a repair depends on neither the thread count nor the level") {
+  const Samples damaged =
+      with_dropouts(clipped(take(1.5, 2), -0.08, 0.08), {{3000, 3100}, {3200, 3300}});
+  Samples alone;
+  with_threads(1, [&] { alone = repaired(damaged); });
+  with_threads(5, [&] { CHECK((repaired(damaged) == alone).all()); });
+  CHECK((repaired(damaged * 0x1p-17) == alone * 0x1p-17).all());
+}
+
+TEST_CASE("findings that are passed back as labels give the same repair") {
+  Samples damaged = take(1.5, 2);
+  damaged.col(0) = clipped(damaged.col(0), -0.08, 0.08);
+  damaged.col(1) = with_dropouts(damaged.col(1), {{3001, 3100}}, true);
+  const std::string text =
+      format_labels(labels_of(faults_in(damaged), {kTakeRate, 2, damaged.rows()}));
+  CHECK(contains(text, "0.375125\t0.387500\tdropout (channel 2)\n"));
+  CHECK((repaired(damaged, marking(parse_labels(text, ""))) == repaired(damaged)).all());
+}
+
+}  // namespace
+}  // namespace stemfill::test

@@ -1,0 +1,19 @@
+#pragma once
+
+// Each function of stemfill._core takes checked arrays and the keyword arguments of the Python
+// function that calls it, and returns the fields of that function's result.
+
+#include <nanobind/nanobind.h>
+
+namespace stemfill::python {
+
+namespace nb = nanobind;
+
+void bind_stems(nb::module_& module);
+void bind_matrices(nb::module_& module);
+void bind_repair(nb::module_& module);
+void bind_score(nb::module_& module);
+void bind_separate(nb::module_& module);
+void bind_stft(nb::module_& module);
+
+}  // namespace stemfill::python

@@ -1,0 +1,78 @@
+#include "keywords.h"
+
+#include <nanobind/stl/string_view.h>
+
+#include <atomic>
+#include <chrono>
+#include <future>
+
+#include "stemfill/core/parallel.h"
+
+namespace stemfill::python {
+
+void Keywords::refuse(const char* name, nb::handle value) {
+  throw UsageError("{} is {}, which is of the wrong type or out of range", name,
+                   nb::repr(value).c_str());
+}
+
+StftOptions Keywords::stft() const {
+  StftOptions options;
+  read("window", options.window, kWindowNames);
+  read("window_size", options.size);
+  read("hop", options.hop);
+  read("offset", options.offset);
+  read("symmetric", options.symmetric);
+  return options;
+}
+
+nb::dict keywords_of(const StftSettings& stft) {
+  nb::dict keywords;
+  keywords["window"] = name_of(kWindowNames, stft.window);
+  keywords["window_size"] = stft.size;
+  keywords["hop"] = stft.hop;
+  keywords["offset"] = stft.offset;
+  keywords["symmetric"] = stft.symmetric;
+  return keywords;
+}
+
+// Python handles signals on its main thread only, and a thread that takes part in the job can wait
+// long for the others. So the job gets a thread of its own, and the caller's only keeps watch.
+void Keywords::run(const std::function<void(const Progress&)>& job) const {
+  constexpr std::chrono::milliseconds kWatchInterval(50);
+  const auto threads = get<int>("threads");
+  const nb::object report = values_["progress"];
+  std::atomic<bool> is_cancelled = false;
+  std::atomic<double> done = 0;
+  const Progress progress([&](double fraction) {
+    if (is_cancelled) throw Error("cancelled");
+    if (fraction > done) done = fraction;
+  });
+
+  std::future<void> outcome =
+      std::async(std::launch::async, [&] { with_threads(threads, [&] { job(progress); }); });
+  const auto has_ended = [&] {
+    const nb::gil_scoped_release unlocked;
+    return outcome.wait_for(kWatchInterval) == std::future_status::ready;
+  };
+  try {
+    while (!has_ended()) {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!report.is_none()) report(done.load());
+    }
+  } catch (const nb::python_error&) {
+    is_cancelled = true;
+    const nb::gil_scoped_release unlocked;
+    outcome.wait();
+    throw;
+  }
+  outcome.get();
+  if (!report.is_none()) report(1.0);
+}
+
+void Keywords::run_briefly(const std::function<void()>& job) const {
+  const auto threads = get<int>("threads");
+  const nb::gil_scoped_release unlocked;
+  with_threads(threads, job);
+}
+
+}  // namespace stemfill::python

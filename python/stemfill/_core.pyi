@@ -1,0 +1,48 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Table = NDArray[np.floating[Any]]
+_Recordings = list[tuple[str, _Table]]
+_Fields = dict[str, Any]
+
+VERSION: str
+MAX_CHANNELS: int
+
+class Error(ValueError): ...
+
+def mask(sources: _Recordings, rate: int, keywords: _Fields, /) -> _Fields: ...
+def complete(
+    stems: _Recordings,
+    mixture: _Recordings,
+    masks: list[tuple[str, list[_Table]]],
+    rate: int,
+    keywords: _Fields,
+    /,
+) -> _Fields: ...
+def separate(
+    mixture: tuple[str, _Table],
+    rate: int,
+    examples: _Recordings,
+    example_rate: int,
+    keywords: _Fields,
+    /,
+) -> _Fields: ...
+def diagnose(audio: tuple[str, _Table], rate: int, keywords: _Fields, /) -> _Fields: ...
+def repair(audio: tuple[str, _Table], rate: int, keywords: _Fields, /) -> _Fields: ...
+def score(
+    references: _Recordings,
+    estimates: _Recordings,
+    baseline: _Recordings,
+    mixture: _Recordings,
+    rate: int,
+    keywords: _Fields,
+    /,
+) -> _Fields: ...
+def stft(audio: _Table, keywords: _Fields, /) -> NDArray[np.complex64]: ...
+def istft(frames: NDArray[np.complex64], keywords: _Fields, /) -> NDArray[np.float32]: ...
+def factorize(
+    data: _Table, weights: _Table, bases: _Table, activations: _Table, keywords: _Fields, /
+) -> _Fields: ...
+def complete_matrix(values: _Table, weights: _Table, keywords: _Fields, /) -> _Fields: ...

@@ -1,0 +1,99 @@
+"""BSS-Eval and SI-SDR."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arrays import Progress, Stems, as_rate, as_recording, as_recordings
+
+
+@dataclass(frozen=True, eq=False)
+class Metrics:
+    """Ratios in dB, with the stems first. NaN is undefined or not computed."""
+
+    sdr: NDArray[np.float64]
+    isr: NDArray[np.float64]
+    sir: NDArray[np.float64]
+    sar: NDArray[np.float64]
+    si_sdr: NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(Metrics):
+    """What `score` returns: one value of each metric for each reference that has an estimate."""
+
+    variant: str
+    names: list[str]
+    """The references: sorted if they were paired by name, otherwise in their order."""
+    estimates: NDArray[np.intp]
+    """For each of them, the position of its estimate."""
+    improvement: Metrics
+    """Over the baseline or the mixture; NaN without either."""
+    windows: Metrics
+    """(stems, windows); there are none unless the variant or the options ask for them."""
+    window_estimates: NDArray[np.intp]
+    """`estimates` in each window."""
+    window_starts: NDArray[np.intp]
+    """In samples."""
+    notes: list[str]
+    """Lengths that were fitted, lags, stems left over, and why a score is undefined."""
+
+
+def score(
+    references: Stems,
+    estimates: Stems,
+    rate: float,
+    *,
+    baseline: Stems | None = None,
+    mixture: ArrayLike | None = None,
+    variant: Literal["sources", "images", "museval"] | None = None,
+    pairing: Literal["name", "order", "best", "best-per-window"] | None = None,
+    lag: Literal["ignore", "report", "align"] | None = None,
+    filter_length: int | None = None,
+    window_size: int | None = None,
+    hop: int | None = None,
+    refit: bool = False,
+    keep_windows: bool = False,
+    curves: bool = False,
+    sdr_only: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Scores:
+    """Scores estimated stems against their references.
+
+    Args:
+        references, estimates: Lists, arrays or dicts of recordings, each (samples,) or
+            (samples, channels).
+        rate: In Hz.
+        baseline, mixture: Earlier estimates, or the mixture, to measure the improvement over.
+        variant: By default "sources" for mono and "images" otherwise.
+        pairing: Which estimate is whose: by default "name" for dicts, otherwise "best", the
+            permutation with the highest mean SIR.
+        lag: What to do about an estimate that is late or early; by default it is noted.
+        filter_length: Taps of the distortion filters.
+        window_size, hop: In samples. With either, a score is the median over windows.
+        refit: Fits the filters anew in each window, as BSS-Eval version 3 does.
+        keep_windows: Where one stem is silent, still scores the others.
+        curves: Scores windows as well where the score is that of the whole track.
+        sdr_only: Only SDR and SI-SDR, which is faster.
+    """
+    if pairing is None and not (isinstance(references, Mapping) and isinstance(estimates, Mapping)):
+        pairing = "best"
+    keywords = dict(locals())
+    result = _core.score(
+        as_recordings(references, "references"),
+        as_recordings(estimates, "estimates"),
+        [] if baseline is None else as_recordings(baseline, "baseline"),
+        as_recording(mixture, "mixture"),
+        as_rate(rate),
+        keywords,
+    )
+    for field in ("estimates", "window_estimates", "window_starts"):
+        result[field] = np.array(result[field], np.intp)
+    for field in ("improvement", "windows"):
+        result[field] = Metrics(*np.moveaxis(np.array(result[field]), -1, 0))
+    return Scores(*result.pop("scores").T, **result)

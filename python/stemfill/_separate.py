@@ -1,0 +1,87 @@
+"""Blind and example-guided separation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Floats, Progress, as_audio, as_rate
+from ._matrices import NmfMethod
+from ._spectral import StftSettings, Window
+
+Method: TypeAlias = NmfMethod | Literal["psdtf", "t-psdtf"]
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """What `separate` returns."""
+
+    stems: dict[str, Floats]
+    """By name: source1 and so on, or the examples and the rest. They add up to the mixture."""
+    stft: StftSettings
+    method: Method
+    rank: int
+
+
+def separate(
+    mixture: ArrayLike,
+    rate: float,
+    *,
+    sources: int | None = None,
+    examples: Mapping[str, ArrayLike] | None = None,
+    example_rate: float | None = None,
+    rest: bool = False,
+    binary: bool = False,
+    method: Method | None = None,
+    rank: int | None = None,
+    iterations: int | None = None,
+    tolerance: float | None = None,
+    restarts: int | None = None,
+    seed: int | None = None,
+    penalty: float | None = None,
+    nu: float | None = None,
+    anneal_from: float | None = None,
+    band: int | Literal["full"] | None = None,
+    free_activations: bool = False,
+    window: Window | None = None,
+    window_size: int | None = None,
+    hop: int | None = None,
+    offset: int | None = None,
+    symmetric: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Separation:
+    """Splits a mixture into stems, blind or from examples of its sources.
+
+    Options not described here are those of `factorize` and `stft`. Left open, they are chosen from
+    the mixture.
+
+    Args:
+        mixture: (samples,) or (samples, channels).
+        rate: In Hz.
+        sources: How many stems to find blind. Give either this or examples.
+        examples: By name, a recording of each source alone.
+        example_rate: Their rate, if it is not the mixture's.
+        rest: Adds a stem for what no example covers. With one example it is always there.
+        binary: Gives each bin to one stem.
+        method: One plain model.
+        rank: Components in all, or for each example.
+        anneal_from: Moves the degrees of freedom from this to `nu` over half of the iterations.
+        band: PSDTF's block width in bins, or "full" for the exact model.
+        free_activations: Lets PSDTF update the activations too, as in the papers.
+    """
+    keywords = dict(locals(), band=None if band is None else str(band))
+    result = _core.separate(
+        ("mixture", as_audio(mixture, "mixture")),
+        as_rate(rate),
+        [(name, as_audio(solo, name)) for name, solo in (examples or {}).items()],
+        as_rate(rate if example_rate is None else example_rate),
+        keywords,
+    )
+    names, stems = result.pop("names"), result.pop("stems")
+    if np.ndim(mixture) == 1:
+        stems = stems[..., 0]
+    return Separation(dict(zip(names, stems, strict=True)), **result)

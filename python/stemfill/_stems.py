@@ -1,0 +1,154 @@
+"""Cutting stems with masks, and filling the holes that this leaves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import (
+    Floats,
+    Progress,
+    Stems,
+    as_floats,
+    as_rate,
+    as_recording,
+    as_recordings,
+    is_flat,
+    named,
+    shaped_like,
+)
+from ._matrices import NmfMethod
+from ._spectral import StftSettings, Window
+
+
+@dataclass(frozen=True, eq=False)
+class Masking:
+    """What `mask` returns. Stems and masks are dicts if the sources were one, else arrays."""
+
+    mixture: Floats
+    stems: Any
+    masks: Any
+    """For each stem (bins, frames) or (channels, bins, frames); bool unless they are soft."""
+    stft: StftSettings
+
+
+def mask(
+    sources: Stems,
+    rate: float,
+    *,
+    soft: bool = False,
+    window: Window | None = None,
+    window_size: int | None = None,
+    hop: int | None = None,
+    offset: int | None = None,
+    symmetric: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Masking:
+    """Mixes two or more sources and cuts the mixture into stems with ideal binary masks.
+
+    Args:
+        sources: A list, array or dict of recordings, each (samples,) or (samples, channels).
+        rate: In Hz.
+        soft: Oracle Wiener masks instead.
+        window, window_size, hop, offset, symmetric: As for `stft`, but the default size is the
+            power of two nearest 93 ms.
+    """
+    keywords = dict(locals())
+    result = _core.mask(as_recordings(sources, "sources"), as_rate(rate), keywords)
+    mixture, stems = result["mixture"][0], result["stems"]
+    masks = result["masks"].swapaxes(2, 3).astype(np.float32 if soft else bool, copy=False)
+    if is_flat(sources):
+        mixture, stems, masks = mixture[:, 0], stems[..., 0], masks[:, 0]
+    return Masking(
+        mixture, shaped_like(stems, sources), shaped_like(masks, sources), result["stft"]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """What `complete` returns."""
+
+    stems: Any
+    """A dict if the stems were one, otherwise an array with the stems first."""
+    stft: StftSettings | None
+    """The STFT that cut the stems. None if they had no holes, and so are unchanged."""
+    holes: list[float]
+    """For each stem, the share of its bins that were holes."""
+    doubt: float | None
+    """The mean doubt in the masks, if the method used any."""
+    unchanged: float
+    """The share of the recording that no binary mask explains, which is unchanged."""
+
+
+def _as_masks(masks: Stems, stems: Stems) -> list[tuple[str, list[Floats]]]:
+    if isinstance(masks, Mapping) and isinstance(stems, Mapping):
+        keys = list(stems)[: len(masks)]
+        if set(keys) != set(masks):
+            raise _core.Error(f"masks has the keys {list(masks)}, but stems has {list(stems)}")
+        masks = {key: masks[key] for key in keys}
+    checked = []
+    for name, given in named(masks, "masks"):
+        values = np.asarray(given)
+        planes = values[np.newaxis] if values.ndim == 2 else values
+        if planes.ndim != 3 or not 0 < len(planes) <= _core.MAX_CHANNELS:
+            raise _core.Error(
+                f"{name} has the shape {values.shape}, but a mask is (bins, frames) or"
+                " (channels, bins, frames), and masks is a list of them"
+            )
+        checked.append((name, list(as_floats(planes, name))))
+    return checked
+
+
+def complete(
+    stems: Stems,
+    rate: float,
+    *,
+    mixture: ArrayLike | None = None,
+    masks: Stems | None = None,
+    window: Window | None = None,
+    window_size: int | None = None,
+    hop: int | None = None,
+    offset: int | None = None,
+    symmetric: bool = False,
+    doubt: float | None = None,
+    method: NmfMethod | None = None,
+    rank: int | None = None,
+    iterations: int | None = None,
+    seed: int | None = None,
+    penalty: float | None = None,
+    tolerance: float | None = None,
+    restarts: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Completion:
+    """Fills the holes that binary time-frequency masks left in stems.
+
+    Stems without holes come back unchanged.
+
+    Args:
+        stems: A list, array or dict of recordings, each (samples,) or (samples, channels).
+        rate: In Hz.
+        mixture: What the stems were cut from; by default their sum.
+        masks: One for each stem, (bins, frames) or (channels, bins, frames); by default they are
+            recovered from the stems.
+        window, window_size, hop, offset, symmetric: The STFT that cut the stems, as for `stft`.
+            What is left open is worked out.
+        doubt: How far to distrust the masks, from 0 for ideal ones to 1; by default estimated.
+        method: Fills by plain masked NMF, as in Wake (2024), which may make stems worse.
+        rank, iterations, seed: Components for each stem, rounds or updates, and the random seed.
+        penalty, tolerance, restarts: For a method, as for `factorize`.
+    """
+    keywords = dict(locals())
+    result = _core.complete(
+        as_recordings(stems, "stems"),
+        as_recording(mixture, "mixture"),
+        [] if masks is None else _as_masks(masks, stems),
+        as_rate(rate),
+        keywords,
+    )
+    filled = result.pop("stems")
+    return Completion(shaped_like(filled[..., 0] if is_flat(stems) else filled, stems), **result)

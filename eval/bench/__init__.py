@@ -1,0 +1,1 @@
+"""Times each feature through the program and through Python, beside its peers."""

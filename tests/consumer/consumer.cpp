@@ -11,7 +11,7 @@ int main(int count, char** words) try {
   inputs.stems = stemfill::sources_of(stems);
   const auto length = stemfill::completed_shape(inputs).length;
 
-  stemfill::Outputs outputs(/*force=*/false);
+  stemfill::Outputs outputs(/*replace=*/false);
   const stemfill::AudioFormat format;
   stemfill::AudioOutputs audio(outputs, format);
   stemfill::AudioSinks sinks;

@@ -147,6 +147,8 @@ Eigen::ArrayXXd NpyReader::read_matrix() const {
   if (shape.size() != 2) {
     throw Error("{} has {} dimension(s), but a matrix has 2", name(), shape.size());
   }
+  if (header_.count() == 0)
+    throw Error("{} holds an empty matrix, {} x {}", name(), shape[0], shape[1]);
   const Eigen::ArrayXd values = read(0, header_.count());
   using Stored = Eigen::Map<const Eigen::ArrayXXd>;
   if (header_.fortran_order) return Stored(values.data(), shape[0], shape[1]);

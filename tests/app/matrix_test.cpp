@@ -52,4 +52,13 @@ TEST_CASE("matrix refuses bad input and writes nothing") {
   CHECK(folder.files() == std::vector<std::string>{"in.csv"});
 }
 
+// Found by fuzzing: such a file's bytes were swapped through a null pointer.
+TEST_CASE("matrix refuses a .npy file without cells") {
+  const ScratchFolder folder;
+  for (const Index columns : {Index{2}, Index{1} << 40}) {
+    save_text(folder / "in.npy", NpyHeader{.shape = {0, columns}, .big_endian = true}.bytes());
+    CHECK(contains(run_stemfill(folder, {"matrix", "in.npy", "-o", "o.npy"}).err, "empty matrix"));
+  }
+}
+
 }  // namespace stemfill::test

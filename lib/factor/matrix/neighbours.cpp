@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "stemfill/core/parallel.h"
 
@@ -106,13 +105,22 @@ class NeighbourRegression {
     const Index cut = std::min(sample.size() - 1, 2 * kNeighbours / stride);
     std::nth_element(sample.begin(), sample.begin() + cut, sample.end());
 
+    // Every candidate is written and few are kept, which spares a branch that cannot be predicted.
+    const float reach = sample[cut];
+    Eigen::ArrayXi within(distances.size());
+    Index count = 0;
+    for (int i = 0; i < distances.size(); ++i) {
+      within[count] = i;
+      count += distances[i] <= reach ? 1 : 0;
+    }
     std::vector<std::pair<float, Index>> near;
-    for (Index i = 0; i < distances.size(); ++i) {
-      if (distances[i] <= sample[cut] && pool_[i] != column)
-        near.emplace_back(distances[i], pool_[i]);
+    near.reserve(count);
+    for (const int i : within.head(count)) {
+      if (pool_[i] != column) near.emplace_back(distances[i], pool_[i]);
     }
     std::vector<Index> neighbours(std::min(kNeighbours, std::ssize(near)));
-    std::ranges::nth_element(near, near.begin() + std::ssize(neighbours));
+    std::ranges::nth_element(near, near.begin() + std::ssize(neighbours), {},
+                             &std::pair<float, Index>::first);
     for (std::size_t i = 0; i < neighbours.size(); ++i) neighbours[i] = near[i].second;
     return neighbours;
   }

@@ -84,12 +84,6 @@ void add_data_set(Json& json, const DataSetScores& results) {
   json["notes"] = results.notes;
 }
 
-// A spreadsheet would run a name such as "=1+1" as a formula; behind an apostrophe it stays text.
-std::string csv_name(const std::string& name) {
-  const bool is_formula = name.find_first_of("=+-@\t\r") == 0;
-  return quoted_field(is_formula ? "'" + name : name, ',');
-}
-
 /// The columns that both CSV files end with.
 class CsvScores {
  public:

@@ -98,4 +98,9 @@ std::string quoted_field(std::string_view text, char separator) {
   return field + '"';
 }
 
+std::string csv_name(const std::string& name) {
+  const bool is_formula = name.find_first_of("=+-@\t\r") == 0;
+  return quoted_field(is_formula ? "'" + name : name, ',');
+}
+
 }  // namespace stemfill

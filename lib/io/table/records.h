@@ -36,4 +36,8 @@ char find_separator(std::string_view text);
 /// `text` as one field: in quotes if it holds the separator, a quote or a line end.
 std::string quoted_field(std::string_view text, char separator);
 
+/// A name as a field of a CSV file that we write. A spreadsheet would run "=1+1" as a formula;
+/// behind an apostrophe it stays text.
+std::string csv_name(const std::string& name);
+
 }  // namespace stemfill

@@ -82,15 +82,13 @@ std::vector<Grid> average_fits(const PartialMatrix& matrix, const HoldOut& hold_
     return number < folds ? hold_out.folds()[number].shown : matrix;
   };
   std::vector<NmfResult> fits((folds + 1) * model.restarts);
-  Tally tally(progress, std::ssize(fits));
-  parallel_for(std::ssize(fits), [&](Index job) {
+  parallel_for(std::ssize(fits), progress, [&](Index job, const Progress& step) {
     NmfOptions options = model;
     options.restarts = 1;
     options.seed += job % model.restarts;
     options.keep_history = job == folds * model.restarts;
     const PartialMatrix& part = shown(job / model.restarts);
-    fits[job] = factorize(part.values, part.weights, options, {}, tally.waiting());
-    tally.add();
+    fits[job] = factorize(part.values, part.weights, options, {}, step);
   });
   std::vector<Grid> estimates(folds + 1, Grid::Zero(matrix.values.rows(), matrix.values.cols()));
   for (Index job = 0; job < std::ssize(fits); ++job) {

@@ -138,16 +138,13 @@ class ModelSearch {
                   [&](const Candidate& one) { return !errors_.emplace(one, 0).second; });
     const Index folds = std::ssize(hold_out_.folds());
     Eigen::ArrayXXd errors(folds, candidates.size());
-    Tally tally(progress, errors.size());
-    parallel_for(errors.size(), [&](Index job) {
+    parallel_for(errors.size(), progress, [&](Index job, const Progress& step) {
       const HoldOut::Fold& fold = hold_out_.folds()[job % folds];
       NmfOptions options = model_of(candidates[job / folds], fold.shown.weights).nmf;
       options.restarts = 1;
       options.keep_history = false;
-      const NmfResult fit =
-          factorize(fold.shown.values, fold.shown.weights, options, {}, tally.waiting());
+      const NmfResult fit = factorize(fold.shown.values, fold.shown.weights, options, {}, step);
       errors(job) = hold_out_.errors(fold, fit.factors.product()).square().sum();
-      tally.add();
     });
     for (Index i = 0; i < errors.cols(); ++i) {
       const double error =

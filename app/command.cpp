@@ -9,6 +9,7 @@ std::unique_ptr<Command> make_score_command();
 std::unique_ptr<Command> make_mask_command();
 std::unique_ptr<Command> make_repair_command();
 std::unique_ptr<Command> make_matrix_command();
+std::unique_ptr<Command> make_experiment_command();
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
@@ -18,6 +19,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_mask_command());
   commands.push_back(make_repair_command());
   commands.push_back(make_matrix_command());
+  commands.push_back(make_experiment_command());
   return commands;
 }
 

@@ -1,0 +1,80 @@
+#include "stemfill/eval/experiment/journal.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <random>
+
+#include "stemfill/core/error.h"
+
+namespace stemfill::experiment {
+namespace {
+
+constexpr std::string_view kJournalExtension = ".jobs";
+
+// Takes the next whole line off `text`; an unfinished one stays.
+std::optional<std::string_view> take_line(std::string_view& text) {
+  const std::size_t end = text.find('\n');
+  if (end == std::string_view::npos) return std::nullopt;
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(end + 1);
+  return line;
+}
+
+// Reads "JOB CELL CELL ...".
+std::optional<std::pair<Index, Cells>> read_job(std::string_view line) {
+  std::pair<Index, Cells> job;
+  const char* const end = line.data() + line.size();
+  std::from_chars_result read = std::from_chars(line.data(), end, job.first);
+  while (read.ec == std::errc() && read.ptr != end) {
+    read = std::from_chars(read.ptr + 1, end, job.second.emplace_back());
+  }
+  if (read.ec != std::errc() || job.second.empty()) return std::nullopt;
+  return job;
+}
+
+}  // namespace
+
+Journal::Journal(Path folder, std::string settings)
+    : folder_(std::move(folder)), settings_(std::move(settings)) {
+  std::error_code error;
+  create_directories(folder_, error);
+  if (error) throw Error("cannot make the folder {}: {}", folder_.string(), error.message());
+}
+
+Journal::Contents Journal::read(std::size_t width) const {
+  Contents contents;
+  for (const Path& path : std::filesystem::directory_iterator(folder_)) {
+    if (path.extension() != kJournalExtension || path.filename().string().starts_with('.'))
+      continue;
+    const std::string text = File::open(path).read_all();
+    std::string_view rest = text;
+    if (take_line(rest).value_or(settings_) != settings_) {
+      contents.foreign_file = path;
+      continue;
+    }
+    for (Index number = 2; const auto line = take_line(rest); ++number) {
+      auto job = read_job(*line);
+      if (!job || job->second.size() % width != 0) {
+        throw Error("{}, line {} is damaged; delete that line to have its job run again",
+                    path.string(), number);
+      }
+      contents.jobs.insert(std::move(*job));
+    }
+  }
+  return contents;
+}
+
+void Journal::record(Index job, const Cells& cells) {
+  const std::scoped_lock lock(mutex_);
+  if (!file_) {
+    std::random_device random;
+    const Path path =
+        folder_ / fmt::format("{:08x}{:08x}{}", random(), random(), kJournalExtension);
+    file_ = File::create(path, path.string());
+    file_->append(settings_ + "\n");
+  }
+  file_->append(fmt::format("{} {}\n", job, fmt::join(cells, " ")));
+}
+
+}  // namespace stemfill::experiment

@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <tbb/global_control.h>
+#include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -80,7 +81,11 @@ void parallel_chunks(std::ptrdiff_t count, std::ptrdiff_t grain,
 void with_threads(std::optional<int> threads, const std::function<void()>& job) {
   if (!threads) return job();
   require_range("threads", *threads, 1, 1024);
-  const tbb::global_control allowance(tbb::global_control::max_allowed_parallelism, *threads);
+  // The allowance is shared with other jobs in the process, so it is only ever raised.
+  std::optional<tbb::global_control> allowance;
+  if (*threads > tbb::info::default_concurrency()) {
+    allowance.emplace(tbb::global_control::max_allowed_parallelism, *threads);
+  }
   tbb::task_arena(*threads).execute(job);
 }
 

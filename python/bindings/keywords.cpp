@@ -9,6 +9,14 @@
 #include "stemfill/core/parallel.h"
 
 namespace stemfill::python {
+namespace {
+
+bool is_main_thread() {
+  const nb::module_ threading = nb::module_::import_("threading");
+  return threading.attr("current_thread")().is(threading.attr("main_thread")());
+}
+
+}  // namespace
 
 void Keywords::refuse(const char* name, nb::handle value) {
   throw UsageError("{} is {}, which is of the wrong type or out of range", name,
@@ -41,6 +49,8 @@ void Keywords::run(const std::function<void(const Progress&)>& job) const {
   constexpr std::chrono::milliseconds kWatchInterval(50);
   const auto threads = get<int>("threads");
   const nb::object report = values_["progress"];
+  if (report.is_none() && !is_main_thread()) return run_unwatched([&] { job({}); });
+
   std::atomic<bool> is_cancelled = false;
   std::atomic<double> done = 0;
   const Progress progress([&](double fraction) {
@@ -69,7 +79,7 @@ void Keywords::run(const std::function<void(const Progress&)>& job) const {
   if (!report.is_none()) report(1.0);
 }
 
-void Keywords::run_briefly(const std::function<void()>& job) const {
+void Keywords::run_unwatched(const std::function<void()>& job) const {
   const auto threads = get<int>("threads");
   const nb::gil_scoped_release unlocked;
   with_threads(threads, job);

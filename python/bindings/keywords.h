@@ -21,6 +21,12 @@ class Keywords {
     if (!value.is_none() && !nb::try_cast(value, target)) refuse(name, value);
   }
 
+  /// A flag, by Python's own rule of truth.
+  void read(const char* name, bool& target) const {
+    const nb::object value = values_[name];
+    target = static_cast<bool>(nb::bool_(value));
+  }
+
   /// An enumeration, or a std::optional of one.
   template <class Target, class Value, std::size_t Count>
   void read(const char* name, Target& target, const Names<Value, Count>& names) const {
@@ -40,8 +46,8 @@ class Keywords {
   /// Runs `job` without the GIL on `threads` threads, and tells `progress` how far it is. Ctrl-C,
   /// or an exception from `progress`, stops the job at its next report.
   void run(const std::function<void(const Progress&)>& job) const;
-  /// For a job that is too short to report or to interrupt.
-  void run_briefly(const std::function<void()>& job) const;
+  /// The same with no reports and no way to stop it.
+  void run_unwatched(const std::function<void()>& job) const;
 
  private:
   [[noreturn]] static void refuse(const char* name, nb::handle value);

@@ -20,7 +20,7 @@ nb::object forward_stft(const Table& audio, const nb::dict& arguments) {
   const Index frames = settings.frames(samples.rows());
   nb::object array = new_array({samples.cols(), frames, bins}, "complex64");
   auto* const output = values_of<Complex>(array);
-  keywords.run_briefly([&] {
+  keywords.run_unwatched([&] {
     const Stft stft(settings, samples.rows());
     for (Index channel = 0; channel < samples.cols(); ++channel) {
       stft.analyse(samples.col(channel), [&](Index frame, const Stft::Bins& values) {
@@ -44,7 +44,7 @@ nb::object inverse_stft(const Frames& input, const nb::dict& arguments) {
                 length);
   }
   Grid samples(length, input.shape(0));
-  keywords.run_briefly([&] {
+  keywords.run_unwatched([&] {
     const Stft stft(settings, length);
     for (Index channel = 0; channel < samples.cols(); ++channel) {
       const Signal sum = stft.synthesise([&](Index frame, Stft::Bins values) {

@@ -59,6 +59,8 @@ def as_recording(audio: ArrayLike | None, name: str) -> Recordings:
 
 def named(stems: Stems, name: str) -> list[tuple[str, ArrayLike]]:
     if isinstance(stems, Mapping):
+        if any(str(key).lower() == "mixture" for key in stems):
+            raise Error(f"{name} holds the mixture, which is not a stem; leave it out")
         return [(str(key), stem) for key, stem in stems.items()]
     if len(stems) > MAX_STEMS:
         raise Error(

@@ -2,8 +2,11 @@
 
 import multiprocessing
 import signal
+import subprocess
+import sys
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -44,6 +47,7 @@ def test_a_transposed_array_is_refused_before_it_is_copied(call):
     ("call", "message"),
     [
         (lambda: stemfill.complete([], 8000), "stems is empty"),
+        (lambda: stemfill.complete({"bass": NOISE[0], "Mixture": NOISE[1]}, 8000), "not a stem"),
         (lambda: stemfill.complete(NOISE, 8000.5), "rate is 8000.5"),
         (lambda: stemfill.complete(NOISE, 8000, rank=2.5), "rank is 2.5"),
         (lambda: stemfill.complete(NOISE, 8000, seed=-1), "seed is -1"),
@@ -103,8 +107,28 @@ def test_progress_can_cancel_and_ends_at_one():
     assert shares[-1] == 1
 
 
+def test_a_job_on_a_daemon_thread_lets_python_exit():
+    script = f"""
+import threading, time, numpy, stemfill
+job = lambda: stemfill.factorize(numpy.ones((500, 500)), **{HOURS_OF_WORK})
+threading.Thread(target=job, daemon=True).start()
+class SlowToGo:
+    def __del__(self, sleep=time.sleep): sleep(0.2)
+keep = SlowToGo()
+time.sleep(0.2)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
+
+
 def bases_on(threads):
     return stemfill.factorize(MATRIX, iterations=3, threads=threads).bases
+
+
+def test_jobs_on_several_threads_leave_each_other_alone(capfd):
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(bases_on, [1, 2, None, 1] * 3))
+    assert all((bases == results[0]).all() for bases in results)
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -72,8 +72,9 @@ class RepairCommand final : public Command {
     if (!only_list_ && !output_ && !labels_) {
       throw UsageError("-o, --output FILE is required, unless --list or --labels is given");
     }
-    if (report_.is_wanted() && !output_)
+    if (report_.is_wanted() && !output_) {
       throw UsageError("--report shows the repaired audio; add -o FILE");
+    }
     const auto source = job.open(input_);
     if (regions_) {
       job.outputs().protect(*regions_);

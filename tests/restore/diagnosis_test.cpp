@@ -165,6 +165,7 @@ TEST_CASE("labels that do not fit the recording are refused or reported") {
 
   CHECK(diagnosed({{1.9, 1e300}}).faults.at(0).span == Interval{15200, 16000});
   CHECK(!diagnosed({{1, 1.1, "", FrequencyBand{0, 9000}}}).faults.at(0).band);
+  CHECK(contains(diagnosed({}).warnings.at(0), "no labels"));
   CHECK(contains(diagnosed({{1, 1}}).warnings.at(0), "point"));
   CHECK(contains(diagnosed({{1, 1.1, "clipping"}}).warnings.at(0), "no sample is clipped"));
   const Diagnosis chained = diagnosed({{0.5, 0.9}, {0.8, 1.2}});

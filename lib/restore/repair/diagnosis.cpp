@@ -116,6 +116,8 @@ Diagnosis diagnose(const AudioSource& source, const RepairOptions& options,
   for (const Label& label : options.regions.value_or(std::vector<Label>())) {
     marked.push_back(fault_of(label, source));
   }
+  if (options.regions && marked.empty())
+    diagnosis.warnings.emplace_back("--regions holds no labels");
   if (const auto points = std::erase_if(marked, [](const Fault& f) { return f.span.empty(); })) {
     diagnosis.warnings.push_back(fmt::format(
         "{} label(s) mark a point, which holds nothing to repair; drag them to a range", points));

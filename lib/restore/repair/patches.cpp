@@ -73,8 +73,9 @@ void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
     for (Index n = 0; n < count; ++n) {
       const Interval own = part_of(stretch, n, count);
       const Index overlap = n > 0 ? crossfade : 0;
-      patches.push_back({channel, {own.start - overlap, own.end}, overlap, {}});
-      excerpts.push_back(patches.back().span.widened(margin));
+      const Interval span{own.start - overlap, own.end};
+      excerpts.push_back(span.widened(margin).within({0, shape.length}));
+      patches.push_back({channel, span, excerpts.back(), overlap, {}});
     }
   }
   for (const Fault& fault : faults) {
@@ -89,8 +90,7 @@ void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
 
 void Patch::mend(const AudioSource& source, const Progress& progress) {
   const int rate = source.shape().rate;
-  const Interval excerpt =
-      span.widened(samples_in(kMarginSeconds, rate) + 1).within({0, source.shape().length});
+
   const Treatments todo(faults, excerpt);
   Waveform sound = read_channel(source, channel, excerpt);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Repairs are made in patches: a few seconds of one channel at most, each from its own excerpt of
-// the recording. So work follows the damage, and memory the number of threads.
+// the recording. So work follows the damage, and memory is bounded.
 
 #include "stemfill/core/progress.h"
 #include "stemfill/io/audio.h"
@@ -12,9 +12,11 @@ namespace stemfill {
 struct Patch {
   Index channel = 0;
   Interval span;
+  /// `span` with the sound around it that is read.
+  Interval excerpt;
   /// Where damage goes on, a patch overlaps the last by this many samples and takes over gradually.
   Index crossfade = 0;
-  /// All that are in or near `span`.
+  /// All that reach into `excerpt`.
   std::vector<const Fault*> faults;
   /// For `span`; empty until mend() is called.
   Waveform samples{};

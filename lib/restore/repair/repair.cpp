@@ -4,15 +4,27 @@
 #include "stemfill/restore/repair/patches.h"
 
 namespace stemfill {
+namespace {
+
+/// How many of `patches` to mend at once. Their total length bounds the memory on any number of
+/// threads; a few long ones still use every core, since the work within each is parallel too.
+Index batch_size(std::span<const Patch> patches) {
+  constexpr Index kBatchSamples = 3 << 20;
+  Index size = 0;
+  for (Index samples = 0; size < std::ssize(patches) && samples < kBatchSamples; ++size) {
+    samples += patches[size].excerpt.size();
+  }
+  return size;
+}
+
+}  // namespace
 
 void repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
             const Progress& progress) {
   constexpr Index kBlock = 1 << 15;
-  constexpr Index kPatchesPerThread = 4;  // enough that few threads wait for a batch's last patch
   const Index length = source.shape().length;
   std::vector<Patch> patches = plan_patches(faults, source.shape());
   const Index count = std::ssize(patches);
-  const Index batch = kPatchesPerThread * thread_count();
 
   Tally tally(progress, count);
 
@@ -20,7 +32,7 @@ void repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
   for (Index start = 0; start < length; start += kBlock) {
     const Index end = std::min(start + kBlock, length);
     while (mended.end < count && patches[mended.end].span.start < end) {
-      const Index size = std::min(batch, count - mended.end);
+      const Index size = batch_size(std::span(patches).subspan(mended.end));
       parallel_for(size, [&](Index n) {
         patches[mended.end + n].mend(source, tally.waiting());
         tally.add();

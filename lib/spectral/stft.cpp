@@ -37,6 +37,7 @@ void Stft::transform(const Signal* input, const FrameRule& rule, Signal* output)
     float* time = fft.time().data();
     for (Index frame = run * run_length; frame < std::min(frames(), (run + 1) * run_length);
          ++frame) {
+      if (skips(frame)) continue;
       const auto [in_signal, in_frame, count] = span_of(frame);
       if (input != nullptr) {
         if (count < settings_.size) fft.time().setZero();
@@ -78,6 +79,16 @@ Signal Stft::weigh(const Signal& signal, const Grid& gains) const {
   return modify(signal, [&](Index frame, Bins values) {
     scale_bins(&gains(0, frame), values.size(), values.data());
   });
+}
+
+Stft Stft::only_over(const Eigen::ArrayX<bool>& is_needed) const {
+  Stft partial = *this;
+  partial.skipped_.resize(frames());
+  for (Index frame = 0; frame < frames(); ++frame) {
+    const Span span = span_of(frame);
+    partial.skipped_[frame] = !is_needed.segment(span.in_signal, span.count).any();
+  }
+  return partial;
 }
 
 Spectrogram Stft::forward(const Signal& signal) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "stemfill/spectral/stft_settings.h"
 
@@ -43,6 +44,11 @@ class Stft {
   /// adjoint(gains * forward(signal)); divide by coverage() for the filtered signal.
   [[nodiscard]] Signal weigh(const Signal& signal, const Grid& gains) const;
 
+  /// A transform whose four functions above pass over every frame that holds no sample of which
+  /// `is_needed` is true. Their results stay exact at those samples.
+  [[nodiscard]] Stft only_over(const Eigen::ArrayX<bool>& is_needed) const;
+  [[nodiscard]] bool skips(Index frame) const { return !skipped_.empty() && skipped_[frame]; }
+
  private:
   /// The part of a frame that lies inside the signal.
   struct Span {
@@ -58,6 +64,7 @@ class Stft {
   Signal window_;
   Signal synthesis_window_;
   Signal coverage_;
+  std::vector<bool> skipped_;
 };
 
 }  // namespace stemfill

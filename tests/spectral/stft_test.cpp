@@ -87,5 +87,16 @@ TEST_CASE("consistent synthesis restores the bins that it is told are unknown") 
   CHECK(snr(signal.cast<double>(), solved.cast<double>()) > 40);
 }
 
+TEST_CASE("a transform over some samples skips frames, but is exact at those samples") {
+  const Signal signal = noise(2000, 1, 1).cast<float>();
+  const Stft whole({Window::kHann, 64, 16}, signal.size());
+  Eigen::ArrayX<bool> is_needed = Eigen::ArrayX<bool>::Constant(signal.size(), false);
+  is_needed[0] = is_needed[777] = is_needed[1999] = true;
+  const Grid gains = random_grid(whole.bins(), whole.frames(), 2);
+  const Signal partial = whole.only_over(is_needed).weigh(signal, gains);
+  CHECK((!is_needed || partial == whole.weigh(signal, gains)).all());
+  CHECK((partial.segment(100, 600) == 0).all());
+}
+
 }  // namespace
 }  // namespace stemfill::test

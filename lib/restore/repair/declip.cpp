@@ -6,6 +6,7 @@
 #include "stemfill/factor/nmf.h"
 #include "stemfill/restore/repair/declip_kernel.h"
 #include "stemfill/spectral/stft.h"
+#include "stemfill/spectral/stft_kernel.h"
 
 namespace stemfill {
 namespace {
@@ -14,9 +15,12 @@ constexpr float kUnbounded = std::numeric_limits<float>::max();
 /// The windows to choose from are the powers of two near this and its next few doublings.
 constexpr double kShortestWindow = 0.046;
 constexpr int kWindowChoices = 4;
+/// Distortion blurs what a long window would resolve, so it wins even if slightly less sparse.
+constexpr double kLongerWindowAllowance = 1.04;
 /// Good sound that is looked at on either side of the clipping.
 constexpr double kSurroundSeconds = 0.2;
-constexpr Index kRank = 20;
+constexpr Index kRank = 32;
+constexpr Index kFramesPerBasis = 3;
 /// Of NMF; afterwards one iteration a round keeps up with the waveform.
 constexpr int kFirstIterations = 8;
 
@@ -37,7 +41,7 @@ struct Schedule {
 };
 
 constexpr Schedule kLightSchedule{-44, -96, 16, 3, 0.85F};
-constexpr Schedule kHeavySchedule{-22, -94, 30, 7, 0.95F};
+constexpr Schedule kHeavySchedule{-20, -96, 28, 10, 0.955F};
 
 /// The more is missing, the higher the distortion starts and the slower the iteration settles.
 Schedule schedule_for(const Bounds& bounds, int rate) {
@@ -63,53 +67,100 @@ Schedule schedule_for(const Bounds& bounds, int rate) {
           static_cast<float>(between(&Schedule::momentum))};
 }
 
-/// The denoiser at one window size.
+/// The magnitudes of the frames that `stft` does not skip, one column each.
+class Magnitudes {
+ public:
+  explicit Magnitudes(Stft stft) : stft_(std::move(stft)), columns_(stft_.frames()) {
+    Index count = 0;
+    for (Index frame = 0; frame < stft_.frames(); ++frame) {
+      if (!stft_.skips(frame)) columns_[frame] = count++;
+    }
+    values_.resize(stft_.bins(), count);
+    energies_.resize(count);
+  }
+
+  void measure(const Signal& signal) {
+    stft_.analyse(signal, [&](Index frame, const Stft::Bins& bins) {
+      energies_[column(frame)] =
+          take_magnitudes(bins.data(), bins.size(), &values_(0, column(frame)));
+    });
+  }
+
+  [[nodiscard]] const Stft& stft() const { return stft_; }
+  [[nodiscard]] Index column(Index frame) const { return columns_[frame]; }
+  [[nodiscard]] const Grid& values() const { return values_; }
+  [[nodiscard]] const Signal& energies() const { return energies_; }
+
+ private:
+  Stft stft_;
+  std::vector<Index> columns_;
+  Grid values_;
+  Signal energies_;
+};
+
+/// Speech and drums are sparsest in short windows, and held notes in long ones.
+Stft sparsest_stft(const Signal& signal, int rate) {
+  std::optional<Stft> best;
+  double least = std::numeric_limits<double>::infinity();
+  for (int doublings = 0; doublings < kWindowChoices; ++doublings) {
+    const Index size = window_size_near(kShortestWindow * (1 << doublings), rate);
+    Magnitudes magnitudes({{Window::kHann, size, size / 4}, signal.size()});
+    magnitudes.measure(signal);
+    // The L1 norm, on a scale where every size has the same L2 norm.
+    const double spread = magnitudes.values().sum() / std::sqrt(size);
+    if (spread >= kLongerWindowAllowance * least) break;
+    least = spread;
+    best = magnitudes.stft();
+  }
+  return best.value();
+}
+
+/// The denoiser. It works only on the frames that hold an unknown sample.
 class Shrinkage {
  public:
-  Shrinkage(Index size, const Signal& signal, int rate)
-      : stft_({Window::kHann, size, size / 4}, signal.size()),
-        magnitudes_(stft_.bins(), stft_.frames()),
-        energies_(stft_.frames()) {
+  Shrinkage(const Bounds& bounds, int rate)
+      : magnitudes_(sparsest_stft(bounds.observed, rate).only_over(bounds.lower < bounds.upper)),
+        scale_(magnitudes_.stft().coverage().inverse()) {
     // Distortion is brighter than most sound, so the threshold rises by 0.75 dB an octave.
-    tilt_ = ((Signal::LinSpaced(stft_.bins(), 0, static_cast<float>(rate) / 2) + 300) / 1000)
-                .sqrt()
-                .sqrt();
-    analyse(signal);
+    constexpr float kFlatBelow = 300;  // Hz
+    constexpr float kPivot = 1000;
+    const Signal hertz =
+        Signal::LinSpaced(magnitudes_.stft().bins(), 0, static_cast<float>(rate) / 2);
+    tilt_ = ((hertz + kFlatBelow) / kPivot).sqrt().sqrt();
   }
 
-  /// The first signal's L1 norm in this STFT, on a scale that all sizes share: lower is sparser.
-  [[nodiscard]] double spread() const { return magnitudes_.sum() / window_norm(); }
-  /// The power of the strongest bin, on the scale of set_threshold().
-  [[nodiscard]] double strongest() const {
-    return std::pow(magnitudes_.maxCoeff() / window_norm(), 2);
-  }
-
-  /// Fits the gains to `signal`.
-  void set_threshold(const Signal& signal, double threshold) {
-    analyse(signal);
+  /// Fits the gains to `signal`. The threshold is relative to the first signal's strongest bin.
+  void set_threshold(const Signal& signal, double decibels) {
+    magnitudes_.measure(signal);
+    const Grid& values = magnitudes_.values();
+    const bool is_first = gains_.size() == 0;
+    if (is_first) strongest_ = values.maxCoeff();
     NmfOptions options;
-    options.rank = static_cast<int>(std::clamp<Index>(stft_.frames() / 3, 1, kRank));
-    options.iterations = factors_.bases.size() == 0 ? kFirstIterations : 1;
+    options.rank = static_cast<int>(std::clamp<Index>(values.cols() / kFramesPerBasis, 1, kRank));
+    options.iterations = is_first ? kFirstIterations : 1;
     options.keep_history = false;
-    factors_ = factorize(magnitudes_, {}, options, factors_).factors;
+    factors_ = factorize(values, {}, options, factors_).factors;
     gains_ = factors_.product();
 
     // Quiet frames have less distortion, too.
     constexpr float kQuietest = 1e-6F;
-    const Signal relief = (energies_ / energies_.maxCoeff()).max(kQuietest).pow(0.3F);
-    const auto level = static_cast<float>(threshold * std::pow(window_norm(), 2));
-    parallel_chunks(stft_.frames(), 8, [&](Index first, Index count) {
-      for (Index frame = first; frame < first + count; ++frame) {
-        shrinkage_gains(&magnitudes_(0, frame), tilt_.data(), level * relief[frame], stft_.bins(),
-                        &gains_(0, frame));
+    constexpr float kReliefExponent = 0.3F;
+    const Signal& energies = magnitudes_.energies();
+    const Signal thresholds =
+        static_cast<float>(strongest_ * strongest_ * std::pow(10, decibels / 10)) *
+        (energies / energies.maxCoeff()).max(kQuietest).pow(kReliefExponent);
+    parallel_chunks(values.cols(), kFramesPerTask, [&](Index first, Index count) {
+      for (Index n = first; n < first + count; ++n) {
+        shrinkage_gains(&values(0, n), tilt_.data(), thresholds[n], values.rows(), &gains_(0, n));
       }
     });
-    if (scale_.size() == 0) scale_ = stft_.coverage().inverse();
   }
 
   void step(const Bounds& bounds, float momentum, Signal& estimate, Signal& ahead) const {
-    const Signal filtered = stft_.weigh(ahead, gains_);
-    parallel_chunks(filtered.size(), 1 << 15, [&](Index first, Index count) {
+    const Signal filtered = magnitudes_.stft().modify(ahead, [&](Index frame, Stft::Bins bins) {
+      scale_bins(&gains_(0, magnitudes_.column(frame)), bins.size(), bins.data());
+    });
+    parallel_chunks(filtered.size(), kSamplesPerTask, [&](Index first, Index count) {
       project({&filtered[first], &scale_[first], &bounds.lower[first], &bounds.upper[first],
                &estimate[first], &ahead[first]},
               count, momentum);
@@ -117,47 +168,28 @@ class Shrinkage {
   }
 
  private:
-  [[nodiscard]] double window_norm() const { return std::sqrt(stft_.window().square().sum()); }
+  static constexpr Index kFramesPerTask = 8;
+  static constexpr Index kSamplesPerTask = 1 << 15;
 
-  void analyse(const Signal& signal) {
-    stft_.analyse(signal, [&](Index frame, const Stft::Bins& bins) {
-      energies_[frame] = take_magnitudes(bins.data(), bins.size(), &magnitudes_(0, frame));
-    });
-  }
-
-  Stft stft_;
-  Grid magnitudes_;
-  Signal energies_;
-  Signal tilt_;
+  Magnitudes magnitudes_;
   Signal scale_;
+  Signal tilt_;
+  double strongest_ = 0;
   Factors factors_;
   Grid gains_;
 };
 
-/// Speech and drums are sparsest in short windows, and held notes in long ones.
-Shrinkage sparsest_window(const Signal& signal, int rate) {
-  Shrinkage best(window_size_near(kShortestWindow, rate), signal, rate);
-  for (int doublings = 1; doublings < kWindowChoices; ++doublings) {
-    Shrinkage next(window_size_near(kShortestWindow * (1 << doublings), rate), signal, rate);
-    if (next.spread() >= best.spread()) break;
-    best = std::move(next);
-  }
-  return best;
-}
-
 Signal restore_within(const Bounds& bounds, int rate, const Progress& progress) {
   const Schedule schedule = schedule_for(bounds, rate);
-  Shrinkage window = sparsest_window(bounds.observed, rate);
-  const double strongest = window.strongest();
+  Shrinkage shrinkage(bounds, rate);
   Signal estimate = bounds.observed;
   Signal ahead = estimate;
   for (int round = 0; round < schedule.rounds; ++round) {
     const double decibels = std::lerp(schedule.first_threshold, schedule.last_threshold,
                                       round / (schedule.rounds - 1.0));
-
-    window.set_threshold(estimate, strongest * std::pow(10, decibels / 10));
+    shrinkage.set_threshold(estimate, decibels);
     for (int step = 0; step < schedule.steps; ++step) {
-      window.step(bounds, schedule.momentum, estimate, ahead);
+      shrinkage.step(bounds, schedule.momentum, estimate, ahead);
     }
     progress(round + 1, schedule.rounds);
   }

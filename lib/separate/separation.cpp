@@ -15,7 +15,6 @@ namespace stemfill {
 namespace {
 
 constexpr std::string_view kRestName = "rest";
-constexpr double kMegabyte = 1 << 20;
 
 StftSettings separation_stft(int rate, const SeparationOptions& options) {
   if (options.binary) return thesis_stft(rate);

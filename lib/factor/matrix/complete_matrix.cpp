@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "stemfill/core/memory.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/matrix/column_units.h"
 #include "stemfill/factor/matrix/stray_values.h"
@@ -134,8 +135,20 @@ Grid without_strays(const ArrayXXd& values, Grid weights, std::vector<std::strin
   return weights;
 }
 
+// The blend holds every estimator's proposal at once.
+void require_memory_to_tune(Index cells) {
+  constexpr double kBytesPerCell = 128;
+  const double needed = kBytesPerCell * static_cast<double>(cells);
+  if (needed <= available_memory()) return;
+  throw Error(
+      "tuning needs about {:.0f} MB, but there are {:.0f}; give a method and a rank, or split the "
+      "matrix by rows",
+      needed / kMegabyte, available_memory() / kMegabyte);
+}
+
 ArrayXXd fit_tuned(const ArrayXXd& values, const Grid& all_weights, const ModelRequest& request,
                    MatrixCompletion& result, const Progress& progress) {
+  require_memory_to_tune(values.size());
   const Grid weights = without_strays(values, all_weights, result.warnings);
   const ColumnUnits units(values, weights);
   const PartialMatrix matrix = units.measure(values, weights);

@@ -25,7 +25,7 @@ std::optional<std::string_view> take_line(std::string_view& text) {
 std::optional<std::pair<Index, Cells>> read_job(std::string_view line) {
   std::pair<Index, Cells> job;
   const char* const end = line.data() + line.size();
-  std::from_chars_result read = std::from_chars(line.data(), end, job.first);
+  std::from_chars_result read = std::from_chars(line.data(), line.data() + line.size(), job.first);
   while (read.ec == std::errc() && read.ptr != end) {
     read = std::from_chars(read.ptr + 1, end, job.second.emplace_back());
   }

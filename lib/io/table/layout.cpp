@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <span>
 
 namespace stemfill {
@@ -47,14 +46,30 @@ std::size_t usual_width(const std::vector<Record>& records) {
   return votes.empty() ? 0 : std::ranges::max_element(votes, {}, by_votes)->first;
 }
 
-struct ColumnCensus {
+struct Census {
   std::size_t numbers = 0;
   std::size_t texts = 0;
   std::size_t marked_missing = 0;
 
+  void add(CellKind kind) {
+    numbers += kind == CellKind::kNumber ? 1 : 0;
+    texts += kind == CellKind::kText ? 1 : 0;
+    marked_missing += kind == CellKind::kMissing ? 1 : 0;
+  }
+
   [[nodiscard]] bool is_text() const { return texts > numbers; }
   [[nodiscard]] bool is_blank() const { return numbers + texts + marked_missing == 0; }
 };
+
+// Whether a row has text above the columns of numbers. Below a first such row the test is stricter,
+// so that a mistyped row of data is reported and not passed over.
+bool holds_names(const Record& record, const std::vector<Census>& columns, bool is_further) {
+  Census cells;
+  for (std::size_t column = 0; column < std::min(columns.size(), record.kinds.size()); ++column) {
+    if (!columns[column].is_text()) cells.add(record.kind(column));
+  }
+  return is_further ? cells.numbers == 0 && cells.texts > 1 : cells.is_text();
+}
 
 class LayoutFinder {
  public:
@@ -81,21 +96,18 @@ class LayoutFinder {
     return record.fields.size() >= width_ && record.used_width() <= width_;
   }
 
-  [[nodiscard]] std::vector<ColumnCensus> census(std::span<const std::size_t> rows) const {
-    std::vector<ColumnCensus> columns(width_);
+  [[nodiscard]] std::vector<Census> census(std::span<const std::size_t> rows) const {
+    std::vector<Census> columns(width_);
     for (const std::size_t row : rows) {
       for (std::size_t column = 0; column < width_; ++column) {
-        const CellKind kind = records_[row].kind(column);
-        columns[column].numbers += kind == CellKind::kNumber ? 1 : 0;
-        columns[column].texts += kind == CellKind::kText ? 1 : 0;
-        columns[column].marked_missing += kind == CellKind::kMissing ? 1 : 0;
+        columns[column].add(records_[row].kind(column));
       }
     }
     return columns;
   }
 
   // The columns as the lower half of the table shows them, safely below any header.
-  [[nodiscard]] std::vector<ColumnCensus> lower_census() const {
+  [[nodiscard]] std::vector<Census> lower_census() const {
     Positions rows;
     for (std::size_t row = 0; row < records_.size(); ++row) {
       if (fits(records_[row]) && records_[row].count(CellKind::kNumber) > 0) rows.push_back(row);
@@ -123,7 +135,7 @@ class LayoutFinder {
 
   // Rows of names, with any titles and "key,value" lines above them.
   [[nodiscard]] std::size_t count_header_rows() const {
-    const std::vector<ColumnCensus> columns = lower_census();
+    const std::vector<Census> columns = lower_census();
     std::size_t header_rows = 0;
     bool has_names = false;
     bool follows_details = false;
@@ -132,14 +144,8 @@ class LayoutFinder {
       const bool follows_title = row == header_rows && row > 0 && !has_names;
       if (record.used_width() == 0 && follows_title) ++header_rows;
       if (record.used_width() == 0 || is_aside(record, width_)) continue;
-      ColumnCensus cells;
-      for (std::size_t column = 0; column < std::min(width_, record.kinds.size()); ++column) {
-        if (columns[column].is_text()) continue;
-        cells.numbers += record.kind(column) == CellKind::kNumber ? 1 : 0;
-        cells.texts += record.kind(column) == CellKind::kText ? 1 : 0;
-      }
       const bool is_short = record.used_width() <= 2 && width_ > 2;
-      if (has_names ? cells.numbers == 0 && cells.texts > 1 : cells.is_text()) {
+      if (holds_names(record, columns, has_names)) {
         if (is_short && follows_details) continue;
       } else if (is_short && !has_names && record.kind(0) == CellKind::kText) {
         follows_details = true;  // or it is a sparse row of data, if no names follow
@@ -179,7 +185,7 @@ class LayoutFinder {
   }
 
   // Numbers that name the rows: under an empty corner, or counting up under a header.
-  [[nodiscard]] bool has_numbered_rows(const ColumnCensus& first) const {
+  [[nodiscard]] bool has_numbered_rows(const Census& first) const {
     const Positions& rows = layout_.rows;
     if (layout_.header_rows == 0 || first.numbers + first.texts < rows.size()) return false;
     const Record& header = records_[layout_.header_rows - 1];
@@ -193,7 +199,7 @@ class LayoutFinder {
 
   void choose_columns() {
     if (layout_.rows.empty() || width_ == 0) return;
-    const std::vector<ColumnCensus> columns = census(layout_.rows);
+    const std::vector<Census> columns = census(layout_.rows);
     const std::size_t first =
         options_.label_columns.value_or(columns[0].is_text() || has_numbered_rows(columns[0]));
     std::size_t end = width_;

@@ -112,7 +112,7 @@ std::string TextTable::text_with(const Eigen::ArrayXXd& filled,
     const bool is_data = row < values_.rows() && layout_.rows[row] == number;
     Index column = 0;
     for (std::size_t position = 0; const std::string_view field : records_[number].fields) {
-      const std::string_view gap(copied, field.data());
+      const std::string_view gap(copied, field.data() - copied);
       text += position > 0 && wanted != separator_ ? std::string_view(&wanted, 1) : gap;
       const bool is_cell =
           is_data && column < values_.cols() && layout_.columns[column] == position;

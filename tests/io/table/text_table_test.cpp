@@ -32,8 +32,7 @@ TEST_CASE("every way to save a table gives the same matrix") {
   for (const std::string text : {
            "1.5,2,\n4,,1200\n7,3,0\n",
            "1.5,2,NA\r\n4,nan,1.2e3\r\n7,3,0",
-           "\xef\xbb\xbf"
-           "1.5,2,#N/A\r4,?,1200\r7,3,0\r",
+           "\ufeff1.5,2,#N/A\r4,?,1200\r7,3,0\r",
            "1.5\t2\t\n4\t\t1,200\n7\t3\t0\n",
            "1,5;2;\n4;;1.200\n7;3;0\n",
            "sep=;\n1,5;2;\n4;;1 200\n7;3;0\n",

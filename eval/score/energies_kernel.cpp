@@ -27,7 +27,11 @@ class ProductSum {
 template <class Tag>
 void add_plain_sums(Tag d, const EnergyTerms& terms, std::size_t begin, std::size_t end,
                     Energies& sums) {
-  ProductSum<Tag> reference, estimate, overlap, error, error_overlap;
+  ProductSum<Tag> reference;
+  ProductSum<Tag> estimate;
+  ProductSum<Tag> overlap;
+  ProductSum<Tag> error;
+  ProductSum<Tag> error_overlap;
   for (std::size_t n = begin; n < end; n += hn::Lanes(d)) {
     const auto s = hn::LoadU(d, terms.reference + n);
     const auto e = hn::LoadU(d, terms.estimate + n);
@@ -47,7 +51,12 @@ void add_plain_sums(Tag d, const EnergyTerms& terms, std::size_t begin, std::siz
 template <class Tag>
 void add_projected_sums(Tag d, const EnergyTerms& terms, std::size_t begin, std::size_t end,
                         Energies& sums) {
-  ProductSum<Tag> target, explained, spatial, distortion, interference, artifacts;
+  ProductSum<Tag> target;
+  ProductSum<Tag> explained;
+  ProductSum<Tag> spatial;
+  ProductSum<Tag> distortion;
+  ProductSum<Tag> interference;
+  ProductSum<Tag> artifacts;
   for (std::size_t n = begin; n < end; n += hn::Lanes(d)) {
     const auto e = hn::LoadU(d, terms.estimate + n);
     const auto own = hn::LoadU(d, terms.target + n);

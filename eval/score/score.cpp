@@ -71,7 +71,7 @@ void check_counts(const ScoreInputs& inputs, const ScoreOptions& options) {
     if (channels > kMaxScoredChannels || channels * options.filter_length > kMaxUnknowns) {
       throw Error(
           "the stems have {} channels in all, but the limit is {} with filters of {} taps; score "
-          "fewer at once",
+          "fewer at once, or use shorter filters",
           channels, std::min(kMaxScoredChannels, kMaxUnknowns / options.filter_length),
           options.filter_length);
     }
@@ -144,8 +144,8 @@ void note_undefined(ScoreSummary& summary) {
 
 Duration Duration::parse(std::string_view text, std::string_view option) {
   Duration duration;
-  const char* end = text.data() + text.size();
-  const auto [unit, error] = std::from_chars(text.data(), end, duration.value);
+  const char* end = std::to_address(text.end());
+  const auto [unit, error] = std::from_chars(std::to_address(text.begin()), end, duration.value);
   duration.in_seconds = std::string_view(unit, end) == "s";
   if (error != std::errc() ||
       (!duration.in_seconds && (unit != end || duration.value != std::floor(duration.value)))) {

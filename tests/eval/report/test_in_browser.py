@@ -84,7 +84,8 @@ def test_the_command_makes_the_same_page(page, folder):
 
 def test_pictures_decode_and_holes_can_be_hidden(page):
     widths = page.execute_script("""
-        return Promise.all([...document.querySelectorAll(".spectrogram, .holes")].map(async (part) =>
+        const parts = [...document.querySelectorAll(".spectrogram, .holes")];
+        return Promise.all(parts.map(async (part) =>
             (await createImageBitmap(await (await fetch(part.href.baseVal)).blob())).width))""")
     assert widths == [900] * 8
     assert find(page, ".holes")[0].is_displayed()

@@ -54,10 +54,10 @@ TEST_CASE("the Schur solver satisfies the normal equations, singular ones too") 
   const Correlations sums =
       correlate(excerpts_of(Stems(band.references), Stems(band.estimates)), kTaps, {});
   Eigen::MatrixXd gram(kTaps * kChannels, kTaps * kChannels);
-  for (Index row = 0; row < gram.rows(); ++row) {
-    for (Index column = 0; column <= row; ++column) {
-      const Index shift = column / kChannels * kChannels;
-      gram(row, column) = gram(column, row) = sums.references(row - shift, column - shift);
+  for (Index i = 0; i < gram.rows(); ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      const Index shift = j / kChannels * kChannels;
+      gram(i, j) = gram(j, i) = sums.references(i - shift, j - shift);
     }
   }
   on_every_vector_target([&] {

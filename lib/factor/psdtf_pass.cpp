@@ -68,7 +68,7 @@ Eigen::MatrixXd total_of(const TiledMatrices& sums, Index runs, Index rank, Inde
 PsdtfPass run_psdtf_pass(const std::vector<Eigen::MatrixXf>& bases, const Grid& data,
                          const Grid& activations, bool for_update, const Progress& progress) {
   constexpr Index kMinRunLength = 16;
-  constexpr Index kOperationsPerReport = 1 << 28;
+  constexpr Index kOperationsPerReport = Index{1} << 31;
   const Index rank = std::ssize(bases);
   const Index side = data.rows();
   const Index frames = data.cols();

@@ -23,8 +23,20 @@ void normalise(Factors& factors) {
   if (factors.activations.size() > 0) factors.activations.colwise() *= sums;
 }
 
-Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations,
-                        Grid activations) const {
+void Dictionary::append(Grid spectra, Index owner, float surcharge) {
+  Factors added{std::move(spectra), {}};
+  normalise(added);
+  const Index count = added.bases.cols();
+  const Index rank = bases.cols() + count;
+  bases.conservativeResize(added.bases.rows(), rank);
+  bases.rightCols(count) = added.bases;
+  surcharges.conservativeResize(rank);
+  surcharges.tail(count) = surcharge;
+  owners.resize(rank, owner);
+}
+
+Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations, Grid activations,
+                        const Progress& progress) const {
   const Index bands = bases.rows();
   const Index rank = bases.cols();
   Grid data = data_for(model.divergence, magnitudes);
@@ -32,7 +44,7 @@ Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations,
     activations = (data.colwise().sum() / static_cast<float>(rank)).replicate(rank, 1);
   }
   Factors start{bases, std::move(activations)};
-  if (surcharges.size() > 0) {
+  if ((surcharges > 0).any()) {
     // In a band that is silent, KL charges for whatever the model puts there.
     data.conservativeResizeLike(Grid::Zero(bands + 1, data.cols()));
     start.bases.conservativeResize(bands + 1, rank);
@@ -49,7 +61,7 @@ Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations,
     options.tolerance = 0;
     options.penalty_weight = 0;
   }
-  Factors found = factorize(data, {}, options, start).factors;
+  Factors found = factorize(data, {}, options, start, progress).factors;
   found.bases.conservativeResize(bands, rank);
   normalise(found);
   return found;

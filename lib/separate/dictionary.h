@@ -19,10 +19,13 @@ struct Dictionary {
   /// The divergence and its settings.
   NmfOptions model;
 
+  /// Adds bases of one source.
+  void append(Grid spectra, Index owner, float surcharge = 0);
+
   /// Runs NMF on `magnitudes` from these bases, whose first `fixed` stay as they are, and from
   /// `activations`, or from even ones if that is empty.
   [[nodiscard]] Factors fit(const Grid& magnitudes, Index fixed, int iterations,
-                            Grid activations = {}) const;
+                            Grid activations = {}, const Progress& progress = {}) const;
   /// How strongly each basis sounds in each frame. Frames do not affect one another.
   [[nodiscard]] Grid activations_in(const Grid& magnitudes) const;
   /// Each source's share of the modelled magnitude, bands x frames.

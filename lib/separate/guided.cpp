@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 
 #include "stemfill/core/parallel.h"
@@ -21,12 +22,13 @@ struct Recipe {
   float surcharge = 0;                // on every example's basis
   int free_bases = 0;                 // for the rest
   float anchor = 0;                   // what holds a basis to its example; 0 is no adaptation
+  double cosine = 0.01;               // between the examples' bases and the free ones
 };
 
-// No recipe is the best one on most recordings, and each fails in its own way: transposed atoms
-// find notes that the example lacks, but also those of a like instrument. Their average beats each.
-constexpr std::array<Recipe, 3> kKnownRecipes{{{Recipe::kTemplates, 30, 2, 0.1F, 0, 0, 3},
-                                               {Recipe::kParts, 15, 2, 0.1F, 0, 0, 3},
+// No recipe is the best on most recordings, and each fails in its own way: transposed atoms find
+// notes that the example lacks, but also those of a like instrument. Their average beats each.
+constexpr std::array<Recipe, 3> kKnownRecipes{{{Recipe::kParts, 15, 2, 0.1F, 0, 0, 3},
+                                               {Recipe::kTemplates, 30, 2, 0.1F, 0, 0, 3},
                                                {Recipe::kParts, 40, 0, 0, 0, 0, 3}}};
 // An example's bases explain some of anything, so beside free ones they pay a surcharge.
 constexpr std::array<Recipe, 4> kRestRecipes{{{Recipe::kTemplates, 40, 0, 0, 0.02F, 10, 1},
@@ -34,9 +36,15 @@ constexpr std::array<Recipe, 4> kRestRecipes{{{Recipe::kTemplates, 40, 0, 0, 0.0
                                               {Recipe::kParts, 20, 0, 0, 0.02F, 10, 1},
                                               {Recipe::kParts, 12, 2, 0.02F, 0.02F, 10, 1}}};
 constexpr Recipe kPlainRecipe{Recipe::kParts, 30, 0, 0, 0, 12, 0};
-constexpr double kCosineShare = 0.01;
 constexpr int kGuidedIterations = 60;
 constexpr int kAtomIterations = 50;
+
+// Most of what a faint source is given was taken from a loud one. These are how far the weights
+// move against that, for a source whose faintness is 1.
+constexpr float kFaintSurcharge = 0.1F;
+constexpr float kFaintFreeBasesGain = 3;
+constexpr float kFaintAnchorGain = 10;
+constexpr float kFaintCosineGain = 50;
 
 std::vector<Recipe> recipes_for(bool has_rest, const SeparationOptions& options) {
   std::vector<Recipe> recipes{kPlainRecipe};
@@ -49,51 +57,6 @@ std::vector<Recipe> recipes_for(bool has_rest, const SeparationOptions& options)
     if (!has_rest) recipe.free_bases = 0;
   }
   return recipes;
-}
-
-void append(Dictionary& dictionary, Grid bases, Index owner, float surcharge) {
-  Factors added{std::move(bases), {}};
-  normalise(added);
-  const Index count = added.bases.cols();
-  const Index rank = dictionary.bases.cols() + count;
-  dictionary.bases.conservativeResize(added.bases.rows(), rank);
-  dictionary.bases.rightCols(count) = added.bases;
-  dictionary.surcharges.conservativeResize(rank);
-  dictionary.surcharges.tail(count) = surcharge;
-  dictionary.owners.resize(rank, owner);
-}
-
-Dictionary first_dictionary(const Recipe& recipe, const Guidance& guidance, const Bands& bands,
-                            const NmfOptions& model) {
-  const Index known = std::ssize(guidance.examples);
-  NmfOptions learning = model;
-  learning.iterations = kAtomIterations;
-  std::vector<Grid> atoms(known);
-  parallel_for(known, [&](Index source) {
-    const Grid& example = guidance.examples[source];
-    atoms[source] = recipe.atoms == Recipe::kParts
-                        ? parts_of(example, recipe.count, learning)
-                        : templates_of(example, recipe.count, model.seed);
-  });
-
-  Dictionary dictionary{.bases = {}, .owners = {}, .surcharges = {}, .model = model};
-  for (Index source = 0; source < known; ++source) {
-    for (int step = -recipe.semitones; step <= recipe.semitones; ++step) {
-      append(dictionary, bands.transposed(atoms[source], step), source,
-             recipe.surcharge + (step == 0 ? 0 : recipe.transposition_surcharge));
-    }
-  }
-  // Free bases start nearly flat, which gives the examples the first pick of the mixture.
-  Random random(model.seed, known);
-  Grid flat(bands.count(), recipe.free_bases);
-  for (Index k = 0; k < flat.cols(); ++k) {
-    for (Index band = 0; band < flat.rows(); ++band) {
-      flat(band, k) = static_cast<float>(0.1 + random.uniform());
-    }
-  }
-  append(dictionary, flat, known, 0);
-  if ((dictionary.surcharges == 0).all()) dictionary.surcharges.resize(0);
-  return dictionary;
 }
 
 // Each basis becomes the mass that it explains in the mixture, plus a fixed mass of its example. A
@@ -109,27 +72,116 @@ void adapt(Dictionary& dictionary, const Grid& originals, float anchor, const Gr
   dictionary.bases.leftCols(count) = adapted.bases;
 }
 
-void fit_to_mixture(Dictionary& dictionary, const Recipe& recipe, const Grid& magnitudes,
-                    const Progress& progress) {
-  constexpr int kIterationsPerRound = 4;
-  const Index fixed = dictionary.bases.cols() - recipe.free_bases;
-  const int iterations = dictionary.model.iterations;
-  if (recipe.anchor == 0) {
-    if (recipe.free_bases > 0)
-      dictionary.bases = dictionary.fit(magnitudes, fixed, iterations).bases;
-    return;
+// One recipe with the atoms that it learnt from the examples.
+class Learner {
+ public:
+  Learner(const Recipe& recipe, const Guidance& guidance, const Bands& bands,
+          const SeparationOptions& options, std::uint64_t seed)
+      : recipe_(recipe),
+        bands_(bands),
+        options_(options),
+        model_(options.nmf(kGuidedIterations, 1)),
+        atoms_(guidance.examples.size()) {
+    model_.seed = seed;
+    NmfOptions learning = model_;
+    learning.iterations = kAtomIterations;
+    parallel_for(std::ssize(atoms_), [&](Index source) {
+      const Grid& example = guidance.examples[source];
+      atoms_[source] = recipe.atoms == Recipe::kParts ? parts_of(example, recipe.count, learning)
+                                                      : templates_of(example, recipe.count, seed);
+    });
   }
-  const Grid originals = dictionary.bases.leftCols(fixed);
-  const Index rounds = ceil_div(iterations, kIterationsPerRound);
-  Grid activations;
-  for (Index round = 0; round < rounds; ++round) {
-    Factors found = dictionary.fit(magnitudes, fixed, kIterationsPerRound, std::move(activations));
-    dictionary.bases = std::move(found.bases);
-    activations = std::move(found.activations);
-    // Until the activations have settled, a basis would adapt to the wrong source.
-    if (round >= rounds / 3) adapt(dictionary, originals, recipe.anchor, magnitudes, activations);
-    progress(round + 1, rounds);
+
+  // `faintness` is from 0 to 1 for each stem.
+  [[nodiscard]] Dictionary fit(const Grid& magnitudes, const Eigen::ArrayXf& faintness,
+                               const Progress& progress) const {
+    constexpr int kIterationsPerRound = 4;
+    const Recipe recipe = leaning(faintness);
+    Dictionary dictionary = start(recipe, faintness, magnitudes.size());
+    const Index fixed = dictionary.bases.cols() - recipe.free_bases;
+    if (recipe.anchor == 0) {
+      if (recipe.free_bases == 0) return dictionary;
+      dictionary.bases = dictionary.fit(magnitudes, fixed, model_.iterations, {}, progress).bases;
+      return dictionary;
+    }
+    const Grid originals = dictionary.bases.leftCols(fixed);
+    const Index rounds = ceil_div(model_.iterations, kIterationsPerRound);
+    Grid activations;
+    for (Index round = 0; round < rounds; ++round) {
+      Factors found = dictionary.fit(magnitudes, fixed, kIterationsPerRound, std::move(activations),
+                                     progress.step(round, rounds));
+      dictionary.bases = std::move(found.bases);
+      activations = std::move(found.activations);
+      // Until the activations have settled, a basis would adapt to the wrong source.
+      if (round >= rounds / 3) adapt(dictionary, originals, recipe.anchor, magnitudes, activations);
+    }
+    return dictionary;
   }
+
+ private:
+  // A rest that is most of the mixture needs more bases; a faint one is kept off the examples.
+  [[nodiscard]] Recipe leaning(const Eigen::ArrayXf& faintness) const {
+    Recipe recipe = recipe_;
+    if (recipe.free_bases == 0) return recipe;
+    const float of_examples = faintness.head(atoms_.size()).minCoeff();
+    const float of_rest = faintness[std::ssize(atoms_)];
+    recipe.free_bases = static_cast<int>(static_cast<float>(recipe.free_bases) *
+                                         std::pow(kFaintFreeBasesGain, of_examples));
+    recipe.anchor *= std::pow(kFaintAnchorGain, of_examples);
+    recipe.surcharge *= 1 - of_rest;
+    recipe.cosine *= (1 - of_examples) * std::pow(kFaintCosineGain, of_rest);
+    return recipe;
+  }
+
+  [[nodiscard]] Dictionary start(const Recipe& recipe, const Eigen::ArrayXf& faintness,
+                                 Index cells) const {
+    const Index known = std::ssize(atoms_);
+    Dictionary dictionary{{}, {}, {}, model_};
+    for (Index source = 0; source < known; ++source) {
+      const float surcharge = recipe.surcharge + kFaintSurcharge * faintness[source];
+      for (int step = -recipe.semitones; step <= recipe.semitones; ++step) {
+        dictionary.append(bands_.transposed(atoms_[source], step), source,
+                          surcharge + (step == 0 ? 0 : recipe.transposition_surcharge));
+      }
+    }
+    if (recipe.free_bases == 0) return dictionary;
+
+    if (options_.method.value_or(Method::kCosine) == Method::kCosine) {
+      const auto pairs = static_cast<double>(recipe.free_bases * dictionary.bases.cols());
+      dictionary.model.penalty = Penalty::kCosine;
+      dictionary.model.penalty_weight =
+          options_.penalty.value_or(recipe.cosine * static_cast<double>(cells) / pairs);
+    }
+    // Free bases start nearly flat, which gives the examples the first pick of the mixture.
+    Random random(model_.seed, known);
+    Grid flat(bands_.count(), recipe.free_bases);
+    for (float& entry : flat.reshaped()) entry = static_cast<float>(0.1 + random.uniform());
+    dictionary.append(flat, known);
+    return dictionary;
+  }
+
+  Recipe recipe_;
+  const Bands& bands_;
+  const SeparationOptions& options_;
+  NmfOptions model_;
+  std::vector<Grid> atoms_;  // by source
+};
+
+// How far each stem lies below the loudest, from a trial on some of the frames.
+Eigen::ArrayXf faintness_of(const Learner& learner, const Grid& magnitudes, Index stems,
+                            const Progress& progress) {
+  constexpr Index kTrialFrames = 256;
+  constexpr float kLoudEnough = 7;  // dB
+  constexpr float kFaint = 18;
+  const Grid some =
+      magnitudes(Eigen::all, Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kTrialFrames)));
+  const Dictionary trial = learner.fit(some, Eigen::ArrayXf::Zero(stems), progress);
+  const std::vector<Grid> shares = trial.shares(trial.activations_in(some), stems);
+  Eigen::ArrayXf levels(stems);
+  for (Index stem = 0; stem < stems; ++stem) {
+    levels[stem] = 10 * std::log10((shares[stem] * some).square().sum() + 1e-30F);
+  }
+  return ((levels.maxCoeff() - levels - kLoudEnough) / (kFaint - kLoudEnough)).max(0).min(1);
 }
 
 }  // namespace
@@ -138,20 +190,21 @@ std::vector<Dictionary> learn_guided(const Grid& magnitudes, const Guidance& gui
                                      const Bands& bands, const SeparationOptions& options,
                                      const Progress& progress) {
   const std::vector<Recipe> recipes = recipes_for(guidance.has_rest, options);
-  std::vector<Dictionary> dictionaries(recipes.size());
-  parallel_for(std::ssize(recipes), progress, [&](Index member, const Progress& own) {
-    const Recipe& recipe = recipes[member];
-    NmfOptions model = options.nmf(kGuidedIterations, 1);
-    model.seed = model.seed * recipes.size() + member;
-    Dictionary& dictionary = dictionaries[member] =
-        first_dictionary(recipe, guidance, bands, model);
-    if (recipe.free_bases > 0 && options.method.value_or(Method::kCosine) == Method::kCosine) {
-      const Index pairs = recipe.free_bases * (dictionary.bases.cols() - recipe.free_bases);
-      dictionary.model.penalty = Penalty::kCosine;
-      dictionary.model.penalty_weight = options.penalty.value_or(
-          kCosineShare * static_cast<double>(magnitudes.size()) / static_cast<double>(pairs));
-    }
-    fit_to_mixture(dictionary, recipe, magnitudes, own);
+  const Index members = std::ssize(recipes);
+  std::vector<std::optional<Learner>> learners(members);
+  parallel_for(members, progress.part(0, 0.15), [&](Index member, const Progress&) {
+    learners[member].emplace(recipes[member], guidance, bands, options,
+                             options.seed * members + member);
+  });
+
+  const Index stems = std::ssize(guidance.examples) + (guidance.has_rest ? 1 : 0);
+  Eigen::ArrayXf faintness = Eigen::ArrayXf::Zero(stems);
+  if (members > 1) {
+    faintness = faintness_of(*learners.front(), magnitudes, stems, progress.part(0.15, 0.2));
+  }
+  std::vector<Dictionary> dictionaries(members);
+  parallel_for(members, progress.part(0.2, 1), [&](Index member, const Progress& own) {
+    dictionaries[member] = learners[member]->fit(magnitudes, faintness, own);
   });
   return dictionaries;
 }
@@ -160,7 +213,8 @@ Index guided_rank(Index examples, const SeparationOptions& options) {
   Index largest = 0;
   for (const Recipe& recipe : recipes_for(options.rest || examples == 1, options)) {
     const Index atoms = examples * recipe.count * (2 * recipe.semitones + 1);
-    largest = std::max(largest, atoms + recipe.free_bases);
+    largest =
+        std::max(largest, atoms + static_cast<Index>(kFaintFreeBasesGain) * recipe.free_bases);
   }
   return largest;
 }

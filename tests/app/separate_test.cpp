@@ -1,0 +1,66 @@
+#include "support/support.h"
+
+namespace stemfill::test {
+
+TEST_CASE("separate writes stems that add up, under the names that were asked for") {
+  const ScratchFolder folder;
+  const Samples mixture = melody(6000, 8000, 1, 2) + 0.1 * noise(6000, 2, 2);
+  save_audio(folder / "mix.wav", mixture, 8000);
+  save_audio(folder / "a=b.wav", noise(5000, 1, 3), 11025);
+  std::vector<std::string> words{"separate", "mix.wav", "-o", "out"};
+  std::vector<std::string> names;
+  SUBCASE("blind") {
+    words.insert(words.end(),
+                 {"--sources", "2", "--method", "t", "--nu", "1", "--anneal-from", "0.5"});
+    names = {"source1", "source2"};
+  }
+  SUBCASE("named") {
+    words.insert(words.end(), {"--example", "Geräusch=a=b.wav"});
+    names = {"Geräusch", "rest"};
+  }
+  SUBCASE("named by the file") {
+    words.insert(words.end(), {"--example", "a=b.wav", "--binary"});
+    names = {"a=b", "rest"};
+  }
+  const Outcome outcome = run_stemfill(folder, words);
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK(contains(outcome.out, "Separated 2 stems"));
+  CHECK(folder.files().size() == 4);
+  Samples sum = Samples::Zero(6000, 2);
+  for (const std::string& name : names) sum += load_audio(folder / "out" / (name + ".wav"));
+  CHECK(snr(mixture, sum) > 120);
+}
+
+TEST_CASE("separate names the cause of a refusal and writes nothing") {
+  const ScratchFolder folder;
+  save_audio(folder / "mix.wav", noise(4000, 2, 1), 8000);
+  save_audio(folder / "silent.wav", Samples::Zero(4000, 1), 8000);
+  struct Refusal {
+    std::vector<std::string> words;
+    int status;
+    std::string cause;
+  };
+  const std::vector<Refusal> refusals{
+      {{}, 2, "either a number of sources or examples"},
+      {{"--sources", "2", "--example", "a=mix.wav"}, 2, "not both"},
+      {{"--sources", "1"}, 2, "sources is 1"},
+      {{"--sources", "3", "--rank", "2"}, 2, "rank is 2"},
+      {{"--sources", "2", "--band", "wide"}, 2, "band is 'wide'"},
+      {{"--sources", "2", "--method", "kl", "--band", "8"}, 2, "psdtf"},
+      {{"--sources", "2", "--nu", "1"}, 2, "t and t-psdtf"},
+      {{"--example", "../a=mix.wav"}, 2, "cannot name a stem"},
+      {{"--example", "rest=mix.wav"}, 2, "another name"},
+      {{"--example", "a=none.wav"}, 1, "none.wav"},
+      {{"--example", "a=silent.wav"}, 1, "silent.wav is silent"},
+      {{"--sources", "2", "--band", "full", "--window-size", "131072"}, 1, "would fit"}};
+  for (const auto& [options, status, cause] : refusals) {
+    std::vector<std::string> words{"separate", "mix.wav", "-o", "out"};
+    words.insert(words.end(), options.begin(), options.end());
+    const Outcome outcome = run_stemfill(folder, words);
+    CHECK_MESSAGE(outcome.status == status, outcome.err);
+    CHECK_MESSAGE(contains(outcome.err, cause), outcome.err);
+    CHECK(folder.files().size() == 2);
+  }
+}
+
+}  // namespace stemfill::test

@@ -31,7 +31,7 @@ void shrinkage_gains_lanes(const float* magnitudes, const float* tilt, float thr
   });
 }
 
-void project_lanes(const Projection& arrays, std::ptrdiff_t count, float momentum) {
+void project_lanes(const ProjectionArrays& arrays, std::ptrdiff_t count, float momentum) {
   for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
     const auto wanted = hn::LoadU(tag, arrays.filtered + n) * hn::LoadU(tag, arrays.scale + n);
     const auto allowed = hn::Min(hn::Max(wanted, hn::LoadU(tag, arrays.lower + n)),
@@ -61,7 +61,7 @@ void shrinkage_gains(const float* magnitudes, const float* tilt, float threshold
   HWY_DYNAMIC_DISPATCH(shrinkage_gains_lanes)(magnitudes, tilt, threshold, count, model);
 }
 
-void project(const Projection& arrays, std::ptrdiff_t count, float momentum) {
+void project(const ProjectionArrays& arrays, std::ptrdiff_t count, float momentum) {
   HWY_DYNAMIC_DISPATCH(project_lanes)(arrays, count, momentum);
 }
 

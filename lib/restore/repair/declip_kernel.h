@@ -16,7 +16,7 @@ void shrinkage_gains(const float* magnitudes, const float* tilt, float threshold
                      std::ptrdiff_t count, float* model);
 
 /// Arrays of `count` samples for one step of the projected iteration.
-struct Projection {
+struct ProjectionArrays {
   const float* filtered;
   const float* scale;
   const float* lower;
@@ -26,6 +26,6 @@ struct Projection {
 };
 
 /// estimate = clamp(filtered * scale, lower, upper); ahead = estimate + momentum * its change.
-void project(const Projection& arrays, std::ptrdiff_t count, float momentum);
+void project(const ProjectionArrays& arrays, std::ptrdiff_t count, float momentum);
 
 }  // namespace stemfill

@@ -70,6 +70,7 @@ double plateau_bits(const WaveformView& block, const Intervals& crests, double p
   const double sign = peak > 0 ? 1 : -1;
   double bits = 0;
   Index overlong = 0;
+  Intervals counted;
   const auto weigh = [&](Interval plateau) {
     // Dither seldom reaches its own highest value.
     if (scatter > 0 && (plateau.size() < kShortestDithered ||
@@ -87,12 +88,15 @@ double plateau_bits(const WaveformView& block, const Intervals& crests, double p
           is_shoulder(block, edge, direction))
         return;
     }
+    counted.push_back(plateau);
     bits += std::max(surprise - kChanceBits, 0.0);
     if (is_long) overlong += plateau.size() - kLongFlat + 1;
   };
   for (const Interval& crest : crests) {
     for_each_crest(block, crest, sign, std::abs(peak) - scatter, weigh);
   }
+  // Clipping that deep would have caught other crests as well, so this one is a held value.
+  if (counted.size() == 1 && !could_be_crest(block, counted.front())) return 0;
   return static_cast<double>(overlong) >= kRailBits ? bits + kRailBits : bits;
 }
 
@@ -107,9 +111,6 @@ BlockPeak weigh_peak(const WaveformView& block, const Extremes& extremes, double
   Intervals crests;
   for_each_crest(block, {0, block.size()}, sign, sign * peak - widest,
                  [&](Interval crest) { crests.push_back(crest); });
-
-  // Clipping that deep would have caught other crests as well, so this one is a held value.
-  if (crests.size() == 1 && !could_be_crest(block, crests.front())) return {peak};
 
   std::optional<double> quantum;
   const auto bits_within = [&](double scatter) {

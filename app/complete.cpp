@@ -72,29 +72,29 @@ class CompleteCommand final : public Command {
     }
     const CompleteSummary summary = complete(inputs, options_, sinks, job.console.progress());
     job.console.warn(audio.finish());
-    tell(job.console, summary, files.stems);
+    tell(job.console, summary, files.stems, !masks.empty());
     if (!report_.is_wanted()) return;
     const AudioReaders completed = audio.read_back();
     report_.write(job, report::completion_report(inputs.stems, sources_of(completed),
                                                  inputs.mixture, summary.stft.has_value()));
   }
 
-  static void tell(Console& console, const CompleteSummary& summary,
-                   const std::vector<Path>& stems) {
+  static void tell(Console& console, const CompleteSummary& summary, const std::vector<Path>& stems,
+                   bool has_masks) {
     if (!summary.stft) {
       return console.say(
           "Found no holes: the stems are clean or soft-masked, so they pass through unchanged.\n"
           "If they were cut with an unusual STFT, give its --window-size and --hop.");
     }
     console.say("Found binary masks: {}.", summary.stft->describe());
-    for (std::size_t n = 0; n < stems.size(); ++n) {
+    for (std::size_t n = 0; n < stems.size() && summary.unchanged < 1; ++n) {
       console.say("  {}: {:.0f}% of bins filled", stems[n].stem().string(), 100 * summary.holes[n]);
     }
     if (summary.doubt) console.say("Doubt in the masks: {:.2f}.", *summary.doubt);
-    if (summary.unchanged > 0) {
-      console.say("The masks do not explain {:.0f}% of the audio, which passes through unchanged.",
-                  100 * summary.unchanged);
-    }
+    if (summary.unchanged == 0) return;
+    console.say("{:.0f}% of the audio passes through unchanged: {}.", 100 * summary.unchanged,
+                has_masks ? "at this STFT, a stem cannot be improved without its --mixture"
+                          : "those masks do not explain it");
   }
 
   std::vector<Path> operands_;

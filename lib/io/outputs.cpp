@@ -52,8 +52,8 @@ void Outputs::make_folder(const Path& folder) {
 }
 
 File& Outputs::create(const Path& path) {
-  require_free(path);
   make_folder(path.parent_path());
+  require_free(path);
   for (const Pending& output : pending_) {
     if (output.path.filename() == path.filename() &&
         weakly_canonical(absolute(output.path)) == weakly_canonical(absolute(path))) {

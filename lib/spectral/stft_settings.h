@@ -27,6 +27,9 @@ struct StftSettings {
     return static_cast<double>(size) / static_cast<double>(hop);
   }
 
+  /// Whether frames overlap by clearly more than half.
+  [[nodiscard]] bool is_dense() const { return 2 * size > 5 * hop; }
+
   /// The same grid, moved later by `samples`.
   [[nodiscard]] StftSettings shifted(Index samples) const;
 

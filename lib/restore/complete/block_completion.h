@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stemfill/restore/complete/given_masks.h"
-#include "stemfill/restore/complete/posterior.h"
+#include "stemfill/restore/complete/masked_channel.h"
 
 namespace stemfill {
 
@@ -9,29 +9,37 @@ namespace stemfill {
 class BlockCompletion {
  public:
   /// `given` is null if the masks are to be recovered. The first `stems` stems are the user's.
-  BlockCompletion(const CompleteOptions& options, const StftSettings& stft, const GivenMasks* given,
-                  Index stems)
-      : options_(options), settings_(stft), given_(given), holes_(stems) {}
+  BlockCompletion(const CompleteOptions& options, const StftSettings& stft, int rate,
+                  const GivenMasks* given, Index stems)
+      : options_(options), settings_(stft), rate_(rate), given_(given), holes_(stems) {}
 
   void run(StemBlock& block, const Progress& progress);
   void summarise(CompleteSummary& summary) const;
 
  private:
+  /// One or two channels of a block that have binary masks.
+  struct Group {
+    std::vector<Index> channels;
+    std::vector<MaskedChannel> masked;
+  };
+
   [[nodiscard]] std::optional<MaskedChannel> read_masks(const Stft& stft, const StemBlock& block,
                                                         Index channel) const;
-  void run_channels(const Stft& stft, StemBlock& block, Index first, Index count,
-                    const Progress& progress);
+  void complete_together(const Stft& stft, Group& group, StemBlock& block,
+                         const Progress& progress);
+  void complete_apart(const Stft& stft, const Group& group, StemBlock& block,
+                      const Progress& progress) const;
 
   const CompleteOptions& options_;
   StftSettings settings_;
+  int rate_;
   const GivenMasks* given_;
 
   // Sums over blocks and channels.
   std::vector<double> holes_;
-  double doubts_ = 0;
+  std::optional<double> doubts_;
   int seen_ = 0;
   int completed_ = 0;
-  int doubted_ = 0;
 };
 
 }  // namespace stemfill

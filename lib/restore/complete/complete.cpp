@@ -132,7 +132,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   const BlockPlan plan(shape, *summary.stft, count + (inputs.mixture != nullptr ? 1 : 0));
   std::vector<BlockJoiner> joiners;
   for (AudioSink* sink : sinks) joiners.emplace_back(*sink, plan);
-  BlockCompletion completion(options, *summary.stft, given, count);
+  BlockCompletion completion(options, *summary.stft, shape.rate, given, count);
   for (Index index = 0; index < plan.count; ++index) {
     const Index start = index * plan.stride;
     const bool is_last = index + 1 == plan.count;

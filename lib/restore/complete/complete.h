@@ -11,8 +11,8 @@
 
 namespace stemfill {
 
-constexpr int kPosteriorRank = 30;
-constexpr int kPosteriorRounds = 8;
+constexpr int kPosteriorRank = 60;
+constexpr int kPosteriorRounds = 10;
 constexpr int kThesisRank = 30;
 
 struct CompleteInputs {
@@ -30,12 +30,12 @@ struct CompleteOptions {
   std::optional<Method> method;
   /// What is left open is worked out from the stems.
   StftOptions stft;
-  /// The softness of the mask's edge, as a share of the mixture's magnitude: 0 for ideal masks, 0.2
-  /// for poor ones. Unset: estimated. For posterior completion only.
+  /// How far to distrust the masks: 0 for ideal ones, 0.2 for poor ones, at most 1. Unset:
+  /// estimated. For posterior completion only.
   std::optional<double> doubt;
-  /// Components for each stem.
+  /// Components for each stem. Posterior completion uses fewer in bands where little is at stake.
   std::optional<int> rank;
-  /// Rounds of posterior completion, or updates of a method's NMF.
+  /// The most rounds of posterior completion, or the updates of a method's NMF.
   std::optional<int> iterations;
   std::uint64_t seed = 0;
 
@@ -54,7 +54,7 @@ struct CompleteSummary {
   std::vector<double> holes;
   /// The mean doubt that was used, if any was.
   std::optional<double> doubt;
-  /// The share of the recording that no binary mask explains, which passed through unchanged.
+  /// The share of the recording that passed through unchanged, as completing it would do harm.
   double unchanged = 1;
 };
 

@@ -117,7 +117,6 @@ std::optional<StftSettings> GivenMasks::identify(const Contest& contest) const {
       const double misfit =
           is_lone ? lone_misfit(stft, excerpt.stem, mask)
                   : mask_misfit(stft, stft.forward(excerpt.mixture), excerpt.stem, mask).decibels();
-      if (getenv("DBG")) fmt::print(stderr, "{} {:.1f}\n", settings.describe(), misfit);
       if (misfit < least - (symmetric ? 2 : 0)) std::tie(least, best) = std::pair(misfit, settings);
     }
   }

@@ -1,6 +1,7 @@
 #include "stemfill/restore/complete/lone_stem.h"
 
 #include "stemfill/spectral/consistency.h"
+#include "stemfill/spectral/smoothing.h"
 
 namespace stemfill {
 
@@ -28,6 +29,27 @@ double lone_misfit(const Stft& stft, const Signal& stem, const Grid& mask) {
   return 10 * std::log10((error.square().sum() + 1e-30) / (first + 1e-20));
 }
 
-Signal complete_lone_stem(const Stft&, const Signal& stem, const Grid&) { return stem; }
+// Resynthesis smeared the kept bins into the holes. They are first restored, and then the signal is
+// found that has them and is otherwise as quiet as its surroundings suggest.
+Signal complete_lone_stem(const Stft& stft, const Signal& stem, const Grid& mask) {
+  constexpr int kRestoringSteps = 3;
+  constexpr int kSolverSteps = 8;
+  constexpr float kHoleVariance = 6;
+  // The kept bins hold the other stems too, so the whole step would harm some stems.
+  constexpr float kStep = 0.5F;
+
+  const Spectrogram smeared = stft.forward(stem);
+  Spectrogram kept = mask * smeared;
+  for (int step = 0; step < kRestoringSteps; ++step)
+    kept += mask * stft.forward(stem - stft.inverse(kept));
+
+  const std::vector<float> near{1, 0.25F, 0.06F};
+  const std::vector<float> far{1, 0.5F, 0.25F, 0.12F};
+  Grid variance = smoothed(smeared.abs2().sqrt(), near, near).square() *
+                  (smoothed(mask, far, far) + 1e-3F).rsqrt() *
+                  (kHoleVariance + (1 - kHoleVariance) * mask);
+  variance += 1e-6F * variance.mean() + 1e-20F;
+  return stem + kStep * (consistent_signal(stft, kept, variance, stem, kSolverSteps) - stem);
+}
 
 }  // namespace stemfill

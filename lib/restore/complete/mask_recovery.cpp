@@ -95,7 +95,7 @@ RecoveredMask recover_mask(const Stft& stft, const Spectrogram& mixture, const S
   return {std::move(gains), misfit_of(stft, mixture, stem, error, free_bins)};
 }
 
-int recovery_steps(const StftSettings& settings) { return settings.redundancy() < 2.5 ? 10 : 24; }
+int recovery_steps(const StftSettings& settings) { return settings.is_dense() ? 32 : 10; }
 
 Misfit mask_misfit(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
                    const Grid& mask) {

@@ -132,9 +132,6 @@ class StftSearch {
   }
 
   void consider(const Trial& trial) {
-    if (getenv("DBG"))
-      fmt::print(stderr, "   {} full {:.1f} rise {:.1f}\n", trial.settings.describe(), trial.misfit,
-                 rise_off_grid(trial, measure_all));
     if (trial.misfit < std::min(kMaxBinaryMisfit, found_.misfit) &&
         rise_off_grid(trial, measure_all) > kMinRise) {
       found_ = trial;
@@ -179,9 +176,6 @@ class StftSearch {
       refine_offset(best, hop / 16, best.settings.size / kOffsetResolution, measure_band);
       challenge(best, {best.shifted(-best.settings.offset)}, measure_band, -1);
     }
-    if (getenv("DBG"))
-      fmt::print(stderr, "{} band {:.1f} rise {:.1f}\n", best.settings.describe(), best.misfit,
-                 rise_off_grid(best, measure_band));
     if (best.misfit > kHopelessMisfit || rise_off_grid(best, measure_band) < kMinRise / 2) return;
 
     // Windows differ most in their sidelobes, which the band's edges hide.

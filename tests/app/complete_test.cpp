@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <cmath>
+
+#include "support/support.h"
+
+namespace stemfill::test {
+namespace {
+
+// Two sources in in/, and what `mask` makes of them in cut/.
+struct CutFolder : ScratchFolder {
+  CutFolder() {
+    save_audio(*this / "in/flute.wav", flute, 8000);
+    save_audio(*this / "in/ピアノ.WAV", melody(16000, 8000, 2, 2) + noise(16000, 2, 4) / 50, 8000);
+    REQUIRE(run_stemfill(*this, {"mask", "in", "-o", "cut"}).status == 0);
+  }
+
+  // Checks that a command fails with one line that holds `cause`, and leaves no file behind.
+  void check_refusal(const std::vector<std::string>& words, int status, const std::string& cause,
+                     const std::string& prelude = "") const {
+    const std::vector<std::string> before = files();
+    const Outcome outcome = run_stemfill(*this, words, prelude);
+    INFO(outcome.err);
+    CHECK(outcome.status == status);
+    CHECK(contains(outcome.err, cause));
+    CHECK(std::ranges::count(outcome.err, '\n') == 1);
+    CHECK(files() == before);
+  }
+
+  Samples flute = melody(16000, 8000, 1, 2) + noise(16000, 2, 3) / 50;
+};
+
+TEST_CASE("mask and complete do the main job from files") {
+  const CutFolder folder;
+  const Outcome outcome = run_stemfill(folder, {"complete", "cut/stems", "-o", "out"});
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.err.empty());
+  CHECK(contains(outcome.out, "periodic blackman window of 1024 samples, hop 512"));
+  CHECK(exists(folder / "out/ピアノ.wav"));
+  const double before = snr(folder.flute, load_audio(folder / "cut/stems/flute.wav"));
+  CHECK(snr(folder.flute, load_audio(folder / "out/flute.wav")) > before + 1);
+
+  const Outcome told = run_stemfill(
+      folder, {"complete", "cut/stems/flute.wav", "--mixture", "cut/mixture.wav", "--mask",
+               "cut/masks/flute.npy", "--format", "flac", "--quiet", "-o", "one"});
+  CHECK(told.out.empty());
+  CHECK(snr(folder.flute, load_audio(folder / "one/flute.flac")) > before + 1);
+
+  CHECK(contains(run_stemfill(folder, {"complete", "in", "-o", "same"}).out, "no holes"));
+  CHECK((load_audio(folder / "same/flute.wav") == folder.flute).all());
+}
+
+TEST_CASE("complete refuses bad input with one message and no output") {
+  const CutFolder folder;
+  save_audio(folder / "fast.wav", folder.flute, 16000);
+  save_audio(folder / "mono.wav", folder.flute.col(0), 8000);
+  save_audio(folder / "short.wav", load_audio(folder / "cut/stems/ピアノ.wav").topRows(14000),
+             8000);
+  Samples broken = folder.flute;
+  broken(15000, 0) = HUGE_VAL;
+  save_audio(folder / "broken.wav", broken, 8000);
+  const auto with = [&](const std::string& other, int status, const std::string& cause) {
+    folder.check_refusal({"complete", "cut/stems/flute.wav", other, "-o", "out"}, status, cause);
+  };
+  with("absent.wav", 1, "absent.wav");
+  with("fast.wav", 1, "16000 Hz");
+  with("mono.wav", 1, "channel");
+  with("short.wav", 1, "short.wav has 14000 samples");
+  with("broken.wav", 1, "broken.wav holds NaN or infinity");
+  with("in/flute.wav", 1, "two outputs");
+  with("--quiet", 2, "--mixture");
+  with("--rank=-1", 2, "rank is -1");
+  with("--doubt=nan", 2, "--doubt is 'nan'");
+  with("--hop=0", 2, "hop is 0");
+  with("--window=kaiser", 2, "blackman");
+  with("--method=psdtf", 2, "cosine");
+  with("--forc", 2, "--forc");
+  folder.check_refusal({"complete", "cut/stems", "-o", "--force"}, 2, "needs a value");
+  folder.check_refusal({"complete", "cut/stems", "-o", "in"}, 1, "--force");
+  folder.check_refusal({"complete", "cut/stems", "-o", "cut/stems", "--force"}, 1, "is an input");
+  folder.check_refusal({"complete", "cut/stems", "-o", "mono.wav/out"}, 1,
+                       "cannot make the folder");
+}
+
+TEST_CASE("a write that fails part of the way leaves nothing") {
+  const CutFolder folder;
+  for (const char* format : {"wav", "flac", "pcm16"}) {
+    folder.check_refusal({"mask", "in", "-o", "out", "--format", format}, 1, "File too large",
+                         "ulimit -f 64;");
+  }
+}
+
+}  // namespace
+}  // namespace stemfill::test

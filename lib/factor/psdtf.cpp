@@ -146,8 +146,8 @@ Grid Psdtf::activation_steps(const Evaluation& state) const {
   return steps;
 }
 
-void Psdtf::update_bases(Evaluation& state) {
-  parallel_for(std::ssize(bases_) * rank_, [&](Index task) {
+void Psdtf::update_bases(Evaluation& state, const Progress& progress) {
+  parallel_for(std::ssize(bases_) * rank_, progress, [&](Index task, const Progress&) {
     const Index k = task % rank_;
     PsdtfPass& pass = state.passes[task / rank_];
     Eigen::MatrixXf& basis = bases_[task / rank_][k];
@@ -171,8 +171,9 @@ std::vector<double> Psdtf::fit(const Blocks& data, const Grid& activations,
 
   std::vector<double> costs;
   for (int iteration = 0; iteration < options_.iterations && !frames.empty(); ++iteration) {
+    const Progress step = progress.step(iteration, options_.iterations);
     Evaluation state =
-        evaluate(audible, gains, iteration, true, progress.step(iteration, options_.iterations));
+        evaluate(audible, gains, iteration, true, step.part(0, 0.9));
     const bool is_annealing = options_.anneal_from && 2 * (iteration - 1) < options_.iterations;
     if (options_.tolerance > 0 && !costs.empty() && !is_annealing &&
         costs.back() - state.cost < options_.tolerance) {
@@ -181,7 +182,7 @@ std::vector<double> Psdtf::fit(const Blocks& data, const Grid& activations,
     costs.push_back(state.cost);
     // Both updates take a half step, so one set of inverses serves them both.
     if (options_.free_activations) gains *= activation_steps(state);
-    update_bases(state);
+    update_bases(state, step.part(0.9, 1));
   }
   return costs;
 }

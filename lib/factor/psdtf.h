@@ -63,7 +63,7 @@ class Psdtf {
   [[nodiscard]] Evaluation evaluate(const Blocks& data, const Grid& activations, int iteration,
                                     bool for_update, const Progress& progress) const;
   [[nodiscard]] Grid activation_steps(const Evaluation& state) const;
-  void update_bases(Evaluation& state);
+  void update_bases(Evaluation& state, const Progress& progress);
   void load_diagonals();
 
   PsdtfOptions options_;

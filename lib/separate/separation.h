@@ -43,6 +43,7 @@ class Separation {
   [[nodiscard]] const StftSettings& stft() const { return stft_; }
 
   /// Writes a stem in the mixture's shape to each sink, in the order of names().
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the stems are the result
   SeparationSummary run(const AudioSinks& stems, const Progress& progress = {}) const;
 
  private:

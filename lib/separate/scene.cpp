@@ -11,17 +11,34 @@ namespace {
 // Long enough to show how a sound moves from frame to frame.
 constexpr Index kSurveyRun = 32;
 
-// The mean square of each run.
-Eigen::ArrayXd run_powers(const AudioSource& source, const StftSettings& settings,
-                          const Progress& progress) {
+struct Overview {
+  Eigen::ArrayXd powers;  // of each run, about its own mean
+  Eigen::Array<double, 1, Eigen::Dynamic> mean;
+};
+
+Overview overview_of(const AudioSource& source, const StftSettings& settings,
+                     const Progress& progress) {
   const Index length = source.shape().length;
   const Index step = kSurveyRun * settings.hop;
-  Eigen::ArrayXd powers(ceil_div(length, step));
-  for (Index run = 0; run < powers.size(); ++run) {
-    powers[run] = source.read(run * step, std::min(step, length - run * step)).square().mean();
-    progress(run + 1, powers.size());
+  Overview overview;
+  overview.powers.resize(ceil_div(length, step));
+  overview.mean.setZero(source.shape().channels);
+  for (Index run = 0; run < overview.powers.size(); ++run) {
+    const Samples samples = source.read(run * step, std::min(step, length - run * step));
+    const auto mean = samples.colwise().mean().eval();
+    overview.powers[run] = (samples.rowwise() - mean).square().mean();
+    overview.mean += mean * samples.rows() / length;
+    progress(run + 1, overview.powers.size());
   }
-  return powers;
+  return overview;
+}
+
+Levelling levelling_for(const Overview& overview, const std::vector<Index>& runs, Index size) {
+  // A smaller offset does no harm, and taking it off would disturb digital silence.
+  constexpr double kHarmlessOffset = 0.02;
+  const double level = std::sqrt(std::max(overview.powers(runs).mean(), overview.powers.mean()));
+  return {(overview.mean.abs() > kHarmlessOffset * level).select(overview.mean, 0),
+          level > 0 ? level * std::sqrt(static_cast<double>(size) / 2) : 1};
 }
 
 // At most `count` runs, evenly among those within 60 dB of the loudest.
@@ -41,7 +58,7 @@ std::vector<Index> choose_runs(const Eigen::ArrayXd& powers, Index count) {
 }  // namespace
 
 Passage::Passage(const AudioSource& source, const StftSettings& settings, Index first_frame,
-                 Index frames, double unit)
+                 Index frames, const Levelling& levelling)
     : lead_(std::min(first_frame, margin(settings))),
       frames_(frames),
       stft_(settings, std::min((lead_ + frames + margin(settings)) * settings.hop,
@@ -49,7 +66,8 @@ Passage::Passage(const AudioSource& source, const StftSettings& settings, Index 
       audio_(source.read((first_frame - lead_) * settings.hop, stft_.length())),
       scene_(audio_.cols()) {
   parallel_for(audio_.cols(), [&](Index channel) {
-    scene_[channel] = stft_.forward((audio_.col(channel) / unit).cast<float>());
+    const auto levelled = (audio_.col(channel) - levelling.offset[channel]) / levelling.unit;
+    scene_[channel] = stft_.forward(levelled.cast<float>());
   });
 }
 
@@ -81,16 +99,13 @@ Survey survey_of(const AudioSource& source, StftSettings settings, const Progres
   while (settings.frames(shape.length) > capacity && 4 * settings.hop <= settings.size) {
     settings.hop *= 2;
   }
-  const Eigen::ArrayXd powers = run_powers(source, settings, progress);
-  const std::vector<Index> runs = choose_runs(powers, capacity / kSurveyRun);
+  const Overview overview = overview_of(source, settings, progress);
+  const std::vector<Index> runs = choose_runs(overview.powers, capacity / kSurveyRun);
 
   Survey survey;
   survey.redundancy = settings.redundancy();
-  survey.is_silent = powers.maxCoeff() == 0;
-  if (!survey.is_silent) {
-    const double power = std::max(powers(runs).mean(), powers.mean());
-    survey.unit = std::sqrt(power * static_cast<double>(settings.size) / 2);
-  }
+  survey.levelling = levelling_for(overview, runs, settings.size);
+  survey.is_silent = (overview.powers == 0).all() && (overview.mean == 0).all();
   const auto frames_of = [&](Index run) {
     return std::min(kSurveyRun, settings.frames(shape.length) - run * kSurveyRun);
   };
@@ -98,7 +113,7 @@ Survey survey_of(const AudioSource& source, StftSettings settings, const Progres
   survey.scene.assign(shape.channels, Spectrogram(settings.bins(), frames));
   parallel_for(std::ssize(runs), [&](Index n) {
     const Index count = frames_of(runs[n]);
-    const Passage passage(source, settings, runs[n] * kSurveyRun, count, survey.unit);
+    const Passage passage(source, settings, runs[n] * kSurveyRun, count, survey.levelling);
     for (Index channel = 0; channel < shape.channels; ++channel) {
       survey.scene[channel].middleCols(n * kSurveyRun, count) =
           passage.own_frames(passage.scene()[channel]);

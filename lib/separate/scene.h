@@ -11,13 +11,20 @@ namespace stemfill {
 /// The spectrograms of a recording's channels.
 using Scene = std::vector<Spectrogram>;
 
+/// What is taken off a recording's samples before they are analysed.
+struct Levelling {
+  /// Each channel's DC offset, where it is large enough to be mistaken for a source.
+  Eigen::Array<double, 1, Eigen::Dynamic> offset;
+  /// What is left is divided by this, so that the bins' mean power is about 1.
+  double unit = 1;
+};
+
 /// A run of a recording's frames, with enough on both sides that it is transformed, and comes back,
 /// as it would within the whole recording.
 class Passage {
  public:
-  /// Samples are divided by `unit`.
   Passage(const AudioSource& source, const StftSettings& settings, Index first_frame, Index frames,
-          double unit);
+          const Levelling& levelling);
 
   /// The frames on each side of a run.
   static Index margin(const StftSettings& settings);
@@ -42,8 +49,7 @@ class Passage {
 /// the audible parts of a long one. One model then serves throughout, in bounded memory.
 struct Survey {
   Scene scene;
-  /// What samples were divided by, so that the bins' mean power is about 1.
-  double unit = 1;
+  Levelling levelling;
   /// How many frames cover each sample.
   double redundancy = 1;
   bool is_silent = false;

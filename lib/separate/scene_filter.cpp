@@ -42,7 +42,7 @@ SceneFilter::SceneFilter(const Survey& survey, Bands bands, std::vector<Dictiona
     : bands_(std::move(bands)),
       dictionaries_(std::move(dictionaries)),
       sources_(sources),
-      unit_(survey.unit) {
+      levelling_(survey.levelling) {
   if (survey.scene.size() != 2) return;
   // A place has few parameters, so some of the frames are enough.
   constexpr Index kPlacingFrames = 256;
@@ -114,9 +114,10 @@ std::vector<Samples> SceneFilter::stems_of(const Passage& passage, bool binary,
                             doubt_in(analysis.masks[source], bands_.spread(analysis.magnitudes)),
                             std::move(signal), kConsistencySteps);
     }
-    stems[source].col(channel) = unit_ * signal.cast<double>();
+    stems[source].col(channel) = levelling_.unit * signal.cast<double>();
   });
-  Samples left = passage.audio();  // by rounding
+  stems.back().rowwise() += levelling_.offset;
+  Samples left = passage.audio();  // by rounding, and by solving for each stem alone
   for (const Samples& stem : stems) left -= stem;
   for (Samples& stem : stems) stem = passage.own_samples(stem + left / sources_);
   return stems;

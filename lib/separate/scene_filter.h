@@ -20,8 +20,8 @@ class SceneFilter {
   /// Adds PSDTF, starting from the one dictionary.
   void learn_covariances(const Survey& survey, const SeparationOptions& options,
                          const Progress& progress);
-  /// What a passage's samples must be divided by.
-  [[nodiscard]] double unit() const { return unit_; }
+  /// That of every passage.
+  [[nodiscard]] const Levelling& levelling() const { return levelling_; }
   /// The bins in a block, if PSDTF was added.
   [[nodiscard]] std::optional<Index> band() const;
 
@@ -42,7 +42,7 @@ class SceneFilter {
   Bands bands_;
   std::vector<Dictionary> dictionaries_;
   Index sources_;
-  double unit_;
+  Levelling levelling_;
   std::optional<StereoImage> stereo_;
   std::optional<CovarianceFilter> covariances_;
 };

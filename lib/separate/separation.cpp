@@ -181,7 +181,8 @@ SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progr
     const Progress batch = filtering.step(first / at_once, ceil_div(blocks, at_once));
     parallel_for(std::ssize(found), batch, [&](Index n, const Progress& own) {
       const Index start = (first + n) * size;
-      const Passage passage(mixture_, stft_, start, std::min(size, frames - start), filter.unit());
+      const Passage passage(mixture_, stft_, start, std::min(size, frames - start),
+                            filter.levelling());
       found[n] = filter.stems_of(passage, options_.binary, own);
     });
     parallel_for(std::ssize(stems), [&](Index source) {

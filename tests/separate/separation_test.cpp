@@ -205,7 +205,7 @@ TEST_CASE("silence, single samples, offsets and many channels come through") {
   const MemorySource example(noise(10, 1, 2), kSeparationRate);
   for (const Samples& mixture :
        Stems{Samples::Zero(900, 2), noise(1, 1, 1), noise(700, 6, 1), gap,
-             Samples::Constant(900, 1, 0.5), noise(900, 1, 1).replicate(1, 2)}) {
+             Samples::Constant(900, 1, 0.3), noise(900, 1, 1).replicate(1, 2)}) {
     SeparationOptions options = blind(Method::kPsdtf);
     options.iterations = 2;
     CHECK(separated(mixture, options).summary.is_silent == (mixture == 0).all());
@@ -213,6 +213,13 @@ TEST_CASE("silence, single samples, offsets and many channels come through") {
       CHECK(stem.matrix().norm() <= 1.01 * mixture.matrix().norm());
     }
   }
+}
+
+TEST_CASE("a DC offset goes to the last stem and leaves the others as they were") {
+  const Stems notes = two_notes();
+  const Samples mixture = notes[0] + notes[1];
+  CHECK(snr(separated(mixture, blind(Method::kKl)).stems[0],
+            separated(mixture + 0.4, blind(Method::kKl)).stems[0]) > 40);
 }
 
 TEST_CASE("binary stems are the mixture under a mask of zeros and ones") {

@@ -102,17 +102,18 @@ class TileFactor {
   float reciprocals_[kTileSide];
 };
 
-// Moves one row of tiles into `panel`, with minus the identity in place of the diagonal tile.
-void take_row(float* matrix, Count tiles, Count row, float* panel) {
-  std::copy_n(matrix + tile_offset(row, 0), row * kTileArea, panel);
-  std::fill_n(matrix + tile_offset(row, 0), (row + 1) * kTileArea, 0.0F);
-  float* diagonal = panel + row * kTileArea;
+// Moves the pivot's row of tiles into `panel`, with minus the identity in place of the diagonal
+// tile.
+void take_row(float* matrix, Count tiles, Count pivot, float* panel) {
+  std::copy_n(matrix + tile_offset(pivot, 0), pivot * kTileArea, panel);
+  std::fill_n(matrix + tile_offset(pivot, 0), (pivot + 1) * kTileArea, 0.0F);
+  float* diagonal = panel + pivot * kTileArea;
   std::fill_n(diagonal, kTileArea, 0.0F);
   for (Count k = 0; k < kTileSide; ++k) diagonal[k * kTileSide + k] = -1;
-  for (Count column = row + 1; column < tiles; ++column) {
-    float* mirror = matrix + tile_offset(column, row);
+  for (Count below = pivot + 1; below < tiles; ++below) {
+    float* mirror = matrix + tile_offset(below, pivot);
     for (Count i = 0; i < kTileSide; ++i) {
-      float* out = panel + column * kTileArea + i * kTileSide;
+      float* out = panel + below * kTileArea + i * kTileSide;
       HWY_UNROLL(16)
       for (Count j = 0; j < kTileSide; ++j) out[j] = mirror[j * kTileSide + i];
     }
@@ -146,7 +147,7 @@ void blend(const float* bases, const float* weights, Count rank, Count size, flo
   for (Count start = 0; start < size; start += kSums * kLanes) {
     Vector sums[kSums];
     HWY_UNROLL(16)
-    for (Count n = 0; n < kSums; ++n) sums[n] = hn::Zero(kTag);
+    for (Vector& sum : sums) sum = hn::Zero(kTag);
     for (Count k = 0; k < rank; ++k) {
       const Vector weight = hn::Set(kTag, weights[k]);
       HWY_UNROLL(16)

@@ -45,7 +45,7 @@ TiledMatrices tiled(const std::vector<Eigen::MatrixXf>& bases, Index tiles) {
     for (Index row = 0; row < side; ++row) {
       const Index end = std::min(side, round_up(row + 1, kTileSide));
       for (Index column = 0; column < end; ++column) {
-        packed.at(k, row, column) = bases[k](column, row);
+        packed.at(k, row, column) = bases[k].col(row)[column];  // symmetric, and contiguous
       }
     }
     for (Index row = side; row < tiles * kTileSide; ++row) packed.at(k, row, row) = 1;

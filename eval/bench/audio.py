@@ -117,8 +117,8 @@ def psdtf(bench: Bench) -> Row:
 
 def declip(bench: Bench) -> Row:
     truth = _sources(bench, 20).sum(axis=0)
-    limit = np.quantile(abs(truth), 0.97)
-    clipped = truth.clip(-limit, limit)
+    truth /= np.quantile(abs(truth), 0.97)  # the peer looks for clipping at full scale
+    clipped = truth.clip(-1, 1)
     name = bench.save("clipped", clipped)
     program = bench.stemfill("repair", name, output="fixed.wav")
     python = timed(lambda: stemfill.repair(clipped, RATE))

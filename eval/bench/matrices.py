@@ -38,7 +38,7 @@ def nmf(bench: Bench, method: Literal["kl", "is"]) -> Row:
 
 
 def completion(bench: Bench) -> Row:
-    truth, holed = table(4000, 100) if bench.is_large else table(300, 30)
+    truth, holed = table(3000, 60) if bench.is_large else table(300, 30)
 
     def error(filled: Array) -> str:
         return f"{np.sqrt(np.mean((filled - truth)[np.isnan(holed)] ** 2)):.2f}"

@@ -35,7 +35,7 @@ def sources(bench: Bench) -> Row:
         "mir_eval": mir_eval.separation.bss_eval_sources,
         "fast_bss_eval": fast_bss_eval.bss_eval_sources,
     }
-    audio = music(60 if bench.is_large else 8)
+    audio = music(40 if bench.is_large else 8)
     return _row(bench, audio, functions, variant="sources", pairing="best")
 
 
@@ -50,5 +50,5 @@ def images(bench: Bench) -> Row:
 
 def windows(bench: Bench) -> Row:
     functions = {"stemfill": stemfill.evaluate, "museval": museval.evaluate}
-    audio = music(60, 2) if bench.is_large else music(8, 2)[:2]
+    audio = music(40, 2) if bench.is_large else music(8, 2)[:2]
     return _row(bench, audio, functions, variant="museval")

@@ -81,7 +81,7 @@ class Completion:
     doubt: float | None
     """The mean doubt in the masks, if the method used any."""
     unchanged: float
-    """The share of the recording that no binary mask explains, which is unchanged."""
+    """The share of the recording that is unchanged, as completing it would do harm."""
 
 
 def _as_masks(masks: Stems, stems: Stems) -> list[tuple[str, list[Floats]]]:

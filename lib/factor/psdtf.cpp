@@ -172,8 +172,7 @@ std::vector<double> Psdtf::fit(const Blocks& data, const Grid& activations,
   std::vector<double> costs;
   for (int iteration = 0; iteration < options_.iterations && !frames.empty(); ++iteration) {
     const Progress step = progress.step(iteration, options_.iterations);
-    Evaluation state =
-        evaluate(audible, gains, iteration, true, step.part(0, 0.9));
+    Evaluation state = evaluate(audible, gains, iteration, true, step.part(0, 0.9));
     const bool is_annealing = options_.anneal_from && 2 * (iteration - 1) < options_.iterations;
     if (options_.tolerance > 0 && !costs.empty() && !is_annealing &&
         costs.back() - state.cost < options_.tolerance) {

@@ -91,10 +91,10 @@ class CompleteCommand final : public Command {
       console.say("  {}: {:.0f}% of bins filled", stems[n].stem().string(), 100 * summary.holes[n]);
     }
     if (summary.doubt) console.say("Doubt in the masks: {:.2f}.", *summary.doubt);
-    if (summary.unchanged == 0) return;
+    if (summary.unchanged < 0.005) return;
     console.say("{:.0f}% of the audio passes through unchanged: {}.", 100 * summary.unchanged,
                 has_masks ? "at this STFT, a stem cannot be improved without its --mixture"
-                          : "those masks do not explain it");
+                          : "no holes show there");
   }
 
   std::vector<Path> operands_;

@@ -46,7 +46,7 @@ TEST_CASE("mask and complete do the main job from files") {
   CHECK(snr(folder.flute, load_audio(folder / "one/flute.flac")) > before + 1);
 
   CHECK(contains(run_stemfill(folder, {"complete", "in", "-o", "same"}).out, "no holes"));
-  CHECK((load_audio(folder / "same/flute.wav") == folder.flute).all());
+  CHECK((load_audio(folder / "same/flute.wav") == load_audio(folder / "in/flute.wav")).all());
 }
 
 TEST_CASE("complete refuses bad input with one message and no output") {

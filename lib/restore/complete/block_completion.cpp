@@ -20,36 +20,68 @@ MaskedChannel loudest_stems(const Stft& stft, const StemBlock& block, Index chan
   return {stft.forward(block.mixture_signal(channel)), binary_masks(powers)};
 }
 
-}  // namespace
-
-// Nothing if binary masks do not explain this channel of the block, as after an edit that moved
-// the frame grid. Completing it would then do harm.
-std::optional<MaskedChannel> BlockCompletion::read_masks(const Stft& stft, const StemBlock& block,
-                                                         Index channel) const {
+// Fills in the masks, and returns for each frame whether they explain the stems there.
+Signal recover_masks(const Stft& stft, const StemBlock& block, Index channel,
+                     MaskedChannel& masked) {
   const Index count = std::ssize(block.stems);
-  MaskedChannel masked{stft.forward(block.mixture_signal(channel)), {}};
-  if (given_ != nullptr) {
-    masked.masks = given_->read(stft, block.start, channel, count);
-    return masked;
-  }
-
   std::vector<Grid> gains(count);
   std::vector<Misfit> misfits(count == 2 ? 1 : count);
   parallel_for(std::ssize(misfits), [&](Index stem) {
     RecoveredMask found = recover_mask(stft, masked.mixture, block.stem_signal(stem, channel),
-                                       recovery_steps(settings_));
+                                       recovery_steps(stft.settings()));
     gains[stem] = std::move(found.gains);
-    misfits[stem] = found.misfit;
+    misfits[stem] = std::move(found.misfit);
   });
-  Misfit total;
-  for (const Misfit& misfit : misfits) {
-    total.error += misfit.error;
-    total.shared += misfit.shared;
-  }
-  if (total.decibels() > kMaxBlockMisfit) return std::nullopt;
   if (count == 2) gains.back() = 1 - gains.front();
   masked.masks = binary_masks(gains);
-  return masked;
+  for (std::size_t stem = 1; stem < misfits.size(); ++stem) {
+    misfits.front().error += misfits[stem].error;
+    misfits.front().shared += misfits[stem].shared;
+  }
+  return misfits.front().explained(stft.settings());
+}
+
+// A value for each frame, interpolated for each sample.
+Signal per_sample(const Stft& stft, const Signal& values) {
+  const StftSettings& grid = stft.settings();
+  Signal samples((values.size() - 1) * grid.hop);
+  const Signal ramp = Signal::LinSpaced(grid.hop + 1, 0, 1).head(grid.hop);
+  for (Index frame = 0; frame + 1 < values.size(); ++frame) {
+    samples.segment(frame * grid.hop, grid.hop) =
+        values[frame] + (values[frame + 1] - values[frame]) * ramp;
+  }
+  return samples.segment(-grid.offset, stft.length());
+}
+
+// Moves one channel of a stem toward an estimate, by a share for each sample.
+void move_stem(StemBlock& block, Index stem, Index channel, const Signal& estimate,
+               const Signal& share) {
+  auto samples = block.stems[stem].col(channel);
+  samples += share.cast<double>() * (block.level * estimate.cast<double>() - samples);
+}
+
+}  // namespace
+
+// Where binary masks do not explain the stems, as after an edit that moved the frame grid,
+// completing them would do harm.
+void BlockCompletion::add_channel(const Stft& stft, const StemBlock& block, Index channel,
+                                  Group& group) {
+  MaskedChannel masked{stft.forward(block.mixture_signal(channel)), {}};
+  Signal explained = Signal::Ones(stft.frames());
+  if (given_ != nullptr) {
+    masked.masks = given_->read(stft, block.start, channel, std::ssize(block.stems));
+  } else {
+    explained = recover_masks(stft, block, channel, masked);
+  }
+  if (explained.sum() == 0) return;
+
+  for (std::size_t stem = 0; stem < holes_.size(); ++stem)
+    holes_[stem] += 1 - masked.masks[stem].mean();
+  ++completed_;
+  trusted_ += explained.cast<double>().mean();
+  group.channels.push_back(channel);
+  group.masked.push_back(std::move(masked));
+  group.trust.push_back(per_sample(stft, explained));
 }
 
 void BlockCompletion::complete_together(const Stft& stft, Group& group, StemBlock& block,
@@ -57,7 +89,7 @@ void BlockCompletion::complete_together(const Stft& stft, Group& group, StemBloc
   // A rectangular window's bins leak into each other far too much to be modelled one by one. So
   // such stems are seen afresh through a Hann window, and moved half-way to that estimate.
   const bool is_rectangular = settings_.window == Window::kRectangular;
-  const double step = is_rectangular ? 0.5 : 1;
+  const float step = is_rectangular ? 0.5F : 1;
   std::optional<Stft> hann;
   if (is_rectangular) {
     hann.emplace(StftSettings{Window::kHann, settings_.size, settings_.size / 4}, stft.length());
@@ -73,15 +105,14 @@ void BlockCompletion::complete_together(const Stft& stft, Group& group, StemBloc
     const std::vector<Signal>& found = posterior.stems[n];
     const Index channel = group.channels[n];
     Eigen::ArrayXd rest = block.mixture.col(channel);
-    for (std::size_t stem = 0; stem < found.size(); ++stem) {
-      auto samples = block.stems[stem].col(channel);
-      samples += step * (block.level * found[stem].cast<double>() - samples);
-      rest -= samples;
+    for (Index stem = 0; stem < std::ssize(found); ++stem) {
+      move_stem(block, stem, channel, found[stem], step * group.trust[n]);
+      rest -= block.stems[stem].col(channel);
     }
     // The loudest stem takes the rounding errors, so that the stems add up to the mixture.
     const auto loudest =
         std::ranges::max_element(found, {}, [](const Signal& stem) { return stem.square().sum(); });
-    block.stems[loudest - found.begin()].col(channel) += rest;
+    block.stems[loudest - found.begin()].col(channel) += group.trust[n].cast<double>() * rest;
   }
 }
 
@@ -97,7 +128,7 @@ void BlockCompletion::complete_apart(const Stft& stft, const Group& group, StemB
                                             thesis_nmf(options_), progress.step(job, jobs))
                               : complete_lone_stem(stft, block.stem_signal(stem, group.channels[n]),
                                                    masked.masks[stem]);
-    block.stems[stem].col(group.channels[n]) = block.level * filled.cast<double>();
+    move_stem(block, stem, group.channels[n], filled, group.trust[n]);
   }
 }
 
@@ -113,14 +144,8 @@ void BlockCompletion::run(StemBlock& block, const Progress& progress) {
     const Progress part = progress.step(first / 2, ceil_div(channels, 2));
     Group group;
     for (Index channel = first; channel < std::min(first + 2, channels); ++channel) {
-      std::optional<MaskedChannel> found = read_masks(stft, block, channel);
+      add_channel(stft, block, channel, group);
       part(0);
-      if (!found) continue;
-      for (std::size_t stem = 0; stem < holes_.size(); ++stem)
-        holes_[stem] += 1 - found->masks[stem].mean();
-      ++completed_;
-      group.channels.push_back(channel);
-      group.masked.push_back(std::move(*found));
     }
     if (options_.method || is_lone) {
       complete_apart(stft, group, block, part);
@@ -131,7 +156,7 @@ void BlockCompletion::run(StemBlock& block, const Progress& progress) {
 }
 
 void BlockCompletion::summarise(CompleteSummary& summary) const {
-  summary.unchanged = 1 - static_cast<double>(completed_) / seen_;
+  summary.unchanged = 1 - trusted_ / seen_;
   if (completed_ == 0) return;
   if (doubts_) summary.doubt = *doubts_ / completed_;
   std::ranges::transform(holes_, summary.holes.begin(),

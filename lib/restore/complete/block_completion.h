@@ -21,10 +21,11 @@ class BlockCompletion {
   struct Group {
     std::vector<Index> channels;
     std::vector<MaskedChannel> masked;
+    /// For each sample, from 1 where the masks explain the stems to 0 where they do not.
+    std::vector<Signal> trust;
   };
 
-  [[nodiscard]] std::optional<MaskedChannel> read_masks(const Stft& stft, const StemBlock& block,
-                                                        Index channel) const;
+  void add_channel(const Stft& stft, const StemBlock& block, Index channel, Group& group);
   void complete_together(const Stft& stft, Group& group, StemBlock& block,
                          const Progress& progress);
   void complete_apart(const Stft& stft, const Group& group, StemBlock& block,
@@ -38,6 +39,7 @@ class BlockCompletion {
   // Sums over blocks and channels.
   std::vector<double> holes_;
   std::optional<double> doubts_;
+  double trusted_ = 0;
   int seen_ = 0;
   int completed_ = 0;
 };

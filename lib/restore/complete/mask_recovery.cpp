@@ -56,14 +56,27 @@ Misfit misfit_of(const Stft& stft, const Spectrogram& mixture, const Signal& ste
     if (!inside.has(frame)) return;
     error[frame] = bins.segment(inside.first_bin, inside.bins).matrix().squaredNorm();
   });
-  return {error.sum(), shared.sum()};
+  return {error, shared};
 }
 
 }  // namespace
 
 double Misfit::decibels() const {
   constexpr double kSilence = 1e-30;
-  return 10 * std::log10((error + kSilence) / (shared + kSilence));
+  return 10 * std::log10((error.sum() + kSilence) / (shared.sum() + kSilence));
+}
+
+Signal Misfit::explained(const StftSettings& settings) const {
+  // -12 dB: laxer than the search, since the grid is known and quiet passages have more noise.
+  constexpr double kMaxShare = 0.06;
+  const Index reach = ceil_div(4 * settings.size, settings.hop);
+  return Signal::NullaryExpr(error.size(), [&](Index frame) {
+    const Index first = std::max<Index>(frame - reach, 0);
+    const Index count = std::min(frame + reach + 1, error.size()) - first;
+    return error.segment(first, count).sum() < kMaxShare * shared.segment(first, count).sum()
+               ? 1.0F
+               : 0.0F;
+  });
 }
 
 // Douglas-Rachford splitting between the spectrograms that resynthesise to the stem and those that

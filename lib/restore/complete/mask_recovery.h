@@ -4,20 +4,21 @@
 
 namespace stemfill {
 
-/// How much of a stem a binary mask leaves unexplained.
+/// How much of a stem a binary mask leaves unexplained in each frame; zero in those at the ends.
 struct Misfit {
-  double error = 0;
-  /// The yardstick: over all bins, the lesser energy of the stem and the rest of the mixture.
-  double shared = 0;
+  Eigen::ArrayXd error;
+  /// The yardstick: over the bins, the lesser energy of the stem and of the rest of the mixture.
+  Eigen::ArrayXd shared;
 
-  /// Binary masks on the right grid reach -30 or less; soft masks and clean stems stay above -13.
+  /// Over all frames. Binary masks on the right grid reach -25 or less; soft masks and clean stems
+  /// stay above -15, as a rule.
   [[nodiscard]] double decibels() const;
+  /// For each frame, 1 if the mask explains the stem around it, otherwise 0.
+  [[nodiscard]] Signal explained(const StftSettings& settings) const;
 };
 
 /// Above this misfit in its most telling excerpt, a stem was not cut by a binary mask on a grid.
 constexpr double kMaxBinaryMisfit = -18;
-/// The same for any block, once the grid is known. Rounding noise counts for more in quiet ones.
-constexpr double kMaxBlockMisfit = -13;
 
 struct RecoveredMask {
   /// Near 1 where the stem kept the mixture's bin, near 0 where it has a hole.

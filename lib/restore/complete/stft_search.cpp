@@ -14,6 +14,9 @@ namespace {
 
 constexpr Index kSmallestSizeToSearch = 256;
 constexpr Index kMaxRedundancyToSearch = 8;
+// In fewer windows than this, the free frames at the ends would let any stem pass for masked.
+constexpr Index kMinWindows = 4;
+constexpr Index kMinDenseWindows = 8;
 constexpr int kScreeningSteps = 8;
 constexpr std::size_t kFinalistsPerOverlap = 2;
 // A band tells the offset to within this part of a window.
@@ -80,13 +83,13 @@ double rise_off_grid(const Trial& trial, Measure measure) {
 class StftSearch {
  public:
   StftSearch(const Excerpt& excerpt, const StftOptions& known) : excerpt_(excerpt), known_(known) {
-    for (Index size = kSmallestSizeToSearch;
-         size <= std::min(kLargestSizeToSearch, excerpt.stem.size()); size *= 2) {
+    for (Index size = kSmallestSizeToSearch; size <= kLargestSizeToSearch; size *= 2) {
       if (!known.hop || (size >= *known.hop && size <= kMaxRedundancy * *known.hop)) {
         sizes_.push_back(size);
       }
     }
     if (known.size) sizes_ = {*known.size};
+    std::erase_if(sizes_, [&](Index size) { return kMinWindows * size > excerpt.stem.size(); });
     probes_.resize(sizes_.size());
     parallel_for(std::ssize(sizes_), [&](Index n) {
       probes_[n].emplace(excerpt, sizes_[n], hop_of(sizes_[n], kMaxRedundancyToSearch));
@@ -101,6 +104,7 @@ class StftSearch {
       for (std::size_t n = 0; n < sizes_.size(); ++n) {
         const StftSettings grid{Window::kRectangular, sizes_[n], hop_of(sizes_[n], redundancy), 0,
                                 known_.symmetric};
+        if (grid.is_dense() && kMinDenseWindows * grid.size > excerpt_.stem.size()) continue;
         grids.push_back({&*probes_[n], grid.shifted(known_.offset.value_or(0))});
       }
       try_tapered_windows(grids);

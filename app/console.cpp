@@ -30,7 +30,10 @@ void catch_signals() {
 void Console::print(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   erase_progress();
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  const bool is_written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  // A reader that has seen enough, such as head, must not cost the job its files.
+  if (!is_written && errno != EPIPE) {
     throw Error("cannot write to standard output: {}", std::generic_category().message(errno));
   }
 }

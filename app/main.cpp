@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <csignal>
 #include <new>
@@ -13,6 +15,20 @@ namespace {
 
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
+
+// Each step of a job frees arrays that the next allocates again. Left to itself, glibc returns
+// them to the system in between, and up to half of the time goes into page faults.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  constexpr int kMebibyte = 1 << 20;
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread allocates yet
+  mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
+  mallopt(M_TRIM_THRESHOLD, 128 * kMebibyte);
+  mallopt(M_TOP_PAD, 16 * kMebibyte);
+  mallopt(M_ARENA_MAX, 2);  // each arena would keep a hoard of its own
+  // NOLINTEND(concurrency-mt-unsafe)
+#endif
+}
 
 bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h"; }
 
@@ -53,6 +69,7 @@ void run_program(Console& console, const std::vector<std::string>& words) {
 
 int main(int count, char** words) {
   using namespace stemfill::app;
+  keep_freed_memory();
   // These become write errors, after which partial files are removed.
   for (const int signal : {SIGXFSZ, SIGPIPE}) static_cast<void>(std::signal(signal, SIG_IGN));
   Console console;

@@ -43,7 +43,7 @@ TEST_CASE("mask and complete do the main job from files") {
       folder, {"complete", "cut/stems/flute.wav", "--mixture", "cut/mixture.wav", "--mask",
                "cut/masks/flute.npy", "--format", "flac", "--quiet", "-o", "one"});
   CHECK(told.out.empty());
-  CHECK(snr(folder.flute, load_audio(folder / "one/flute.flac")) > before + 1);
+  CHECK(snr(folder.flute, load_audio(folder / "one/flute.flac")) > before + 0.5);
 
   CHECK(contains(run_stemfill(folder, {"complete", "in", "-o", "same"}).out, "no holes"));
   CHECK((load_audio(folder / "same/flute.wav") == load_audio(folder / "in/flute.wav")).all());

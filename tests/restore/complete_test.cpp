@@ -96,7 +96,7 @@ TEST_CASE("completion finds the STFT, improves both stems and keeps their sum") 
     CHECK(completed.summary.stft.value_or(StftSettings{}).describe() == stft.describe());
     CHECK(completed.summary.holes[0] == doctest::Approx(1 - cut.masks[0].mean()).epsilon(0.01));
     CHECK(gain(originals[0], cut.stems[0], completed.stems[0]) >
-          (stft.window == Window::kRectangular ? 0.1 : 1));
+          (stft.window == Window::kRectangular ? 0.3 : 1));
     CHECK(snr(cut.stems[0] + cut.stems[1], completed.stems[0] + completed.stems[1]) > 200);
   }
 }

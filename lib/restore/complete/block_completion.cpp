@@ -84,22 +84,24 @@ void BlockCompletion::add_channel(const Stft& stft, const StemBlock& block, Inde
   group.trust.push_back(per_sample(stft, explained));
 }
 
-void BlockCompletion::complete_together(const Stft& stft, Group& group, StemBlock& block,
-                                        const Progress& progress) {
-  // A rectangular window's bins leak into each other far too much to be modelled one by one. So
-  // such stems are seen afresh through a Hann window, and moved half-way to that estimate.
-  const bool is_rectangular = settings_.window == Window::kRectangular;
-  const float step = is_rectangular ? 0.5F : 1;
-  std::optional<Stft> hann;
-  if (is_rectangular) {
-    hann.emplace(StftSettings{Window::kHann, settings_.size, settings_.size / 4}, stft.length());
-    for (std::size_t n = 0; n < group.channels.size(); ++n) {
-      group.masked[n] = loudest_stems(*hann, block, group.channels[n]);
-    }
-  }
-  const Posterior posterior =
-      complete_posterior(hann ? *hann : stft, rate_, group.masked, options_, progress);
-  doubts_ = doubts_.value_or(0) + posterior.doubt * static_cast<double>(group.channels.size());
+// A rectangular window's bins leak into each other far more than the model allows for, and its
+// estimate overshoots. One through a Hann window errs otherwise, and part of each is safe.
+void BlockCompletion::complete_rectangular(const Stft& stft, Group& group, StemBlock& block,
+                                           const Progress& progress) {
+  constexpr float kOwnStep = 0.35F;
+  constexpr float kHannStep = 0.2F;
+  const Stft hann({Window::kHann, 2 * settings_.size, settings_.size}, stft.length());
+  std::vector<MaskedChannel> views;
+  for (const Index channel : group.channels) views.push_back(loudest_stems(hann, block, channel));
+  complete_together(stft, group, kOwnStep, block, progress.step(0, 2));
+  group.masked = std::move(views);
+  complete_together(hann, group, kHannStep, block, progress.step(1, 2));
+}
+
+void BlockCompletion::complete_together(const Stft& stft, const Group& group, float step,
+                                        StemBlock& block, const Progress& progress) {
+  const Posterior posterior = complete_posterior(stft, rate_, group.masked, options_, progress);
+  doubts_.push_back(posterior.doubt);
 
   for (std::size_t n = 0; n < group.channels.size(); ++n) {
     const std::vector<Signal>& found = posterior.stems[n];
@@ -147,10 +149,13 @@ void BlockCompletion::run(StemBlock& block, const Progress& progress) {
       add_channel(stft, block, channel, group);
       part(0);
     }
+    if (group.channels.empty()) continue;
     if (options_.method || is_lone) {
       complete_apart(stft, group, block, part);
-    } else if (!group.channels.empty()) {
-      complete_together(stft, group, block, part);
+    } else if (settings_.window == Window::kRectangular) {
+      complete_rectangular(stft, group, block, part);
+    } else {
+      complete_together(stft, group, 1, block, part);
     }
   }
 }
@@ -158,7 +163,8 @@ void BlockCompletion::run(StemBlock& block, const Progress& progress) {
 void BlockCompletion::summarise(CompleteSummary& summary) const {
   summary.unchanged = 1 - trusted_ / seen_;
   if (completed_ == 0) return;
-  if (doubts_) summary.doubt = *doubts_ / completed_;
+  if (!doubts_.empty())
+    summary.doubt = Eigen::Map<const Signal>(doubts_.data(), std::ssize(doubts_)).mean();
   std::ranges::transform(holes_, summary.holes.begin(),
                          [&](double sum) { return sum / completed_; });
 }

@@ -26,7 +26,9 @@ class BlockCompletion {
   };
 
   void add_channel(const Stft& stft, const StemBlock& block, Index channel, Group& group);
-  void complete_together(const Stft& stft, Group& group, StemBlock& block,
+  void complete_rectangular(const Stft& stft, Group& group, StemBlock& block,
+                            const Progress& progress);
+  void complete_together(const Stft& stft, const Group& group, float step, StemBlock& block,
                          const Progress& progress);
   void complete_apart(const Stft& stft, const Group& group, StemBlock& block,
                       const Progress& progress) const;
@@ -36,9 +38,9 @@ class BlockCompletion {
   int rate_;
   const GivenMasks* given_;
 
+  std::vector<float> doubts_;
   // Sums over blocks and channels.
   std::vector<double> holes_;
-  std::optional<double> doubts_;
   double trusted_ = 0;
   int seen_ = 0;
   int completed_ = 0;

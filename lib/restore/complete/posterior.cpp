@@ -83,8 +83,8 @@ BandOptions effort_for(const Band& band, const StftSettings& grid, const Complet
     return std::max(static_cast<int>(std::lround(effort * full)), least);
   };
   // With poor masks, further rounds would only learn the masks' errors.
-  const double usual_rounds = kPosteriorRounds * (1 - 0.35 * std::min(doubt / kPoorDoubt, 1.0F));
-  return {.rounds = scaled(options.iterations ? *options.iterations : usual_rounds, 1),
+  const double usual_rounds = kPosteriorRounds * (1 - 0.6 * std::min(doubt / kPoorDoubt, 1.0F));
+  return {.rounds = options.iterations ? scaled(*options.iterations, 1) : scaled(usual_rounds, 2),
           .solver_steps = scaled(grid.is_dense() ? 6 : 16, 3),
           .rank = scaled(options.rank.value_or(kPosteriorRank), 1),
           .first_updates = scaled(14, 8),
@@ -118,21 +118,20 @@ Posterior complete_posterior(const Stft& stft, int rate, const std::vector<Maske
   std::vector<Band> bands = plan_bands(stft.settings(), rate);
   weigh_bands(channels, bands);
   Posterior posterior;
-  Tally tally(progress, std::ssize(bands));
+  constexpr double kTrialShare = 0.1;
   const auto trial = [&](const Stft& small, const auto& cut) {
-    return estimate_doubt(small, cut, tally.waiting());
+    return estimate_doubt(small, cut, progress.part(0, kTrialShare));
   };
   posterior.doubt = options.doubt
                         ? static_cast<float>(*options.doubt)
                         : in_band(stft, std::ranges::max(bands, {}, &Band::stake), channels, trial);
 
   std::vector<BandChanges> changes(bands.size());
-  parallel_for(std::ssize(bands), [&](Index n) {
+  parallel_for(std::ssize(bands), progress.part(kTrialShare, 1), [&](Index n, const Progress& own) {
     const BandOptions effort = effort_for(bands[n], stft.settings(), options, posterior.doubt);
     changes[n] = in_band(stft, bands[n], channels, [&](const Stft& small, const auto& cut) {
-      return complete_band(small, cut, effort, tally.waiting());
+      return complete_band(small, cut, effort, own);
     });
-    tally.add();
   });
 
   for (std::size_t channel = 0; channel < channels.size(); ++channel) {

@@ -4,9 +4,10 @@
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
-#include <charconv>
 #include <cmath>
 #include <map>
+
+#include "stemfill/core/numbers.h"
 
 namespace stemfill::app {
 namespace {
@@ -16,14 +17,11 @@ namespace po = boost::program_options;
 template <class Number>
 void convert_number(const std::string& text, Number& target, const std::string& label,
                     std::string_view kind) {
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, target);
-  if (error == std::errc::result_out_of_range) {
-    throw UsageError("{} is {}, which is out of range", label, text);
-  }
-  if (error != std::errc() || end != last || std::isnan(static_cast<double>(target))) {
+  const std::optional<Number> number = parse_number<Number>(text);
+  if (!number || std::isnan(static_cast<double>(*number))) {
     throw UsageError("{} is '{}', but must be {}", label, text, kind);
   }
+  target = *number;
 }
 
 std::vector<po::option> split_words(const std::vector<Option>& options,
@@ -144,10 +142,10 @@ std::string Arguments::usage() const {
 }
 
 void Arguments::convert(const std::string& text, int& target, const std::string& label) {
-  convert_number(text, target, label, "a whole number");
+  convert_number(text, target, label, "a whole number within range");
 }
 void Arguments::convert(const std::string& text, long& target, const std::string& label) {
-  convert_number(text, target, label, "a whole number");
+  convert_number(text, target, label, "a whole number within range");
 }
 void Arguments::convert(const std::string& text, unsigned long& target, const std::string& label) {
   convert_number(text, target, label, "a whole number from 0");

@@ -38,19 +38,22 @@ class CompleteCommand final : public Command {
         .default_text =
         fmt::format("{}; {} with a method", kPosteriorRounds, NmfOptions().iterations);
     arguments.option("seed", "N", options_.seed, "the random seed");
-    arguments.option("penalty", "X", options_.penalty,
+    arguments.option("penalty", "WEIGHT", options_.penalty,
                      "a method's weight (default: the thesis's for l1 and cosine, otherwise none)");
-    arguments.option("tolerance", "X", options_.tolerance,
+    arguments.option("tolerance", "SHARE", options_.tolerance,
                      "stop a method when its cost falls by less than this share (default: never)");
     arguments.option("restarts", "N", options_.restarts, "a method's random starts").default_text =
         fmt::format("{}", NmfOptions().restarts);
+    arguments.option("nu", "NU", options_.degrees_of_freedom, "degrees of freedom of --method t")
+        .default_text = fmt::format("{}", NmfOptions().degrees_of_freedom);
     declare_format(arguments, format_);
     report_.declare(arguments);
   }
 
   void run(Job& job) override {
     options_.validate();
-    const StemFiles files = gather_stems(operands_);
+    StemFiles files = gather_stems(operands_);
+    if (mixture_) leave_out(*mixture_, files.stems);
     const AudioReaders stems = job.open(files.stems);
     if (files.mixture) job.outputs().protect(*files.mixture);
     if (!mixture_) mixture_ = files.mixture;
@@ -84,7 +87,8 @@ class CompleteCommand final : public Command {
     if (!summary.stft) {
       return console.say(
           "Found no holes: the stems are clean or soft-masked, so they pass through unchanged.\n"
-          "If they were cut with an unusual STFT, give its --window-size and --hop.");
+          "If they were cut with an unusual STFT, give its --window-size and --hop. A mixture\n"
+          "must have the level and timing of the stems.");
     }
     console.say("Found binary masks: {}.", summary.stft->describe());
     for (std::size_t n = 0; n < stems.size() && summary.unchanged < 1; ++n) {

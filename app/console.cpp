@@ -14,7 +14,9 @@ namespace {
 
 std::atomic<int> caught_signal = 0;
 
-void catch_signals() {
+}  // namespace
+
+void Console::catch_signals() {
   struct sigaction action {};
   action.sa_handler = [](int signal) { caught_signal = signal; };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
@@ -24,8 +26,6 @@ void catch_signals() {
     if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);  // as under nohup
   }
 }
-
-}  // namespace
 
 void Console::print(std::string_view text) {
   const std::scoped_lock lock(mutex_);

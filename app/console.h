@@ -36,9 +36,10 @@ class Console {
   /// All that say() and warn() were given, quiet or not.
   [[nodiscard]] const std::vector<std::string>& remarks() const { return remarks_; }
 
-  /// Shows the share done and the time left, on a terminal. From the first call on, Ctrl-C stops
-  /// the job at its next report; a second Ctrl-C stops it at once.
+  /// Shows the share done and the time left, on a terminal, and stops the job after Ctrl-C.
   Progress progress();
+  /// From here on, Ctrl-C stops the job at its next report of progress; a second stops it at once.
+  static void catch_signals();
   /// Throws Interrupted if Ctrl-C was pressed.
   static void check_interrupt();
 

@@ -37,7 +37,7 @@ class ExperimentCommand final : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.operands("synthetic|audio SOURCE SOURCE|chords [NOTE...]", operands_);
+    arguments.operands("synthetic|audio|chords [SOURCE...]", operands_);
     arguments.output("DIR", folder_,
                      "gets results.csv, summaries, plots and a journal to resume from");
     arguments.flag("full", sweep_.full,

@@ -21,6 +21,10 @@ std::unique_ptr<AudioReader> Job::open(const Path& path) {
   return std::move(open(std::vector{path}).front());
 }
 
-Outputs& Job::outputs() { return outputs_ ? *outputs_ : outputs_.emplace(force); }
+Outputs& Job::outputs() {
+  if (outputs_) return *outputs_;
+  Console::catch_signals();
+  return outputs_.emplace(force);
+}
 
 }  // namespace stemfill::app

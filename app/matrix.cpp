@@ -39,7 +39,7 @@ class MatrixCommand final : public Command {
     ModelRequest& model = options_.model;
     arguments.choice("method", model.method, kNmfMethodNames,
                      "this NMF alone; with --rank, nothing is tuned (default: chosen and blended)");
-    arguments.option("rank", "K", model.rank, "components (default: chosen)");
+    arguments.option("rank", "N", model.rank, "components (default: chosen)");
     arguments.option("penalty", "WEIGHT", model.penalty,
                      "of l1, cosine or the ridge (default: chosen; none with --method and --rank)");
     arguments.option("iterations", "N", model.iterations,
@@ -58,7 +58,7 @@ class MatrixCommand final : public Command {
 
     arguments.option("header", "ROWS", table_.header_rows,
                      "rows above the numbers (default: found)");
-    arguments.option("labels", "COLUMNS", table_.label_columns,
+    arguments.option("label-columns", "N", table_.label_columns,
                      "columns to the left of the numbers (default: found)");
     arguments.choice("decimal", table_.decimal_mark, kDecimalMarks,
                      "decimal mark (default: found)");

@@ -67,8 +67,8 @@ class ScoreCommand final : public Command {
     job.console.warn(results.all_notes());
     if (csv != nullptr) csv->append(scores_csv(results));
     if (windows != nullptr) windows->append(windows_csv(results));
-    if (museval_folder_) write_museval_files(job, results);
     if (report_.is_wanted()) write_report(job, list, results);
+    if (museval_folder_) write_museval_files(job, results);  // last, as these appear at once
     print(job, results);
     if (!results.failures.empty()) {
       job.outputs().commit();

@@ -1,6 +1,7 @@
 #include "audio_options.h"
 #include "command.h"
 #include "report.h"
+#include "stemfill/io/stem_folder.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill::app {
@@ -95,6 +96,11 @@ class SeparateCommand final : public Command {
     }
     const SeparationSummary summary = separation.run(stems, job.console.progress());
     job.console.warn(audio.finish());
+    for (const Path& path : list_stems(folder_).stems) {
+      if (std::ranges::count(separation.names(), path.stem().string()) > 0) continue;
+      job.console.warn(
+          fmt::format("{} was there before, and is not one of these stems", path.string()));
+    }
     if (summary.is_silent) {
       job.console.say("{} is silent, and so are its {} stems.", mixture->name(), stems.size());
     } else {

@@ -42,7 +42,7 @@ std::string bash_cases(const Command::About& about, const Arguments& arguments) 
       esac ;;
 )",
                      about.name, after_option, options,
-                     words.empty() ? "files=1" : "words='" + words + "'");
+                     words.empty() ? "files=1" : "words='" + words + "' files=1");
 }
 
 std::string bash_completion() {

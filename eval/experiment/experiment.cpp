@@ -1,8 +1,9 @@
 #include "stemfill/eval/experiment/experiment.h"
 
-#include <charconv>
+#include <algorithm>
 
 #include "stemfill/core/error.h"
+#include "stemfill/core/numbers.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
 #include "stemfill/eval/experiment/journal.h"
@@ -19,15 +20,11 @@ void write_if_new(const Path& path, const std::string& text, Outputs& outputs) {
 }  // namespace
 
 Shard Shard::parse(std::string_view text) {
-  const auto read = [](std::string_view digits, Index& value) {
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    return error == std::errc() && end == digits.data() + digits.size();
-  };
+  const std::size_t slash = std::min(text.find('/'), text.size());
   Shard shard;
-  const std::size_t slash = text.find('/');
-  if (slash == std::string_view::npos || !read(text.substr(0, slash), shard.number) ||
-      !read(text.substr(slash + 1), shard.count) || shard.number < 1 ||
-      shard.number > shard.count) {
+  shard.number = parse_number<Index>(text.substr(0, slash)).value_or(0);
+  shard.count = parse_number<Index>(text.substr(std::min(slash + 1, text.size()))).value_or(0);
+  if (shard.number < 1 || shard.number > shard.count) {
     throw UsageError("--shard is '{}', but must be I/N with I from 1 to N, such as 3/8", text);
   }
   return shard;
@@ -42,7 +39,7 @@ RunSummary run(const Experiment& experiment, const Path& folder, Outputs& output
   Journal journal(folder / "journal",
                   fmt::format("stemfill {} {}", version(), experiment.settings()));
   Journal::Contents done = journal.read(columns.size());
-  if (done.foreign_file && !options.replace) {
+  if (done.foreign_file && done.jobs.empty() && !options.replace) {
     throw Error(
         "{} holds an experiment with other settings (see the first line of {}); choose another "
         "folder, or use --force",

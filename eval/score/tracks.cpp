@@ -153,6 +153,10 @@ TrackFiles files_of(const Track& track) {
   const ScorePaths& paths = track.paths;
   TrackFiles files{stems_at(paths.references), stems_at(paths.estimates), {}, paths.mixture};
   if (paths.baseline) files.baseline = stems_at(*paths.baseline);
+  if (paths.mixture) {
+    leave_out(*paths.mixture, files.references);
+    leave_out(*paths.mixture, files.estimates);
+  }
   return files;
 }
 

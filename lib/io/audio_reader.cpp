@@ -53,6 +53,22 @@ bool has_xing_header(const File& file) {
   return head.find("Xing") != std::string::npos || head.find("Info") != std::string::npos;
 }
 
+// libsndfile reads what there is of a WAV or AIFF file, and keeps quiet about the rest.
+bool is_shorter_than_declared(const File& file) {
+  constexpr std::int64_t kSlack = 64;                // writers differ on what the size includes
+  constexpr std::int64_t kUnknownFrom = 0x7fff0000;  // what those that stream write in its place
+  std::string head(8, '\0');
+  file.read(0, head.data(), head.size());
+  if (head.starts_with("RIFF")) {
+    std::reverse(head.begin() + 4, head.end());
+  } else if (!head.starts_with("RIFX") && !head.starts_with("FORM")) {
+    return false;
+  }
+  std::int64_t size = 0;
+  for (const unsigned char digit : head.substr(4)) size = size * 256 + digit;
+  return size > file.size() + kSlack && size < kUnknownFrom;
+}
+
 }  // namespace
 
 struct AudioReader::Opened {
@@ -65,7 +81,12 @@ struct AudioReader::Opened {
           "{} is an MP3 without a Xing header: it starts 1105 samples late and may end early; {}",
           file.name(), conversion_advice(file)));
     }
-    if (!is_plain(info.format)) decode();
+    if (!is_plain(info.format)) {
+      decode();
+    } else if (is_shorter_than_declared(file)) {
+      warnings.push_back(
+          fmt::format("{} is cut short: only {} samples can be read", file.name(), info.frames));
+    }
   }
 
   void decode() {

@@ -49,11 +49,24 @@ StemFiles gather_stems(const std::vector<Path>& operands) {
       continue;
     }
     const StemFiles listed = list_stems(operand);
-    if (listed.stems.empty()) throw Error("the folder {} holds no stems", operand.string());
+    if (listed.stems.empty()) {
+      const bool is_cut = std::filesystem::is_directory(operand / "stems");
+      throw Error("the folder {} holds no stems{}", operand.string(),
+                  is_cut ? "; try " + (operand / "stems").string() : "");
+    }
     files.stems.insert(files.stems.end(), listed.stems.begin(), listed.stems.end());
     if (listed.mixture) add_stem_file(files, *listed.mixture);
   }
+  if (files.stems.empty() && files.mixture) {
+    throw UsageError("{} is named as a mixture; give the stems too", files.mixture->string());
+  }
   return files;
+}
+
+void leave_out(const Path& mixture, std::vector<Path>& stems) {
+  std::error_code missing;
+  if (stems.size() < 2) return;
+  std::erase_if(stems, [&](const Path& stem) { return equivalent(stem, mixture, missing); });
 }
 
 }  // namespace stemfill

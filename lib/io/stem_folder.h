@@ -22,4 +22,7 @@ StemFiles list_stems(const Path& folder);
 /// What a command line means by files and folders of stems. Throws if a folder holds none.
 StemFiles gather_stems(const std::vector<Path>& operands);
 
+/// Takes `mixture` out of `stems`, where it lies among them under another name.
+void leave_out(const Path& mixture, std::vector<Path>& stems);
+
 }  // namespace stemfill

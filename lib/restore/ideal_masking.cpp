@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stemfill/core/parallel.h"
+#include "stemfill/spectral/frame_run.h"
 #include "stemfill/spectral/masks.h"
 #include "stemfill/spectral/stft.h"
 
@@ -24,25 +25,22 @@ void IdealMasking::run(const MaskingSinks& sinks, const Progress& progress) cons
   constexpr Index kValuesPerBlock = 1 << 20;
   const Index total = stft_.frames(shape_.length);
   const Index values_per_frame = stft_.size * shape_.channels * std::ssize(sources_);
-  const Index block = std::max(kValuesPerBlock / values_per_frame, 16 * stft_.size / stft_.hop);
+  const Index block = std::max(kValuesPerBlock / values_per_frame, 16 * FrameRun::margin(stft_));
   for (Index first = 0; first < total; first += block) {
     run_block(first, std::min(block, total - first), sinks);
     progress(std::min(first + block, total), total);
   }
 }
 
-// The piece that is transformed reaches past the block by enough that the block's frames and
-// samples are those of the whole recording.
 void IdealMasking::run_block(Index first_frame, Index frames, const MaskingSinks& sinks) const {
-  const Index margin = ceil_div(stft_.size, stft_.hop) + 1;
-  const Index lead = std::min(first_frame, margin);
-  const Index start = (first_frame - lead) * stft_.hop;
-  const Stft stft(stft_, std::min((lead + frames + margin) * stft_.hop, shape_.length - start));
+  const FrameRun run(stft_, shape_.length, first_frame, frames);
+  const Stft stft(stft_, run.length());
   const Index count = std::ssize(sources_);
 
   std::vector<Samples> audio(count);
-  parallel_for(count,
-               [&](Index source) { audio[source] = sources_[source]->read(start, stft.length()); });
+  parallel_for(count, [&](Index source) {
+    audio[source] = sources_[source]->read(run.start(), run.length());
+  });
   Samples mixture = audio.front();
   double peak = 1e-300;  // powers are formed near full scale, whatever the level
   for (Index source = 0; source < count; ++source) {
@@ -64,16 +62,13 @@ void IdealMasking::run_block(Index first_frame, Index frames, const MaskingSinks
     parallel_for(count, [&](Index source) {
       const Signal stem = stft.weigh(mixed, masks[source]) / stft.coverage();
       audio[source].col(channel) = scale * stem.cast<double>();
-      kept[source][channel] = masks[source].middleCols(lead, frames);
+      kept[source][channel] = run.own_frames(masks[source]);
     });
   });
 
-  const Index skipped = std::min(lead * stft_.hop, stft.length());
-  const Index length = std::min(frames * stft_.hop, stft.length() - skipped);
-  if (sinks.mixture != nullptr) sinks.mixture->write(mixture.middleRows(skipped, length));
-  parallel_for(std::ssize(sinks.stems), [&](Index source) {
-    sinks.stems[source]->write(audio[source].middleRows(skipped, length));
-  });
+  if (sinks.mixture != nullptr) sinks.mixture->write(run.own_samples(mixture));
+  parallel_for(std::ssize(sinks.stems),
+               [&](Index source) { sinks.stems[source]->write(run.own_samples(audio[source])); });
   for (Index source = 0; sinks.masks && source < count; ++source) sinks.masks(source, kept[source]);
 }
 

@@ -1,6 +1,6 @@
 #include "stemfill/separate/options.h"
 
-#include <charconv>
+#include "stemfill/core/numbers.h"
 
 #include "stemfill/restore/ideal_masking.h"
 
@@ -8,12 +8,8 @@ namespace stemfill {
 
 Index parse_band(std::string_view text) {
   if (lower_case(text) == "full") return kFullBand;
-  Index bins = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), bins);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    throw UsageError("band is '{}', but must be a number of bins or 'full'", text);
-  }
-  return bins;
+  if (const auto bins = parse_number<Index>(text)) return *bins;
+  throw UsageError("band is '{}', but must be a number of bins or 'full'", text);
 }
 
 void SeparationOptions::validate() const {

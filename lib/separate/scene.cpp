@@ -59,30 +59,14 @@ std::vector<Index> choose_runs(const Eigen::ArrayXd& powers, Index count) {
 
 Passage::Passage(const AudioSource& source, const StftSettings& settings, Index first_frame,
                  Index frames, const Levelling& levelling)
-    : lead_(std::min(first_frame, margin(settings))),
-      frames_(frames),
-      stft_(settings, std::min((lead_ + frames + margin(settings)) * settings.hop,
-                               source.shape().length - (first_frame - lead_) * settings.hop)),
-      audio_(source.read((first_frame - lead_) * settings.hop, stft_.length())),
+    : FrameRun(settings, source.shape().length, first_frame, frames),
+      stft_(settings, length()),
+      audio_(source.read(start(), length())),
       scene_(audio_.cols()) {
   parallel_for(audio_.cols(), [&](Index channel) {
     const auto levelled = (audio_.col(channel) - levelling.offset[channel]) / levelling.unit;
     scene_[channel] = stft_.forward(levelled.cast<float>());
   });
-}
-
-Index Passage::margin(const StftSettings& settings) {
-  return 2 * ceil_div(settings.size, settings.hop) + 1;
-}
-
-Spectrogram Passage::own_frames(const Spectrogram& spectrogram) const {
-  return spectrogram.middleCols(lead_, frames_);
-}
-
-Samples Passage::own_samples(const Samples& samples) const {
-  const Index hop = stft_.settings().hop;
-  const Index skipped = std::min(lead_ * hop, samples.rows());
-  return samples.middleRows(skipped, std::min(frames_ * hop, samples.rows() - skipped));
 }
 
 Index Survey::capacity(const StftSettings& settings, Index channels) {

@@ -4,6 +4,7 @@
 
 #include "stemfill/core/progress.h"
 #include "stemfill/io/audio.h"
+#include "stemfill/spectral/frame_run.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {
@@ -19,27 +20,17 @@ struct Levelling {
   double unit = 1;
 };
 
-/// A run of a recording's frames, with enough on both sides that it is transformed, and comes back,
-/// as it would within the whole recording.
-class Passage {
+/// A run of a recording's frames, read and transformed.
+class Passage : public FrameRun {
  public:
   Passage(const AudioSource& source, const StftSettings& settings, Index first_frame, Index frames,
           const Levelling& levelling);
-
-  /// The frames on each side of a run.
-  static Index margin(const StftSettings& settings);
 
   [[nodiscard]] const Stft& stft() const { return stft_; }
   [[nodiscard]] const Samples& audio() const { return audio_; }
   [[nodiscard]] const Scene& scene() const { return scene_; }
 
-  /// The frames or samples of the run itself, out of ones that include the margins.
-  [[nodiscard]] Spectrogram own_frames(const Spectrogram& spectrogram) const;
-  [[nodiscard]] Samples own_samples(const Samples& samples) const;
-
  private:
-  Index lead_;
-  Index frames_;
   Stft stft_;
   Samples audio_;
   Scene scene_;

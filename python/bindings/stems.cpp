@@ -70,6 +70,7 @@ CompleteOptions complete_options(const Keywords& keywords) {
   keywords.read("penalty", options.penalty);
   keywords.read("tolerance", options.tolerance);
   keywords.read("restarts", options.restarts);
+  keywords.read("nu", options.degrees_of_freedom);
   return options;
 }
 

@@ -122,6 +122,7 @@ def complete(
     penalty: float | None = None,
     tolerance: float | None = None,
     restarts: int | None = None,
+    nu: float | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Completion:
@@ -140,7 +141,7 @@ def complete(
         doubt: How far to distrust the masks, from 0 for ideal ones to 1; by default estimated.
         method: Fills by plain masked NMF, as in Wake (2024), which may make stems worse.
         rank, iterations, seed: Components for each stem, rounds or updates, and the random seed.
-        penalty, tolerance, restarts: For a method, as for `factorize`.
+        penalty, tolerance, restarts, nu: For a method, as for `factorize`.
     """
     keywords = dict(locals())
     result = _core.complete(

@@ -67,7 +67,7 @@ TEST_CASE("complete refuses bad input with one message and no output") {
   with("short.wav", 1, "short.wav has 14000 samples");
   with("broken.wav", 1, "broken.wav holds NaN or infinity");
   with("in/flute.wav", 1, "two outputs");
-  with("--quiet", 2, "--mixture");
+  with("--quiet", 2, "or the mixture");
   with("--rank=-1", 2, "rank is -1");
   with("--doubt=nan", 2, "--doubt is 'nan'");
   with("--hop=0", 2, "hop is 0");

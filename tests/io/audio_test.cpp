@@ -135,6 +135,17 @@ TEST_CASE("a FLAC file that is cut short gives what it has, with a warning") {
   CHECK((cut.read_all() == load_audio(folder / "a.flac").topRows(cut.shape().length)).all());
 }
 
+TEST_CASE("a WAV file that is cut short is read with a warning") {
+  const ScratchFolder folder;
+  save_audio(folder / "a.wav", noise(5000, 1, 6), 8000);
+  CHECK(AudioReader(folder / "a.wav").warnings().empty());
+  const std::string bytes = load_text(folder / "a.wav");
+  save_text(folder / "cut.wav", bytes.substr(0, bytes.size() - 4000));
+  const AudioReader cut(folder / "cut.wav");
+  REQUIRE(cut.warnings().size() == 1);
+  CHECK(contains(cut.warnings()[0], "only 4000 samples"));
+}
+
 TEST_CASE("a folder of stems is its audio files, less the mixture") {
   const ScratchFolder folder;
   for (const char* name : {"b.WAV", "a b.flac", "a.wav", "MIXTURE.wav", ".DS_Store", "._a.wav",

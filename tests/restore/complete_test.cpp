@@ -164,13 +164,32 @@ TEST_CASE("one stem is enough with its mixture or its mask") {
   CHECK(gain_with({{}, &mixture, {}}) > 1);
   CHECK(gain_with({{}, &mixture, {&mask}}) > 1);
   CHECK(gain_with({{}, nullptr, {&mask}}) > 0.05);
-  CHECK(contains(error_of([&] { gain_with({}); }), "--mixture"));
+  CHECK(contains(error_of([&] { gain_with({}); }), "or its mask"));
 
   const MemoryMask other({cut.masks[1]});
   const MemoryMask transposed({Grid(cut.masks[0].transpose())});
   CHECK(contains(error_of([&] { gain_with({{}, &mixture, {&other}}); }), "not cut with its mask"));
   CHECK(contains(error_of([&] { gain_with({{}, nullptr, {&other}}); }), "not cut with its mask"));
   CHECK(contains(error_of([&] { gain_with({{}, &mixture, {&transposed}}); }), "transposed"));
+}
+
+TEST_CASE("given masks are checked for every stem, and fit at any offset") {
+  Stems originals = two_tunes();
+  originals.emplace_back(melody(24000, kCutRate, 7) / 2);
+  originals.emplace_back(melody(24000, kCutRate, 8) / 3);
+  for (const Index offset : {77, -700}) {
+    CompleteOptions options;
+    options.iterations = 3;
+    options.stft.offset = offset;
+    const Cut cut(originals, {options.stft});
+    std::deque<MemoryMask> masks;
+    CompleteInputs inputs;
+    for (const Grid& mask : cut.masks)
+      inputs.masks.push_back(&masks.emplace_back(std::vector{mask}));
+    CHECK(Completed(cut.stems, options, inputs).summary.stft == cut.stft);
+    std::swap(inputs.masks[2], inputs.masks[3]);
+    CHECK(contains(error_of([&] { Completed(cut.stems, options, inputs); }), "order of the masks"));
+  }
 }
 
 TEST_CASE("completion depends on neither the level nor the thread count") {

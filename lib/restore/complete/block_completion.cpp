@@ -20,20 +20,30 @@ MaskedChannel loudest_stems(const Stft& stft, const StemBlock& block, Index chan
   return {stft.forward(block.mixture_signal(channel)), binary_masks(powers)};
 }
 
-// Fills in the masks, and returns for each frame whether they explain the stems there.
-Signal recover_masks(const Stft& stft, const StemBlock& block, Index channel,
-                     MaskedChannel& masked) {
+// Fills in the masks, unless they are there, and returns for each frame whether they explain the
+// stems.
+Signal settle_masks(const Stft& stft, const StemBlock& block, Index channel,
+                    MaskedChannel& masked) {
   const Index count = std::ssize(block.stems);
+  if (count == 1) return Signal::Ones(stft.frames());
+  const bool are_given = !masked.masks.empty();
   std::vector<Grid> gains(count);
   std::vector<Misfit> misfits(count == 2 ? 1 : count);
   parallel_for(std::ssize(misfits), [&](Index stem) {
-    RecoveredMask found = recover_mask(stft, masked.mixture, block.stem_signal(stem, channel),
-                                       recovery_steps(stft.settings()));
+    const Signal signal = block.stem_signal(stem, channel);
+    if (are_given) {
+      misfits[stem] = mask_misfit(stft, masked.mixture, signal, masked.masks[stem]);
+      return;
+    }
+    RecoveredMask found =
+        recover_mask(stft, masked.mixture, signal, recovery_steps(stft.settings()));
     gains[stem] = std::move(found.gains);
     misfits[stem] = std::move(found.misfit);
   });
-  if (count == 2) gains.back() = 1 - gains.front();
-  masked.masks = binary_masks(gains);
+  if (!are_given) {
+    if (count == 2) gains.back() = 1 - gains.front();
+    masked.masks = binary_masks(gains);
+  }
   for (std::size_t stem = 1; stem < misfits.size(); ++stem) {
     misfits.front().error += misfits[stem].error;
     misfits.front().shared += misfits[stem].shared;
@@ -67,12 +77,9 @@ void move_stem(StemBlock& block, Index stem, Index channel, const Signal& estima
 void BlockCompletion::add_channel(const Stft& stft, const StemBlock& block, Index channel,
                                   Group& group) {
   MaskedChannel masked{stft.forward(block.mixture_signal(channel)), {}};
-  Signal explained = Signal::Ones(stft.frames());
-  if (given_ != nullptr) {
+  if (given_ != nullptr)
     masked.masks = given_->read(stft, block.start, channel, std::ssize(block.stems));
-  } else {
-    explained = recover_masks(stft, block, channel, masked);
-  }
+  const Signal explained = settle_masks(stft, block, channel, masked);
   if (explained.sum() == 0) return;
 
   for (std::size_t stem = 0; stem < holes_.size(); ++stem)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "stemfill/core/memory.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/complete/block_completion.h"
 #include "stemfill/restore/complete/stft_search.h"
@@ -27,7 +28,7 @@ std::optional<StftSettings> identify_stft(const CompleteInputs& inputs, const Au
   for (const Contest& contest :
        find_contests(inputs, shape, length, kRegions, progress.part(0, 0.5))) {
     if (given != nullptr) return given->identify(contest);
-    const Excerpt excerpt =
+    const StemExcerpt excerpt =
         StemBlock(inputs, contest.start, contest.length).excerpt(contest.stem, contest.channel);
     if (auto found = find_stft(excerpt, known, progress.part(0.5, 1))) return found;
   }
@@ -46,11 +47,22 @@ struct BlockPlan {
     count = std::max<Index>(ceil_div(shape.length - overlap(), longest - overlap()), 1);
     stride = round_up(ceil_div(std::max<Index>(shape.length - overlap(), 1), count), stft.hop);
     count = std::max<Index>(ceil_div(shape.length - overlap(), stride), 1);
+
+    const Index bins = stft.frames(std::min(stride + overlap(), shape.length)) * stft.bins();
+    const double bytes =
+        kBytesPerBin * static_cast<double>(bins * stems * std::min<Index>(shape.channels, 2));
+    if (bytes > available_memory()) {
+      throw Error(
+          "{} stems at a {} need about {:.0f} MB, more than there is; complete one stem at a time, "
+          "with the mixture",
+          stems, stft.describe(), bytes / kMegabyte);
+    }
   }
 
   [[nodiscard]] Index overlap() const { return 2 * margin + fade; }
 
-  // Together these keep a block under about 350 MB.
+  static constexpr double kBytesPerBin = 100;
+  // A block is longer only where these would leave it too few windows.
   static constexpr Index kBinsPerBlock = 3200000;
   static constexpr Index kSamplesPerBlock = 4000000;
 
@@ -88,11 +100,16 @@ void CompleteOptions::validate() const {
   thesis_nmf(*this).validate();
   if (doubt) require_range("doubt", *doubt, 0, 1);
   if (method && doubt) throw UsageError("doubt goes with the default method only");
+  if (degrees_of_freedom && method != Method::kT)
+    throw UsageError("nu goes with the method t only");
   if (!method && (penalty || tolerance || restarts)) {
     throw UsageError("penalty, tolerance and restarts go with a method, such as l1");
   }
   if (stft.size || stft.hop) {
     StftOptions whole = stft;
+    if (!whole.size && *stft.hop > 0 && *stft.hop < kSmallestSizeToSearch / kMaxRedundancy) {
+      throw UsageError("a hop of {} needs the window size too", *stft.hop);
+    }
     if (!whole.size) whole.size = std::clamp(*stft.hop, kMinWindowSize / 2, kMaxWindowSize / 2) * 2;
     std::ignore = whole.over({.window = Window::kHamming});
   }
@@ -113,7 +130,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   if (count == 1 && inputs.mixture == nullptr && inputs.masks.empty()) {
     throw UsageError(
         "{} is alone, and does not show where its holes are; give the other stems too, or the "
-        "mixture (--mixture), or its mask (--mask)",
+        "mixture, or its mask",
         inputs.stems.front()->name());
   }
   std::optional<GivenMasks> masks;

@@ -43,6 +43,7 @@ struct CompleteOptions {
   std::optional<double> penalty;
   std::optional<double> tolerance;
   std::optional<int> restarts;
+  std::optional<double> degrees_of_freedom;
 
   void validate() const;
 };

@@ -4,7 +4,7 @@
 
 namespace stemfill {
 
-Excerpt Excerpt::most_contested(Index length) const {
+StemExcerpt StemExcerpt::most_contested(Index length) const {
   length = std::min(length, stem.size());
   const Index step = std::max<Index>(length / 16, 1);
   Eigen::ArrayXf weaker(stem.size() / step);
@@ -22,7 +22,7 @@ Excerpt Excerpt::most_contested(Index length) const {
           start + best * step};
 }
 
-StftSettings Excerpt::aligned_to_clicks(const StftSettings& grid) const {
+StftSettings StemExcerpt::aligned_to_clicks(const StftSettings& grid) const {
   // The fifth difference silences all but the top of the spectrum, where a jump stands out. It is
   // largest when the jump comes just before sample kJump of its six.
   constexpr Index kOrder = 5;

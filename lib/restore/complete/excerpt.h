@@ -8,14 +8,14 @@ namespace stemfill {
 constexpr Index kWindowsToSearch = 12;
 
 /// A stretch of one stem and of its mixture, near full scale.
-struct Excerpt {
+struct StemExcerpt {
   Signal stem;
   Signal mixture;
   Index start = 0;  ///< in the recording
 
   /// The `length` samples, or all if there are fewer, in which the weaker of the stem and the rest
   /// is loudest.
-  [[nodiscard]] Excerpt most_contested(Index length) const;
+  [[nodiscard]] StemExcerpt most_contested(Index length) const;
 
   /// The recording's frame grid as it falls on this excerpt.
   [[nodiscard]] StftSettings local(const StftSettings& grid) const { return grid.shifted(-start); }

@@ -22,7 +22,10 @@ class GivenMasks {
                                        Index count) const;
 
  private:
-  [[nodiscard]] Index lead(Index hop) const;
+  [[nodiscard]] Index frames_at(Index hop) const;
+  [[nodiscard]] Index lead(Index hop, Index frames) const;
+  [[nodiscard]] double misfit(const StemExcerpt& excerpt, const StftSettings& settings, Index stem,
+                              Index channel) const;
   [[nodiscard]] bool fits(Index hop, Index frames) const;
   [[nodiscard]] Index find_hop(const MaskSource& mask, Index size) const;
   [[nodiscard]] Grid read_one(Index stem, const Stft& stft, Index start, Index channel) const;

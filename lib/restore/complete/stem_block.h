@@ -25,7 +25,7 @@ struct StemBlock {
   [[nodiscard]] Signal mixture_signal(Index channel) const {
     return (mixture.col(channel) / level).cast<float>();
   }
-  [[nodiscard]] Excerpt excerpt(Index stem, Index channel) const {
+  [[nodiscard]] StemExcerpt excerpt(Index stem, Index channel) const {
     return {stem_signal(stem, channel), mixture_signal(channel), start};
   }
 };

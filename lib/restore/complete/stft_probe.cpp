@@ -22,7 +22,7 @@ Eigen::ArrayXcf whole_spectrum(const Signal& signal, Index length) {
 
 }  // namespace
 
-StftProbe::StftProbe(const Excerpt& excerpt, Index size, Index hop)
+StftProbe::StftProbe(const StemExcerpt& excerpt, Index size, Index hop)
     : excerpt_(excerpt.most_contested(kWindowsToSearch * size)) {
   while (size % (4 * decimation_) == 0 && hop % (2 * decimation_) == 0 &&
          size / decimation_ >= 2 * kBandWindowSize) {

@@ -8,7 +8,7 @@ namespace stemfill {
 class StftProbe {
  public:
   /// For windows of `size` samples and hops that are multiples of `hop`.
-  StftProbe(const Excerpt& excerpt, Index size, Index hop);
+  StftProbe(const StemExcerpt& excerpt, Index size, Index hop);
 
   /// The misfit in dB over the whole spectrum, after `steps` of mask recovery.
   [[nodiscard]] double misfit(const StftSettings& settings, int steps) const;
@@ -19,7 +19,7 @@ class StftProbe {
  private:
   [[nodiscard]] Signal band_signal(const Eigen::ArrayXcf& band, Index advance) const;
 
-  Excerpt excerpt_;
+  StemExcerpt excerpt_;
   Index decimation_ = 1;
   Eigen::ArrayXcf stem_band_;
   Eigen::ArrayXcf mixture_band_;

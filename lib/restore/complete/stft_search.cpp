@@ -12,7 +12,6 @@
 namespace stemfill {
 namespace {
 
-constexpr Index kSmallestSizeToSearch = 256;
 constexpr Index kMaxRedundancyToSearch = 8;
 // In fewer windows than this, the free frames at the ends would let any stem pass for masked.
 constexpr Index kMinWindows = 4;
@@ -82,7 +81,8 @@ double rise_off_grid(const Trial& trial, Measure measure) {
 
 class StftSearch {
  public:
-  StftSearch(const Excerpt& excerpt, const StftOptions& known) : excerpt_(excerpt), known_(known) {
+  StftSearch(const StemExcerpt& excerpt, const StftOptions& known)
+      : excerpt_(excerpt), known_(known) {
     for (Index size = kSmallestSizeToSearch; size <= kLargestSizeToSearch; size *= 2) {
       if (!known.hop || (size >= *known.hop && size <= kMaxRedundancy * *known.hop)) {
         sizes_.push_back(size);
@@ -222,7 +222,7 @@ class StftSearch {
     challenge(best, rivals, measure_all, kClearly);
   }
 
-  const Excerpt& excerpt_;
+  const StemExcerpt& excerpt_;
   const StftOptions& known_;
   std::vector<Index> sizes_;
   std::vector<std::optional<StftProbe>> probes_;
@@ -231,7 +231,7 @@ class StftSearch {
 
 }  // namespace
 
-std::optional<StftSettings> find_stft(const Excerpt& excerpt, const StftOptions& known,
+std::optional<StftSettings> find_stft(const StemExcerpt& excerpt, const StftOptions& known,
                                       const Progress& progress) {
   return StftSearch(excerpt, known).run(progress);
 }

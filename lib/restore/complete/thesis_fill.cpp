@@ -14,6 +14,7 @@ NmfOptions thesis_nmf(const CompleteOptions& options) {
   nmf.tolerance = options.tolerance.value_or(nmf.tolerance);
   nmf.restarts = options.restarts.value_or(nmf.restarts);
   nmf.penalty_weight = options.penalty.value_or(weight);
+  nmf.degrees_of_freedom = options.degrees_of_freedom.value_or(nmf.degrees_of_freedom);
   nmf.seed = options.seed;
   nmf.keep_history = false;
   return nmf;

@@ -47,7 +47,7 @@ void stereo_priors(const std::vector<MaskedChannel>& channels,
                    const std::vector<SourceBelief>& sources, const Shares& shares, Index frame,
                    std::vector<std::vector<WienerPrior>>& priors) {
   const auto covariance = [&](std::size_t stem) -> Covariances {
-    const StereoImage& image = sources[stem].image;
+    const StemImage& image = sources[stem].image;
     const auto share = shares.of.col(static_cast<Index>(stem));
     return {{share * image.gains[0], share * image.gains[1]},
             share * image.coherence.real(),
@@ -88,7 +88,7 @@ void stereo_priors(const std::vector<MaskedChannel>& channels,
 
 }  // namespace
 
-StereoImage StereoImage::of(const Spectrogram& left, const Spectrogram& right, const Grid& power) {
+StemImage StemImage::of(const Spectrogram& left, const Spectrogram& right, const Grid& power) {
   // A little diffuse sound keeps the image invertible, and allows for what it gets wrong.
   constexpr float kDiffuse = 0.01F;
   Grid sums = Grid::Zero(left.rows(), 4);
@@ -103,7 +103,7 @@ StereoImage StereoImage::of(const Spectrogram& left, const Spectrogram& right, c
   sums = smoothed(sums, {1, 0.15F}, {1});
   sums.colwise() *= Signal(2 * (1 - kDiffuse) / (sums.col(0) + sums.col(1) + 1e-20F));
 
-  StereoImage image{{sums.col(0) + kDiffuse, sums.col(1) + kDiffuse}, Eigen::ArrayXcf(sums.rows())};
+  StemImage image{{sums.col(0) + kDiffuse, sums.col(1) + kDiffuse}, Eigen::ArrayXcf(sums.rows())};
   image.coherence.real() = sums.col(2);
   image.coherence.imag() = sums.col(3);
   return image;

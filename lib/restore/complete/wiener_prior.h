@@ -9,9 +9,9 @@
 namespace stemfill {
 
 /// Where a stem stands between two channels: per frequency, their covariance over the stem's power.
-struct StereoImage {
+struct StemImage {
   /// The image of a stem with these spectrograms and this predicted power.
-  static StereoImage of(const Spectrogram& left, const Spectrogram& right, const Grid& power);
+  static StemImage of(const Spectrogram& left, const Spectrogram& right, const Grid& power);
 
   std::array<Signal, 2> gains;  ///< they add up to 2
   Eigen::ArrayXcf coherence;    ///< left times the conjugate of right
@@ -19,8 +19,8 @@ struct StereoImage {
 
 /// What is expected of one stem before the masks are looked at.
 struct SourceBelief {
-  Grid power;         ///< the mean over channels
-  StereoImage image;  ///< for two channels only
+  Grid power;       ///< the mean over channels
+  StemImage image;  ///< for two channels only
 };
 
 /// A complex Gaussian for each bin of one stem in one channel.

@@ -10,6 +10,9 @@
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
 
+// What OpenBLAS itself calls before a fork. Weak, since only its threaded builds have it.
+extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
+
 namespace stemfill::app {
 namespace {
 
@@ -28,6 +31,12 @@ void keep_freed_memory() {
   mallopt(M_ARENA_MAX, 2);  // each arena would keep a hoard of its own
   // NOLINTEND(concurrency-mt-unsafe)
 #endif
+}
+
+// OpenBLAS starts a thread for each core as it loads. We never use them, yet each would spin for
+// longer than a short job takes.
+void stop_blas_threads() {
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
 }
 
 bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h"; }
@@ -69,6 +78,7 @@ void run_program(Console& console, const std::vector<std::string>& words) {
 
 int main(int count, char** words) {
   using namespace stemfill::app;
+  stop_blas_threads();
   keep_freed_memory();
   // These become write errors, after which partial files are removed.
   for (const int signal : {SIGXFSZ, SIGPIPE}) static_cast<void>(std::signal(signal, SIG_IGN));

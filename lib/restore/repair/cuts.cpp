@@ -145,7 +145,8 @@ class CutFinder {
     Intervals flats;
     const Index length = samples_.size();
     for (Index end = 0; end < length;) {
-      const Index start = find_flat(samples_.data(), end, length);
+      const Index from = end;
+      const Index start = find_flat(samples_.data(), from, length);
       for (end = start; end < length && samples_[end] == samples_[start];) ++end;
       const Interval flat{start, end};
       if (flat.empty()) break;

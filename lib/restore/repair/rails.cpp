@@ -122,7 +122,9 @@ BlockPeak weigh_peak(const WaveformView& block, const Extremes& extremes, double
   BlockPeak best{peak, 0, static_cast<float>(bits_within(0))};
   // Good samples within the scatter would be changed, so a dithered rail must win clearly.
   double to_beat = std::max(2.0 * best.bits, kRailBits);
-  for (double scatter = 2 * extremes.finest_step; scatter <= widest; scatter *= 2) {
+  const double step = extremes.finest_step;
+  for (int doublings = 1; std::ldexp(step, doublings) <= widest; ++doublings) {
+    const double scatter = std::ldexp(step, doublings);
     const double bits = bits_within(scatter);
     if (bits <= to_beat) continue;
     to_beat = bits;

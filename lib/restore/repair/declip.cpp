@@ -1,12 +1,12 @@
 #include "stemfill/restore/repair/declip.h"
 
+#include <array>
 #include <limits>
 
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 #include "stemfill/restore/repair/declip_kernel.h"
 #include "stemfill/spectral/stft.h"
-#include "stemfill/spectral/stft_kernel.h"
 
 namespace stemfill {
 namespace {
@@ -21,8 +21,14 @@ constexpr double kLongerWindowAllowance = 1.04;
 constexpr double kSurroundSeconds = 0.2;
 constexpr Index kRank = 32;
 constexpr Index kFramesPerBasis = 3;
-/// Of NMF; afterwards one iteration a round keeps up with the waveform.
+/// Of NMF, in the first round and in each later one, which need only keep up with the waveform.
 constexpr int kFirstIterations = 8;
+constexpr int kLaterIterations = 2;
+/// Between Nesterov's method (1 and 1) and Polyak's heavy ball (no lead), whose long stride halves
+/// the steps; a little lead damps its ringing. Stable while stride * (1 + 2 * lead * momentum) is
+/// below 2 * (1 + momentum).
+constexpr float kStride = 2.8F;
+constexpr float kLead = 0.12F;
 
 /// What is known of each sample, on a scale where the peak is 1.
 struct Bounds {
@@ -33,20 +39,24 @@ struct Bounds {
 
 /// How the threshold falls. Thresholds are in dB relative to the strongest bin.
 struct Schedule {
+  double share;  ///< of the samples that are unknown, in the worst tenth of a second
   double first_threshold;
   double last_threshold;
-  int rounds;  ///< each with a new threshold and new gains
+  int rounds;  ///< each with a new model
   int steps;   ///< per round
   float momentum;
 };
 
-constexpr Schedule kLightSchedule{-44, -96, 16, 3, 0.85F};
-constexpr Schedule kHeavySchedule{-20, -96, 28, 10, 0.955F};
-
 /// The more is missing, the higher the distortion starts and the slower the iteration settles.
-Schedule schedule_for(const Bounds& bounds, int rate) {
-  constexpr double kLight = 0.02;  // shares of the samples, in the worst tenth of a second
-  constexpr double kHeavy = 0.5;
+constexpr std::array<Schedule, 3> kSchedules{{{0.02, -43, -94, 12, 2, 0.72F},
+                                              {0.5, -23, -96, 20, 6, 0.91F},
+                                              {0.75, -20, -98, 30, 9, 0.94F}}};
+
+/// Sound that is sparsest in a short window, such as speech, settles in fewer rounds.
+constexpr double kShortWindow = 0.07;  // seconds
+constexpr double kShortWindowRounds = 0.7;
+
+Schedule schedule_for(const Bounds& bounds, Index window, int rate) {
   const Index length = bounds.lower.size();
   const Index stride = std::clamp<Index>(samples_in(0.1, rate), 1, length);
   Index most = 0;
@@ -55,14 +65,21 @@ Schedule schedule_for(const Bounds& bounds, int rate) {
     most = std::max(most, (part.of(bounds.lower) < part.of(bounds.upper)).count());
   }
   const double share = static_cast<double>(most) / static_cast<double>(stride);
-  const double severity =
-      std::clamp(std::log(share / kLight) / std::log(kHeavy / kLight), 0.0, 1.0);
-  const auto between = [=](auto field) {
-    return std::lerp(static_cast<double>(kLightSchedule.*field),
-                     static_cast<double>(kHeavySchedule.*field), severity);
+  const bool is_heavy = share > kSchedules[1].share;
+  const Schedule& lighter = kSchedules[is_heavy ? 1 : 0];
+  const Schedule& heavier = kSchedules[is_heavy ? 2 : 1];
+  const double severity = std::clamp(
+      std::log(share / lighter.share) / std::log(heavier.share / lighter.share), 0.0, 1.0);
+  const auto between = [&](auto field) {
+    return std::lerp(static_cast<double>(lighter.*field), static_cast<double>(heavier.*field),
+                     severity);
   };
-  return {between(&Schedule::first_threshold), between(&Schedule::last_threshold),
-          static_cast<int>(std::lround(between(&Schedule::rounds))),
+  const double effort = window < samples_in(kShortWindow, rate) ? kShortWindowRounds : 1;
+  const auto rounds = static_cast<int>(std::lround(effort * between(&Schedule::rounds)));
+  return {share,
+          between(&Schedule::first_threshold),
+          between(&Schedule::last_threshold),
+          std::max(rounds, kSchedules.front().rounds),
           static_cast<int>(std::lround(between(&Schedule::steps))),
           static_cast<float>(between(&Schedule::momentum))};
 }
@@ -79,11 +96,13 @@ class Magnitudes {
     energies_.resize(count);
   }
 
+  void record(Index frame, const Stft::Bins& bins) {
+    energies_[column(frame)] =
+        take_magnitudes(bins.data(), bins.size(), &values_(0, column(frame)));
+  }
+
   void measure(const Signal& signal) {
-    stft_.analyse(signal, [&](Index frame, const Stft::Bins& bins) {
-      energies_[column(frame)] =
-          take_magnitudes(bins.data(), bins.size(), &values_(0, column(frame)));
-    });
+    stft_.analyse(signal, [&](Index frame, const Stft::Bins& bins) { record(frame, bins); });
   }
 
   [[nodiscard]] const Stft& stft() const { return stft_; }
@@ -100,26 +119,26 @@ class Magnitudes {
 
 /// Speech and drums are sparsest in short windows, and held notes in long ones.
 Stft sparsest_stft(const Signal& signal, int rate) {
-  std::optional<Stft> best;
+  Index best = 0;
   double least = std::numeric_limits<double>::infinity();
   for (int doublings = 0; doublings < kWindowChoices; ++doublings) {
     const Index size = window_size_near(kShortestWindow * (1 << doublings), rate);
-    Magnitudes magnitudes({{Window::kHann, size, size / 4}, signal.size()});
+    Magnitudes magnitudes({{Window::kHann, size, size / 2}, signal.size()});
     magnitudes.measure(signal);
     // The L1 norm, on a scale where every size has the same L2 norm.
     const double spread = magnitudes.values().sum() / std::sqrt(size);
     if (spread >= kLongerWindowAllowance * least) break;
     least = spread;
-    best = magnitudes.stft();
+    best = size;
   }
-  return best.value();
+  return {{Window::kHann, best, best / 4}, signal.size()};
 }
 
 /// The denoiser. It works only on the frames that hold an unknown sample.
 class Shrinkage {
  public:
-  Shrinkage(const Bounds& bounds, int rate)
-      : magnitudes_(sparsest_stft(bounds.observed, rate).only_over(bounds.lower < bounds.upper)),
+  Shrinkage(const Bounds& bounds, const Stft& stft, int rate)
+      : magnitudes_(stft.only_over(bounds.lower < bounds.upper)),
         scale_(magnitudes_.stft().coverage().inverse()) {
     // Distortion is brighter than most sound, so the threshold rises by 0.75 dB an octave.
     constexpr float kFlatBelow = 300;  // Hz
@@ -127,69 +146,71 @@ class Shrinkage {
     const Signal hertz =
         Signal::LinSpaced(magnitudes_.stft().bins(), 0, static_cast<float>(rate) / 2);
     tilt_ = ((hertz + kFlatBelow) / kPivot).sqrt().sqrt();
+    magnitudes_.measure(bounds.observed);
+    strongest_ = magnitudes_.values().maxCoeff();
   }
 
-  /// Fits the gains to `signal`. The threshold is relative to the first signal's strongest bin.
-  void set_threshold(const Signal& signal, double decibels) {
-    magnitudes_.measure(signal);
+  /// Fits the model to the magnitudes that were last measured.
+  void fit() {
     const Grid& values = magnitudes_.values();
-    const bool is_first = gains_.size() == 0;
-    if (is_first) strongest_ = values.maxCoeff();
     NmfOptions options;
     options.rank = static_cast<int>(std::clamp<Index>(values.cols() / kFramesPerBasis, 1, kRank));
-    options.iterations = is_first ? kFirstIterations : 1;
+    options.iterations = model_.size() == 0 ? kFirstIterations : kLaterIterations;
     options.keep_history = false;
     factors_ = factorize(values, {}, options, factors_).factors;
-    gains_ = factors_.product();
+    model_ = factors_.product();
 
     // Quiet frames have less distortion, too.
     constexpr float kQuietest = 1e-6F;
     constexpr float kReliefExponent = 0.3F;
     const Signal& energies = magnitudes_.energies();
-    const Signal thresholds =
-        static_cast<float>(strongest_ * strongest_ * std::pow(10, decibels / 10)) *
-        (energies / energies.maxCoeff()).max(kQuietest).pow(kReliefExponent);
-    parallel_chunks(values.cols(), kFramesPerTask, [&](Index first, Index count) {
-      for (Index n = first; n < first + count; ++n) {
-        shrinkage_gains(&values(0, n), tilt_.data(), thresholds[n], values.rows(), &gains_(0, n));
-      }
+    relief_ = (energies / energies.maxCoeff()).max(kQuietest).pow(kReliefExponent);
+  }
+
+  /// The denoised `signal`, still to be multiplied by scale(). If it `measures`, the magnitudes
+  /// become those of `signal`, which saves a transform of their own.
+  [[nodiscard]] Signal denoise(const Signal& signal, double decibels, bool measures) {
+    const auto threshold =
+        static_cast<float>(strongest_ * strongest_ * std::pow(10, decibels / 10));
+    return magnitudes_.stft().modify(signal, [&](Index frame, Stft::Bins bins) {
+      if (measures) magnitudes_.record(frame, bins);
+      const Index n = magnitudes_.column(frame);
+      shrink(&magnitudes_.values()(0, n), &model_(0, n), tilt_.data(), threshold * relief_[n],
+             bins.size(), bins.data());
     });
   }
 
-  void step(const Bounds& bounds, float momentum, Signal& estimate, Signal& ahead) const {
-    const Signal filtered = magnitudes_.stft().modify(ahead, [&](Index frame, Stft::Bins bins) {
-      scale_bins(&gains_(0, magnitudes_.column(frame)), bins.size(), bins.data());
-    });
-    parallel_chunks(filtered.size(), kSamplesPerTask, [&](Index first, Index count) {
-      project({&filtered[first], &scale_[first], &bounds.lower[first], &bounds.upper[first],
-               &estimate[first], &ahead[first]},
-              count, momentum);
-    });
-  }
+  [[nodiscard]] const Signal& scale() const { return scale_; }
 
  private:
-  static constexpr Index kFramesPerTask = 8;
-  static constexpr Index kSamplesPerTask = 1 << 15;
-
   Magnitudes magnitudes_;
   Signal scale_;
   Signal tilt_;
   double strongest_ = 0;
   Factors factors_;
-  Grid gains_;
+  Grid model_;
+  Signal relief_;  ///< of each frame's threshold
 };
 
 Signal restore_within(const Bounds& bounds, int rate, const Progress& progress) {
-  const Schedule schedule = schedule_for(bounds, rate);
-  Shrinkage shrinkage(bounds, rate);
+  constexpr Index kSamplesPerTask = 1 << 15;
+  const Stft stft = sparsest_stft(bounds.observed, rate);
+  const Schedule schedule = schedule_for(bounds, stft.settings().size, rate);
+  Shrinkage shrinkage(bounds, stft, rate);
   Signal estimate = bounds.observed;
   Signal ahead = estimate;
   for (int round = 0; round < schedule.rounds; ++round) {
-    const double decibels = std::lerp(schedule.first_threshold, schedule.last_threshold,
-                                      round / (schedule.rounds - 1.0));
-    shrinkage.set_threshold(estimate, decibels);
+    shrinkage.fit();
     for (int step = 0; step < schedule.steps; ++step) {
-      shrinkage.step(bounds, schedule.momentum, estimate, ahead);
+      const double done =
+          (round * schedule.steps + step) / (schedule.rounds * schedule.steps - 1.0);
+      const double decibels = std::lerp(schedule.first_threshold, schedule.last_threshold, done);
+      const Signal filtered = shrinkage.denoise(ahead, decibels, step + 1 == schedule.steps);
+      parallel_chunks(filtered.size(), kSamplesPerTask, [&](Index first, Index count) {
+        project({&filtered[first], &shrinkage.scale()[first], &bounds.lower[first],
+                 &bounds.upper[first], &estimate[first], &ahead[first]},
+                count, {kStride, schedule.momentum, kLead});
+      });
     }
     progress(round + 1, schedule.rounds);
   }

@@ -21,24 +21,31 @@ float take_magnitudes_lanes(const std::complex<float>* bins, std::ptrdiff_t coun
   return energy;
 }
 
-void shrinkage_gains_lanes(const float* magnitudes, const float* tilt, float threshold,
-                           std::ptrdiff_t count, float* model) {
+void shrink_lanes(const float* magnitudes, const float* model, const float* tilt, float threshold,
+                  std::ptrdiff_t count, std::complex<float>* bins) {
   for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
     const auto power = hn::LoadU(tag, magnitudes + n) * hn::LoadU(tag, model + n);
     const auto level = hn::Set(tag, threshold) * hn::LoadU(tag, tilt + n);
     const auto hypotenuse = hn::Sqrt(hn::MulAdd(power, power, level * level));
-    hn::StoreU(hn::Set(tag, 1) - level / hypotenuse, tag, model + n);
+    const auto gain = hn::Set(tag, 1) - level / hypotenuse;
+    const auto [real, imag] = load_complex(tag, bins + n);
+    store_complex(gain * real, gain * imag, tag, bins + n);
   });
 }
 
-void project_lanes(const ProjectionArrays& arrays, std::ptrdiff_t count, float momentum) {
+void project_lanes(const ProjectionArrays& arrays, std::ptrdiff_t count, Pace pace) {
   for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
-    const auto wanted = hn::LoadU(tag, arrays.filtered + n) * hn::LoadU(tag, arrays.scale + n);
+    const auto estimate = hn::LoadU(tag, arrays.estimate + n);
+    const auto ahead = hn::LoadU(tag, arrays.ahead + n);
+    const auto pull =
+        hn::MulSub(hn::LoadU(tag, arrays.filtered + n), hn::LoadU(tag, arrays.scale + n), ahead);
+    const auto coasted = hn::MulAdd(hn::Set(tag, 1 / pace.lead), ahead - estimate, estimate);
+    const auto wanted = hn::MulAdd(hn::Set(tag, pace.stride), pull, coasted);
     const auto allowed = hn::Min(hn::Max(wanted, hn::LoadU(tag, arrays.lower + n)),
                                  hn::LoadU(tag, arrays.upper + n));
-    const auto change = allowed - hn::LoadU(tag, arrays.estimate + n);
     hn::StoreU(allowed, tag, arrays.estimate + n);
-    hn::StoreU(hn::MulAdd(hn::Set(tag, momentum), change, allowed), tag, arrays.ahead + n);
+    hn::StoreU(hn::MulAdd(hn::Set(tag, pace.lead * pace.momentum), allowed - estimate, allowed),
+               tag, arrays.ahead + n);
   });
 }
 
@@ -49,20 +56,20 @@ HWY_AFTER_NAMESPACE();
 namespace stemfill {
 
 HWY_EXPORT(take_magnitudes_lanes);
-HWY_EXPORT(shrinkage_gains_lanes);
+HWY_EXPORT(shrink_lanes);
 HWY_EXPORT(project_lanes);
 
 float take_magnitudes(const std::complex<float>* bins, std::ptrdiff_t count, float* magnitudes) {
   return HWY_DYNAMIC_DISPATCH(take_magnitudes_lanes)(bins, count, magnitudes);
 }
 
-void shrinkage_gains(const float* magnitudes, const float* tilt, float threshold,
-                     std::ptrdiff_t count, float* model) {
-  HWY_DYNAMIC_DISPATCH(shrinkage_gains_lanes)(magnitudes, tilt, threshold, count, model);
+void shrink(const float* magnitudes, const float* model, const float* tilt, float threshold,
+            std::ptrdiff_t count, std::complex<float>* bins) {
+  HWY_DYNAMIC_DISPATCH(shrink_lanes)(magnitudes, model, tilt, threshold, count, bins);
 }
 
-void project(const ProjectionArrays& arrays, std::ptrdiff_t count, float momentum) {
-  HWY_DYNAMIC_DISPATCH(project_lanes)(arrays, count, momentum);
+void project(const ProjectionArrays& arrays, std::ptrdiff_t count, Pace pace) {
+  HWY_DYNAMIC_DISPATCH(project_lanes)(arrays, count, pace);
 }
 
 }  // namespace stemfill

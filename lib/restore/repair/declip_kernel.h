@@ -10,10 +10,10 @@ namespace stemfill {
 /// Writes the magnitudes of `bins`, and returns the sum of their squares.
 float take_magnitudes(const std::complex<float>* bins, std::ptrdiff_t count, float* magnitudes);
 
-/// Turns a frame of the model into gains that pass what is well above its threshold and stop what
-/// is well below: 1 - t / hypot(magnitude * model, t), with t = threshold * tilt.
-void shrinkage_gains(const float* magnitudes, const float* tilt, float threshold,
-                     std::ptrdiff_t count, float* model);
+/// Passes the bins that are well above their threshold and stops those that are well below. The
+/// gain is 1 - t / hypot(magnitude * model, t), with t = threshold * tilt.
+void shrink(const float* magnitudes, const float* model, const float* tilt, float threshold,
+            std::ptrdiff_t count, std::complex<float>* bins);
 
 /// Arrays of `count` samples for one step of the projected iteration.
 struct ProjectionArrays {
@@ -25,7 +25,14 @@ struct ProjectionArrays {
   float* ahead;
 };
 
-/// estimate = clamp(filtered * scale, lower, upper); ahead = estimate + momentum * its change.
-void project(const ProjectionArrays& arrays, std::ptrdiff_t count, float momentum);
+struct Pace {
+  float stride;
+  float momentum;
+  float lead;  ///< the share of the momentum by which `ahead` is ahead; above 0
+};
+
+/// Moves `estimate` by momentum * its last change + stride * (filtered * scale - ahead), and clamps
+/// it between lower and upper. Then ahead = estimate + lead * momentum * this change.
+void project(const ProjectionArrays& arrays, std::ptrdiff_t count, Pace pace);
 
 }  // namespace stemfill

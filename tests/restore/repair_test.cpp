@@ -59,6 +59,41 @@ TEST_CASE("dropouts are filled, also when close together or near the ends") {
   CHECK((damaged == 0 || fixed == clean).all());
 }
 
+TEST_CASE("a note that starts or stops inside a gap is not spread through it") {
+  for (const double sign : {1, -1}) {
+    // The gap is from 0.96 to 1.04 s, and the note sounds in its last or first 2 ms.
+    const auto note = [=](double t) {
+      return sign * (t - 1) > 0.038 ? 0.3 * (sine(211.3, t) + sine(422.6, t) / 2) : 0;
+    };
+    const Samples clean = synthesised(2, note) + 0.003 * noise(16000, 1, 1);
+    const Samples fixed = repaired(clean, marking({{0.96, 1.04}}));
+    CAPTURE(sign);
+    CHECK(snr(rows_of(clean, 0.96, 1.04), rows_of(fixed, 0.96, 1.04)) > 0);
+  }
+}
+
+TEST_CASE("gaps in sound that cannot be foreseen gain on silence, and none loses much") {
+  // Syllables with a pitch and a level of their own, too long for a gap to hide one whole.
+  Samples draws = noise(100, 2, 3);
+  draws /= draws.abs().maxCoeff();
+  const auto voice = [&](double t) {
+    const auto syllable = static_cast<Index>(t / 0.1);
+    const double pitch = 180 * std::exp(0.3 * draws(syllable, 0));
+    return 0.03 * std::exp(3 * draws(syllable, 1)) * (sine(pitch, t) + sine(2 * pitch, t) / 2);
+  };
+  const Samples clean = synthesised(6, voice) + 0.001 * noise(48000, 1, 1);
+  std::vector<Label> labels;
+  for (int n = 1; n < 30; ++n) labels.push_back({0.193 * n, 0.193 * n + 0.08});
+  const Samples fixed = repaired(clean, marking(labels));
+  Samples muted = clean;
+  for (const Label& label : labels) {
+    CAPTURE(label.start);
+    CHECK(snr(rows_of(clean, label.start, label.end), rows_of(fixed, label.start, label.end)) > -3);
+    muted.middleRows(samples_in(label.start, kTakeRate), samples_in(0.08, kTakeRate)).setZero();
+  }
+  CHECK(snr(clean, fixed) > snr(clean, muted));
+}
+
 TEST_CASE("what a region holds has no effect on the result") {
   const Samples clean = take(2);
   Samples damaged = clean;

@@ -24,6 +24,7 @@ constexpr double kGroupSeconds = 0.05;
 /// A fill higher than this many times the sound around it is a model gone wrong, and is dropped.
 constexpr double kHighestFill = 2;
 constexpr double kEnvelopeSeconds = 0.02;
+constexpr double kLeastVariance = 1e-30;
 
 /// The models that suit a gap, as doublings of the shortest.
 Interval models_for(Index gap, int rate) {
@@ -65,17 +66,33 @@ class Ensemble {
   [[nodiscard]] Waveform mean() const { return average(sum_); }
 
   /// The mean, turned down where the fills disagree or doubt themselves: sound in the wrong phase
-  /// is twice as far from the truth as silence. `reach` is the half-width of the smoothing.
-  [[nodiscard]] Waveform cautious_mean(Index reach) const {
-    constexpr double kOwnDoubt = 0.25;  // a fill already fades where its own model is unsure
+  /// is twice as far from the truth as silence.
+  ///
+  /// The doubt is weighed against the fill's power and against `quieter_side`, the lower of the
+  /// powers beside the gap. A sound that is heard on one side only may start or stop anywhere in
+  /// the gap, yet every model carries it far in, and so they agree.
+  [[nodiscard]] Waveform cautious_mean(double quieter_side, int rate) const {
+    constexpr double kDisagreement = 2;
+    constexpr double kOwnDoubt = 0.5;  // a fill already fades where its own model is unsure
+    constexpr double kQuieterSideWeight = 0.6;
+    constexpr double kLeastDoubt = 0.1;  // of a fill's power, against the quieter side
+    constexpr double kJoinSeconds = 0.002;
     const Waveform fill = mean();
+    const Index reach = samples_in(kEnvelopeSeconds / 2, rate);
     const Waveform power = moving_mean(fill.square(), [=](Index) { return reach; });
-    // Narrower toward the edges, where there is no doubt and the fill must meet the sound.
-    const Waveform doubt = moving_mean(
-        (average(squares_) - fill.square()).max(0) + kOwnDoubt * average(variances_), [&](Index n) {
-          return std::min({reach, n, fill.size() - 1 - n});
-        });
-    return (power > 0).select(fill * power / (power + doubt), 0);
+    // Both kinds of caution ease toward the edges, where the fill must meet the sound.
+    const auto depth = [&](Index n) { return std::min(n, fill.size() - 1 - n); };
+    const Waveform doubt = moving_mean(kDisagreement * (average(squares_) - fill.square()).max(0) +
+                                           kOwnDoubt * average(variances_),
+                                       [&](Index n) { return std::min(reach, depth(n)); });
+    return Waveform::NullaryExpr(fill.size(), [&](Index n) {
+      if (power[n] <= 0) return 0.0;
+      const double inside = std::min(static_cast<double>(depth(n)) / (kJoinSeconds * rate), 1.0);
+      const double quiet = std::max(quieter_side, kLeastVariance);
+      const double risk = doubt[n] / power[n] +
+                          kQuieterSideWeight * inside * (doubt[n] + kLeastDoubt * power[n]) / quiet;
+      return fill[n] / (1 + risk * risk * risk);  // steep, so that a good fill loses nothing
+    });
   }
 
  private:
@@ -123,10 +140,11 @@ class GapFiller {
       });
       for (std::size_t n = 0; n < gaps_.size(); ++n) gaps_[n].of(estimate_) = ensembles_[n].mean();
     }
+    Waveform result = estimate_;
     for (std::size_t n = 0; n < gaps_.size(); ++n) {
-      gaps_[n].of(estimate_) = ensembles_[n].cautious_mean(samples_in(kEnvelopeSeconds / 2, rate_));
+      gaps_[n].of(result) = ensembles_[n].cautious_mean(quieter_side(gaps_[n]), rate_);
     }
-    return std::move(estimate_);
+    return result;
   }
 
  private:
@@ -136,6 +154,15 @@ class GapFiller {
   };
 
   [[nodiscard]] Interval whole() const { return {0, estimate_.size()}; }
+
+  /// The lower of the powers just before and just after `gap`.
+  [[nodiscard]] double quieter_side(Interval gap) const {
+    constexpr double kBesideSeconds = 0.005;
+    const Index reach = std::max<Index>(samples_in(kBesideSeconds, rate_), 1);
+    const Interval around = gap.widened(reach).within(whole());
+    const auto power = [&](Interval side) { return side.of(estimate_).square().mean(); };
+    return std::min(power({around.start, gap.start}), power({gap.end, around.end}));
+  }
 
   void add_model(Interval span, Index order, bool is_first) {
     const Index context = context_of(order);
@@ -168,7 +195,6 @@ class GapFiller {
     for (const Interval& gap : overlapping(gaps_, span)) {
       const Interval local = gap.shifted(-range.start);
       if (!(local.of(fill->samples).abs() <= kHighestFill).all()) continue;
-      constexpr double kLeastVariance = 1e-30;
       ensembles_[&gap - gaps_.data()].add(
           peak * local.of(fill->samples),
           optimism * peak * peak * local.of(fill->variance).max(kLeastVariance));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stemfill/core/random.h"
 #include "stemfill/io/resampled_source.h"
 #include "stemfill/separate/clusters.h"
 #include "stemfill/separate/dictionary.h"
@@ -65,6 +66,13 @@ Grid templates_of(const Grid& magnitudes, int count, std::uint64_t seed) {
   }
   normalise(templates);
   return templates.bases;
+}
+
+Grid free_bases(Index bands, int count, std::uint64_t seed, Index owner) {
+  Random random(seed, owner);
+  Grid flat(bands, count);
+  for (float& entry : flat.reshaped()) entry = static_cast<float>(0.1 + random.uniform());
+  return flat;
 }
 
 }  // namespace stemfill

@@ -23,4 +23,8 @@ Grid parts_of(const Grid& magnitudes, int count, NmfOptions options);
 /// The sums of `count` clusters of frames: whole sounds, which another source mimics less easily.
 Grid templates_of(const Grid& magnitudes, int count, std::uint64_t seed);
 
+/// Bases for the `owner` that has no example. They start nearly flat, which gives the examples the
+/// first pick of the mixture.
+Grid free_bases(Index bands, int count, std::uint64_t seed, Index owner);
+
 }  // namespace stemfill

@@ -47,7 +47,7 @@ bool is_whole(const KlFit& coarse, const KlFit& fine, const Grid& magnitudes) {
 Dictionary dictionary_from(const Grid& magnitudes, Factors start, std::vector<Index> owners,
                            const NmfOptions& model) {
   if (models_power(model.divergence)) start = {start.bases.square(), start.activations.square()};
-  Dictionary dictionary{std::move(start.bases), std::move(owners), {}, model};
+  Dictionary dictionary{std::move(start.bases), std::move(owners), {}, model, {}};
   if (model.divergence != Divergence::kKl) {
     dictionary.bases = dictionary.fit(magnitudes, 0, model.iterations, start.activations).bases;
   }
@@ -97,7 +97,7 @@ std::vector<Dictionary> learn_blind(const Survey& survey, const Bands& bands,
   const Factors all = side_by_side(fine);
   const std::vector<Index> owners =
       has_whole_sources
-          ? group_around(all, {coarse.factors.bases, order, {}, {}}, coarse.factors.activations)
+          ? group_around(all, {coarse.factors.bases, order, {}, {}, {}}, coarse.factors.activations)
           : group_components(all, survey, bands, sources, options.seed);
   std::vector<Dictionary> dictionaries;
   for (auto first = owners.begin(); KlFit & fit : fine) {

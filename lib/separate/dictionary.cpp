@@ -67,6 +67,17 @@ Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations, Gri
   return found;
 }
 
+void Dictionary::adapt(const Grid& originals, const Eigen::ArrayXf& anchors, const Grid& magnitudes,
+                       const Grid& activations) {
+  const Index count = originals.cols();
+  const Grid ratios = magnitudes / Factors{bases, activations}.product().max(kNoShare);
+  const Grid pull = Factors{ratios, activations.topRows(count).transpose()}.product();
+  const Eigen::ArrayXf held = anchors * magnitudes.sum();
+  Factors adapted{bases.leftCols(count) * pull + originals.rowwise() * held.transpose(), {}};
+  normalise(adapted);
+  bases.leftCols(count) = adapted.bases;
+}
+
 Grid Dictionary::activations_in(const Grid& magnitudes) const {
   constexpr int kIterations = 30;
   const int steps = models_power(model.divergence) ? 2 : 1;  // their updates take half steps

@@ -18,6 +18,8 @@ struct Dictionary {
   Eigen::ArrayXf surcharges;
   /// The divergence and its settings.
   NmfOptions model;
+  /// How much each source's share counts where dictionaries are averaged; empty is 1 for all.
+  Eigen::ArrayXf votes;
 
   /// Adds bases of one source.
   void append(Grid spectra, Index owner, float surcharge = 0);
@@ -26,6 +28,11 @@ struct Dictionary {
   /// `activations`, or from even ones if that is empty.
   [[nodiscard]] Factors fit(const Grid& magnitudes, Index fixed, int iterations,
                             Grid activations = {}, const Progress& progress = {}) const;
+  /// KL only. Each leading basis becomes the mass that it explains in `magnitudes`, plus its column
+  /// of `originals` at a mass of its anchor times theirs. A basis in heavy use follows the room and
+  /// the microphone; one that is hardly used stays put.
+  void adapt(const Grid& originals, const Eigen::ArrayXf& anchors, const Grid& magnitudes,
+             const Grid& activations);
   /// How strongly each basis sounds in each frame. Frames do not affect one another.
   [[nodiscard]] Grid activations_in(const Grid& magnitudes) const;
   /// Each source's share of the modelled magnitude, bands x frames.

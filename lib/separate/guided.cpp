@@ -6,8 +6,8 @@
 #include <span>
 
 #include "stemfill/core/parallel.h"
-#include "stemfill/core/random.h"
 #include "stemfill/separate/atoms.h"
+#include "stemfill/separate/dominance.h"
 
 namespace stemfill {
 namespace {
@@ -59,19 +59,6 @@ std::vector<Recipe> recipes_for(bool has_rest, const SeparationOptions& options)
   return recipes;
 }
 
-// Each basis becomes the mass that it explains in the mixture, plus a fixed mass of its example. A
-// basis in heavy use follows the room and the microphone; one that is hardly used stays put.
-void adapt(Dictionary& dictionary, const Grid& originals, float anchor, const Grid& magnitudes,
-           const Grid& activations) {
-  const Index count = originals.cols();
-  const Grid ratios = magnitudes / Factors{dictionary.bases, activations}.product().max(1e-20F);
-  const Grid pull = Factors{ratios, activations.topRows(count).transpose()}.product();
-  const float held = anchor * magnitudes.sum() / static_cast<float>(count);
-  Factors adapted{dictionary.bases.leftCols(count) * pull + held * originals, {}};
-  normalise(adapted);
-  dictionary.bases.leftCols(count) = adapted.bases;
-}
-
 // One recipe with the atoms that it learnt from the examples.
 class Learner {
  public:
@@ -105,6 +92,8 @@ class Learner {
       return dictionary;
     }
     const Grid originals = dictionary.bases.leftCols(fixed);
+    const Eigen::ArrayXf anchors =
+        Eigen::ArrayXf::Constant(fixed, recipe.anchor / static_cast<float>(fixed));
     const Index rounds = ceil_div(model_.iterations, kIterationsPerRound);
     Grid activations;
     for (Index round = 0; round < rounds; ++round) {
@@ -113,7 +102,7 @@ class Learner {
       dictionary.bases = std::move(found.bases);
       activations = std::move(found.activations);
       // Until the activations have settled, a basis would adapt to the wrong source.
-      if (round >= rounds / 3) adapt(dictionary, originals, recipe.anchor, magnitudes, activations);
+      if (round >= rounds / 3) dictionary.adapt(originals, anchors, magnitudes, activations);
     }
     return dictionary;
   }
@@ -136,7 +125,7 @@ class Learner {
   [[nodiscard]] Dictionary start(const Recipe& recipe, const Eigen::ArrayXf& faintness,
                                  Index cells) const {
     const Index known = std::ssize(atoms_);
-    Dictionary dictionary{{}, {}, {}, model_};
+    Dictionary dictionary{{}, {}, {}, model_, {}};
     for (Index source = 0; source < known; ++source) {
       const float surcharge = recipe.surcharge + kFaintSurcharge * faintness[source];
       for (int step = -recipe.semitones; step <= recipe.semitones; ++step) {
@@ -152,11 +141,7 @@ class Learner {
       dictionary.model.penalty_weight =
           options_.penalty.value_or(recipe.cosine * static_cast<double>(cells) / pairs);
     }
-    // Free bases start nearly flat, which gives the examples the first pick of the mixture.
-    Random random(model_.seed, known);
-    Grid flat(bands_.count(), recipe.free_bases);
-    for (float& entry : flat.reshaped()) entry = static_cast<float>(0.1 + random.uniform());
-    dictionary.append(flat, known);
+    dictionary.append(free_bases(bands_.count(), recipe.free_bases, model_.seed, known), known);
     return dictionary;
   }
 
@@ -167,20 +152,22 @@ class Learner {
   std::vector<Grid> atoms_;  // by source
 };
 
-// How far each stem lies below the loudest, from a trial on some of the frames.
-Eigen::ArrayXf faintness_of(const Learner& learner, const Grid& magnitudes, Index stems,
-                            const Progress& progress) {
-  constexpr Index kTrialFrames = 256;
-  constexpr float kLoudEnough = 7;  // dB
-  constexpr float kFaint = 18;
-  const Grid some =
-      magnitudes(Eigen::all, Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kTrialFrames)));
+// Each stem's level in dB, from a trial on `some` of the frames.
+Eigen::ArrayXf levels_of(const Learner& learner, const Grid& some, Index stems,
+                         const Progress& progress) {
   const Dictionary trial = learner.fit(some, Eigen::ArrayXf::Zero(stems), progress);
   const std::vector<Grid> shares = trial.shares(trial.activations_in(some), stems);
   Eigen::ArrayXf levels(stems);
   for (Index stem = 0; stem < stems; ++stem) {
     levels[stem] = 10 * std::log10((shares[stem] * some).square().sum() + 1e-30F);
   }
+  return levels;
+}
+
+// How far each stem lies below the loudest, from 0 to 1.
+Eigen::ArrayXf faintness_of(const Eigen::ArrayXf& levels) {
+  constexpr float kLoudEnough = 7;  // dB
+  constexpr float kFaint = 18;
   return ((levels.maxCoeff() - levels - kLoudEnough) / (kFaint - kLoudEnough)).max(0).min(1);
 }
 
@@ -189,6 +176,7 @@ Eigen::ArrayXf faintness_of(const Learner& learner, const Grid& magnitudes, Inde
 std::vector<Dictionary> learn_guided(const Grid& magnitudes, const Guidance& guidance,
                                      const Bands& bands, const SeparationOptions& options,
                                      const Progress& progress) {
+  constexpr Index kTrialFrames = 256;
   const std::vector<Recipe> recipes = recipes_for(guidance.has_rest, options);
   const Index members = std::ssize(recipes);
   std::vector<std::optional<Learner>> learners(members);
@@ -197,15 +185,29 @@ std::vector<Dictionary> learn_guided(const Grid& magnitudes, const Guidance& gui
                              options.seed * members + member);
   });
 
-  const Index stems = std::ssize(guidance.examples) + (guidance.has_rest ? 1 : 0);
-  Eigen::ArrayXf faintness = Eigen::ArrayXf::Zero(stems);
-  if (members > 1) {
-    faintness = faintness_of(*learners.front(), magnitudes, stems, progress.part(0.15, 0.2));
+  const Index known = std::ssize(guidance.examples);
+  const Index stems = known + (guidance.has_rest ? 1 : 0);
+  if (members == 1) {
+    return {learners.front()->fit(magnitudes, Eigen::ArrayXf::Zero(stems), progress.part(0.15, 1))};
   }
-  std::vector<Dictionary> dictionaries(members);
-  parallel_for(members, progress.part(0.2, 1), [&](Index member, const Progress& own) {
-    dictionaries[member] = learners[member]->fit(magnitudes, faintness, own);
-  });
+
+  const Grid some =
+      magnitudes(Eigen::all, Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kTrialFrames)));
+  const Eigen::ArrayXf levels = levels_of(*learners.front(), some, stems, progress.part(0.15, 0.2));
+  std::optional<Dominance> dominance =
+      find_dominance(magnitudes, some, guidance, levels, bands, options, progress.part(0.2, 0.4));
+  const float doubt = dominance ? 1 - dominance->certainty : 1;
+
+  std::vector<Dictionary> dictionaries(doubt > 0 ? members : 0);
+  parallel_for(
+      std::ssize(dictionaries), progress.part(0.4, 1), [&](Index member, const Progress& own) {
+        dictionaries[member] = learners[member]->fit(magnitudes, faintness_of(levels), own);
+        dictionaries[member].votes.setConstant(stems, doubt);
+      });
+  if (dominance) {
+    dominance->dictionary.votes *= dominance->certainty * static_cast<float>(members);
+    dictionaries.push_back(std::move(dominance->dictionary));
+  }
   return dictionaries;
 }
 

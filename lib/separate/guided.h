@@ -20,7 +20,8 @@ struct Guidance {
 /// `magnitudes` (Wake 2024, section 3.2).
 ///
 /// A named method gives one dictionary whose examples' bases stay as they are. Otherwise there are
-/// several, to be averaged, whose bases are also transposed and adapted to the mixture.
+/// several, to be averaged, whose bases are also transposed and adapted to the mixture. Where one
+/// source is most of the mixture, a dictionary that favours it joins or replaces them.
 std::vector<Dictionary> learn_guided(const Grid& magnitudes, const Guidance& guidance,
                                      const Bands& bands, const SeparationOptions& options,
                                      const Progress& progress);

@@ -73,6 +73,8 @@ SceneFilter::Analysis SceneFilter::analyse(const Scene& scene) const {
   parallel_for(members, [&](Index member) {
     analysis.activations[member] = dictionaries_[member].activations_in(analysis.magnitudes);
     shares[member] = dictionaries_[member].shares(analysis.activations[member], sources_);
+    const Eigen::ArrayXf& votes = dictionaries_[member].votes;
+    for (Index source = 0; source < votes.size(); ++source) shares[member][source] *= votes[source];
   });
 
   // Wiener's filter takes squares. A model of many components is less sure, and a softer mask errs

@@ -6,6 +6,8 @@
 
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/random.h"
+#include "stemfill/io/audio_reader.h"
+#include "stemfill/io/resampled_source.h"
 #include "stemfill/restore/ideal_masking.h"
 #include "stemfill/separate/bands.h"
 #include "stemfill/separate/clusters.h"
@@ -147,6 +149,26 @@ TEST_CASE("examples guide separation at any rate, and with notes that they lack"
   const Separated found = separated(reed + string, options, examples);
   CHECK(found.names == names);
   CHECK(snr(reed, found.stems[0]) > snr(reed, reed + string) + 3);
+}
+
+TEST_CASE("a source far above the other keeps the notes that its example lacks") {
+  // The first half of a recording is the example, and the second is mixed.
+  constexpr Index kHalf = 4 * Index{kSeparationRate};
+  const auto half = [](const char* name, Index which) {
+    const AudioReader file(Path(STEMFILL_ASSETS) / "demo" / name);
+    return ResampledSource(file, kSeparationRate).read(which * kHalf, kHalf);
+  };
+  const MemorySource guitar(half("guitar.flac", 0), kSeparationRate);
+  const MemorySource piano(half("piano.flac", 0), kSeparationRate);
+  const MemorySource clarinet(half("clarinet.flac", 0), kSeparationRate);
+  const Samples faint = 0.1 * half("clarinet.flac", 1);
+  const auto gain = [&](const Samples& loud, const std::vector<Example>& examples, Index stem) {
+    const Stems stems = separated(loud + faint, {}, examples).stems;
+    CHECK(snr(faint, stems[1 - stem]) > snr(faint, loud + faint) + 15);
+    return snr(loud, stems[stem]) - snr(loud, loud + faint);
+  };
+  CHECK(gain(half("guitar.flac", 1), {{"guitar", &guitar}}, 0) > 0);
+  CHECK(gain(half("piano.flac", 1), {{"clarinet", &clarinet}, {"piano", &piano}}, 1) > -3);
 }
 
 TEST_CASE("every method takes a known noise out of a tune") {

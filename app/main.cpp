@@ -1,12 +1,15 @@
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <new>
 
 #include "command.h"
 #include "help.h"
 #include "manual.h"
+#include "stemfill/core/memory.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
 
@@ -39,6 +42,19 @@ void stop_blas_threads() {
   if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
 }
 
+// OpenBLAS reserves 128 MB of addresses for each thread, its own and ours. If it cannot, it tries
+// again for ever, and an ordinary exit waits for it.
+void require_address_space(Console& console, int threads) {
+  const double needed = 256 + 160.0 * (1.0 * threads + thread_count());
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0) return;
+  const double allowed = static_cast<double>(limit.rlim_cur) / kMegabyte;
+  if (allowed >= needed) return;
+  console.fail(fmt::format(
+      "ulimit -v allows {:.0f} MB of addresses, but {:.0f} are needed; raise it", allowed, needed));
+  std::_Exit(kFailure);
+}
+
 bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h"; }
 
 void run_command(Command& command, Console& console, const std::vector<std::string>& words) {
@@ -54,6 +70,7 @@ void run_command(Command& command, Console& console, const std::vector<std::stri
   } catch (const UsageError& error) {
     throw UsageError("{}; see 'stemfill {} --help'", error.what(), words.front());
   }
+  require_address_space(console, job.threads.value_or(thread_count()));
   with_threads(job.threads, [&] { command.run(job); });
   Console::check_interrupt();
   job.outputs().commit();
@@ -78,11 +95,12 @@ void run_program(Console& console, const std::vector<std::string>& words) {
 
 int main(int count, char** words) {
   using namespace stemfill::app;
+  Console console;
+  require_address_space(console, 1);
   stop_blas_threads();
   keep_freed_memory();
   // These become write errors, after which partial files are removed.
   for (const int signal : {SIGXFSZ, SIGPIPE}) static_cast<void>(std::signal(signal, SIG_IGN));
-  Console console;
   try {
     run_program(console, {words + 1, words + count});
     return 0;

@@ -109,7 +109,7 @@ class AudioOutputs::Writer final : public AudioSink {
   [[nodiscard]] double full_scale() const { return std::ldexp(1.0, encoding_.bits - 1); }
 
   template <class Sample>
-  Interleaved<Sample> finite(const Eigen::Ref<const Samples>& block) const {
+  [[nodiscard]] Interleaved<Sample> finite(const Eigen::Ref<const Samples>& block) const {
     Interleaved<Sample> frames = block.cast<Sample>();
     if (std::isnan((frames * 0).sum())) {
       throw Error("cannot write {}: the result is not finite; lower the input's level",

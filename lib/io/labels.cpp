@@ -45,7 +45,8 @@ std::optional<Pair> split_pair(std::string_view line) {
     const auto end = finite_number(second);
     if (!start || !end) continue;
     // "1,5,2,5" could be two times with decimal commas, or two whole seconds and a text.
-    const bool has_points = first.find('.') != first.npos || second.find('.') != second.npos;
+    const bool has_points =
+        first.find('.') != std::string_view::npos || second.find('.') != std::string_view::npos;
     if (separator == ',' && !has_points && finite_number(rest.substr(0, rest.find(',')))) break;
     // Spreadsheets pad short rows with separators.
     rest = rest.substr(0, rest.find_last_not_of(separator) + 1);

@@ -31,8 +31,7 @@ TEST_CASE("labels are read and written as Audacity does") {
 TEST_CASE("labels mean the same however they were saved") {
   const std::vector<Label> labels{{1.5, 2.25, "door slam", FrequencyBand{20, 300.5}}, {3, 4, ""}};
   for (const char* text : {
-           "\xef\xbb\xbf"
-           "1.5\t2.25\tdoor slam\r\n\\\t20\t300.5\r\n3\t4\r\n",
+           "\357\273\2771.5\t2.25\tdoor slam\r\n\\\t20\t300.5\r\n3\t4\r\n",
            "1.5\t2.25\tdoor slam\r\\\t20\t300.5\r3\t4",
            "1,500000\t2,250000\tdoor slam\n\\\t20,0\t300,5\n3,000\t4,000\t\n",
            "  1.5   2.25  door slam\n\\  20  300.5\n\n3 4\n",

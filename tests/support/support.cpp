@@ -107,7 +107,7 @@ Outcome run_stemfill(const ScratchFolder& folder, const std::vector<std::string>
                                  shell_word(STEMFILL_PROGRAM));
   for (const std::string& word : words) line += " " + shell_word(word);
   line += fmt::format(" >{0}/out 2>{0}/err", shell_word(streams.path().string()));
-  const int status = std::system(line.c_str());  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           load_text(streams / "out"), load_text(streams / "err")};
 }

@@ -122,7 +122,9 @@ class CutFinder {
   /// The distance from the value of `flat` to the nearest other value around it.
   [[nodiscard]] double nearest_other(Interval flat) const {
     const auto distances = (around(flat).of(samples_) - samples_[flat.start]).abs();
-    return (distances == 0).select(std::numeric_limits<double>::max(), distances).minCoeff();
+    return (distances <= rounding_error(around(flat).of(samples_)))
+        .select(std::numeric_limits<double>::max(), distances)
+        .minCoeff();
   }
 
   /// How many of its two sides have another flat within a few samples, as a staircase has.

@@ -10,6 +10,11 @@ double bits_per_sample(double distance, double step) {
   return std::log2(std::max(distance / (kNaturalSteps * step), 1.0));
 }
 
+double rounding_error(const WaveformView& samples) {
+  constexpr double kFewFloatSteps = 0x1p-21;
+  return kFewFloatSteps * samples.abs().maxCoeff();
+}
+
 double quantum_near(const WaveformView& samples, double level) {
   // Among many values, two are likely to be neighbours even where samples are sparse.
   constexpr std::size_t kValues = 32;
@@ -28,9 +33,11 @@ double quantum_near(const WaveformView& samples, double level) {
   }
 
   std::ranges::sort(offsets);
+  const double rounding = rounding_error(samples);
   double quantum = std::numeric_limits<double>::max();
   for (std::size_t n = 1; n < offsets.size(); ++n) {
-    quantum = std::min(quantum, offsets[n] - offsets[n - 1]);
+    const double step = offsets[n] - offsets[n - 1];
+    if (step > rounding) quantum = std::min(quantum, step);
   }
   return quantum;
 }

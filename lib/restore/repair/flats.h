@@ -16,6 +16,9 @@ constexpr Index kLongFlat = 12;
 /// within `step` of each other pass for equal.
 double bits_per_sample(double distance, double step);
 
+/// Values this close are one value, rounded in two ways, as in a float mix of integer tracks.
+double rounding_error(const WaveformView& samples);
+
 /// The step between the values that `samples` take near `level`. It is measured there because
 /// A-law and mu-law have coarse steps at high levels, and a change of gain scales any step.
 double quantum_near(const WaveformView& samples, double level);

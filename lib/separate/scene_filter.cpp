@@ -101,7 +101,15 @@ std::vector<Samples> SceneFilter::stems_of(const Passage& passage, bool binary,
   std::vector<Scene> parts =
       stereo_ ? stereo_->split(scene, analysis.masks) : masked(scene, analysis.masks);
   if (covariances_) covariances_->split(scene, analysis.activations.front(), parts, progress);
-  if (binary) parts = masked(scene, loudest_of(parts));
+  // Binary masks cut the audio as it is, offset and all, so that they can be read back from the
+  // stems.
+  if (binary) {
+    Scene whole;
+    for (const auto& samples : passage.audio().colwise()) {
+      whole.push_back(passage.stft().forward((samples / levelling_.unit).cast<float>()));
+    }
+    parts = masked(whole, loudest_of(parts));
+  }
 
   std::vector stems(sources_, Samples(passage.audio().rows(), channels));
   parallel_for(sources_ * channels, [&](Index task) {
@@ -118,7 +126,7 @@ std::vector<Samples> SceneFilter::stems_of(const Passage& passage, bool binary,
     }
     stems[source].col(channel) = levelling_.unit * signal.cast<double>();
   });
-  stems.back().rowwise() += levelling_.offset;
+  if (!binary) stems.back().rowwise() += levelling_.offset;
   Samples left = passage.audio();  // by rounding, and by solving for each stem alone
   for (const Samples& stem : stems) left -= stem;
   for (Samples& stem : stems) stem = passage.own_samples(stem + left / sources_);

@@ -82,6 +82,14 @@ TEST_CASE("damage to a test tone is found, though it repeats exactly") {
         (tone > 0.3).count());
 }
 
+TEST_CASE("a float mix of scaled integer tracks has no dropouts") {
+  const auto track = [](int seed) -> Samples {
+    const Samples whole_steps = quantised(melody(4 * 44100, 44100, seed) / 8);
+    return (0.3 * whole_steps).cast<float>().cast<double>();
+  };
+  CHECK(faults_in((track(1) + track(2)).cast<float>().cast<double>(), 44100).empty());
+}
+
 TEST_CASE("a dropout in every channel is one fault") {
   Samples damaged = with_dropouts(take(2, 2), {{3000, 3100}});
   damaged.col(1) = with_dropouts(damaged.col(1), {{9000, 9100}});

@@ -136,8 +136,10 @@ class StftSearch {
   }
 
   void consider(const Trial& trial) {
-    if (trial.misfit < std::min(kMaxBinaryMisfit, found_.misfit) &&
-        rise_off_grid(trial, measure_all) > kMinRise) {
+    // The denser a grid, the better its binary masks imitate soft ones.
+    const double caution = 3 * std::max(std::log2(trial.settings.redundancy() / 2), 0.0);
+    if (trial.misfit < std::min(kMaxBinaryMisfit - caution, found_.misfit) &&
+        rise_off_grid(trial, measure_all) > kMinRise + caution) {
       found_ = trial;
     }
   }

@@ -92,7 +92,8 @@ if(STEMFILL_TESTS)
   # A name that doctest's filter misreads would otherwise pass without running.
   doctest_discover_tests(stemfill_tests PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
   add_test(NAME "an outside project builds and runs against the installed library"
-           COMMAND ${PROJECT_SOURCE_DIR}/tests/consumer/test.sh ${PROJECT_BINARY_DIR})
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/consumer/test.sh ${PROJECT_BINARY_DIR}
+                   "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
 endif()
 
 if(SKBUILD)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: test.sh BUILD_FOLDER
+# Usage: test.sh BUILD_FOLDER [CMAKE_OPTION...]
 # Installs that build in a scratch prefix, then builds and runs the example of docs/library.md.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -11,7 +11,7 @@ quoted cmake | diff - "$here/CMakeLists.txt"
 quoted cpp | diff - "$here/consumer.cpp"
 
 cmake --install "$1" --prefix "$scratch/prefix" >/dev/null
-cmake -S "$here" -B "$scratch/build" -Dstemfill_ROOT="$scratch/prefix"
+cmake -S "$here" -B "$scratch/build" -Dstemfill_ROOT="$scratch/prefix" "${@:2}"
 cmake --build "$scratch/build"
 cd "$scratch"
 prefix/bin/stemfill mask "$here/../../assets/demo" -o cut

@@ -49,10 +49,8 @@ RunSummary run(const Experiment& experiment, const Path& folder, Outputs& output
   for (Index job = 0; job < experiment.jobs(); ++job) {
     if (options.shard.has(job) && !done.jobs.contains(job)) due.push_back(job);
   }
-  Tally tally(progress, std::ssize(due));
-  parallel_for(std::ssize(due), [&](Index i) {
-    journal.record(due[i], experiment.measure(due[i], tally.waiting()));
-    tally.add();
+  parallel_for(std::ssize(due), progress, [&](Index i, const Progress& own) {
+    journal.record(due[i], experiment.measure(due[i], own));
   });
 
   if (!due.empty()) done = journal.read(columns.size());  // other shards have been at work too

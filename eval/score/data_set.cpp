@@ -84,14 +84,12 @@ DataSetScores score_tracks(const TrackList& list, const ScoreOptions& options,
   }
   std::vector<ScoreSummary> summaries(list.tracks.size());
   std::vector<std::string> problems(list.tracks.size());
-  Tally tally(progress, std::ssize(list.tracks));
-  parallel_for(std::ssize(list.tracks), [&](Index index) {
+  parallel_for(std::ssize(list.tracks), progress, [&](Index index, const Progress& own) {
     try {
-      summaries[index] = score_track(list.tracks[index], options, tally.waiting());
+      summaries[index] = score_track(list.tracks[index], options, own);
     } catch (const Error& error) {
       problems[index] = error.what();
     }
-    tally.add();
   });
 
   DataSetScores results{true, {}, {}, list.notes};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "stemfill/core/names.h"
 #include "stemfill/factor/nmf.h"
 
@@ -32,6 +34,11 @@ inline NmfOptions nmf_options_for(Method method) {
   if (method == Method::kCosine) options.penalty = Penalty::kCosine;
   if (method == Method::kL1) options.penalty = Penalty::kL1;
   return options;
+}
+
+/// Throws a UsageError if degrees of freedom were given for another kind of NMF than Student's t.
+inline void require_use_for_nu(std::optional<double> nu, std::optional<Method> method) {
+  if (nu && method != Method::kT) throw UsageError("nu goes with the method t only");
 }
 
 }  // namespace stemfill

@@ -166,8 +166,7 @@ class ModelSearch {
 }  // namespace
 
 MatrixModel plain_model(const ModelRequest& request) {
-  if (request.degrees_of_freedom && request.method != Method::kT)
-    throw UsageError("nu goes with the method t only");
+  require_use_for_nu(request.degrees_of_freedom, request.method);
   MatrixModel model;
   model.method = request.method.value_or(model.method);
   NmfOptions& nmf = model.nmf = nmf_options_for(model.method);

@@ -1,7 +1,6 @@
 #include "stemfill/restore/complete/complete.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "stemfill/core/memory.h"
 #include "stemfill/core/parallel.h"
@@ -100,8 +99,7 @@ void CompleteOptions::validate() const {
   thesis_nmf(*this).validate();
   if (doubt) require_range("doubt", *doubt, 0, 1);
   if (method && doubt) throw UsageError("doubt goes with the default method only");
-  if (degrees_of_freedom && method != Method::kT)
-    throw UsageError("nu goes with the method t only");
+  require_use_for_nu(degrees_of_freedom, method);
   if (!method && (penalty || tolerance || restarts)) {
     throw UsageError("penalty, tolerance and restarts go with a method, such as l1");
   }

@@ -32,20 +32,18 @@ add_link_options(LINKER:--as-needed)
 
 include(cmake/dependencies.cmake)
 find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 
-# Headers are included as "stemfill/FOLDER/NAME.h", in the tree as after installation.
-set(STEMFILL_FOLDERS lib/core lib/io lib/spectral lib/factor lib/restore lib/separate eval)
-set(STEMFILL_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
-file(MAKE_DIRECTORY ${STEMFILL_INCLUDE_DIR}/stemfill)
-
-# Adds every source below `folder` to `target`, with one unity group per subfolder.
+# Adds every source below `folder` to `target`, with one unity group per subfolder. A third
+# argument is a pattern of the folders to leave out.
 function(stemfill_add_folder target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "^(tests/(fuzz|consumer)|eval/bench)/")
+  list(FILTER sources EXCLUDE REGEX "^(${ARGN})/")
   foreach(source IN LISTS sources)
     target_sources(${target} PRIVATE ${source})
-    # Highway includes a kernel once per vector target, so kernels stand alone.
-    if(NOT source MATCHES "_kernel\\.cpp$")
+    # Highway includes a kernel once per vector target, so kernels stand alone. So does the
+    # one function that the tuner replaces.
+    if(NOT source MATCHES "(_kernel|/tunable)\\.cpp$")
       cmake_path(GET source PARENT_PATH group)
       string(MAKE_C_IDENTIFIER ${group} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
@@ -54,38 +52,58 @@ function(stemfill_add_folder target folder)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# Public headers are included as "stemfill/FOLDER/NAME.h", and private ones as "FOLDER/NAME.h".
 add_library(stemfill_library STATIC)
 add_library(stemfill::stemfill ALIAS stemfill_library)
-foreach(folder IN LISTS STEMFILL_FOLDERS)
-  cmake_path(GET folder FILENAME name)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${STEMFILL_INCLUDE_DIR}/stemfill/${name} SYMBOLIC)
-  stemfill_add_folder(stemfill_library ${folder})
-endforeach()
+stemfill_add_folder(stemfill_library lib)
+stemfill_add_folder(stemfill_library eval/score)
 set_target_properties(stemfill_library PROPERTIES OUTPUT_NAME stemfill EXPORT_NAME stemfill)
 target_compile_features(stemfill_library PUBLIC cxx_std_20)
 target_compile_definitions(stemfill_library PRIVATE STEMFILL_VERSION="${PROJECT_VERSION}")
-target_include_directories(stemfill_library PUBLIC $<BUILD_INTERFACE:${STEMFILL_INCLUDE_DIR}>)
+target_include_directories(stemfill_library PRIVATE lib eval
+                           PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
 target_link_libraries(stemfill_library
   PUBLIC Eigen3::Eigen fmt::fmt
   PRIVATE PkgConfig::STEMFILL_NATIVE TBB::tbb nlohmann_json::nlohmann_json
           $<BUILD_INTERFACE:Boost::headers>)
 
+# The library with its private headers, for the project's own use.
+add_library(stemfill_internals INTERFACE)
+target_include_directories(stemfill_internals INTERFACE lib eval)
+target_link_libraries(stemfill_internals INTERFACE stemfill::stemfill)
+
+# What only the program needs, and so is not in the installed library.
+add_library(stemfill_figures STATIC)
+foreach(folder app/report eval/experiment eval/plot)
+  stemfill_add_folder(stemfill_figures ${folder})
+endforeach()
+target_include_directories(stemfill_figures PUBLIC app)
+target_link_libraries(stemfill_figures PUBLIC stemfill_internals
+                      PRIVATE PkgConfig::STEMFILL_NATIVE PkgConfig::PNG nlohmann_json::nlohmann_json)
+
+add_library(stemfill_commands OBJECT)
+stemfill_add_folder(stemfill_commands app app/report)
+target_link_libraries(stemfill_commands PUBLIC stemfill_figures Boost::program_options)
+
 add_executable(stemfill)
-stemfill_add_folder(stemfill app)
-target_link_libraries(stemfill PRIVATE stemfill::stemfill Boost::program_options)
+target_link_libraries(stemfill PRIVATE stemfill_commands)
+
+# The program with constants that the tuner can set; see lib/core/tunable.h. It is not installed.
+add_executable(stemfill-tunable EXCLUDE_FROM_ALL eval/quality/tunable.cpp)
+target_link_libraries(stemfill-tunable PRIVATE stemfill_commands)
 
 if(STEMFILL_TESTS)
   enable_testing()
   find_package(doctest REQUIRED)
   add_executable(stemfill_tests)
-  stemfill_add_folder(stemfill_tests tests)
+  stemfill_add_folder(stemfill_tests tests "tests/(fuzz|consumer)")
   set_source_files_properties(tests/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   # The time goes into the library, so optimising the tests' own code only slows the build.
   target_compile_options(stemfill_tests PRIVATE -O0)
   target_include_directories(stemfill_tests PRIVATE tests)
   target_compile_definitions(stemfill_tests PRIVATE STEMFILL_PROGRAM="$<TARGET_FILE:stemfill>"
                              STEMFILL_ASSETS="${PROJECT_SOURCE_DIR}/assets")
-  target_link_libraries(stemfill_tests PRIVATE stemfill::stemfill doctest::doctest
+  target_link_libraries(stemfill_tests PRIVATE stemfill_figures doctest::doctest
                         PkgConfig::STEMFILL_NATIVE nlohmann_json::nlohmann_json)
   add_dependencies(stemfill_tests stemfill)
   include(${doctest_DIR}/doctest.cmake)

@@ -14,7 +14,7 @@ triplet=$(uname -m)-linux-gnu
 libraries=$sysroot/usr/lib/$triplet
 blas=$libraries/openblas-pthread
 
-read -ra wanted <<<"g++ cmake ninja-build libboost-program-options-dev doctest-dev \
+read -ra wanted <<<"g++ cmake ninja-build libboost-program-options-dev libpng-dev doctest-dev \
 $(tr '\n' ' ' <"$checkout/cmake/library-packages.txt") ${STEMFILL_PACKAGES:-}"
 
 say() { echo "setup: $*" >&2; }

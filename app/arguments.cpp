@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "stemfill/core/numbers.h"
+#include "core/numbers.h"
 
 namespace stemfill::app {
 namespace {

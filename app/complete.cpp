@@ -4,7 +4,7 @@
 
 #include "audio_options.h"
 #include "command.h"
-#include "report.h"
+#include "report_option.h"
 #include "stemfill/io/stem_folder.h"
 
 namespace stemfill::app {

@@ -1,13 +1,13 @@
-#include "stemfill/eval/experiment/experiment.h"
+#include "experiment/experiment.h"
 
 #include <sstream>
 
 #include "command.h"
-#include "stemfill/eval/experiment/audio.h"
-#include "stemfill/eval/experiment/chords.h"
-#include "stemfill/eval/experiment/synthetic.h"
+#include "experiment/audio.h"
+#include "experiment/chords.h"
+#include "experiment/synthetic.h"
+#include "io/table/cell.h"
 #include "stemfill/io/stem_folder.h"
-#include "stemfill/io/table/cell.h"
 
 namespace stemfill::app {
 namespace {

@@ -7,9 +7,9 @@
 #include <new>
 
 #include "command.h"
+#include "core/memory.h"
 #include "help.h"
 #include "manual.h"
-#include "stemfill/core/memory.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
 

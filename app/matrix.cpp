@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "command.h"
+#include "io/npy.h"
+#include "io/table/matrix_file.h"
 #include "stemfill/factor/matrix/complete_matrix.h"
-#include "stemfill/io/npy.h"
-#include "stemfill/io/table/matrix_file.h"
 
 namespace stemfill::app {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "audio_options.h"
 #include "command.h"
-#include "report.h"
+#include "report_option.h"
 
 namespace stemfill::app {
 namespace {

@@ -1,8 +1,8 @@
 #include "command.h"
-#include "report.h"
-#include "stemfill/eval/report/score_report.h"
-#include "stemfill/eval/score/export.h"
-#include "stemfill/eval/score/tables.h"
+#include "report/score_report.h"
+#include "report_option.h"
+#include "score/export.h"
+#include "score/tables.h"
 
 namespace stemfill::app {
 namespace {

@@ -1,6 +1,6 @@
 #include "audio_options.h"
 #include "command.h"
-#include "report.h"
+#include "report_option.h"
 #include "stemfill/io/stem_folder.h"
 #include "stemfill/separate/separation.h"
 

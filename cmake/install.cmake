@@ -23,8 +23,7 @@ install(FILES LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPO
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/stemfill)
 install(TARGETS stemfill_library EXPORT stemfill-targets COMPONENT library
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${STEMFILL_FOLDERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/stemfill
-        COMPONENT library FILES_MATCHING PATTERN *.h PATTERN bench EXCLUDE)
+install(DIRECTORY lib/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT library)
 install(EXPORT stemfill-targets NAMESPACE stemfill:: DESTINATION ${package_dir} COMPONENT library)
 write_basic_package_version_file(stemfill-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/stemfill-config.cmake cmake/dependencies.cmake

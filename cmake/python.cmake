@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOMINSIZE)
 target_compile_options(nanobind-static PRIVATE -w)  # not ours to fix
 stemfill_add_folder(_core python/bindings)
-target_link_libraries(_core PRIVATE stemfill::stemfill)
+target_link_libraries(_core PRIVATE stemfill_internals)
 # The library's symbols must not meet those of another module in the same process.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

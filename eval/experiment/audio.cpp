@@ -1,7 +1,7 @@
-#include "stemfill/eval/experiment/audio.h"
+#include "experiment/audio.h"
 
-#include "stemfill/eval/experiment/recordings.h"
-#include "stemfill/restore/complete/thesis_fill.h"
+#include "experiment/recordings.h"
+#include "restore/complete/thesis_fill.h"
 #include "stemfill/restore/ideal_masking.h"
 #include "stemfill/spectral/stft.h"
 

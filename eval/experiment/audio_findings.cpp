@@ -1,8 +1,8 @@
 #include <lapacke.h>
 
+#include "experiment/audio.h"
+#include "plot/figure.h"
 #include "stemfill/core/error.h"
-#include "stemfill/eval/experiment/audio.h"
-#include "stemfill/eval/plot/figure.h"
 
 namespace stemfill::experiment::audio {
 namespace {

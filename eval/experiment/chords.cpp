@@ -1,8 +1,8 @@
-#include "stemfill/eval/experiment/chords.h"
+#include "experiment/chords.h"
 
 #include <numbers>
 
-#include "stemfill/eval/experiment/recordings.h"
+#include "experiment/recordings.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill::experiment {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "stemfill/eval/experiment/chords.h"
-#include "stemfill/eval/plot/figure.h"
+#include "experiment/chords.h"
+#include "plot/figure.h"
 
 namespace stemfill::experiment::chords {
 namespace {

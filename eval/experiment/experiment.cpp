@@ -1,12 +1,12 @@
-#include "stemfill/eval/experiment/experiment.h"
+#include "experiment/experiment.h"
 
 #include <algorithm>
 
+#include "core/numbers.h"
+#include "experiment/journal.h"
 #include "stemfill/core/error.h"
-#include "stemfill/core/numbers.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
-#include "stemfill/eval/experiment/journal.h"
 
 namespace stemfill::experiment {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "experiment/results.h"
 #include "stemfill/core/array.h"
 #include "stemfill/core/progress.h"
-#include "stemfill/eval/experiment/results.h"
 #include "stemfill/io/outputs.h"
 
 namespace stemfill::experiment {

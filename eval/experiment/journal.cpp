@@ -1,4 +1,4 @@
-#include "stemfill/eval/experiment/journal.h"
+#include "experiment/journal.h"
 
 #include <fmt/format.h>
 

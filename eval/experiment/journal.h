@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "experiment/results.h"
 #include "stemfill/core/array.h"
-#include "stemfill/eval/experiment/results.h"
 #include "stemfill/io/file.h"
 
 namespace stemfill::experiment {

@@ -1,6 +1,6 @@
-#include "stemfill/eval/experiment/synthetic.h"
-#include "stemfill/eval/plot/figure.h"
-#include "stemfill/factor/cosine_penalty.h"
+#include "experiment/synthetic.h"
+#include "factor/cosine_penalty.h"
+#include "plot/figure.h"
 #include "stemfill/factor/method.h"
 
 namespace stemfill::experiment::synthetic {

@@ -1,8 +1,8 @@
-#include "stemfill/eval/experiment/recordings.h"
+#include "experiment/recordings.h"
 
 #include <bit>
 
-#include "stemfill/core/random.h"
+#include "core/random.h"
 
 namespace stemfill::experiment {
 

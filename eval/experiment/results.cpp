@@ -1,10 +1,10 @@
-#include "stemfill/eval/experiment/results.h"
+#include "experiment/results.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "stemfill/io/table/records.h"
+#include "io/table/records.h"
 
 namespace stemfill::experiment {
 

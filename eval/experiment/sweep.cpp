@@ -1,12 +1,12 @@
-#include "stemfill/eval/experiment/sweep.h"
+#include "experiment/sweep.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "io/table/cell.h"
 #include "stemfill/core/error.h"
 #include "stemfill/factor/nmf.h"
-#include "stemfill/io/table/cell.h"
 
 namespace stemfill::experiment {
 namespace {

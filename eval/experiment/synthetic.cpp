@@ -1,6 +1,6 @@
-#include "stemfill/eval/experiment/synthetic.h"
+#include "experiment/synthetic.h"
 
-#include "stemfill/core/random.h"
+#include "core/random.h"
 #include "stemfill/factor/matrix/complete_matrix.h"
 
 namespace stemfill::experiment {

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "stemfill/eval/experiment/experiment.h"
-#include "stemfill/eval/experiment/sweep.h"
+#include "experiment/experiment.h"
+#include "experiment/sweep.h"
 
 namespace stemfill::experiment {
 

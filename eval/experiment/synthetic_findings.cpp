@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stemfill/eval/experiment/synthetic.h"
-#include "stemfill/eval/plot/figure.h"
+#include "experiment/synthetic.h"
+#include "plot/figure.h"
 
 namespace stemfill::experiment::synthetic {
 namespace {

@@ -1,4 +1,4 @@
-#include "stemfill/eval/plot/axis.h"
+#include "plot/axis.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "stemfill/eval/plot/colour.h"
+#include "plot/colour.h"
 
 #include <fmt/core.h>
 

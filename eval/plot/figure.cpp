@@ -1,4 +1,4 @@
-#include "stemfill/eval/plot/figure.h"
+#include "plot/figure.h"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <array>
 #include <map>
 
-#include "stemfill/eval/plot/colour.h"
-#include "stemfill/eval/plot/svg.h"
+#include "plot/colour.h"
+#include "plot/svg.h"
 
 namespace stemfill::plot {
 namespace {

@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "plot/axis.h"
 #include "stemfill/core/array.h"
-#include "stemfill/eval/plot/axis.h"
 
 namespace stemfill::plot {
 

@@ -1,4 +1,4 @@
-#include "stemfill/eval/plot/svg.h"
+#include "plot/svg.h"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "stemfill/eval/plot/axis.h"
+#include "plot/axis.h"
 
 namespace stemfill::plot {
 

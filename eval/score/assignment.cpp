@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/assignment.h"
+#include "score/assignment.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/bss_eval.h"
+#include "score/bss_eval.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/eval/score/filtering.h"
+#include "score/filtering.h"
 
 namespace stemfill {
 

@@ -1,11 +1,11 @@
-#include "stemfill/eval/score/comparison.h"
+#include "score/comparison.h"
 
 #include <algorithm>
 
+#include "score/bss_eval.h"
+#include "score/pairing.h"
+#include "score/verdict.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/eval/score/bss_eval.h"
-#include "stemfill/eval/score/pairing.h"
-#include "stemfill/eval/score/verdict.h"
 
 namespace stemfill {
 namespace {

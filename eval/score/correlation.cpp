@@ -1,7 +1,7 @@
-#include "stemfill/eval/score/correlation.h"
+#include "score/correlation.h"
 
+#include "score/spectra.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/eval/score/spectra.h"
 
 namespace stemfill {
 namespace {

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/data_set.h"
+#include "score/data_set.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "score/tracks.h"
 #include "stemfill/eval/score/score.h"
-#include "stemfill/eval/score/tracks.h"
 #include "stemfill/io/audio_reader.h"
 
 namespace stemfill {

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/energies.h"
+#include "score/energies.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
-#include "stemfill/eval/score/energies_kernel.h"
+#include "score/energies_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/eval/score/energies_kernel.cpp"
+#define HWY_TARGET_INCLUDE "score/energies_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

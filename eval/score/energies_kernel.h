@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "stemfill/eval/score/energies.h"
+#include "score/energies.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/excerpt.h"
+#include "score/excerpt.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/export.h"
+#include "score/export.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "stemfill/io/table/records.h"
+#include "io/table/records.h"
 
 namespace stemfill {
 namespace {

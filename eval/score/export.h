@@ -2,7 +2,7 @@
 
 // Scores for programs to read. docs/score.md describes the formats.
 
-#include "stemfill/eval/score/data_set.h"
+#include "score/data_set.h"
 
 namespace stemfill {
 

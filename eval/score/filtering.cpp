@@ -1,8 +1,8 @@
-#include "stemfill/eval/score/filtering.h"
+#include "score/filtering.h"
 
+#include "score/energies_kernel.h"
+#include "score/spectra.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/eval/score/energies_kernel.h"
-#include "stemfill/eval/score/spectra.h"
 
 namespace stemfill {
 namespace {

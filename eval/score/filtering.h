@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/eval/score/projection.h"
+#include "score/projection.h"
 
 namespace stemfill {
 

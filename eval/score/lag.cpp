@@ -1,12 +1,12 @@
-#include "stemfill/eval/score/lag.h"
+#include "score/lag.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numbers>
 
+#include "score/spectra.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/eval/score/spectra.h"
 
 namespace stemfill {
 namespace {

@@ -1,9 +1,9 @@
-#include "stemfill/eval/score/pairing.h"
+#include "score/pairing.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "stemfill/eval/score/assignment.h"
+#include "score/assignment.h"
 
 namespace stemfill {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/eval/score/scenario.h"
+#include "score/scenario.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/projection.h"
+#include "score/projection.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "stemfill/eval/score/correlation.h"
-#include "stemfill/eval/score/energies.h"
-#include "stemfill/eval/score/toeplitz.h"
+#include "score/correlation.h"
+#include "score/energies.h"
+#include "score/toeplitz.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/scenario.h"
+#include "score/scenario.h"
 
 #include <algorithm>
 

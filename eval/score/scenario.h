@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/eval/score/excerpt.h"
+#include "score/excerpt.h"
 
 namespace stemfill {
 

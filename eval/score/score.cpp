@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "stemfill/eval/score/comparison.h"
-#include "stemfill/eval/score/lag.h"
+#include "score/comparison.h"
+#include "score/lag.h"
 
 namespace stemfill {
 namespace {

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/spectra.h"
+#include "score/spectra.h"
 
 #include <algorithm>
 #include <bit>

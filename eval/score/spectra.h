@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "stemfill/eval/score/spectra_kernel.h"
-#include "stemfill/spectral/fft.h"
+#include "score/spectra_kernel.h"
+#include "spectral/fft.h"
 
 namespace stemfill {
 

@@ -1,12 +1,12 @@
-#include "stemfill/eval/score/spectra_kernel.h"
+#include "score/spectra_kernel.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/eval/score/spectra_kernel.cpp"
+#define HWY_TARGET_INCLUDE "score/spectra_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/tables.h"
+#include "score/tables.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 // Scores for people to read.
 
-#include "stemfill/eval/score/data_set.h"
+#include "score/data_set.h"
 
 namespace stemfill {
 

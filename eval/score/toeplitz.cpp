@@ -1,13 +1,13 @@
-#include "stemfill/eval/score/toeplitz.h"
+#include "score/toeplitz.h"
 
 #include <Eigen/Cholesky>
 #include <cmath>
 #include <optional>
 #include <vector>
 
+#include "score/toeplitz_kernel.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/eval/score/toeplitz_kernel.h"
 
 namespace stemfill {
 namespace {

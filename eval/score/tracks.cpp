@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/tracks.h"
+#include "score/tracks.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "stemfill/eval/score/verdict.h"
+#include "score/verdict.h"
 
 #include <algorithm>
 #include <cmath>

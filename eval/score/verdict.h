@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/eval/score/bss_eval.h"
+#include "score/bss_eval.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/core/memory.h"
+#include "core/memory.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

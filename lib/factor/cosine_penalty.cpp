@@ -1,4 +1,4 @@
-#include "stemfill/factor/cosine_penalty.h"
+#include "factor/cosine_penalty.h"
 
 namespace stemfill {
 namespace {

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <mutex>
 
+#include "core/random.h"
+#include "factor/cosine_penalty.h"
+#include "factor/nmf_data.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/core/random.h"
-#include "stemfill/factor/cosine_penalty.h"
-#include "stemfill/factor/nmf_data.h"
 
 namespace stemfill {
 namespace {

@@ -1,10 +1,10 @@
-#include "stemfill/factor/nmf_data.h"
+#include "factor/nmf_data.h"
 
 #include <algorithm>
 
+#include "factor/nmf_kernel.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/nmf_kernel.h"
 
 namespace stemfill {
 namespace {

@@ -1,14 +1,14 @@
-#include "stemfill/factor/nmf_kernel.h"
+#include "factor/nmf_kernel.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/factor/nmf_kernel.cpp"
+#define HWY_TARGET_INCLUDE "factor/nmf_kernel.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

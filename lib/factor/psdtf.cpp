@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "factor/psdtf_pass.h"
+#include "factor/riccati.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
-#include "stemfill/factor/psdtf_pass.h"
-#include "stemfill/factor/riccati.h"
 
 namespace stemfill {
 namespace {

@@ -1,4 +1,4 @@
-#include "stemfill/factor/psdtf_kernel.h"
+#include "factor/psdtf_kernel.h"
 
 #include <hwy/aligned_allocator.h>
 
@@ -7,10 +7,10 @@
 #include <new>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/factor/psdtf_kernel.cpp"
+#define HWY_TARGET_INCLUDE "factor/psdtf_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

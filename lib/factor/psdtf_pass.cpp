@@ -1,4 +1,4 @@
-#include "stemfill/factor/psdtf_pass.h"
+#include "factor/psdtf_pass.h"
 
 #include <hwy/aligned_allocator.h>
 
@@ -6,8 +6,8 @@
 #include <atomic>
 #include <new>
 
+#include "factor/psdtf_kernel.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/psdtf_kernel.h"
 
 namespace stemfill {
 namespace {

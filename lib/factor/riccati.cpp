@@ -1,4 +1,4 @@
-#include "stemfill/factor/riccati.h"
+#include "factor/riccati.h"
 
 #include <cblas.h>
 #include <lapacke.h>

@@ -8,8 +8,8 @@
 #include <limits>
 #include <system_error>
 
+#include "io/sound_file.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/io/sound_file.h"
 
 namespace stemfill {
 namespace {

@@ -5,10 +5,10 @@
 #include <limits>
 #include <mutex>
 
+#include "core/shell.h"
+#include "io/sound_file.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/core/shell.h"
-#include "stemfill/io/sound_file.h"
 
 namespace stemfill {
 namespace {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "io/table/cell.h"
 #include "stemfill/core/error.h"
-#include "stemfill/io/table/cell.h"
 
 namespace stemfill {
 namespace {

@@ -1,4 +1,4 @@
-#include "stemfill/io/npy.h"
+#include "io/npy.h"
 
 #include <fmt/format.h>
 

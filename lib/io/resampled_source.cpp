@@ -1,4 +1,4 @@
-#include "stemfill/io/resampled_source.h"
+#include "io/resampled_source.h"
 
 #include <soxr.h>
 

@@ -1,4 +1,4 @@
-#include "stemfill/io/sound_file.h"
+#include "io/sound_file.h"
 
 #include <unistd.h>
 

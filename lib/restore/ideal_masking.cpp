@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "spectral/frame_run.h"
+#include "spectral/masks.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/spectral/frame_run.h"
-#include "stemfill/spectral/masks.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {

@@ -1,11 +1,11 @@
-#include "stemfill/separate/atoms.h"
+#include "separate/atoms.h"
 
 #include <algorithm>
 
-#include "stemfill/core/random.h"
-#include "stemfill/io/resampled_source.h"
-#include "stemfill/separate/clusters.h"
-#include "stemfill/separate/dictionary.h"
+#include "core/random.h"
+#include "io/resampled_source.h"
+#include "separate/clusters.h"
+#include "separate/dictionary.h"
 
 namespace stemfill {
 namespace {

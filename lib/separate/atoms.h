@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include "separate/bands.h"
 #include "stemfill/factor/nmf.h"
-#include "stemfill/separate/bands.h"
 
 namespace stemfill {
 

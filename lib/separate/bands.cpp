@@ -1,4 +1,4 @@
-#include "stemfill/separate/bands.h"
+#include "separate/bands.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
-#include "stemfill/separate/blind.h"
+#include "separate/blind.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "separate/grouping.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/separate/grouping.h"
 
 namespace stemfill {
 namespace {

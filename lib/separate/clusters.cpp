@@ -1,9 +1,9 @@
-#include "stemfill/separate/clusters.h"
+#include "separate/clusters.h"
 
 #include <algorithm>
 
+#include "core/random.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/core/random.h"
 #include "stemfill/factor/nmf.h"
 
 namespace stemfill {

@@ -1,4 +1,4 @@
-#include "stemfill/separate/covariance_filter.h"
+#include "separate/covariance_filter.h"
 
 #include <algorithm>
 #include <numeric>

@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "separate/bands.h"
+#include "separate/dictionary.h"
+#include "separate/stereo_image.h"
 #include "stemfill/factor/psdtf.h"
-#include "stemfill/separate/bands.h"
-#include "stemfill/separate/dictionary.h"
-#include "stemfill/separate/stereo_image.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/separate/dictionary.h"
+#include "separate/dictionary.h"
 
 namespace stemfill {
 namespace {

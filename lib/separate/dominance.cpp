@@ -1,11 +1,11 @@
-#include "stemfill/separate/dominance.h"
+#include "separate/dominance.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "separate/atoms.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/separate/atoms.h"
 
 namespace stemfill {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "stemfill/separate/guided.h"
+#include "separate/guided.h"
 
 namespace stemfill {
 

@@ -1,10 +1,10 @@
-#include "stemfill/separate/grouping.h"
+#include "separate/grouping.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "stemfill/separate/clusters.h"
+#include "separate/clusters.h"
 
 namespace stemfill {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "stemfill/separate/bands.h"
-#include "stemfill/separate/dictionary.h"
+#include "separate/bands.h"
+#include "separate/dictionary.h"
 
 namespace stemfill {
 

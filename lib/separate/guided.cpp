@@ -1,13 +1,13 @@
-#include "stemfill/separate/guided.h"
+#include "separate/guided.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
 
+#include "separate/atoms.h"
+#include "separate/dominance.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/separate/atoms.h"
-#include "stemfill/separate/dominance.h"
 
 namespace stemfill {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "stemfill/separate/bands.h"
-#include "stemfill/separate/dictionary.h"
-#include "stemfill/separate/options.h"
+#include "separate/bands.h"
+#include "separate/dictionary.h"
+#include "stemfill/separate/separation.h"
 
 namespace stemfill {
 

@@ -1,6 +1,6 @@
-#include "stemfill/separate/options.h"
+#include "stemfill/separate/separation.h"
 
-#include "stemfill/core/numbers.h"
+#include "core/numbers.h"
 
 #include "stemfill/restore/ideal_masking.h"
 

@@ -1,4 +1,4 @@
-#include "stemfill/separate/scene.h"
+#include "separate/scene.h"
 
 #include <algorithm>
 #include <cmath>

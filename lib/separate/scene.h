@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "spectral/frame_run.h"
 #include "stemfill/core/progress.h"
 #include "stemfill/io/audio.h"
-#include "stemfill/spectral/frame_run.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {

@@ -1,8 +1,8 @@
-#include "stemfill/separate/scene_filter.h"
+#include "separate/scene_filter.h"
 
+#include "spectral/consistency.h"
+#include "spectral/masks.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/spectral/consistency.h"
-#include "stemfill/spectral/masks.h"
 
 namespace stemfill {
 namespace {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "stemfill/separate/covariance_filter.h"
-#include "stemfill/separate/options.h"
-#include "stemfill/separate/stereo_image.h"
+#include "separate/covariance_filter.h"
+#include "separate/stereo_image.h"
+#include "stemfill/separate/separation.h"
 
 namespace stemfill {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <bit>
 
-#include "stemfill/core/memory.h"
+#include "core/memory.h"
+#include "separate/atoms.h"
+#include "separate/blind.h"
+#include "separate/guided.h"
+#include "separate/scene_filter.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/ideal_masking.h"
-#include "stemfill/separate/atoms.h"
-#include "stemfill/separate/blind.h"
-#include "stemfill/separate/guided.h"
-#include "stemfill/separate/scene_filter.h"
 
 namespace stemfill {
 namespace {

@@ -1,9 +1,9 @@
-#include "stemfill/separate/stereo_image.h"
+#include "separate/stereo_image.h"
 
 #include <algorithm>
 
+#include "separate/stereo_kernel.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/separate/stereo_kernel.h"
 
 namespace stemfill {
 namespace {

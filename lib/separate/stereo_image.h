@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "stemfill/separate/scene.h"
+#include "separate/scene.h"
 
 namespace stemfill {
 

@@ -1,12 +1,12 @@
-#include "stemfill/separate/stereo_kernel.h"
+#include "separate/stereo_kernel.h"
 
 #include <array>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/separate/stereo_kernel.cpp"
+#define HWY_TARGET_INCLUDE "separate/stereo_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

@@ -1,6 +1,6 @@
-#include "stemfill/spectral/consistency.h"
+#include "spectral/consistency.h"
 
-#include "stemfill/core/conjugate_gradients.h"
+#include "core/conjugate_gradients.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/spectral/fft.h"
+#include "spectral/fft.h"
 
 #include <fftw3.h>
 

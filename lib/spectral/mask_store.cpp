@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/npy.h"
+
 namespace stemfill {
 namespace {
 
@@ -42,17 +44,24 @@ Grid MaskSource::read(Index channel, Index first, Index count) const {
   return mask;
 }
 
+MaskFile::MaskFile(const Path& path) : MaskFile(std::make_unique<NpyReader>(path)) {}
+
+MaskFile::MaskFile(std::unique_ptr<NpyReader> file)
+    : MaskSource(file->name(), file->header().shape), file_(std::move(file)) {}
+
+MaskFile::~MaskFile() = default;
+
 Grid MaskFile::fetch(Index channel, Index first, Index count) const {
   Grid mask(bins(), count);
-  if (file_.header().fortran_order) {
+  if (file_->header().fortran_order) {
     const Index per_frame = channels() * bins();
     for (Index frame = 0; frame < count; ++frame) {
-      const Eigen::ArrayXd values = file_.read((first + frame) * per_frame, per_frame);
+      const Eigen::ArrayXd values = file_->read((first + frame) * per_frame, per_frame);
       mask.col(frame) = values(Eigen::seqN(channel, bins(), channels())).cast<float>();
     }
   } else {
     for (Index bin = 0; bin < bins(); ++bin) {
-      mask.row(bin) = file_.read((channel * bins() + bin) * frames() + first, count).cast<float>();
+      mask.row(bin) = file_->read((channel * bins() + bin) * frames() + first, count).cast<float>();
     }
   }
   return mask;

@@ -1,4 +1,4 @@
-#include "stemfill/spectral/masks.h"
+#include "spectral/masks.h"
 
 #include <limits>
 

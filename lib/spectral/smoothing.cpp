@@ -1,4 +1,4 @@
-#include "stemfill/spectral/smoothing.h"
+#include "spectral/smoothing.h"
 
 #include <algorithm>
 #include <numeric>

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "spectral/fft.h"
+#include "spectral/stft_kernel.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/spectral/fft.h"
-#include "stemfill/spectral/stft_kernel.h"
 
 namespace stemfill {
 

@@ -1,10 +1,10 @@
-#include "stemfill/spectral/stft_kernel.h"
+#include "spectral/stft_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/spectral/stft_kernel.cpp"
+#define HWY_TARGET_INCLUDE "spectral/stft_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-#include "stemfill/spectral/window.h"
+#include "stemfill/spectral/stft_settings.h"
 
 #include <cmath>
 #include <numbers>

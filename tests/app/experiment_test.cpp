@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "stemfill/io/table/records.h"
+#include "io/table/records.h"
 #include "support/support.h"
 
 namespace stemfill::test {

@@ -1,4 +1,4 @@
-#include "stemfill/io/npy.h"
+#include "io/npy.h"
 #include "support/support.h"
 
 namespace stemfill::test {

@@ -11,6 +11,11 @@ quoted cmake | diff - "$here/CMakeLists.txt"
 quoted cpp | diff - "$here/consumer.cpp"
 
 cmake --install "$1" --prefix "$scratch/prefix" >/dev/null
+# Each public header stands on the installed ones alone.
+headers=$scratch/prefix/include
+test "$(find "$headers" -type f | wc -l)" -le 30
+sed -n 's/^#include "\(.*\)"/\1/p' < <(find "$headers" -type f -exec cat {} +) |
+  while read -r header; do test -f "$headers/$header"; done
 cmake -S "$here" -B "$scratch/build" -Dstemfill_ROOT="$scratch/prefix" "${@:2}"
 cmake --build "$scratch/build"
 cd "$scratch"

@@ -3,9 +3,9 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
-#include "stemfill/core/random.h"
-#include "stemfill/factor/psdtf_pass.h"
-#include "stemfill/factor/riccati.h"
+#include "core/random.h"
+#include "factor/psdtf_pass.h"
+#include "factor/riccati.h"
 #include "support/support.h"
 
 namespace stemfill::test {

@@ -2,7 +2,7 @@
 //
 // Sources: lib/io/npy.cpp lib/io/file.cpp
 
-#include "stemfill/io/npy.h"
+#include "io/npy.h"
 
 #include <cstdlib>
 

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "stemfill/io/table/text_table.h"
+#include "io/table/text_table.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
   std::optional<stemfill::TextTable> table;

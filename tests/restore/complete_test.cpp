@@ -2,9 +2,9 @@
 
 #include <deque>
 
+#include "restore/complete/evidence_kernel.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/io/audio_reader.h"
-#include "stemfill/restore/complete/evidence_kernel.h"
 #include "stemfill/restore/ideal_masking.h"
 #include "stemfill/spectral/stft.h"
 #include "support/support.h"

@@ -1,9 +1,9 @@
-#include "stemfill/restore/repair/prediction.h"
+#include "restore/repair/prediction.h"
 
 #include <Eigen/Cholesky>
 
 #include "damage.h"
-#include "stemfill/restore/repair/interpolation.h"
+#include "restore/repair/interpolation.h"
 
 namespace stemfill::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "damage.h"
+#include "restore/repair/bands.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/restore/repair/bands.h"
 
 namespace stemfill::test {
 namespace {

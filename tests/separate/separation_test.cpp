@@ -4,14 +4,14 @@
 #include <mutex>
 #include <numbers>
 
+#include "core/random.h"
+#include "io/resampled_source.h"
+#include "separate/bands.h"
+#include "separate/clusters.h"
+#include "separate/stereo_image.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/core/random.h"
 #include "stemfill/io/audio_reader.h"
-#include "stemfill/io/resampled_source.h"
 #include "stemfill/restore/ideal_masking.h"
-#include "stemfill/separate/bands.h"
-#include "stemfill/separate/clusters.h"
-#include "stemfill/separate/stereo_image.h"
 #include "support/support.h"
 
 namespace stemfill::test {

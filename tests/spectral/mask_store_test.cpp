@@ -1,7 +1,7 @@
 #include "stemfill/spectral/mask_store.h"
 
-#include "stemfill/spectral/masks.h"
-#include "stemfill/spectral/smoothing.h"
+#include "spectral/masks.h"
+#include "spectral/smoothing.h"
 #include "support/support.h"
 
 namespace stemfill::test {

@@ -2,8 +2,8 @@
 
 #include <numbers>
 
+#include "spectral/consistency.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/spectral/consistency.h"
 #include "support/support.h"
 
 namespace stemfill::test {

@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "core/random.h"
+#include "core/shell.h"
 #include "stemfill/core/error.h"
-#include "stemfill/core/random.h"
-#include "stemfill/core/shell.h"
 #include "stemfill/io/audio_reader.h"
 
 namespace stemfill::test {

@@ -1,10 +1,10 @@
-#include "stemfill/factor/matrix/blend.h"
+#include "factor/matrix/blend.h"
 
 #include <algorithm>
 #include <span>
 
+#include "factor/matrix/neighbours.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/matrix/neighbours.h"
 
 namespace stemfill {
 namespace {

@@ -6,30 +6,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "factor/matrix/hold_out.h"
 #include "stemfill/core/names.h"
 #include "stemfill/core/progress.h"
-#include "stemfill/factor/matrix/hold_out.h"
+#include "stemfill/factor/matrix/complete_matrix.h"
 
 namespace stemfill {
-
-enum class Estimator {
-  kNmf,
-  kColumnMeans,
-  kSimilarRows,
-  kSimilarColumns,
-  kAdjacentRows,
-  kAdjacentColumns,
-};
-inline constexpr Names<Estimator, 6> kEstimatorNames{
-    {{"NMF", Estimator::kNmf},
-     {"column means", Estimator::kColumnMeans},
-     {"similar rows", Estimator::kSimilarRows},
-     {"similar columns", Estimator::kSimilarColumns},
-     {"adjacent rows", Estimator::kAdjacentRows},
-     {"adjacent columns", Estimator::kAdjacentColumns}}};
-
-/// How much of a result comes from each Estimator, in that order. Each builds on those before it.
-using EstimatorShares = Eigen::Array<double, kEstimatorNames.size(), 1>;
 
 /// The nonnegative shares, adding up to 1, that give the least squared error. Each column of
 /// `errors` belongs to one estimate. The first wins ties.

@@ -1,4 +1,4 @@
-#include "stemfill/factor/matrix/column_units.h"
+#include "factor/matrix/column_units.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "factor/matrix/hold_out.h"
 #include "stemfill/core/array.h"
-#include "stemfill/factor/matrix/hold_out.h"
 #include "stemfill/factor/nmf.h"
 
 namespace stemfill {

@@ -2,10 +2,12 @@
 
 #include <cmath>
 
-#include "stemfill/core/memory.h"
+#include "core/memory.h"
+#include "factor/matrix/blend.h"
+#include "factor/matrix/column_units.h"
+#include "factor/matrix/model_search.h"
+#include "factor/matrix/stray_values.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/matrix/column_units.h"
-#include "stemfill/factor/matrix/stray_values.h"
 
 namespace stemfill {
 namespace {

@@ -1,8 +1,8 @@
-#include "stemfill/factor/matrix/hold_out.h"
+#include "factor/matrix/hold_out.h"
 
 #include <algorithm>
 
-#include "stemfill/core/random.h"
+#include "core/random.h"
 
 namespace stemfill {
 namespace {

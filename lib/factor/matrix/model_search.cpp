@@ -1,11 +1,11 @@
-#include "stemfill/factor/matrix/model_search.h"
+#include "factor/matrix/model_search.h"
 
 #include <algorithm>
 #include <bit>
 #include <map>
 
+#include "core/random.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/core/random.h"
 
 namespace stemfill {
 namespace {

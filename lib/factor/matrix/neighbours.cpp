@@ -1,4 +1,4 @@
-#include "stemfill/factor/matrix/neighbours.h"
+#include "factor/matrix/neighbours.h"
 
 #include <cblas.h>
 #include <lapacke.h>

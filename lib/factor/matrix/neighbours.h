@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "stemfill/factor/matrix/hold_out.h"
+#include "factor/matrix/hold_out.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/factor/matrix/stray_values.h"
+#include "factor/matrix/stray_values.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "stemfill/io/table/cell.h"
+#include "io/table/cell.h"
 
 #include <charconv>
 

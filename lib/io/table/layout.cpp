@@ -1,4 +1,4 @@
-#include "stemfill/io/table/layout.h"
+#include "io/table/layout.h"
 
 #include <fmt/format.h>
 

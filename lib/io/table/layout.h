@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "stemfill/io/table/records.h"
+#include "io/table/records.h"
 
 namespace stemfill {
 

@@ -1,9 +1,9 @@
-#include "stemfill/io/table/matrix_file.h"
+#include "io/table/matrix_file.h"
 
 #include <fmt/format.h>
 
-#include "stemfill/io/npy.h"
-#include "stemfill/io/table/text_table.h"
+#include "io/npy.h"
+#include "io/table/text_table.h"
 
 namespace stemfill {
 namespace {

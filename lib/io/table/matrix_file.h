@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "io/table/layout.h"
 #include "stemfill/core/array.h"
 #include "stemfill/io/file.h"
-#include "stemfill/io/table/layout.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/io/table/records.h"
+#include "io/table/records.h"
 
 #include <algorithm>
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "stemfill/io/table/cell.h"
+#include "io/table/cell.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/io/table/text_table.h"
+#include "io/table/text_table.h"
 
 #include <cmath>
 #include <limits>

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "io/table/layout.h"
 #include "stemfill/core/array.h"
-#include "stemfill/io/table/layout.h"
 
 namespace stemfill {
 

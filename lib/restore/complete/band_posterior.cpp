@@ -1,9 +1,9 @@
-#include "stemfill/restore/complete/band_posterior.h"
+#include "restore/complete/band_posterior.h"
 
 #include <cmath>
 
-#include "stemfill/restore/complete/source_model.h"
-#include "stemfill/restore/complete/stem_estimate.h"
+#include "restore/complete/source_model.h"
+#include "restore/complete/stem_estimate.h"
 
 namespace stemfill {
 namespace {

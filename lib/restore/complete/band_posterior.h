@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "restore/complete/masked_channel.h"
 #include "stemfill/core/progress.h"
-#include "stemfill/restore/complete/masked_channel.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {

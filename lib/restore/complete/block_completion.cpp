@@ -1,13 +1,13 @@
-#include "stemfill/restore/complete/block_completion.h"
+#include "restore/complete/block_completion.h"
 
 #include <algorithm>
 
+#include "restore/complete/lone_stem.h"
+#include "restore/complete/mask_recovery.h"
+#include "restore/complete/posterior.h"
+#include "restore/complete/thesis_fill.h"
+#include "spectral/masks.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/restore/complete/lone_stem.h"
-#include "stemfill/restore/complete/mask_recovery.h"
-#include "stemfill/restore/complete/posterior.h"
-#include "stemfill/restore/complete/thesis_fill.h"
-#include "stemfill/spectral/masks.h"
 
 namespace stemfill {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stemfill/restore/complete/given_masks.h"
-#include "stemfill/restore/complete/masked_channel.h"
+#include "restore/complete/given_masks.h"
+#include "restore/complete/masked_channel.h"
 
 namespace stemfill {
 

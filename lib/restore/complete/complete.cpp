@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "stemfill/core/memory.h"
+#include "core/memory.h"
+#include "restore/complete/block_completion.h"
+#include "restore/complete/stft_search.h"
+#include "restore/complete/thesis_fill.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/restore/complete/block_completion.h"
-#include "stemfill/restore/complete/stft_search.h"
-#include "stemfill/restore/complete/thesis_fill.h"
 #include "stemfill/restore/ideal_masking.h"
 
 namespace stemfill {

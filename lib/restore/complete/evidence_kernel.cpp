@@ -1,12 +1,12 @@
-#include "stemfill/restore/complete/evidence_kernel.h"
+#include "restore/complete/evidence_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/restore/complete/evidence_kernel.cpp"
+#define HWY_TARGET_INCLUDE "restore/complete/evidence_kernel.cpp"
 #include <hwy/foreach_target.h>
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

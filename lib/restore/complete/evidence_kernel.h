@@ -7,7 +7,7 @@
 #include <complex>
 #include <cstddef>
 
-#include "stemfill/restore/complete/tuning.h"
+#include "restore/complete/tuning.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/restore/complete/excerpt.h"
+#include "restore/complete/excerpt.h"
 
 #include <algorithm>
 

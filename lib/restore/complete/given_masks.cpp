@@ -1,9 +1,9 @@
-#include "stemfill/restore/complete/given_masks.h"
+#include "restore/complete/given_masks.h"
 
 #include <algorithm>
 
-#include "stemfill/restore/complete/lone_stem.h"
-#include "stemfill/restore/complete/mask_recovery.h"
+#include "restore/complete/lone_stem.h"
+#include "restore/complete/mask_recovery.h"
 
 namespace stemfill {
 namespace {

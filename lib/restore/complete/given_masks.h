@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "stemfill/restore/complete/stem_block.h"
+#include "restore/complete/stem_block.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {

@@ -1,7 +1,7 @@
-#include "stemfill/restore/complete/lone_stem.h"
+#include "restore/complete/lone_stem.h"
 
-#include "stemfill/spectral/consistency.h"
-#include "stemfill/spectral/smoothing.h"
+#include "spectral/consistency.h"
+#include "spectral/smoothing.h"
 
 namespace stemfill {
 

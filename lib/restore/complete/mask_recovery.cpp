@@ -1,9 +1,9 @@
-#include "stemfill/restore/complete/mask_recovery.h"
+#include "restore/complete/mask_recovery.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "stemfill/restore/complete/mask_recovery_kernel.h"
+#include "restore/complete/mask_recovery_kernel.h"
 
 namespace stemfill {
 namespace {

@@ -1,10 +1,10 @@
-#include "stemfill/restore/complete/mask_recovery_kernel.h"
+#include "restore/complete/mask_recovery_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/restore/complete/mask_recovery_kernel.cpp"
+#define HWY_TARGET_INCLUDE "restore/complete/mask_recovery_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

@@ -1,12 +1,12 @@
-#include "stemfill/restore/complete/posterior.h"
+#include "restore/complete/posterior.h"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
-#include "stemfill/restore/complete/band_posterior.h"
-#include "stemfill/restore/complete/tuning.h"
-#include "stemfill/spectral/smoothing.h"
+#include "restore/complete/band_posterior.h"
+#include "restore/complete/tuning.h"
+#include "spectral/smoothing.h"
 
 namespace stemfill {
 namespace {

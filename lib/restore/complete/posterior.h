@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "restore/complete/masked_channel.h"
 #include "stemfill/restore/complete/complete.h"
-#include "stemfill/restore/complete/masked_channel.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {

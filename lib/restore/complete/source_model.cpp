@@ -1,4 +1,4 @@
-#include "stemfill/restore/complete/source_model.h"
+#include "restore/complete/source_model.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "stemfill/restore/complete/stem_block.h"
+#include "restore/complete/stem_block.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "restore/complete/excerpt.h"
 #include "stemfill/restore/complete/complete.h"
-#include "stemfill/restore/complete/excerpt.h"
 
 namespace stemfill {
 

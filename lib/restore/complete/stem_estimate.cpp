@@ -1,8 +1,8 @@
-#include "stemfill/restore/complete/stem_estimate.h"
+#include "restore/complete/stem_estimate.h"
 
-#include "stemfill/core/conjugate_gradients.h"
-#include "stemfill/restore/complete/evidence_kernel.h"
-#include "stemfill/spectral/smoothing.h"
+#include "core/conjugate_gradients.h"
+#include "restore/complete/evidence_kernel.h"
+#include "spectral/smoothing.h"
 
 namespace stemfill {
 namespace {

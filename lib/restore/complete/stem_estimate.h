@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/restore/complete/wiener_prior.h"
+#include "restore/complete/wiener_prior.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {

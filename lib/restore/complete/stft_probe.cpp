@@ -1,9 +1,9 @@
-#include "stemfill/restore/complete/stft_probe.h"
+#include "restore/complete/stft_probe.h"
 
 #include <numbers>
 
-#include "stemfill/restore/complete/mask_recovery.h"
-#include "stemfill/spectral/fft.h"
+#include "restore/complete/mask_recovery.h"
+#include "spectral/fft.h"
 
 namespace stemfill {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stemfill/restore/complete/excerpt.h"
+#include "restore/complete/excerpt.h"
 
 namespace stemfill {
 

@@ -1,13 +1,13 @@
-#include "stemfill/restore/complete/stft_search.h"
+#include "restore/complete/stft_search.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <vector>
 
+#include "restore/complete/mask_recovery.h"
+#include "restore/complete/stft_probe.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/restore/complete/mask_recovery.h"
-#include "stemfill/restore/complete/stft_probe.h"
 
 namespace stemfill {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "restore/complete/excerpt.h"
 #include "stemfill/core/progress.h"
-#include "stemfill/restore/complete/excerpt.h"
 
 namespace stemfill {
 

@@ -1,4 +1,4 @@
-#include "stemfill/restore/complete/thesis_fill.h"
+#include "restore/complete/thesis_fill.h"
 
 namespace stemfill {
 

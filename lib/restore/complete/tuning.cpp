@@ -1,4 +1,4 @@
-#include "stemfill/restore/complete/tuning.h"
+#include "restore/complete/tuning.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
-#include "stemfill/restore/complete/wiener_prior.h"
+#include "restore/complete/wiener_prior.h"
 
-#include "stemfill/spectral/smoothing.h"
+#include "spectral/smoothing.h"
 
 namespace stemfill {
 namespace {

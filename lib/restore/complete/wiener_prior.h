@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "stemfill/restore/complete/masked_channel.h"
-#include "stemfill/restore/complete/tuning.h"
+#include "restore/complete/masked_channel.h"
+#include "restore/complete/tuning.h"
 
 namespace stemfill {
 

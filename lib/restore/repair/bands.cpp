@@ -1,7 +1,7 @@
-#include "stemfill/restore/repair/bands.h"
+#include "restore/repair/bands.h"
 
+#include "spectral/consistency.h"
 #include "stemfill/factor/nmf.h"
-#include "stemfill/spectral/consistency.h"
 
 namespace stemfill {
 namespace {

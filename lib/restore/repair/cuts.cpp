@@ -1,10 +1,10 @@
-#include "stemfill/restore/repair/cuts.h"
+#include "restore/repair/cuts.h"
 
 #include <limits>
 
-#include "stemfill/restore/repair/dropouts.h"
-#include "stemfill/restore/repair/flats.h"
-#include "stemfill/restore/repair/rails.h"
+#include "restore/repair/dropouts.h"
+#include "restore/repair/flats.h"
+#include "restore/repair/rails.h"
 
 namespace stemfill {
 namespace {

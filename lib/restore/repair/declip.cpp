@@ -1,11 +1,11 @@
-#include "stemfill/restore/repair/declip.h"
+#include "restore/repair/declip.h"
 
 #include <array>
 #include <limits>
 
+#include "restore/repair/declip_kernel.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
-#include "stemfill/restore/repair/declip_kernel.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {

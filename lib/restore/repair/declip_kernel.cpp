@@ -1,10 +1,10 @@
-#include "stemfill/restore/repair/declip_kernel.h"
+#include "restore/repair/declip_kernel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/restore/repair/declip_kernel.cpp"
+#define HWY_TARGET_INCLUDE "restore/repair/declip_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

@@ -1,5 +1,5 @@
+#include "restore/repair/survey.h"
 #include "stemfill/restore/repair/repair.h"
-#include "stemfill/restore/repair/survey.h"
 
 namespace stemfill {
 namespace {

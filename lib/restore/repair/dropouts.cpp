@@ -1,6 +1,6 @@
-#include "stemfill/restore/repair/dropouts.h"
+#include "restore/repair/dropouts.h"
 
-#include "stemfill/restore/repair/cuts.h"
+#include "restore/repair/cuts.h"
 
 namespace stemfill {
 namespace {

@@ -1,4 +1,4 @@
-#include "stemfill/restore/repair/fault_labels.h"
+#include "stemfill/restore/repair/fault.h"
 
 #include <charconv>
 

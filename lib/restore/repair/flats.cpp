@@ -1,4 +1,4 @@
-#include "stemfill/restore/repair/flats.h"
+#include "restore/repair/flats.h"
 
 #include <limits>
 

@@ -4,7 +4,7 @@
 // waveform moves by less than one step. A flat is therefore weighed in bits of surprise: if the
 // waveform beside it moves by 2^b steps, each further equal sample is worth about b bits.
 
-#include "stemfill/restore/repair/interval.h"
+#include "stemfill/core/interval.h"
 
 namespace stemfill {
 

@@ -1,12 +1,12 @@
-#include "stemfill/restore/repair/gaps.h"
+#include "restore/repair/gaps.h"
 
 #include <numbers>
 #include <numeric>
 
+#include "restore/repair/interpolation.h"
+#include "restore/repair/prediction.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/repair/fault.h"
-#include "stemfill/restore/repair/interpolation.h"
-#include "stemfill/restore/repair/prediction.h"
 
 namespace stemfill {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "stemfill/core/interval.h"
 #include "stemfill/core/progress.h"
-#include "stemfill/restore/repair/interval.h"
 
 namespace stemfill {
 

@@ -1,11 +1,11 @@
-#include "stemfill/restore/repair/interpolation.h"
+#include "restore/repair/interpolation.h"
 
 #include <bit>
 #include <map>
 
-#include "stemfill/core/conjugate_gradients.h"
-#include "stemfill/restore/repair/prediction.h"
-#include "stemfill/spectral/fft.h"
+#include "core/conjugate_gradients.h"
+#include "restore/repair/prediction.h"
+#include "spectral/fft.h"
 
 namespace stemfill {
 namespace {

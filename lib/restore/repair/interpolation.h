@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "stemfill/restore/repair/interval.h"
+#include "stemfill/core/interval.h"
 
 namespace stemfill {
 

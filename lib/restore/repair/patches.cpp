@@ -1,8 +1,8 @@
-#include "stemfill/restore/repair/patches.h"
+#include "restore/repair/patches.h"
 
-#include "stemfill/restore/repair/bands.h"
-#include "stemfill/restore/repair/declip.h"
-#include "stemfill/restore/repair/gaps.h"
+#include "restore/repair/bands.h"
+#include "restore/repair/declip.h"
+#include "restore/repair/gaps.h"
 
 namespace stemfill {
 namespace {

@@ -1,7 +1,7 @@
-#include "stemfill/restore/repair/prediction.h"
+#include "restore/repair/prediction.h"
 
-#include "stemfill/core/random.h"
-#include "stemfill/restore/repair/lattice_kernel.h"
+#include "core/random.h"
+#include "restore/repair/lattice_kernel.h"
 
 namespace stemfill {
 namespace {

@@ -3,7 +3,7 @@
 // Linear prediction. A model is its prediction-error filter: the coefficients (1, a1, ..., ap)
 // whose convolution with the sound leaves white noise.
 
-#include "stemfill/restore/repair/interval.h"
+#include "stemfill/core/interval.h"
 
 namespace stemfill {
 

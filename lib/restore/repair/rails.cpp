@@ -1,8 +1,8 @@
-#include "stemfill/restore/repair/rails.h"
+#include "restore/repair/rails.h"
 
 #include <map>
 
-#include "stemfill/restore/repair/flats.h"
+#include "restore/repair/flats.h"
 
 namespace stemfill {
 namespace {

@@ -3,8 +3,8 @@
 // Finds the levels at which a channel clipped. Each short block is searched at its own peaks, so a
 // rail may lie at any level, and may move when the gain does.
 
+#include "restore/repair/scan_kernel.h"
 #include "stemfill/restore/repair/fault.h"
-#include "stemfill/restore/repair/scan_kernel.h"
 
 namespace stemfill {
 

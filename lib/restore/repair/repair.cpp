@@ -1,7 +1,7 @@
 #include "stemfill/restore/repair/repair.h"
 
+#include "restore/repair/patches.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/restore/repair/patches.h"
 
 namespace stemfill {
 namespace {

@@ -1,14 +1,14 @@
-#include "stemfill/restore/repair/scan_kernel.h"
+#include "restore/repair/scan_kernel.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "stemfill/restore/repair/scan_kernel.cpp"
+#define HWY_TARGET_INCLUDE "restore/repair/scan_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "stemfill/core/vector-inl.h"
+#include "core/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {

@@ -1,11 +1,11 @@
-#include "stemfill/restore/repair/survey.h"
+#include "restore/repair/survey.h"
 
 #include <limits>
 
+#include "restore/repair/dropouts.h"
+#include "restore/repair/flats.h"
+#include "restore/repair/rails.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/restore/repair/dropouts.h"
-#include "stemfill/restore/repair/flats.h"
-#include "stemfill/restore/repair/rails.h"
 #include "stemfill/spectral/stft_settings.h"
 
 namespace stemfill {

@@ -1,9 +1,9 @@
-#include "stemfill/eval/plot/figure.h"
+#include "plot/figure.h"
 
 #include <cmath>
 
-#include "stemfill/eval/plot/colour.h"
-#include "stemfill/eval/plot/svg.h"
+#include "plot/colour.h"
+#include "plot/svg.h"
 #include "support/support.h"
 
 namespace stemfill::plot {

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "fixtures.h"
-#include "stemfill/eval/score/assignment.h"
-#include "stemfill/eval/score/filtering.h"
+#include "score/assignment.h"
+#include "score/filtering.h"
 
 namespace stemfill::test {
 namespace {

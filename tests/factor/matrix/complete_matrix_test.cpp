@@ -1,5 +1,6 @@
 #include "stemfill/factor/matrix/complete_matrix.h"
 
+#include "factor/matrix/blend.h"
 #include "stemfill/core/parallel.h"
 #include "support/support.h"
 

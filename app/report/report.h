@@ -1,0 +1,67 @@
+#pragma once
+
+// A page on which to see and hear a result. It is one file and loads nothing.
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "plot/figure.h"
+#include "score/excerpt.h"
+#include "score/tables.h"
+#include "stemfill/io/labels.h"
+
+namespace stemfill::report {
+
+/// The width of the page's figures, in pixels.
+constexpr double kFigureWidth = 1050;
+
+struct Version {
+  std::string label;
+  Excerpt audio;
+};
+
+/// What is tinted in the spectrograms.
+struct Holes {
+  /// What they are, in a few words; empty if nothing is marked.
+  std::string legend;
+  /// The cells in which the version `before` has less than a quarter of this signal's power...
+  std::optional<Excerpt> cut_from = {};
+  /// ...and these.
+  std::vector<Label> regions = {};
+};
+
+/// Versions of one sound, with the same length and channels.
+struct Section {
+  std::string name;
+  std::vector<Version> versions;
+  /// The two of `versions` that are compared. Of a long sound, the part is played in which they
+  /// differ most.
+  Index before = 0;
+  Index after = 1;
+  Holes holes = {};
+  /// Unset: the levels of the two and of their difference, as curves and in a table.
+  std::optional<plot::Figure> curves = {};
+};
+
+struct Report {
+  std::string title;
+  int rate = 0;
+  /// The spectrograms' window: long for notes, short for clicks and gaps.
+  double window_seconds = 0.093;
+  std::vector<ScoreTable> tables = {};
+  std::vector<plot::Figure> figures = {};
+  std::vector<Section> sections = {};
+
+  /// What the run found, or warned of.
+  std::vector<std::string> notes = {};
+  std::vector<std::pair<std::string, std::string>> settings = {};
+  /// The words of the command line.
+  std::vector<std::string> command = {};
+};
+
+/// The size of the page, and the memory that it takes, do not grow with the audio's length.
+std::string html(const Report& report, const Progress& progress = {});
+
+}  // namespace stemfill::report

@@ -1,0 +1,73 @@
+#include "report/restore_report.h"
+
+#include "score/scenario.h"
+
+namespace stemfill::report {
+namespace {
+
+constexpr double kRepairWindowSeconds = 0.023;  // short enough to show a dropout
+constexpr std::size_t kMostFaultRows = 20;
+
+std::vector<ScoreTable> fault_tables(const std::vector<Label>& faults) {
+  if (faults.empty()) return {};
+  ScoreTable table{faults.size() > kMostFaultRows
+                       ? fmt::format("The first {} of {} faults", kMostFaultRows, faults.size())
+                       : "Faults",
+                   {{"kind", "at (s)", "length (ms)"}}};
+  for (const Label& fault : std::span(faults).first(std::min(faults.size(), kMostFaultRows))) {
+    table.rows.push_back({fault.text, fmt::format("{:.3f}", fault.start),
+                          fmt::format("{:.2f}", 1000 * (fault.end - fault.start))});
+  }
+  return {table};
+}
+
+}  // namespace
+
+Report completion_report(const AudioSources& stems, const AudioSources& completed,
+                         const AudioSource* mixture, bool has_holes) {
+  const AudioShape& shape = completed.front()->shape();
+  const Span all{0, shape.length};
+  // Of a lone stem's mixture, nothing is known but what was completed.
+  const bool is_lone = mixture == nullptr && stems.size() == 1;
+  const AudioSources whole = mixture != nullptr ? AudioSources{mixture}
+                             : is_lone          ? completed
+                                                : stems;
+  const Holes holes{fmt::format("holes, where the masked stem is 6 dB or more below the {}",
+                                is_lone ? "completed one" : "mixture"),
+                    Excerpt(whole, all)};
+
+  Report report{.title = "Completed stems", .rate = shape.rate};
+  for (std::size_t stem = 0; stem < stems.size(); ++stem) {
+    report.sections.push_back(
+        {.name = stem_name(*stems[stem]),
+         .versions = {{"Before", {{stems[stem]}, all}}, {"After", {{completed[stem]}, all}}},
+         .holes = has_holes ? holes : Holes()});
+  }
+  return report;
+}
+
+Report separation_report(const AudioSource& mixture, const AudioSources& stems,
+                         const std::vector<std::string>& names) {
+  const Span all{0, mixture.shape().length};
+  Report report{.title = "Stems of " + stem_name(mixture), .rate = mixture.shape().rate};
+  for (std::size_t stem = 0; stem < stems.size(); ++stem) {
+    report.sections.push_back(
+        {names[stem], {{"Mixture", {{&mixture}, all}}, {"Stem", {{stems[stem]}, all}}}});
+  }
+  return report;
+}
+
+Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
+                     const std::vector<Label>& faults) {
+  const Span all{0, damaged.shape().length};
+  Section section{stem_name(damaged),
+                  {{"Before", {{&damaged}, all}}, {"After", {{&repaired}, all}}}};
+  if (!faults.empty()) section.holes = {"the faults", {}, faults};
+  return {.title = "Repair of " + section.name,
+          .rate = damaged.shape().rate,
+          .window_seconds = kRepairWindowSeconds,
+          .tables = fault_tables(faults),
+          .sections = {section}};
+}
+
+}  // namespace stemfill::report

@@ -1,0 +1,37 @@
+#include "report_option.h"
+
+namespace stemfill::app {
+
+void ReportOption::declare(Arguments& arguments) {
+  arguments_ = &arguments;
+  arguments.option("report", "FILE", path_,
+                   "write an HTML page on which to see and hear the result");
+}
+
+void ReportOption::claim(Job& job) {
+  if (!path_) return;
+  const std::string extension = lower_case(path_->extension().string());
+  // `--report stems/*` must not take the first stem for the page.
+  if (extension != ".html" && extension != ".htm") {
+    throw UsageError("--report is '{}', but must end in .html", path_->string());
+  }
+  file_ = &job.outputs().create(*path_);
+}
+
+void ReportOption::write(Job& job, report::Report report) const {
+  report.notes = job.console.remarks();
+  report.command = job.words;
+  report.command.insert(report.command.begin(), "stemfill");
+  for (const Option& option : arguments_->options()) {
+    const std::string name = "--" + option.long_name();
+    for (const std::string& value : option.given) {
+      report.settings.emplace_back(name, option.value_name.empty() ? "yes" : value);
+    }
+    if (option.given.empty() && !option.default_text.empty()) {
+      report.settings.emplace_back(name, option.default_text + " (default)");
+    }
+  }
+  file_->append(report::html(report, job.console.progress()));
+}
+
+}  // namespace stemfill::app

@@ -1,0 +1,77 @@
+// What the page shows and plays in a browser is tested by test_in_browser.py.
+
+#include <numbers>
+
+#include "report/levels.h"
+#include "report/restore_report.h"
+#include "report/spectrogram.h"
+#include "stemfill/core/parallel.h"
+#include "support/support.h"
+
+namespace stemfill::test {
+namespace {
+
+constexpr int kPageRate = 4000;
+
+Excerpt all_of(const AudioSource& source) { return {{&source}, {0, source.shape().length}}; }
+
+TEST_CASE("a spectrogram shows a tone at its time, pitch and level") {
+  Samples tone =
+      0.1 *
+      (Eigen::ArrayXd::LinSpaced(8000, 0, 7999) * 2 * std::numbers::pi * 500 / kPageRate).sin();
+  tone.topRows(4000).setZero();
+  const MemorySource source(tone, kPageRate);
+  const report::Raster raster{{0, 8000}, kPageRate, 256, 100, 50};
+  const Grid levels = raster.levels(all_of(source), {});
+  Index row = 0;
+  CHECK(levels.col(40).maxCoeff(&row) == doctest::Approx(-20).epsilon(0.001));
+  CHECK(std::abs(static_cast<double>(row) + 0.5 - 100 * raster.hertz().position(500)) <= 1);
+  CHECK(levels.leftCols(24).maxCoeff() < -300);
+}
+
+TEST_CASE("regions mark the pixels that they touch, however short or far outside") {
+  const report::Raster raster{{1000, 1000}, kPageRate, 256, 10, 10};
+  const report::Marks marks =
+      raster.cover({{0.3125, 0.3126}, {0.46, 9, "", FrequencyBand{1500, 9000}}, {0, 0.2}, {1, 2}});
+  CHECK(marks.col(2).all());
+  CHECK(marks.bottomRightCorner(1, 2).all());
+  CHECK(marks.count() == 12);
+}
+
+TEST_CASE("the part of a long sound that is played is centred on its change") {
+  const Samples before = noise(100 * kPageRate, 1, 1);
+  Samples after = before;
+  after.middleRows(70 * kPageRate, 100) *= 2;
+  const MemorySource first(before, kPageRate);
+  const MemorySource second(after, kPageRate);
+  const report::Section section{"x", {{"a", all_of(first)}, {"b", all_of(second)}}};
+  const Span span = report::Levels(section, kPageRate, {}).most_telling(10 * kPageRate);
+  CHECK(std::abs(span.start - 65 * kPageRate) < kPageRate);
+}
+
+TEST_CASE("a report does not grow with the recording or vary with the threads") {
+  const auto page = [](Index seconds, int threads) {
+    const MemorySource before(noise(seconds * kPageRate, 1, 1), kPageRate);
+    const MemorySource after(noise(seconds * kPageRate, 1, 2), kPageRate);
+    std::string text;
+    with_threads(threads, [&] { text = html(report::repair_report(before, after, {{1, 2}})); });
+    return text;
+  };
+  const std::string minute = page(60, 1);
+  CHECK(bool(minute == page(60, 3)));
+  CHECK(page(300, 2).size() < minute.size() * 11 / 10);
+}
+
+TEST_CASE("silence, one sample, three channels and any rate make a report without NaN") {
+  for (const auto& [samples, rate] : {std::pair<Samples, int>(Samples::Zero(500, 1), 8000),
+                                      {noise(1, 2, 1), 1},
+                                      {noise(900, 3, 1) * 1e-6, 65537}}) {
+    const MemorySource source(samples, rate);
+    const std::string page = html(report::repair_report(source, source, {}));
+    CHECK(contains(page, "data:audio/"));
+    for (const char* bad : {"\"nan", "-nan", "nan,", ">nan"}) CHECK(!contains(page, bad));
+  }
+}
+
+}  // namespace
+}  // namespace stemfill::test

@@ -1,0 +1,1 @@
+"""The quality benchmark and the tuner; docs/quality.md has the method."""

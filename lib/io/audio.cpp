@@ -68,12 +68,4 @@ AudioShape common_shape(const AudioSources& sources, Index slack) {
   return common;
 }
 
-void copy_audio(const AudioSource& source, AudioSink& sink, Index length) {
-  constexpr Index kBlock = 1 << 15;
-  length = std::max(length, source.shape().length);
-  for (Index start = 0; start < length; start += kBlock) {
-    sink.write(source.read(start, std::min(kBlock, length - start)));
-  }
-}
-
 }  // namespace stemfill

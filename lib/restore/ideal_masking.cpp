@@ -2,17 +2,56 @@
 
 #include <algorithm>
 
-#include "spectral/frame_run.h"
+#include "spectral/blocks.h"
 #include "spectral/masks.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {
+namespace {
 
-StftSettings thesis_stft(int rate) {
-  const Index size = window_size_near(0.093, rate);
-  return {.window = Window::kBlackman, .size = size, .hop = size / 2};
+// The outputs are the stems, and then the mixture.
+BlockResult mask_block(const AudioSources& sources, const Block& block, const StftSettings& grid,
+                       bool soft, const MaskingSinks& sinks) {
+  const Stft stft(grid, block.read.size());
+  const Interval frames = kept_frames(block, grid);
+  const Index count = std::ssize(sources);
+
+  std::vector<Samples> audio(count);
+  Eigen::ArrayXd peaks(count);
+  parallel_for(count, [&](Index source) {
+    audio[source] = sources[source]->read(block.read.start, block.read.size());
+    peaks[source] = audio[source].abs().maxCoeff();
+  });
+  const Level level(peaks.maxCoeff());
+  Samples mixture = audio.front();
+  for (Index source = 1; source < count; ++source) mixture += audio[source];
+
+  std::vector kept(sinks.masks ? count : 0, std::vector<Grid>(mixture.cols()));
+  parallel_for(mixture.cols(), [&](Index channel) {
+    std::vector<Grid> powers(count, Grid(stft.bins(), stft.frames()));
+    parallel_for(count, [&](Index source) {
+      stft.analyse(
+          level.normalised(audio[source].col(channel)),
+          [&](Index frame, const Stft::Bins& bins) { powers[source].col(frame) = bins.abs2(); });
+    });
+    const std::vector<Grid> masks = soft ? wiener_masks(powers) : binary_masks(powers);
+    const Signal mixed = level.normalised(mixture.col(channel));
+    parallel_for(count, [&](Index source) {
+      audio[source].col(channel) =
+          level.restored(stft.weigh(mixed, masks[source]) / stft.coverage());
+      if (sinks.masks)
+        kept[source][channel] = masks[source].middleCols(frames.start, frames.size());
+    });
+  });
+  audio.push_back(std::move(mixture));
+  return {std::move(audio), [&sinks, masks = std::move(kept)] {
+            for (Index source = 0; source < std::ssize(masks); ++source)
+              sinks.masks(source, masks[source]);
+          }};
 }
+
+}  // namespace
 
 IdealMasking::IdealMasking(AudioSources sources, const MaskingOptions& options)
     : sources_(std::move(sources)), soft_(options.soft) {
@@ -23,53 +62,18 @@ IdealMasking::IdealMasking(AudioSources sources, const MaskingOptions& options)
 
 void IdealMasking::run(const MaskingSinks& sinks, const Progress& progress) const {
   constexpr Index kValuesPerBlock = 1 << 20;
-  const Index total = stft_.frames(shape_.length);
+  constexpr double kBytesPerValue = 24;
   const Index values_per_frame = stft_.size * shape_.channels * std::ssize(sources_);
-  const Index block = std::max(kValuesPerBlock / values_per_frame, 16 * FrameRun::margin(stft_));
-  for (Index first = 0; first < total; first += block) {
-    run_block(first, std::min(block, total - first), sinks);
-    progress(std::min(first + block, total), total);
-  }
-}
-
-void IdealMasking::run_block(Index first_frame, Index frames, const MaskingSinks& sinks) const {
-  const FrameRun run(stft_, shape_.length, first_frame, frames);
-  const Stft stft(stft_, run.length());
-  const Index count = std::ssize(sources_);
-
-  std::vector<Samples> audio(count);
-  parallel_for(count, [&](Index source) {
-    audio[source] = sources_[source]->read(run.start(), run.length());
-  });
-  Samples mixture = audio.front();
-  double peak = 1e-300;  // powers are formed near full scale, whatever the level
-  for (Index source = 0; source < count; ++source) {
-    if (source > 0) mixture += audio[source];
-    peak = std::max(peak, audio[source].abs().maxCoeff());
-  }
-  const double scale = std::exp2(std::ceil(std::log2(peak)));
-
-  std::vector kept(count, std::vector<Grid>(shape_.channels));
-  parallel_for(shape_.channels, [&](Index channel) {
-    std::vector<Grid> powers(count, Grid(stft.bins(), stft.frames()));
-    parallel_for(count, [&](Index source) {
-      stft.analyse(
-          (audio[source].col(channel) / scale).cast<float>(),
-          [&](Index frame, const Stft::Bins& bins) { powers[source].col(frame) = bins.abs2(); });
-    });
-    const std::vector<Grid> masks = soft_ ? wiener_masks(powers) : binary_masks(powers);
-    const Signal mixed = (mixture.col(channel) / scale).cast<float>();
-    parallel_for(count, [&](Index source) {
-      const Signal stem = stft.weigh(mixed, masks[source]) / stft.coverage();
-      audio[source].col(channel) = scale * stem.cast<double>();
-      kept[source][channel] = run.own_frames(masks[source]);
-    });
-  });
-
-  if (sinks.mixture != nullptr) sinks.mixture->write(run.own_samples(mixture));
-  parallel_for(std::ssize(sinks.stems),
-               [&](Index source) { sinks.stems[source]->write(run.own_samples(audio[source])); });
-  for (Index source = 0; sinks.masks && source < count; ++source) sinks.masks(source, kept[source]);
+  const Index frames = std::max(kValuesPerBlock / values_per_frame, 16 * context_frames(stft_));
+  const BlockPlan plan{shape_, seamless_blocks(shape_.length, frames, stft_),
+                       kBytesPerValue * static_cast<double>(frames * values_per_frame)};
+  AudioSinks outputs = sinks.stems;
+  outputs.resize(sources_.size());
+  outputs.push_back(sinks.mixture);
+  const auto mask = [&](Index index, const Progress&) {
+    return mask_block(sources_, plan.blocks[index], stft_, soft_, sinks);
+  };
+  run_blocks(plan, mask, outputs, progress);
 }
 
 }  // namespace stemfill

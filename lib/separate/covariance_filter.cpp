@@ -51,7 +51,7 @@ std::vector<Index> strongest_bins(const Eigen::ArrayXf& power, Index band, Index
 }  // namespace
 
 CovarianceFilter::CovarianceFilter(const Dictionary& dictionary, const Bands& bands, Index channels,
-                                   const std::optional<StereoImage>& stereo,
+                                   const std::vector<SpatialCovariance>& spatial,
                                    std::optional<Index> band, const PsdtfOptions& options)
     : band_(band_or_default(band, bands.bins(), channels)), owners_(dictionary.owners) {
   Grid powers = bin_powers(dictionary, bands);
@@ -70,23 +70,22 @@ CovarianceFilter::CovarianceFilter(const Dictionary& dictionary, const Bands& ba
   for (const Block& block : blocks_) {
     auto& bases = start.emplace_back();
     for (Index k = 0; k < powers.cols(); ++k) {
-      bases.push_back(first_basis(block, powers.col(k), stereo, owners_[k]));
+      bases.push_back(first_basis(block, powers.col(k), spatial, owners_[k]));
     }
   }
   model_.emplace(std::move(start), options);
 }
 
-// Bins start uncorrelated, and a bin's channels as the stereo image has them.
+// Bins start uncorrelated, and a bin's channels as the spatial covariance has them.
 Eigen::MatrixXf CovarianceFilter::first_basis(const Block& block, const Eigen::ArrayXf& power,
-                                              const std::optional<StereoImage>& stereo,
+                                              const std::vector<SpatialCovariance>& spatial,
                                               Index source) {
   const Index side = std::ssize(block);
   return Eigen::MatrixXf::NullaryExpr(side, side, [&](Index row, Index column) -> float {
     const Coordinate& a = block[row];
     const Coordinate& b = block[column];
-    if (!stereo || a.bin != b.bin) return row == column ? power[a.bin] : 0;
-    const Complex entry =
-        2 * power[a.bin] * stereo->covariance(source, a.bin)(a.channel, b.channel);
+    if (spatial.empty() || a.bin != b.bin) return row == column ? power[a.bin] : 0;
+    const Complex entry = power[a.bin] * spatial[source].at(a.bin)(a.channel, b.channel);
     if (a.is_imaginary == b.is_imaginary) return entry.real();
     return a.is_imaginary ? entry.imag() : -entry.imag();
   });

@@ -5,7 +5,7 @@
 
 #include "separate/bands.h"
 #include "separate/dictionary.h"
-#include "separate/stereo_image.h"
+#include "separate/spatial_model.h"
 #include "stemfill/factor/psdtf.h"
 
 namespace stemfill {
@@ -18,10 +18,10 @@ namespace stemfill {
 /// only bins that hold some component's energy are in blocks, and the others keep their masks.
 class CovarianceFilter {
  public:
-  /// Starts from a KL `dictionary` and, if there is one, the `stereo` image. `band` is the number
+  /// Starts from a KL `dictionary` and, in stereo, each `spatial` covariance. `band` is the number
   /// of bins in a block; unset, blocks are as wide and as many as run well within real time.
   CovarianceFilter(const Dictionary& dictionary, const Bands& bands, Index channels,
-                   const std::optional<StereoImage>& stereo, std::optional<Index> band,
+                   const std::vector<SpatialCovariance>& spatial, std::optional<Index> band,
                    const PsdtfOptions& options);
 
   /// Learns from a scene and the dictionary's `activations` in it.
@@ -47,7 +47,7 @@ class CovarianceFilter {
   using Block = std::vector<Coordinate>;
 
   static Eigen::MatrixXf first_basis(const Block& block, const Eigen::ArrayXf& power,
-                                     const std::optional<StereoImage>& stereo, Index source);
+                                     const std::vector<SpatialCovariance>& spatial, Index source);
   [[nodiscard]] Psdtf::Blocks gather(const Scene& scene) const;
   [[nodiscard]] Grid power_activations(const Grid& activations) const;
 

@@ -2,8 +2,6 @@
 
 #include "core/numbers.h"
 
-#include "stemfill/restore/ideal_masking.h"
-
 namespace stemfill {
 
 Index parse_band(std::string_view text) {

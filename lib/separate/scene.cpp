@@ -38,7 +38,7 @@ Levelling levelling_for(const Overview& overview, const std::vector<Index>& runs
   constexpr double kHarmlessOffset = 0.02;
   const double level = std::sqrt(std::max(overview.powers(runs).mean(), overview.powers.mean()));
   return {(overview.mean.abs() > kHarmlessOffset * level).select(overview.mean, 0),
-          level > 0 ? level * std::sqrt(static_cast<double>(size) / 2) : 1};
+          Level(level * std::sqrt(static_cast<double>(size) / 2))};
 }
 
 // At most `count` runs, evenly among those within 60 dB of the loudest.
@@ -57,15 +57,14 @@ std::vector<Index> choose_runs(const Eigen::ArrayXd& powers, Index count) {
 
 }  // namespace
 
-Passage::Passage(const AudioSource& source, const StftSettings& settings, Index first_frame,
-                 Index frames, const Levelling& levelling)
-    : FrameRun(settings, source.shape().length, first_frame, frames),
-      stft_(settings, length()),
-      audio_(source.read(start(), length())),
+Passage::Passage(const AudioSource& source, const StftSettings& settings, Interval samples,
+                 const Levelling& levelling)
+    : stft_(settings, samples.size()),
+      audio_(source.read(samples.start, samples.size())),
       scene_(audio_.cols()) {
   parallel_for(audio_.cols(), [&](Index channel) {
-    const auto levelled = (audio_.col(channel) - levelling.offset[channel]) / levelling.unit;
-    scene_[channel] = stft_.forward(levelled.cast<float>());
+    scene_[channel] =
+        stft_.forward(levelling.level.normalised(audio_.col(channel) - levelling.offset[channel]));
   });
 }
 
@@ -97,10 +96,12 @@ Survey survey_of(const AudioSource& source, StftSettings settings, const Progres
   survey.scene.assign(shape.channels, Spectrogram(settings.bins(), frames));
   parallel_for(std::ssize(runs), [&](Index n) {
     const Index count = frames_of(runs[n]);
-    const Passage passage(source, settings, runs[n] * kSurveyRun, count, survey.levelling);
+    const Block block =
+        block_of_frames(Interval{0, count}.shifted(runs[n] * kSurveyRun), settings, shape.length);
+    const Passage passage(source, settings, block.read, survey.levelling);
     for (Index channel = 0; channel < shape.channels; ++channel) {
       survey.scene[channel].middleCols(n * kSurveyRun, count) =
-          passage.own_frames(passage.scene()[channel]);
+          passage.scene()[channel].middleCols(kept_frames(block, settings).start, count);
     }
   });
   return survey;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "spectral/frame_run.h"
+#include "spectral/blocks.h"
 #include "stemfill/core/progress.h"
 #include "stemfill/io/audio.h"
 #include "stemfill/spectral/stft.h"
@@ -16,14 +16,14 @@ using Scene = std::vector<Spectrogram>;
 struct Levelling {
   /// Each channel's DC offset, where it is large enough to be mistaken for a source.
   Eigen::Array<double, 1, Eigen::Dynamic> offset;
-  /// What is left is divided by this, so that the bins' mean power is about 1.
-  double unit = 1;
+  /// The level of what is left, at which the bins' mean power is about 1.
+  Level level;
 };
 
-/// A run of a recording's frames, read and transformed.
-class Passage : public FrameRun {
+/// A stretch of a recording, read and transformed.
+class Passage {
  public:
-  Passage(const AudioSource& source, const StftSettings& settings, Index first_frame, Index frames,
+  Passage(const AudioSource& source, const StftSettings& settings, Interval samples,
           const Levelling& levelling);
 
   [[nodiscard]] const Stft& stft() const { return stft_; }

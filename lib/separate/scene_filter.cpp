@@ -48,13 +48,13 @@ SceneFilter::SceneFilter(const Survey& survey, Bands bands, std::vector<Dictiona
   constexpr Index kPlacingFrames = 256;
   const auto some = Eigen::seq(0, Eigen::last, ceil_div(survey.scene[0].cols(), kPlacingFrames));
   const Scene sample{survey.scene[0](Eigen::all, some), survey.scene[1](Eigen::all, some)};
-  stereo_.emplace(sample, analyse(sample).masks, bands_.frequency(1));
+  spatial_ = fit_spatial_covariances(sample, analyse(sample).masks, bands_.frequency(1));
 }
 
 void SceneFilter::learn_covariances(const Survey& survey, const SeparationOptions& options,
                                     const Progress& progress) {
   const Dictionary& dictionary = dictionaries_.front();
-  covariances_.emplace(dictionary, bands_, std::ssize(survey.scene), stereo_, options.band,
+  covariances_.emplace(dictionary, bands_, std::ssize(survey.scene), spatial_, options.band,
                        options.psdtf());
   covariances_->fit(survey.scene, dictionary.activations_in(bands_.magnitudes(survey.scene)),
                     progress);
@@ -98,15 +98,15 @@ std::vector<Samples> SceneFilter::stems_of(const Passage& passage, bool binary,
   const Scene& scene = passage.scene();
   const Index channels = std::ssize(scene);
   const Analysis analysis = analyse(scene);
-  std::vector<Scene> parts =
-      stereo_ ? stereo_->split(scene, analysis.masks) : masked(scene, analysis.masks);
+  std::vector<Scene> parts = spatial_.empty() ? masked(scene, analysis.masks)
+                                              : wiener_estimates(scene, analysis.masks, spatial_);
   if (covariances_) covariances_->split(scene, analysis.activations.front(), parts, progress);
   // Binary masks cut the audio as it is, offset and all, so that they can be read back from the
   // stems.
   if (binary) {
     Scene whole;
     for (const auto& samples : passage.audio().colwise()) {
-      whole.push_back(passage.stft().forward((samples / levelling_.unit).cast<float>()));
+      whole.push_back(passage.stft().forward(levelling_.level.normalised(samples)));
     }
     parts = masked(whole, loudest_of(parts));
   }
@@ -124,12 +124,12 @@ std::vector<Samples> SceneFilter::stems_of(const Passage& passage, bool binary,
                             doubt_in(analysis.masks[source], bands_.spread(analysis.magnitudes)),
                             std::move(signal), kConsistencySteps);
     }
-    stems[source].col(channel) = levelling_.unit * signal.cast<double>();
+    stems[source].col(channel) = levelling_.level.restored(signal);
   });
   if (!binary) stems.back().rowwise() += levelling_.offset;
   Samples left = passage.audio();  // by rounding, and by solving for each stem alone
   for (const Samples& stem : stems) left -= stem;
-  for (Samples& stem : stems) stem = passage.own_samples(stem + left / sources_);
+  for (Samples& stem : stems) stem += left / sources_;
   return stems;
 }
 

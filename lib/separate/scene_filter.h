@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "separate/covariance_filter.h"
-#include "separate/stereo_image.h"
+#include "separate/spatial_model.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill {
@@ -13,7 +13,7 @@ namespace stemfill {
 /// by frame, so a source stays in its stem and passages meet without a seam.
 class SceneFilter {
  public:
-  /// Learns the stereo image, if `survey` has two channels.
+  /// Learns spatial covariances, if `survey` has two channels.
   SceneFilter(const Survey& survey, Bands bands, std::vector<Dictionary> dictionaries,
               Index sources);
 
@@ -25,7 +25,7 @@ class SceneFilter {
   /// The bins in a block, if PSDTF was added.
   [[nodiscard]] std::optional<Index> band() const;
 
-  /// Each source's samples in the passage's own run. They add up to the recording's. With `binary`,
+  /// Each source's samples in the passage. They add up to the recording's. With `binary`,
   /// each bin goes whole, in all channels, to the source that is estimated to be the loudest there.
   [[nodiscard]] std::vector<Samples> stems_of(const Passage& passage, bool binary,
                                               const Progress& progress) const;
@@ -43,7 +43,7 @@ class SceneFilter {
   std::vector<Dictionary> dictionaries_;
   Index sources_;
   Levelling levelling_;
-  std::optional<StereoImage> stereo_;
+  std::vector<SpatialCovariance> spatial_;  ///< for each source; empty unless in stereo
   std::optional<CovarianceFilter> covariances_;
 };
 

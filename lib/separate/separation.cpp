@@ -8,8 +8,6 @@
 #include "separate/blind.h"
 #include "separate/guided.h"
 #include "separate/scene_filter.h"
-#include "stemfill/core/parallel.h"
-#include "stemfill/restore/ideal_masking.h"
 
 namespace stemfill {
 namespace {
@@ -78,14 +76,14 @@ void Separation::name_stems(const std::vector<Example>& examples) {
 Index Separation::block_frames() const {
   constexpr Index kValuesPerBlock = 1 << 21;
   const Index per_frame = stft_.bins() * mixture_.shape().channels * std::ssize(names_);
-  return std::max(std::min<Index>(kValuesPerBlock / per_frame, 512), 4 * Passage::margin(stft_));
+  return std::max(std::min<Index>(kValuesPerBlock / per_frame, 512), 4 * context_frames(stft_));
 }
 
 double Separation::block_bytes() const {
   // For the mixture and each stem: a spectrogram, a mask or two, and samples in double precision.
   const Index per_frame = (16 * stft_.bins() + 16 * stft_.hop) * mixture_.shape().channels;
   const Index frames =
-      std::min(block_frames() + 2 * Passage::margin(stft_), stft_.frames(mixture_.shape().length));
+      std::min(block_frames() + 2 * context_frames(stft_), stft_.frames(mixture_.shape().length));
   return static_cast<double>(per_frame * frames * (std::ssize(names_) + 1));
 }
 
@@ -163,32 +161,19 @@ SceneFilter Separation::learn(SeparationSummary& summary, const Progress& progre
 }
 
 SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progress) const {
-  constexpr double kBytesAtOnce = 256 * kMegabyte;
   if (stems.size() != names_.size()) {
     throw UsageError("there are {} stems to write, but {} sinks", names_.size(), stems.size());
   }
   SeparationSummary summary;
   const SceneFilter filter = learn(summary, progress.part(0, learning_share()));
 
-  const Progress filtering = progress.part(learning_share(), 1);
-  const Index frames = ceil_div(mixture_.shape().length, stft_.hop);
-  const Index size = block_frames();
-  const Index blocks = ceil_div(frames, size);
-  const Index at_once =
-      std::clamp<Index>(static_cast<Index>(kBytesAtOnce / block_bytes()), 1, thread_count());
-  for (Index first = 0; first < blocks; first += at_once) {
-    std::vector<std::vector<Samples>> found(std::min(at_once, blocks - first));
-    const Progress batch = filtering.step(first / at_once, ceil_div(blocks, at_once));
-    parallel_for(std::ssize(found), batch, [&](Index n, const Progress& own) {
-      const Index start = (first + n) * size;
-      const Passage passage(mixture_, stft_, start, std::min(size, frames - start),
-                            filter.levelling());
-      found[n] = filter.stems_of(passage, options_.binary, own);
-    });
-    parallel_for(std::ssize(stems), [&](Index source) {
-      for (const auto& block : found) stems[source]->write(block[source]);
-    });
-  }
+  const AudioShape& shape = mixture_.shape();
+  const BlockPlan plan{shape, seamless_blocks(shape.length, block_frames(), stft_), block_bytes()};
+  const auto split = [&](Index index, const Progress& own) -> BlockResult {
+    const Passage passage(mixture_, stft_, plan.blocks[index].read, filter.levelling());
+    return {filter.stems_of(passage, options_.binary, own)};
+  };
+  run_blocks(plan, split, stems, progress.part(learning_share(), 1));
   return summary;
 }
 

@@ -14,16 +14,16 @@ Stft::Stft(const StftSettings& settings, Index length)
       synthesis_window_(window_ / static_cast<float>(settings.size)),
       coverage_(Signal::Zero(length)) {
   for (Index frame = 0; frame < frames(); ++frame) {
-    const auto [in_signal, in_frame, count] = span_of(frame);
-    coverage_.segment(in_signal, count) += window_.segment(in_frame, count).square();
+    const auto [in_signal, in_frame] = samples_of(frame);
+    in_signal.of(coverage_) += in_frame.of(window_).square();
   }
 }
 
-Stft::Span Stft::span_of(Index frame) const {
+std::pair<Interval, Interval> Stft::samples_of(Index frame) const {
   const Index start = settings_.offset + frame * settings_.hop - settings_.size / 2;
-  const Index first = std::clamp<Index>(start, 0, length());
-  const Index end = std::clamp<Index>(start + settings_.size, 0, length());
-  return {first, std::clamp<Index>(first - start, 0, settings_.size), end - first};
+  const Interval inside = Interval{start, start + settings_.size}.within({0, length()});
+  if (inside.empty()) return {};
+  return {inside, inside.shifted(-start)};
 }
 
 void Stft::transform(const Signal* input, const FrameRule& rule, Signal* output) const {
@@ -38,17 +38,19 @@ void Stft::transform(const Signal* input, const FrameRule& rule, Signal* output)
     for (Index frame = run * run_length; frame < std::min(frames(), (run + 1) * run_length);
          ++frame) {
       if (skips(frame)) continue;
-      const auto [in_signal, in_frame, count] = span_of(frame);
+      const auto [in_signal, in_frame] = samples_of(frame);
+      const Index count = in_signal.size();
       if (input != nullptr) {
         if (count < settings_.size) fft.time().setZero();
-        multiply(input->data() + in_signal, window_.data() + in_frame, count, time + in_frame);
+        multiply(input->data() + in_signal.start, window_.data() + in_frame.start, count,
+                 time + in_frame.start);
         fft.forward();
       }
       rule(frame, fft.bins());
       if (output != nullptr) {
         fft.backward();
-        multiply_add(time + in_frame, synthesis_window_.data() + in_frame, count,
-                     output->data() + in_signal);
+        multiply_add(time + in_frame.start, synthesis_window_.data() + in_frame.start, count,
+                     output->data() + in_signal.start);
       }
     }
   };
@@ -85,8 +87,7 @@ Stft Stft::only_over(const Eigen::ArrayX<bool>& is_needed) const {
   Stft partial = *this;
   partial.skipped_.resize(frames());
   for (Index frame = 0; frame < frames(); ++frame) {
-    const Span span = span_of(frame);
-    partial.skipped_[frame] = !is_needed.segment(span.in_signal, span.count).any();
+    partial.skipped_[frame] = !samples_of(frame).first.of(is_needed).any();
   }
   return partial;
 }

@@ -60,4 +60,9 @@ Index window_size_near(double seconds, int rate) {
   return std::clamp(size, kMinWindowSize, kMaxWindowSize);
 }
 
+StftSettings thesis_stft(int rate) {
+  const Index size = window_size_near(0.093, rate);
+  return {.window = Window::kBlackman, .size = size, .hop = size / 2};
+}
+
 }  // namespace stemfill

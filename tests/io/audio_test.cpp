@@ -14,7 +14,7 @@ std::vector<std::string> rewrite(const Path& from, const Path& to, const AudioFo
   const AudioReader source(from);
   Outputs outputs(true);
   AudioOutputs audio(outputs, format);
-  copy_audio(source, audio.add(to, source));
+  audio.add(to, source).write(source.read_all());
   std::vector<std::string> notes = audio.finish();
   outputs.commit();
   return notes;

@@ -197,8 +197,11 @@ TEST_CASE("completion depends on neither the level nor the thread count") {
   Samples serial;
   with_threads(1, [&] { serial = Completed(cut.stems).stems[0]; });
   with_threads(3, [&] {
-    const Completed quiet({cut.stems[0] * 0x1p-30, cut.stems[1] * 0x1p-30});
-    CHECK((quiet.stems[0] * 0x1p30 == serial).all());
+    CHECK((Completed(cut.stems).stems[0] == serial).all());
+    for (const double gain : {0.7, 1.3e-9}) {
+      const Completed scaled({cut.stems[0] * gain, cut.stems[1] * gain});
+      CHECK(snr(serial, scaled.stems[0] / gain) > 100);
+    }
   });
 }
 

@@ -8,7 +8,7 @@
 #include "io/resampled_source.h"
 #include "separate/bands.h"
 #include "separate/clusters.h"
-#include "separate/stereo_image.h"
+#include "separate/spatial_model.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/io/audio_reader.h"
 #include "stemfill/restore/ideal_masking.h"
@@ -288,7 +288,8 @@ TEST_CASE("the stereo filter cancels what a mask cannot, on every vector target"
   masks[1] = 1 - masks[0];
   const Scene scene{first + second * 0.3F, first * Complex(0.2F, 0.4F) + second};
   on_every_vector_target([&] {
-    const std::vector<Scene> parts = StereoImage(scene, masks, 100).split(scene, masks);
+    const std::vector<Scene> parts =
+        wiener_estimates(scene, masks, fit_spatial_covariances(scene, masks, 100));
     CHECK((parts[0][0] - first).abs2().sum() < 0.01 * first.abs2().sum());
     CHECK((parts[0][1] + parts[1][1] - scene[1]).abs().maxCoeff() < 1e-3);
   });

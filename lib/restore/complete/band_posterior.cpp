@@ -121,7 +121,7 @@ class BandRounds {
   void believe(Index stem, const PerChannel<Spectrogram>& spectra, int updates) {
     SourceBelief& belief = beliefs_[stem];
     belief.power = models_[stem].refit(magnitudes_[stem], updates);
-    if (spectra.size() == 2) belief.image = StemImage::of(spectra[0], spectra[1], belief.power);
+    if (spectra.size() == 2) belief.image = stem_covariance(spectra[0], spectra[1], belief.power);
   }
 
   // The first guess at a stem's magnitudes: the mixture's where the stem kept it. In the holes, an

@@ -67,7 +67,7 @@ Signal per_sample(const Stft& stft, const Signal& values) {
 void move_stem(StemBlock& block, Index stem, Index channel, const Signal& estimate,
                const Signal& share) {
   auto samples = block.stems[stem].col(channel);
-  samples += share.cast<double>() * (block.level * estimate.cast<double>() - samples);
+  samples += share.cast<double>() * (block.level.restored(estimate) - samples);
 }
 
 }  // namespace
@@ -165,6 +165,14 @@ void BlockCompletion::run(StemBlock& block, const Progress& progress) {
       complete_together(stft, group, 1, block, part);
     }
   }
+}
+
+void BlockCompletion::add(const BlockCompletion& later) {
+  doubts_.insert(doubts_.end(), later.doubts_.begin(), later.doubts_.end());
+  std::ranges::transform(holes_, later.holes_, holes_.begin(), std::plus());
+  trusted_ += later.trusted_;
+  seen_ += later.seen_;
+  completed_ += later.completed_;
 }
 
 void BlockCompletion::summarise(CompleteSummary& summary) const {

@@ -5,7 +5,7 @@
 
 namespace stemfill {
 
-/// Completes a recording's blocks in place, one after another, and keeps count of what it did.
+/// Completes a block in place, and keeps count of what it did.
 class BlockCompletion {
  public:
   /// `given` is null if the masks are to be recovered. The first `stems` stems are the user's.
@@ -14,6 +14,8 @@ class BlockCompletion {
       : options_(options), settings_(stft), rate_(rate), given_(given), holes_(stems) {}
 
   void run(StemBlock& block, const Progress& progress);
+  /// Adds the counts of a later block.
+  void add(const BlockCompletion& later);
   void summarise(CompleteSummary& summary) const;
 
  private:

@@ -6,8 +6,7 @@
 #include "restore/complete/block_completion.h"
 #include "restore/complete/stft_search.h"
 #include "restore/complete/thesis_fill.h"
-#include "stemfill/core/parallel.h"
-#include "stemfill/restore/ideal_masking.h"
+#include "spectral/blocks.h"
 
 namespace stemfill {
 namespace {
@@ -34,64 +33,34 @@ std::optional<StftSettings> identify_stft(const CompleteInputs& inputs, const Au
   return std::nullopt;
 }
 
-// Blocks of equal length on the frame grid. Neighbours overlap: each drops its outermost `margin`
-// samples, where frames were cut, and the two cross-fade over the `fade` between.
-struct BlockPlan {
-  BlockPlan(const AudioShape& shape, const StftSettings& stft, Index stems)
-      : margin(round_up(2 * stft.size, stft.hop)), fade(margin) {
-    const Index frames = kBinsPerBlock / (stft.bins() * stems * std::min<Index>(shape.channels, 2));
-    const Index longest =
-        std::min(std::max(frames * stft.hop, 6 * overlap()),
-                 std::max(kSamplesPerBlock / (stems * shape.channels), 3 * overlap()));
-    count = std::max<Index>(ceil_div(shape.length - overlap(), longest - overlap()), 1);
-    stride = round_up(ceil_div(std::max<Index>(shape.length - overlap(), 1), count), stft.hop);
-    count = std::max<Index>(ceil_div(shape.length - overlap(), stride), 1);
-
-    const Index bins = stft.frames(std::min(stride + overlap(), shape.length)) * stft.bins();
-    const double bytes =
-        kBytesPerBin * static_cast<double>(bins * stems * std::min<Index>(shape.channels, 2));
-    if (bytes > available_memory()) {
-      throw Error(
-          "{} stems at a {} need about {:.0f} MB, more than there is; complete one stem at a time, "
-          "with the mixture",
-          stems, stft.describe(), bytes / kMegabyte);
-    }
-  }
-
-  [[nodiscard]] Index overlap() const { return 2 * margin + fade; }
-
-  static constexpr double kBytesPerBin = 100;
+BlockPlan plan_blocks(const AudioShape& shape, const StftSettings& stft, Index stems) {
+  constexpr double kBytesPerBin = 100;
   // A block is longer only where these would leave it too few windows.
-  static constexpr Index kBinsPerBlock = 3200000;
-  static constexpr Index kSamplesPerBlock = 4000000;
-
-  Index margin;
-  Index fade;
-  Index count;
-  Index stride;
-};
-
-// Writes one stem's blocks, cross-fading each into the last.
-class BlockJoiner {
- public:
-  BlockJoiner(AudioSink& sink, const BlockPlan& plan) : sink_(sink), plan_(plan) {}
-
-  void add(Samples& block, bool is_last) {
-    const Index first = tail_.size() > 0 ? plan_.margin : 0;
-    if (first > 0) {
-      auto head = block.middleRows(first, plan_.fade);
-      head = tail_ + (head - tail_).colwise() * Eigen::ArrayXd::LinSpaced(plan_.fade, 0, 1);
-    }
-    const Index end = is_last ? block.rows() : plan_.stride + plan_.margin;
-    sink_.write(block.middleRows(first, end - first));
-    if (!is_last) tail_ = block.middleRows(end, plan_.fade);
+  constexpr Index kBinsPerBlock = 3200000;
+  constexpr Index kSamplesPerBlock = 4000000;
+  const Index margin = round_up(2 * stft.size, stft.hop);
+  const Index overlap = 3 * margin;
+  const Index bins_per_frame = stft.bins() * stems * std::min<Index>(shape.channels, 2);
+  const Index longest =
+      std::min(std::max(kBinsPerBlock / bins_per_frame * stft.hop, 6 * overlap),
+               std::max(kSamplesPerBlock / (stems * shape.channels), 3 * overlap));
+  BlockPlan plan{shape, cross_faded_blocks(shape.length, longest, margin, stft.hop)};
+  const Index block_length = plan.blocks.front().read.size();
+  plan.bytes_per_block =
+      kBytesPerBin * static_cast<double>(stft.frames(block_length) * bins_per_frame);
+  if (plan.bytes_per_block > available_memory()) {
+    throw Error(
+        "{} stems at a {} need about {:.0f} MB, more than there is; complete one stem at a time, "
+        "with the mixture",
+        stems, stft.describe(), plan.bytes_per_block / kMegabyte);
   }
-
- private:
-  AudioSink& sink_;
-  const BlockPlan& plan_;
-  Samples tail_;
-};
+  // In many channels the samples take more than the bins of the pair being solved.
+  constexpr double kBytesPerSample = 24;
+  plan.bytes_per_block =
+      std::max(plan.bytes_per_block,
+               kBytesPerSample * static_cast<double>(block_length * stems * shape.channels));
+  return plan;
+}
 
 }  // namespace
 
@@ -140,21 +109,22 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   summary.stft = identify_stft(inputs, shape, options.stft, given, progress.part(0, kSearchShare));
   common_shape(all_sources(inputs), summary.stft ? summary.stft->size : kLargestSizeToSearch);
   if (!summary.stft) {
-    parallel_for(count, [&](Index n) { copy_audio(*inputs.stems[n], *sinks[n], shape.length); });
+    run_blocks({.shape = shape, .originals = inputs.stems}, {}, sinks,
+               progress.part(kSearchShare, 1));
     return summary;
   }
 
-  const BlockPlan plan(shape, *summary.stft, count + (inputs.mixture != nullptr ? 1 : 0));
-  std::vector<BlockJoiner> joiners;
-  for (AudioSink* sink : sinks) joiners.emplace_back(*sink, plan);
-  BlockCompletion completion(options, *summary.stft, shape.rate, given, count);
-  for (Index index = 0; index < plan.count; ++index) {
-    const Index start = index * plan.stride;
-    const bool is_last = index + 1 == plan.count;
-    StemBlock block(inputs, start, is_last ? shape.length - start : plan.stride + plan.overlap());
-    completion.run(block, progress.part(kSearchShare, 1).step(index, plan.count));
-    parallel_for(count, [&](Index n) { joiners[n].add(block.stems[n], is_last); });
-  }
+  const BlockPlan plan = plan_blocks(shape, *summary.stft, std::ssize(all_sources(inputs)));
+  const BlockCompletion blank(options, *summary.stft, shape.rate, given, count);
+  BlockCompletion completion = blank;
+  const auto complete_block = [&](Index index, const Progress& own) -> BlockResult {
+    const Interval read = plan.blocks[index].read;
+    StemBlock block(inputs, read.start, read.size());
+    BlockCompletion part = blank;
+    part.run(block, own);
+    return {std::move(block.stems), [&completion, part] { completion.add(part); }};
+  };
+  run_blocks(plan, complete_block, sinks, progress.part(kSearchShare, 1));
   completion.summarise(summary);
   return summary;
 }

@@ -21,8 +21,7 @@ StemBlock::StemBlock(const CompleteInputs& inputs, Index first, Index length)
       stems.emplace_back(mixture - sum);
     }
   }
-  const double rms = std::sqrt(mixture.square().mean());
-  level = rms > 0 ? std::exp2(std::round(std::log2(rms))) : 1;
+  level = Level::of(mixture);
 }
 
 std::vector<Contest> find_contests(const CompleteInputs& inputs, const AudioShape& shape,

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "restore/complete/excerpt.h"
+#include "spectral/blocks.h"
 #include "stemfill/restore/complete/complete.h"
 
 namespace stemfill {
@@ -15,15 +16,14 @@ struct StemBlock {
   /// Those given and then, if the mixture holds more than they do, the rest.
   std::vector<Samples> stems;
   Samples mixture;
-  /// A power of two near the mixture's level. Work on samples divided by it is the same at any
-  /// level.
-  double level;
+  /// The mixture's.
+  Level level;
 
   [[nodiscard]] Signal stem_signal(Index stem, Index channel) const {
-    return (stems[stem].col(channel) / level).cast<float>();
+    return level.normalised(stems[stem].col(channel));
   }
   [[nodiscard]] Signal mixture_signal(Index channel) const {
-    return (mixture.col(channel) / level).cast<float>();
+    return level.normalised(mixture.col(channel));
   }
   [[nodiscard]] StemExcerpt excerpt(Index stem, Index channel) const {
     return {stem_signal(stem, channel), mixture_signal(channel), start};

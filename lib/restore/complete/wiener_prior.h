@@ -1,26 +1,21 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "restore/complete/masked_channel.h"
 #include "restore/complete/tuning.h"
+#include "spatial/covariance.h"
 
 namespace stemfill {
 
-/// Where a stem stands between two channels: per frequency, their covariance over the stem's power.
-struct StemImage {
-  /// The image of a stem with these spectrograms and this predicted power.
-  static StemImage of(const Spectrogram& left, const Spectrogram& right, const Grid& power);
-
-  std::array<Signal, 2> gains;  ///< they add up to 2
-  Eigen::ArrayXcf coherence;    ///< left times the conjugate of right
-};
+/// The spatial covariance of a stem with these spectrograms and this predicted power.
+SpatialCovariance stem_covariance(const Spectrogram& left, const Spectrogram& right,
+                                  const Grid& power);
 
 /// What is expected of one stem before the masks are looked at.
 struct SourceBelief {
-  Grid power;       ///< the mean over channels
-  StemImage image;  ///< for two channels only
+  Grid power;               ///< the mean over channels
+  SpatialCovariance image;  ///< for two channels only
 };
 
 /// A complex Gaussian for each bin of one stem in one channel.

@@ -75,7 +75,7 @@ void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
       const Index overlap = n > 0 ? crossfade : 0;
       const Interval span{own.start - overlap, own.end};
       excerpts.push_back(span.widened(margin).within({0, shape.length}));
-      patches.push_back({channel, span, excerpts.back(), overlap, {}});
+      patches.push_back({{excerpts.back(), span, overlap, channel}, {}});
     }
   }
   for (const Fault& fault : faults) {
@@ -88,15 +88,16 @@ void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
 
 }  // namespace
 
-void Patch::mend(const AudioSource& source, const Progress& progress) {
+Waveform Patch::mended(const AudioSource& source, const Progress& progress) const {
   const int rate = source.shape().rate;
 
+  const Interval excerpt = block.read;
   const Treatments todo(faults, excerpt);
-  Waveform sound = read_channel(source, channel, excerpt);
+  Waveform sound = read_channel(source, *block.channel, excerpt);
 
   for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
   // Declipping is dear, so the outer margin goes without.
-  const Interval near = span.widened(samples_in(kContextSeconds, rate)).within(excerpt);
+  const Interval near = block.kept.widened(samples_in(kContextSeconds, rate)).within(excerpt);
   declip(sound, todo.clipping, todo.gaps, near.shifted(-excerpt.start), rate,
          progress.part(0, 0.8));
   if (!todo.long_boxes.empty()) erase_boxes(todo.long_boxes, rate, sound, progress.part(0.8, 0.9));
@@ -110,21 +111,7 @@ void Patch::mend(const AudioSource& source, const Progress& progress) {
     for (const Interval& gap : todo.gaps) gap.of(sound) = gap.of(filled);
     if (!todo.short_boxes.empty()) take_boxes_from(filled, todo.short_boxes, rate, sound);
   }
-  samples = span.shifted(-excerpt.start).of(sound);
-}
-
-void Patch::lay(Index start, Samples& block) const {
-  const Interval part = span.within({start, start + block.rows()});
-  for (Index n = part.start; n < part.end; ++n) {
-    const Index at = n - span.start;
-    double& sample = block(n - start, channel);
-    if (at >= crossfade) {
-      sample = samples[at];
-    } else if (sample != samples[at]) {
-      sample = std::lerp(sample, samples[at],
-                         static_cast<double>(at + 1) / static_cast<double>(crossfade + 1));
-    }
-  }
+  return sound;
 }
 
 std::vector<Patch> plan_patches(const Faults& faults, const AudioShape& shape) {
@@ -132,7 +119,7 @@ std::vector<Patch> plan_patches(const Faults& faults, const AudioShape& shape) {
   for (Index channel = 0; channel < shape.channels; ++channel) {
     plan_channel(faults, channel, shape, patches);
   }
-  std::ranges::stable_sort(patches, {}, [](const Patch& patch) { return patch.span.start; });
+  std::ranges::stable_sort(patches, {}, [](const Patch& patch) { return patch.block.kept.start; });
   return patches;
 }
 

@@ -11,6 +11,7 @@ namespace stemfill {
 
 constexpr int kMaxRate = 768000;
 constexpr Index kMaxChannels = 64;
+constexpr Index kMaxStems = 64;
 
 struct AudioShape {
   int rate = 0;  ///< Hz
@@ -117,8 +118,5 @@ AudioSinks sinks_of(Container& owned) {
 /// The shape of the longest of `sources`. Throws, naming two of them, if their rates or channel
 /// counts disagree or their lengths differ by more than `slack` samples.
 AudioShape common_shape(const AudioSources& sources, Index slack);
-
-/// Passes a recording through unchanged or, given a greater `length`, with zeros after it.
-void copy_audio(const AudioSource& source, AudioSink& sink, Index length = 0);
 
 }  // namespace stemfill

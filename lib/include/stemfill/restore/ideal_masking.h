@@ -9,11 +9,6 @@
 
 namespace stemfill {
 
-constexpr Index kMaxStems = 64;
-
-/// The STFT of Wake (2024): periodic Blackman, the power of two nearest 93 ms, half overlap.
-StftSettings thesis_stft(int rate);
-
 struct MaskingOptions {
   /// Over thesis_stft().
   StftOptions stft;
@@ -43,8 +38,6 @@ class IdealMasking {
   void run(const MaskingSinks& sinks, const Progress& progress = {}) const;
 
  private:
-  void run_block(Index first_frame, Index frames, const MaskingSinks& sinks) const;
-
   AudioSources sources_;
   bool soft_;
   StftSettings stft_;

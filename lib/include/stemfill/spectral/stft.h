@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
+#include "stemfill/core/interval.h"
 #include "stemfill/spectral/stft_settings.h"
 
 namespace stemfill {
@@ -50,14 +52,9 @@ class Stft {
   [[nodiscard]] bool skips(Index frame) const { return !skipped_.empty() && skipped_[frame]; }
 
  private:
-  /// The part of a frame that lies inside the signal.
-  struct Span {
-    Index in_signal;
-    Index in_frame;
-    Index count;
-  };
-
-  [[nodiscard]] Span span_of(Index frame) const;
+  /// The samples of the signal under a frame's window, and the same counted from the window's
+  /// start.
+  [[nodiscard]] std::pair<Interval, Interval> samples_of(Index frame) const;
   void transform(const Signal* input, const FrameRule& rule, Signal* output) const;
 
   StftSettings settings_;

@@ -72,4 +72,7 @@ struct StftOptions {
 /// The power of two nearest to `seconds`, as a ratio, within the limits of a window.
 Index window_size_near(double seconds, int rate);
 
+/// The STFT of Wake (2024): periodic Blackman, the power of two nearest 93 ms, half overlap.
+StftSettings thesis_stft(int rate);
+
 }  // namespace stemfill

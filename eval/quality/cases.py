@@ -1,7 +1,7 @@
 """A case is a kind's recipe applied to a piece, with settings drawn from a seed."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,13 +15,14 @@ from .scores import scores
 from .tracks import RATE
 
 Choice = TypeVar("Choice")
+Choices = dict[str, Sequence[Any]]
 SPEECH = ("talkers", "voice-over", "phone")  # the families whose first source is a talker
 
 
 class Draw:
     """Draws a case's settings and keeps them. A kind's own choices replace the recipe's."""
 
-    def __init__(self, seed: str, choices: Mapping[str, Sequence[Any]]) -> None:
+    def __init__(self, seed: str, choices: Choices) -> None:
         self.rng = np.random.default_rng(int(digest(seed), 16))
         self.choices = choices
         self.settings: dict[str, Any] = {}
@@ -52,7 +53,7 @@ class Kind:
     name: str
     count: int
     recipe: Callable[[Piece, Draw], Trial]
-    choices: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    choices: Choices = field(default_factory=dict)
     families: Collection[str] = ()  # those that suit it, if not all do
 
 

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.signal import ShortTimeFFT, get_window
 
 from .audio import Audio, resampled, through_ffmpeg
-from .cases import SPEECH, Draw, Kind, Trial, noise, scene, stored
+from .cases import SPEECH, Choices, Draw, Kind, Trial, noise, scene, stored
 from .corpus import Piece
 
 Spectra = NDArray[Any]  # sources x channels x bins x frames
@@ -147,7 +147,6 @@ def clean(piece: Piece, draw: Draw) -> Trial:
     return trial(kept, kept, rate, sources.sum(0), draw)
 
 
-Choices = dict[str, Any]
 MIXTURE: Choices = {"mixture": [True]}
 ALONE: Choices = {"mixture": [False]}
 SOMETIMES_POOR: Choices = {"error_db": (0, 0, 6)}

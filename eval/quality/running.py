@@ -72,7 +72,8 @@ def measure(result: Result, plan: dict[str, Any], outputs: Path) -> None:
         result.snr.append(after[0] - before[0])
         result.sdr.append(after[1] - before[1])
         result.changed |= changed
-        result.worse |= result.worst < HARM or (changed and before[0] == CEILING)
+        was_perfect = before[0] == CEILING
+        result.worse |= result.worst < HARM or (changed and was_perfect)
 
 
 def run_case(case: Case, program: Path, constants: Mapping[str, float]) -> Result:

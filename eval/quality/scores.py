@@ -11,7 +11,8 @@ CEILING = 80.0  # the score of a perfect estimate
 
 
 def decibels(signal: float, error: float) -> float:
-    return float(np.clip(10 * np.log10(max(signal, 1e-30) / max(error, 1e-30)), -CEILING, CEILING))
+    """A silent estimate has neither target nor error, and the lowest SDR."""
+    return float(np.clip(10 * np.log10(max(signal, 1e-60) / max(error, 1e-30)), -CEILING, CEILING))
 
 
 def snr(reference: Audio, estimate: Audio) -> float:

@@ -5,19 +5,30 @@ from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
-from . import complete
+from . import complete, repair, separate
 from .cases import Case, deal
 from .corpus import Piece
 
-JOBS = {"complete": complete.KINDS}
+JOBS = {"complete": complete.KINDS, "separate": separate.KINDS, "repair": repair.KINDS}
 
 
 def select(
-    job: str, pieces: list[Piece], only: Iterable[str] = ("*",), limit: int | None = None
+    jobs: str | Iterable[str],
+    pieces: list[Piece],
+    only: Iterable[str] = ("*",),
+    limit: int | None = None,
 ) -> list[Case]:
     """The first `limit` cases of each kind that matches a pattern in `only`."""
-    kinds = [kind for kind in JOBS[job] if any(fnmatch(kind.name, pattern) for pattern in only)]
-    return [case for kind in kinds for case in list(deal(job, kind, pieces))[:limit]]
+    cases = [
+        case
+        for job in ([jobs] if isinstance(jobs, str) else jobs)
+        for kind in JOBS[job]
+        if any(fnmatch(kind.name, pattern) for pattern in only)
+        for case in list(deal(job, kind, pieces))[:limit]
+    ]
+    if not cases:
+        raise RuntimeError(f"no kind that matches {' or '.join(only)} has a case on these pieces")
+    return cases
 
 
 def add_options(parser: argparse.ArgumentParser, program: str) -> None:

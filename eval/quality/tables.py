@@ -16,6 +16,10 @@ class Summary:
     worst: float  # of any stem, by either measure
     failed: int
 
+    @property
+    def mean(self) -> float:
+        return (self.snr + self.sdr) / 2
+
     @classmethod
     def of(cls, results: list[Result]) -> "Summary":
         return cls(
@@ -48,10 +52,12 @@ def kind_table(results: list[Result]) -> str:
         untouched = fmean(not (result.changed or result.failure) for result in group)
         rows.append((kind, len(group), *gains, f"{worse:.0%}", f"{untouched:.0%}", total.failed))
     header = ("Kind", "Cases", "SNR", "SDR", "Worst", "Made worse", "Untouched", "Failed")
-    failures = [
-        f"\n- {result.case} failed: {result.failure}" for result in results if result.failure
-    ]
-    return markdown(header, rows) + "\n" * bool(failures) + "".join(failures)
+    failures: dict[str, list[str]] = {}
+    for result in results:
+        if result.failure:
+            failures.setdefault(result.failure, []).append(result.case)
+    notes = (f"\n\n{', '.join(cases)} failed: {failure}" for failure, cases in failures.items())
+    return markdown(header, rows) + "".join(notes)
 
 
 def case_table(results: list[Result]) -> str:

@@ -1,0 +1,45 @@
+"""The slice that CI runs: a few cases of each kind, held to the figures in slice.json."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from .corpus import Piece, pieces
+from .running import Result
+from .tables import Summary, by_kind
+
+RECORD = Path(__file__).with_name("slice.json")
+CASES_PER_KIND = 2
+TOLERANCE = 0.2  # dB, for other processors and library versions
+
+Figures = dict[str, dict[str, float]]
+
+
+def slice_pieces() -> list[Piece]:
+    """Those of the tuning part whose packages are small."""
+    return [piece for piece in pieces("tune") if piece.family in ("phone", "samples")]
+
+
+def figures(results: list[Result]) -> Figures:
+    return {
+        kind: {name: round(value, 2) for name, value in asdict(Summary.of(group)).items()}
+        for kind, group in by_kind(results).items()
+    }
+
+
+def record(results: list[Result]) -> None:
+    """Replaces the figures of the kinds that were run."""
+    kinds = json.loads(RECORD.read_text()) | figures(results)
+    lines = (f' "{kind}": {json.dumps(found)}' for kind, found in kinds.items())
+    RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def regressions(results: list[Result], recorded: Figures) -> Iterator[str]:
+    for kind, found in figures(results).items():
+        if kind not in recorded:
+            yield f"{kind}: no figures are recorded"
+            continue
+        for name, was in recorded[kind].items():
+            if found[name] > was if name == "failed" else found[name] < was - TOLERANCE:
+                yield f"{kind}: {name} was {was} and is {found[name]}"

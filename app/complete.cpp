@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "audio_options.h"
 #include "command.h"
 #include "report_option.h"
+#include "restore/complete/options.h"
 #include "stemfill/io/stem_folder.h"
 
 namespace stemfill::app {
@@ -19,34 +19,16 @@ class CompleteCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.operands("STEM...|DIR", operands_);
     arguments.output("DIR", folder_, "gets NAME.wav for each stem");
-    arguments.option("mixture", "FILE", mixture_,
-                     "what the stems were cut from (default: a file named mixture among them, or "
-                     "their sum)");
-    arguments.option("mask", "FILE", masks_,
-                     "a stem's mask as .npy, bins x frames; repeat it in the order of the stems "
-                     "(default: recovered from the stems)");
-    declare_stft(arguments, options_.stft, "default for all its settings: found from the stems");
-    arguments.option(
-        "doubt", "X", options_.doubt,
-        "how far to distrust the masks, from 0 for ideal ones to 1 (default: estimated)");
-    arguments.choice("method", options_.method, kNmfMethodNames,
-                     "fill by plain masked NMF as in Wake's thesis, which may make stems worse "
-                     "(default: posterior completion)");
-    arguments.option("rank", "N", options_.rank, "components for each stem").default_text =
-        fmt::format("{}; {} with a method", kPosteriorRank, kThesisRank);
-    arguments.option("iterations", "N", options_.iterations, "rounds, or a method's updates")
-        .default_text =
-        fmt::format("{}; {} with a method", kPosteriorRounds, NmfOptions().iterations);
-    arguments.option("seed", "N", options_.seed, "the random seed");
-    arguments.option("penalty", "WEIGHT", options_.penalty,
-                     "a method's weight (default: the thesis's for l1 and cosine, otherwise none)");
-    arguments.option("tolerance", "SHARE", options_.tolerance,
-                     "stop a method when its cost falls by less than this share (default: never)");
-    arguments.option("restarts", "N", options_.restarts, "a method's random starts").default_text =
-        fmt::format("{}", NmfOptions().restarts);
-    arguments.option("nu", "NU", options_.degrees_of_freedom, "degrees of freedom of --method t")
-        .default_text = fmt::format("{}", NmfOptions().degrees_of_freedom);
-    declare_format(arguments, format_);
+    arguments.path("mixture", "FILE", mixture_, "what the stems were cut from")
+        .by_default("a file named mixture among them, or their sum");
+    arguments
+        .custom_path("mask", "FILE",
+                     "a stem's mask as .npy, bins x frames; repeat it in the order of the stems",
+                     [this](const std::string& text) { masks_.emplace_back(text); })
+        .by_default("recovered from the stems")
+        .is_repeatable = true;
+    declare_options(options_, arguments);
+    arguments.format(format_);
     report_.declare(arguments);
   }
 
@@ -75,30 +57,22 @@ class CompleteCommand final : public Command {
     }
     const CompleteSummary summary = complete(inputs, options_, sinks, job.console.progress());
     job.console.warn(audio.finish());
-    tell(job.console, summary, files.stems, !masks.empty());
+    job.console.warn(summary.warnings);
+    tell(job.console, summary, files.stems);
     if (!report_.is_wanted()) return;
     const AudioReaders completed = audio.read_back();
     report_.write(job, report::completion_report(inputs.stems, sources_of(completed),
                                                  inputs.mixture, summary.stft.has_value()));
   }
 
-  static void tell(Console& console, const CompleteSummary& summary, const std::vector<Path>& stems,
-                   bool has_masks) {
-    if (!summary.stft) {
-      return console.say(
-          "Found no holes: the stems are clean or soft-masked, so they pass through unchanged.\n"
-          "If they were cut with an unusual STFT, give its --window-size and --hop. A mixture\n"
-          "must have the level and timing of the stems.");
-    }
+  static void tell(Console& console, const CompleteSummary& summary,
+                   const std::vector<Path>& stems) {
+    if (!summary.stft) return;
     console.say("Found binary masks: {}.", summary.stft->describe());
     for (std::size_t n = 0; n < stems.size() && summary.unchanged < 1; ++n) {
       console.say("  {}: {:.0f}% of bins filled", stems[n].stem().string(), 100 * summary.holes[n]);
     }
     if (summary.doubt) console.say("Doubt in the masks: {:.2f}.", *summary.doubt);
-    if (summary.unchanged < 0.005) return;
-    console.say("{:.0f}% of the audio passes through unchanged: {}.", 100 * summary.unchanged,
-                has_masks ? "at this STFT, a stem cannot be improved without its --mixture"
-                          : "no holes show there");
   }
 
   std::vector<Path> operands_;

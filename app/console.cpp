@@ -39,7 +39,7 @@ void Console::print(std::string_view text) {
 }
 
 void Console::warn(std::string_view text) {
-  fail(remarks_.emplace_back(fmt::format("warning: {}", text)));
+  fail(remarks_.emplace_back("warning: " + spell_options(text, spelling)));
 }
 
 void Console::warn(const std::vector<std::string>& texts) {
@@ -49,7 +49,8 @@ void Console::warn(const std::vector<std::string>& texts) {
 void Console::fail(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   erase_progress();
-  static_cast<void>(std::fputs(fmt::format("stemfill: {}\n", text).c_str(), stderr));
+  const std::string line = fmt::format("stemfill: {}\n", spell_options(text, spelling));
+  static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 
 Progress Console::progress() {

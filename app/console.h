@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/options.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/progress.h"
 
@@ -20,6 +21,8 @@ struct Interrupted {
 class Console {
  public:
   bool quiet = false;
+  /// For the options that warnings and errors mention.
+  Spelling spelling = [](std::string_view, std::string_view) { return std::nullopt; };
 
   /// What the user asked for, such as scores. Printed as it is, even when quiet.
   void print(std::string_view text);

@@ -27,7 +27,7 @@ void declare_list(Arguments& arguments, const std::string& name, experiment::Val
       values.push_back(*value);
     }
   };
-  arguments.custom(name, "LIST", std::move(help), assign).repeatable = true;
+  arguments.custom(name, "LIST", std::move(help), assign).is_repeatable = true;
 }
 
 class ExperimentCommand final : public Command {
@@ -52,11 +52,11 @@ class ExperimentCommand final : public Command {
     declare_list(arguments, "snr", sweep_.snrs, "signal-to-noise ratios in dB (synthetic)");
     declare_list(arguments, "missing", sweep_.missing_rates, "shares of missing cells (synthetic)");
     declare_list(arguments, "nu", sweep_.degrees_of_freedom, "degrees of freedom to try (chords)");
-    arguments.option("trials", "N", sweep_.trials,
-                     "random seeds for each setting (default: the grid's)");
-    arguments.option("iterations", "N", sweep_.iterations,
-                     "updates in each fit (default: the grid's)");
-    arguments.option("seed", "N", sweep_.seed, "of the first trial");
+    arguments.number("trials", "N", sweep_.trials, "random seeds for each setting")
+        .by_default("the grid's");
+    arguments.number("iterations", "N", sweep_.iterations, "updates in each fit")
+        .by_default("the grid's");
+    arguments.number("seed", "N", sweep_.seed, "of the first trial");
   }
 
   void run(Job& job) override {

@@ -37,10 +37,12 @@ std::string program_help() {
 std::string command_help(const Command::About& about, const Arguments& arguments) {
   std::string text = fmt::format("Example: {}\n\nUsage: stemfill {} {}\n\n{}.\n\n", about.example,
                                  about.name, arguments.usage(), about.summary);
+  std::string research;
   for (const Option& option : arguments.options()) {
-    text += help_entry(option.synopsis(), 24, option.description());
+    (option.is_research ? research : text) +=
+        help_entry(synopsis(option), 24, arguments.describe(option));
   }
-  return text;
+  return research.empty() ? text : text + "\nFor research:\n\n" + research;
 }
 
 }  // namespace stemfill::app

@@ -3,7 +3,7 @@
 namespace stemfill::app {
 
 void Job::declare(Arguments& arguments) {
-  arguments.option("threads", "N", threads, "threads to use (default: every core)");
+  declare_threads(threads, arguments);
   arguments.flag("force", force, "replace outputs that exist; an input is never replaced");
   arguments.flag("quiet", console.quiet, "print only results, warnings and errors");
 }

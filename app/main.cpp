@@ -62,6 +62,7 @@ void run_command(Command& command, Console& console, const std::vector<std::stri
   Arguments arguments;
   command.declare(arguments);
   job.declare(arguments);
+  console.spelling = arguments.spelling();
   if (std::ranges::any_of(words, asks_for_help)) {
     return console.print(command_help(command.about(), arguments));
   }

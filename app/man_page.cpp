@@ -29,10 +29,12 @@ std::string roff(std::string_view text) {
 std::string man_section(const Command::About& about, const Arguments& arguments) {
   std::string text = fmt::format(".SS stemfill {} {}\n{}.\n.IP\n.EX\n{}\n.EE\n", about.name,
                                  roff(arguments.usage()), roff(about.summary), roff(about.example));
+  std::string research;
   for (const Option& option : arguments.options()) {
-    text += fmt::format(".TP\n.B {}\n{}\n", roff(option.synopsis()), roff(option.description()));
+    (option.is_research ? research : text) +=
+        fmt::format(".TP\n.B {}\n{}\n", roff(synopsis(option)), roff(arguments.describe(option)));
   }
-  return text;
+  return research.empty() ? text : text + ".PP\nFor research:\n" + research;
 }
 
 }  // namespace

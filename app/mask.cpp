@@ -1,7 +1,7 @@
 #include <deque>
 
-#include "audio_options.h"
 #include "command.h"
+#include "restore/masking_options.h"
 #include "stemfill/io/stem_folder.h"
 #include "stemfill/restore/ideal_masking.h"
 #include "stemfill/spectral/mask_store.h"
@@ -18,9 +18,8 @@ class MaskCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.operands("SOURCE...|DIR", operands_);
     arguments.output("DIR", folder_, "gets mixture.wav, stems/NAME.wav and masks/NAME.npy");
-    arguments.flag("soft", options_.soft, "oracle Wiener masks instead of binary ones");
-    declare_stft(arguments, options_.stft, "default: blackman, about 93 ms, half overlap");
-    declare_format(arguments, format_);
+    declare_options(options_, arguments);
+    arguments.format(format_);
   }
 
   void run(Job& job) override {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "command.h"
+#include "factor/matrix/options.h"
 #include "io/npy.h"
 #include "io/table/matrix_file.h"
 #include "stemfill/factor/matrix/complete_matrix.h"
@@ -32,36 +33,16 @@ class MatrixCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.operand("TABLE", input_);
     arguments.output("FILE", output_, "the table with its holes filled: .csv, .tsv or .npy");
-    arguments.option("factors", "DIR", factors_, "also write W.npy, H.npy and cost.csv");
-    arguments.option("weights", "FILE", weights_, "how far to trust each cell; 0 means missing");
-    arguments.flag("zeros-missing", options_.zeros_are_missing, "fill zeros too");
-
-    ModelRequest& model = options_.model;
-    arguments.choice("method", model.method, kNmfMethodNames,
-                     "this NMF alone; with --rank, nothing is tuned (default: chosen and blended)");
-    arguments.option("rank", "N", model.rank, "components (default: chosen)");
-    arguments.option("penalty", "WEIGHT", model.penalty,
-                     "of l1, cosine or the ridge (default: chosen; none with --method and --rank)");
-    arguments.option("iterations", "N", model.iterations,
-                     fmt::format("updates (default: {}; {} with --method and --rank)",
-                                 kTunedMatrixIterations, kExactMatrixIterations));
-    arguments.option("tolerance", "SHARE", model.tolerance,
-                     fmt::format("stop when ten updates lower the cost by less (default: 0, which "
-                                 "runs all; {} with --method and --rank)",
-                                 kExactMatrixTolerance));
-    arguments.option("restarts", "N", model.restarts,
-                     fmt::format("fits to average (default: {}) or, with --method and --rank, to "
-                                 "keep the best of (default: 1)",
-                                 kAveragedMatrixFits));
-    arguments.option("nu", "NU", model.degrees_of_freedom, "degrees of freedom of --method t");
-    arguments.option("seed", "N", model.seed, "of the random starts and the held-out cells");
-
-    arguments.option("header", "ROWS", table_.header_rows,
-                     "rows above the numbers (default: found)");
-    arguments.option("label-columns", "N", table_.label_columns,
-                     "columns to the left of the numbers (default: found)");
-    arguments.choice("decimal", table_.decimal_mark, kDecimalMarks,
-                     "decimal mark (default: found)");
+    arguments.path("factors", "DIR", factors_, "also write W.npy, H.npy and cost.csv");
+    arguments.path("weights", "FILE", weights_, "how far to trust each cell; 0 means missing");
+    arguments.number("header", "ROWS", table_.header_rows, "rows above the numbers")
+        .by_default("found");
+    arguments
+        .number("label_columns", "N", table_.label_columns, "columns to the left of the numbers")
+        .by_default("found");
+    arguments.choice("decimal", table_.decimal_mark, kDecimalMarks, "decimal mark")
+        .by_default("found");
+    declare_options(options_, arguments);
   }
 
   void run(Job& job) override {
@@ -109,12 +90,12 @@ class MatrixCommand final : public Command {
       size += fmt::format(" that starts at row {}, column {}", layout.rows[0] + 1,
                           layout.columns[0] + 1);
     }
+    if (!result.model) return;
     if (result.missing_cells == 0) {
       console.say("Nothing is missing from the {}, so it is unchanged.", size);
     } else {
       console.say("Filled {} cell(s) of the {}.", result.missing_cells, size);
     }
-    if (!result.model) return;
     const NmfOptions& nmf = result.model->nmf;
     const bool is_exact = options_.model.is_exact();
     console.say("{} method {}, rank {}, penalty {:.3g}: {}.", is_exact ? "Fitted" : "Chose",

@@ -1,8 +1,8 @@
 #include "stemfill/restore/repair/repair.h"
 
-#include "audio_options.h"
 #include "command.h"
 #include "report_option.h"
+#include "restore/repair/options.h"
 
 namespace stemfill::app {
 namespace {
@@ -55,15 +55,14 @@ class RepairCommand final : public Command {
 
   void declare(Arguments& arguments) override {
     arguments.operand("FILE", input_);
-    arguments.option("output,o", "FILE", output_, "the repaired recording");
-    arguments.option("regions", "FILE", regions_,
-                     "Audacity labels: discard and rebuild what they mark");
-    arguments.choice("find", options_.find, kSearchNames,
-                     "the damage to repair without a label (default: all, or none with --regions)");
+    arguments.output("FILE", output_, "the repaired recording");
+    arguments.path("regions", "FILE", regions_,
+                   "Audacity labels: discard and rebuild what they mark");
+    declare_options(options_, arguments);
     arguments.flag("list", only_list_, "only list the faults; write no audio");
-    arguments.option("labels", "FILE", labels_,
-                     "write the faults as Audacity labels, to edit and pass to --regions");
-    declare_format(arguments, format_);
+    arguments.path("labels", "FILE", labels_,
+                   "write the faults as Audacity labels, to edit and pass to --regions");
+    arguments.format(format_);
     report_.declare(arguments);
   }
 
@@ -93,7 +92,8 @@ class RepairCommand final : public Command {
       label_file->append(format_labels(labels_of(diagnosis.faults, source->shape())));
     }
     if (sink != nullptr) {
-      repair(*source, diagnosis.faults, *sink, progress.part(search_share, 1));
+      job.console.warn(
+          repair(*source, diagnosis.faults, *sink, progress.part(search_share, 1)).warnings);
       job.console.warn(audio.finish());
     }
     tell(job.console, diagnosis.faults, source->shape());
@@ -111,10 +111,10 @@ class RepairCommand final : public Command {
     if (listed < faults.size()) {
       console.say("... and {} more; --list shows them all.", faults.size() - listed);
     }
-    if (faults.empty()) {
-      console.say("Found nothing to repair{}.", output_ ? "; the audio is unchanged" : "");
-    } else {
+    if (!faults.empty()) {
       console.say("{} {}.", output_ ? "Repaired" : "Found", count_faults(faults));
+    } else if (!output_) {
+      console.say("Found nothing to repair.");
     }
   }
 

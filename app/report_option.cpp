@@ -4,8 +4,7 @@ namespace stemfill::app {
 
 void ReportOption::declare(Arguments& arguments) {
   arguments_ = &arguments;
-  arguments.option("report", "FILE", path_,
-                   "write an HTML page on which to see and hear the result");
+  arguments.path("report", "FILE", path_, "write an HTML page on which to see and hear the result");
 }
 
 void ReportOption::claim(Job& job) {
@@ -23,12 +22,13 @@ void ReportOption::write(Job& job, report::Report report) const {
   report.command = job.words;
   report.command.insert(report.command.begin(), "stemfill");
   for (const Option& option : arguments_->options()) {
-    const std::string name = "--" + option.long_name();
+    const std::string name = long_form(option.name);
     for (const std::string& value : option.given) {
       report.settings.emplace_back(name, option.value_name.empty() ? "yes" : value);
     }
     if (option.given.empty() && !option.default_text.empty()) {
-      report.settings.emplace_back(name, option.default_text + " (default)");
+      report.settings.emplace_back(
+          name, spell_options(option.default_text, job.console.spelling) + " (default)");
     }
   }
   file_->append(report::html(report, job.console.progress()));

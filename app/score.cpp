@@ -2,10 +2,27 @@
 #include "report/score_report.h"
 #include "report_option.h"
 #include "score/export.h"
+#include "score/options.h"
 #include "score/tables.h"
 
 namespace stemfill::app {
 namespace {
+
+// These also go into JSON, which does not pass through the console's warnings.
+void spell_messages(DataSetScores& results, const Spelling& spelling) {
+  const auto spell = [&](std::string& text) { text = spell_options(text, spelling); };
+  const auto spell_reasons = [&](EstimateScores& scores) {
+    for (auto& [metric, reason] : scores.reasons) spell(reason);
+  };
+  for (TrackFailure& failure : results.failures) spell(failure.message);
+  for (TrackScores& track : results.tracks) {
+    std::ranges::for_each(track.summary.notes, spell);
+    for (StemScores& stem : track.summary.stems) {
+      spell_reasons(stem.estimate);
+      if (stem.baseline) spell_reasons(*stem.baseline);
+    }
+  }
+}
 
 class ScoreCommand final : public Command {
   [[nodiscard]] About about() const override {
@@ -16,37 +33,16 @@ class ScoreCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.operand("REFERENCES", paths_.references);
     arguments.operand("ESTIMATES", paths_.estimates);
-    arguments.option("baseline", "STEMS", paths_.baseline, "also show the gain over these stems");
-    arguments.option("mixture", "FILE", paths_.mixture,
-                     "or over the mixture; in a data set, its name in each track");
-    arguments.choice("variant", options_.variant, kScoreVariantNames,
-                     "by default sources for mono, otherwise images");
-    arguments.choice("pairing", options_.pairing, kPairingNames,
-                     "which estimate is whose; best is by SIR, as for names that do not match");
-    arguments.choice("lag", options_.lag, kLagPolicyNames, "for an estimate that is late or early");
-    arguments.option("filter-length", "N", options_.filter_length,
-                     "taps of the distortion filters");
-    declare_duration(arguments, "window-size", options_.window,
-                     "take the median over windows of so many samples, or seconds as in 2s "
-                     "(default for museval: 1s)");
-    declare_duration(arguments, "hop", options_.hop, "between windows (default: the window)");
-    arguments.flag("refit", options_.refit, "fit the filters in each window, as BSS-Eval v3 does");
-    arguments.flag("keep-windows", options_.keep_windows,
-                   "where one stem is silent, still score the others");
-    arguments.flag("sdr-only", options_.sdr_only, "only SDR and SI-SDR, which is faster");
+    arguments.path("baseline", "STEMS", paths_.baseline, "also show the gain over these stems");
+    arguments.path("mixture", "FILE", paths_.mixture,
+                   "or over the mixture; in a data set, its name in each track");
+    declare_options(options_, arguments);
     arguments.flag("json", json_, "print JSON instead of a table");
-    arguments.option("csv", "FILE", csv_, "write the scores of each track and stem");
-    arguments.option("windows-csv", "FILE", windows_csv_, "write the scores of each window");
-    arguments.option("museval-json", "DIR", museval_folder_,
-                     "write test/TRACK.json as museval does; makes museval the default variant");
+    arguments.path("csv", "FILE", csv_, "write the scores of each track and stem");
+    arguments.path("windows_csv", "FILE", windows_csv_, "write the scores of each window");
+    arguments.path("museval_json", "DIR", museval_folder_,
+                   "write test/TRACK.json as museval does; makes museval the default variant");
     report_.declare(arguments);
-  }
-
-  static void declare_duration(Arguments& arguments, const std::string& name,
-                               std::optional<Duration>& target, std::string help) {
-    arguments.custom(name, "LENGTH", std::move(help), [&target, name](const std::string& text) {
-      target = Duration::parse(text, "--" + name);
-    });
   }
 
   void run(Job& job) override {
@@ -63,7 +59,8 @@ class ScoreCommand final : public Command {
       if (museval_folder_) Outputs(job.force).create(*museval_folder_ / museval_path(track.name));
     }
 
-    const DataSetScores results = score_tracks(list, options_, job.console.progress());
+    DataSetScores results = score_tracks(list, options_, job.console.progress());
+    spell_messages(results, job.console.spelling);
     job.console.warn(results.all_notes());
     if (csv != nullptr) csv->append(scores_csv(results));
     if (windows != nullptr) windows->append(windows_csv(results));

@@ -1,6 +1,6 @@
-#include "audio_options.h"
 #include "command.h"
 #include "report_option.h"
+#include "separate/options.h"
 #include "stemfill/io/stem_folder.h"
 #include "stemfill/separate/separation.h"
 
@@ -39,44 +39,13 @@ class SeparateCommand final : public Command {
   void declare(Arguments& arguments) override {
     arguments.operand("MIXTURE", mixture_);
     arguments.output("DIR", folder_, "gets NAME.wav for each example, or source1.wav and so on");
-    arguments.option("sources", "N", options_.sources, "find this many sources blind");
     arguments
-        .custom("example", "NAME=FILE", "a recording of one source alone, at any rate",
-                [this](const std::string& text) { examples_.push_back(parse_example(text)); })
-        .repeatable = true;
-    arguments.flag("rest", options_.rest,
-                   "add rest.wav for what no example covers (always there with one example)");
-    arguments.flag("binary", options_.binary, "hard masks, on the STFT that `mask` uses");
-    declare_model(arguments);
-    declare_stft(arguments, options_.stft,
-                 "default: sqrt-hann, or hann with examples; 64 to 93 ms; hop of a quarter");
-    declare_format(arguments, format_);
+        .custom_path("example", "NAME=FILE", "a recording of one source alone, at any rate",
+                     [this](const std::string& text) { examples_.push_back(parse_example(text)); })
+        .is_repeatable = true;
+    declare_options(options_, arguments);
+    arguments.format(format_);
     report_.declare(arguments);
-  }
-
-  void declare_model(Arguments& arguments) {
-    arguments.choice("method", options_.method, kMethodNames,
-                     "one plain model (default: the best for the mixture)");
-    arguments.option("rank", "N", options_.rank,
-                     "components in all, or for each example (default: chosen from the mixture)");
-    arguments.option("iterations", "N", options_.iterations,
-                     "updates of the method (default: enough for it)");
-    arguments.option("tolerance", "X", options_.tolerance,
-                     "stop when the cost falls by less than this; 0 runs every iteration");
-    arguments.option("restarts", "N", options_.restarts,
-                     "starts of NMF, of which the lowest cost is kept (default: by the rank)");
-    arguments.option("seed", "N", options_.seed, "the random seed");
-    arguments.option("penalty", "X", options_.penalty,
-                     "the weight of l1, cosine or the ridge (default: none; with examples the "
-                     "cosine's is set from the mixture)");
-    arguments.option("nu", "NU", options_.degrees_of_freedom,
-                     "degrees of freedom of t and t-psdtf; 1 is Cauchy");
-    arguments.option("anneal-from", "NU", options_.anneal_from,
-                     "move the degrees of freedom from this over half of the iterations");
-    arguments.custom("band", "N|full", "PSDTF's block width in bins; full is the exact model",
-                     [this](const std::string& text) { options_.band = parse_band(text); });
-    arguments.flag("free-activations", options_.free_activations,
-                   "let PSDTF update NMF's activations too, as in the papers");
   }
 
   void run(Job& job) override {
@@ -94,16 +63,11 @@ class SeparateCommand final : public Command {
     for (const std::string& name : separation.names()) {
       stems.push_back(&audio.add(format_.path_in(folder_, name), *mixture));
     }
+    warn_of_other_stems(job.console, separation.names());
     const SeparationSummary summary = separation.run(stems, job.console.progress());
     job.console.warn(audio.finish());
-    for (const Path& path : list_stems(folder_).stems) {
-      if (std::ranges::count(separation.names(), path.stem().string()) > 0) continue;
-      job.console.warn(
-          fmt::format("{} was there before, and is not one of these stems", path.string()));
-    }
-    if (summary.is_silent) {
-      job.console.say("{} is silent, and so are its {} stems.", mixture->name(), stems.size());
-    } else {
+    job.console.warn(summary.warnings);
+    if (!summary.is_silent) {
       job.console.say("Separated {} stems with {}: {}.", stems.size(), summary.describe(),
                       separation.stft().describe());
     }
@@ -111,6 +75,15 @@ class SeparateCommand final : public Command {
     const AudioReaders written = audio.read_back();
     report_.write(job,
                   report::separation_report(*mixture, sources_of(written), separation.names()));
+  }
+
+  // `complete` and `score` would take them for stems of this mixture.
+  void warn_of_other_stems(Console& console, const std::vector<std::string>& names) const {
+    for (const Path& path : list_audio_files(folder_)) {
+      if (is_named_mixture(path) || std::ranges::count(names, path.stem().string()) > 0) continue;
+      console.warn(
+          fmt::format("{} was there before, and is not one of these stems", path.string()));
+    }
   }
 
   Path mixture_;

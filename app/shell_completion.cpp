@@ -9,10 +9,8 @@ namespace stemfill::app {
 namespace {
 
 std::vector<std::string> spellings_of(const Option& option) {
-  std::vector<std::string> spellings = {"--" + option.long_name()};
-  if (const std::size_t comma = option.name.find(','); comma != std::string::npos) {
-    spellings.push_back("-" + option.name.substr(comma + 1));
-  }
+  std::vector<std::string> spellings = {long_form(option.name)};
+  if (option.letter != 0) spellings.push_back({'-', option.letter});
   return spellings;
 }
 
@@ -29,7 +27,7 @@ std::string bash_cases(const Command::About& about, const Arguments& arguments) 
   std::string after_option;
   std::string options;
   for (const Option& option : arguments.options()) {
-    options += " --" + option.long_name();
+    options += " " + long_form(option.name);
     if (option.value_name.empty()) continue;
     after_option += fmt::format(
         "        {}) {} ;;\n", fmt::join(spellings_of(option), "|"),
@@ -89,8 +87,9 @@ std::string zsh_case(const Command::About& about, const Arguments& arguments) {
   std::string text = fmt::format("  {}) _arguments '--help[list the options]' \\\n", about.name);
   for (const Option& option : arguments.options()) {
     for (const std::string& spelling : spellings_of(option)) {
-      text += fmt::format("    '{}{}[{}]{}' \\\n", option.repeatable ? "*" : "", spelling,
-                          zsh_text(option.help), zsh_value(option));
+      text += fmt::format("    '{}{}[{}]{}' \\\n", option.is_repeatable ? "*" : "", spelling,
+                          zsh_text(spell_options(option.help, arguments.spelling())),
+                          zsh_value(option));
     }
   }
   const std::string words = operand_words(arguments);

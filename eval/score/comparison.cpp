@@ -108,8 +108,8 @@ class Comparison {
     if (eval_.edges_ring()) {
       note(
           "ISR, SIR and SAR are too low, here as in museval: its filters ring at the windows' "
-          "edges, as they do on band-limited references; use --variant images --window-size 1s to "
-          "avoid that");
+          "edges, as they do on band-limited references; use `variant=images` with "
+          "`window_size=1s` to avoid that");
     }
   }
 
@@ -193,7 +193,7 @@ class Comparison {
     if (set.matches.free_references().empty() && gain > kSuspiciousGain) {
       note(
           "the {} names may be mixed up: another pairing raises the mean SIR by {:.1f} dB; use "
-          "--pairing best to take it",
+          "`pairing=best` to take it",
           kind, gain);
     }
   }

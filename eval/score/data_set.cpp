@@ -96,7 +96,7 @@ DataSetScores score_tracks(const TrackList& list, const ScoreOptions& options,
   for (std::size_t index = 0; index < summaries.size(); ++index) {
     if (problems[index].empty() && !results.tracks.empty() &&
         summaries[index].variant != results.tracks.front().summary.variant) {
-      problems[index] = "mono and multichannel tracks differ in their default; give --variant";
+      problems[index] = "mono and multichannel tracks differ in their default; give `variant`";
     }
     if (problems[index].empty()) {
       results.tracks.push_back({list.tracks[index].name, std::move(summaries[index])});

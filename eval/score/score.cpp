@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "score/comparison.h"
@@ -12,11 +11,9 @@
 namespace stemfill {
 namespace {
 
-constexpr Index kMaxFilterLength = 16384;
 constexpr Index kMaxScoredChannels = 128;  // of all references, and of all estimates
 constexpr Index kMaxUnknowns = 65536;      // reference channels x taps
 constexpr Index kMaxWindows = 200000;
-constexpr double kLongestDuration = 1e12;
 // The longest STFT window, by which a separator's output can differ from its input.
 constexpr Index kLengthSlack = 16384;
 
@@ -28,9 +25,9 @@ Index samples_in(const Duration& duration, int rate, std::string_view option) {
 
 std::vector<Span> windows_of(const ScoreOptions& options, const AudioShape& shape) {
   const Index window =
-      samples_in(options.window.value_or(Duration::seconds(1)), shape.rate, "window-size");
+      samples_in(options.window.value_or(Duration::seconds(1)), shape.rate, "`window_size`");
   if (window >= shape.length) return {{0, shape.length}};
-  const Index hop = options.hop ? samples_in(*options.hop, shape.rate, "hop") : window;
+  const Index hop = options.hop ? samples_in(*options.hop, shape.rate, "`hop`") : window;
   const Index count = (shape.length - window) / hop + 1;
   if (count > kMaxWindows) {
     throw Error("a hop of {} samples makes {} windows, but the limit is {}; use a longer one", hop,
@@ -123,7 +120,7 @@ void check_lags(const NamedStems& references, NamedStems& stems, const AudioSour
     summary.notes.push_back(fmt::format(
         "{} is {} sample(s) {}{}", sources[index]->name(), std::abs(lag),
         lag > 0 ? "late" : "early",
-        aligns ? " and was aligned" : ", which lowers its scores; use --lag align to undo that"));
+        aligns ? " and was aligned" : ", which lowers its scores; use `lag=align` to undo that"));
   }
 }
 
@@ -141,31 +138,6 @@ void note_undefined(ScoreSummary& summary) {
 }
 
 }  // namespace
-
-Duration Duration::parse(std::string_view text, std::string_view option) {
-  Duration duration;
-  const char* end = std::to_address(text.end());
-  const auto [unit, error] = std::from_chars(std::to_address(text.begin()), end, duration.value);
-  duration.in_seconds = std::string_view(unit, end) == "s";
-  if (error != std::errc() ||
-      (!duration.in_seconds && (unit != end || duration.value != std::floor(duration.value)))) {
-    throw UsageError("{} is '{}', but must be whole samples such as 44100, or seconds such as 1.5s",
-                     option, text);
-  }
-  return duration;
-}
-
-void validate(const ScoreOptions& options) {
-  require_range("filter-length", static_cast<double>(options.filter_length), 1, kMaxFilterLength);
-  for (const auto& [name, duration] :
-       {std::pair("window-size", options.window), std::pair("hop", options.hop)}) {
-    if (duration)
-      require_range(name, duration->value, duration->in_seconds ? 1e-6 : 1, kLongestDuration);
-  }
-  if (options.pairing == Pairing::kBestPerWindow && !options.refit) {
-    throw UsageError("pairing 'best-per-window' needs filters for each window; add --refit");
-  }
-}
 
 ScoreSummary score(const ScoreInputs& inputs, const ScoreOptions& options,
                    const Progress& progress) {

@@ -129,7 +129,7 @@ std::vector<Path> stems_at(const Path& path) {
 
 TrackList find_tracks(const ScorePaths& paths) {
   if (paths.baseline && paths.mixture) {
-    throw UsageError("give either --baseline or --mixture, not both");
+    throw UsageError("give either `baseline` or `mixture`, not both");
   }
   if (is_folder(paths.references) && !holds_stems(paths.references)) {
     const TrackFolders references(paths.references);

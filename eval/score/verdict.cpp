@@ -14,7 +14,7 @@ std::string why_undefined(const Evidence& evidence, const Scores& scores, Metric
   if (!ever(evidence, &Measurement::reference_sounds)) return "the reference is silent";
   if (!ever(evidence, &Measurement::estimate_sounds)) return "the estimate is silent";
   if (evidence.lost_windows && std::isnan(scores[Metric::kSdr])) {
-    return "some stem is silent in every window; use --keep-windows to score the others there";
+    return "some stem is silent in every window; use `keep_windows` to score the others there";
   }
   if (metric == Metric::kSir) return "no other reference sounds, so nothing can interfere";
   return "both energies of the ratio are zero";

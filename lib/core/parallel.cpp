@@ -80,7 +80,7 @@ void parallel_chunks(std::ptrdiff_t count, std::ptrdiff_t grain,
 
 void with_threads(std::optional<int> threads, const std::function<void()>& job) {
   if (!threads) return job();
-  require_range("threads", *threads, 1, 1024);
+  require_range("`threads`", *threads, 1, 1024);
   // The allowance is shared with other jobs in the process, so it is only ever raised.
   std::optional<tbb::global_control> allowance;
   if (*threads > tbb::info::default_concurrency()) {

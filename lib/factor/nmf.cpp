@@ -181,20 +181,6 @@ void check_start(const Grid& data, const NmfOptions& options, const Factors& sta
 
 }  // namespace
 
-void NmfOptions::validate() const {
-  require_range("rank", rank, 1, kMaxRank);
-  require_range("iterations", iterations, 1, kMaxIterations);
-  require_range("tolerance", tolerance, 0, 1);
-  require_range("restarts", restarts, 1, kMaxRestarts);
-  require_range("penalty", penalty_weight, 0, 1e12);
-  require_range("degrees of freedom", degrees_of_freedom, 1e-3, 1e9);
-  if (anneal_from) require_range("the first degrees of freedom", *anneal_from, 1e-3, 1e9);
-  require_range("fixed bases", fixed_bases, 0, rank);
-  if ((penalty == Penalty::kL1 || penalty == Penalty::kCosine) && divergence != Divergence::kKl) {
-    throw UsageError("the l1 and cosine penalties go with the KL divergence only");
-  }
-}
-
 double annealed(double final, std::optional<double> first, int iteration, int iterations) {
   const double remaining = 1 - 2.0 * iteration / iterations;
   return first && remaining > 0 ? final * std::pow(*first / final, remaining) : final;

@@ -9,7 +9,7 @@ namespace stemfill {
 namespace {
 
 void add_stem_file(StemFiles& files, const Path& path) {
-  if (lower_case(path.stem().string()) != "mixture") return files.stems.push_back(path);
+  if (!is_named_mixture(path)) return files.stems.push_back(path);
   if (files.mixture) {
     throw Error("{} and {} are both named as the mixture; keep one", files.mixture->string(),
                 path.string());
@@ -27,7 +27,9 @@ bool has_audio_extension(const Path& path) {
   return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
 }
 
-StemFiles list_stems(const Path& folder) {
+bool is_named_mixture(const Path& path) { return lower_case(path.stem().string()) == "mixture"; }
+
+std::vector<Path> list_audio_files(const Path& folder) {
   std::error_code error;
   std::vector<Path> paths;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
@@ -36,8 +38,12 @@ StemFiles list_stems(const Path& folder) {
   }
   if (error) throw Error("cannot read the folder {}: {}", folder.string(), error.message());
   std::ranges::sort(paths, {}, [](const Path& path) { return std::pair(path.stem(), path); });
+  return paths;
+}
+
+StemFiles list_stems(const Path& folder) {
   StemFiles files;
-  for (const Path& path : paths) add_stem_file(files, path);
+  for (const Path& path : list_audio_files(folder)) add_stem_file(files, path);
   return files;
 }
 

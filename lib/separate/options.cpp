@@ -1,26 +1,87 @@
-#include "stemfill/separate/separation.h"
+#include "separate/options.h"
 
 #include "core/numbers.h"
+#include "factor/options.h"
+#include "spectral/options.h"
 
 namespace stemfill {
+namespace {
 
 Index parse_band(std::string_view text) {
   if (lower_case(text) == "full") return kFullBand;
   if (const auto bins = parse_number<Index>(text)) return *bins;
-  throw UsageError("band is '{}', but must be a number of bins or 'full'", text);
+  throw UsageError("`band` is '{}', but must be a number of bins or 'full'", text);
+}
+
+}  // namespace
+
+void declare_options(SeparationOptions& options, OptionTable& table) {
+  table
+      .number("sources", "N", options.sources,
+              "find this many sources blind; give either this or examples")
+      .within({2, kMaxStems});
+  table.flag("rest", options.rest,
+             "add a stem, rest, for what no example covers; with one example it is always there");
+  table.flag("binary", options.binary, "give each bin to one stem, on the STFT that mask uses");
+  declare_options(options.stft, table,
+                  {"sqrt-hann, or hann with examples", "64 to 93 ms", "a quarter of the window"});
+
+  table.choice("method", options.method, kMethodNames, "one plain model")
+      .by_default("the best for the mixture")
+      .research();
+  table.number("rank", "N", options.rank, "components in all, or for each example")
+      .within(kRankLimits)
+      .by_default("chosen from the mixture")
+      .research();
+  table.number("iterations", "N", options.iterations, "updates of the method")
+      .within(kIterationLimits)
+      .by_default("enough for it")
+      .research();
+  table
+      .number("tolerance", "SHARE", options.tolerance,
+              "stop when the cost falls by less than this share; 0 runs every iteration")
+      .within(kToleranceLimits)
+      .research();
+  table.number("restarts", "N", options.restarts, "starts of NMF, of which the best is kept")
+      .within(kRestartLimits)
+      .by_default("by the rank")
+      .research();
+  table.number("seed", "N", options.seed, "the random seed").research();
+  table.number("penalty", "WEIGHT", options.penalty, "the weight of l1, cosine or the ridge")
+      .within(kPenaltyLimits)
+      .by_default("none; with examples the cosine's is set from the mixture")
+      .research();
+  table
+      .number("nu", "NU", options.degrees_of_freedom,
+              "degrees of freedom of t and t-psdtf; 1 is Cauchy")
+      .within(kNuLimits)
+      .research();
+  table
+      .number("anneal_from", "NU", options.anneal_from,
+              "move the degrees of freedom from this to `nu` over half of the iterations")
+      .within(kNuLimits)
+      .research();
+  table
+      .custom("band", "N|full", "PSDTF's block width in bins; full is the exact model",
+              [&options](const std::string& text) { options.band = parse_band(text); })
+      .research();
+  table
+      .flag("free_activations", options.free_activations,
+            "let PSDTF update NMF's activations too, as in the papers")
+      .research();
 }
 
 void SeparationOptions::validate() const {
-  if (sources) require_range("sources", *sources, 2, kMaxStems);
-  if (rank) require_range("rank", *rank, sources.value_or(1), kMaxRank);
-  if (band) require_range("band", static_cast<double>(*band), 1, kFullBand);
-  if (sources && rest) throw UsageError("rest goes with examples, not with a number of sources");
+  check_limits(*this);
+  if (rank && sources) require_range("`rank`", *rank, *sources, kMaxRank);
+  if (band) require_range("`band`", static_cast<double>(*band), 1, kFullBand);
+  if (sources && rest) throw UsageError("`rest` goes with examples, not with `sources`");
   if ((band || free_activations) && !asks_for_psdtf()) {
     throw UsageError("{} goes with the methods psdtf and t-psdtf only",
-                     band ? "band" : "free activations");
+                     band ? "`band`" : "`free_activations`");
   }
   if ((degrees_of_freedom || anneal_from) && method != Method::kT && method != Method::kTPsdtf) {
-    throw UsageError("degrees of freedom go with the methods t and t-psdtf only");
+    throw UsageError("`nu` and `anneal_from` go with the methods t and t-psdtf only");
   }
   nmf(1, 1).validate();
   psdtf().validate();

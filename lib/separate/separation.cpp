@@ -143,6 +143,9 @@ SceneFilter Separation::learn(SeparationSummary& summary, const Progress& progre
   }
 
   summary.is_silent = survey.is_silent;
+  if (summary.is_silent) {
+    summary.warnings.push_back(fmt::format("{} is silent, and so are its stems", mixture_.name()));
+  }
   summary.models = std::ssize(dictionaries);
   for (const Dictionary& dictionary : dictionaries) {
     summary.rank = std::max(summary.rank, dictionary.bases.cols());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "spectral/options.h"
+
 namespace stemfill {
 namespace {
 
@@ -23,9 +25,9 @@ bool StftSettings::is_invertible() const {
 }
 
 void StftSettings::validate() const {
-  require_samples("window size", size, kMinWindowSize, kMaxWindowSize);
-  require_samples("hop", hop, ceil_div(size, kMaxRedundancy), size);
-  require_samples("offset", offset, 1 - hop, 0);
+  require_samples("`window_size`", size, kMinWindowSize, kMaxWindowSize);
+  require_samples("`hop`", hop, ceil_div(size, kMaxRedundancy), size);
+  require_samples("`offset`", offset, 1 - hop, 0);
   if (!is_invertible()) {
     throw UsageError("a {} leaves gaps between frames; use a hop of at most {}", describe(),
                      size / 2);
@@ -45,11 +47,11 @@ std::string StftSettings::describe() const {
 }
 
 StftSettings StftOptions::over(const StftSettings& defaults) const {
+  check_limits(*this);
   StftSettings settings;
   settings.window = window.value_or(defaults.window);
   settings.size = size.value_or(defaults.size);
   settings.symmetric = symmetric || defaults.symmetric;
-  require_samples("window size", settings.size, kMinWindowSize, kMaxWindowSize);
   settings.hop = hop.value_or(settings.size * defaults.hop / defaults.size);
   settings.validate();
   return settings.shifted(offset.value_or(defaults.offset));

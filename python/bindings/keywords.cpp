@@ -23,14 +23,39 @@ void Keywords::refuse(const char* name, nb::handle value) {
                    nb::repr(value).c_str());
 }
 
-StftOptions Keywords::stft() const {
-  StftOptions options;
-  read("window", options.window, kWindowNames);
-  read("window_size", options.size);
-  read("hop", options.hop);
-  read("offset", options.offset);
-  read("symmetric", options.symmetric);
-  return options;
+bool Keywords::is_set(const char* name) const {
+  const nb::object value = values_[name];
+  return static_cast<bool>(nb::bool_(value));
+}
+
+// A value goes through its text, so that both shells accept and refuse the same.
+void Keywords::assign(const OptionTable& table) const {
+  for (const Option& option : table.options()) {
+    const nb::object value = values_[option.name.c_str()];
+    if (option.type == Option::Type::kFlag ? is_set(option.name.c_str()) : !value.is_none()) {
+      option.assign(nb::str("{}").format(value).c_str());
+    }
+  }
+}
+
+std::optional<int> Keywords::threads() const {
+  std::optional<int> count;
+  OptionTable table;
+  declare_threads(count, table);
+  assign(table);
+  return count;
+}
+
+std::string spelt(std::string_view text) {
+  return spell_options(text, [](std::string_view name, std::string_view value) {
+    return value.empty() ? std::string(name) : fmt::format(R"({}="{}")", name, value);
+  });
+}
+
+nb::list spelt(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(spelt(text));
+  return list;
 }
 
 nb::dict keywords_of(const StftSettings& stft) {
@@ -47,7 +72,7 @@ nb::dict keywords_of(const StftSettings& stft) {
 // long for the others. So the job gets a thread of its own, and the caller's only keeps watch.
 void Keywords::run(const std::function<void(const Progress&)>& job) const {
   constexpr std::chrono::milliseconds kWatchInterval(50);
-  const auto threads = get<int>("threads");
+  const std::optional<int> limit = threads();
   const nb::object report = values_["progress"];
   if (report.is_none() && !is_main_thread()) return run_unwatched([&] { job({}); });
 
@@ -59,7 +84,7 @@ void Keywords::run(const std::function<void(const Progress&)>& job) const {
   });
 
   std::future<void> outcome =
-      std::async(std::launch::async, [&] { with_threads(threads, [&] { job(progress); }); });
+      std::async(std::launch::async, [&] { with_threads(limit, [&] { job(progress); }); });
   const auto has_ended = [&] {
     const nb::gil_scoped_release unlocked;
     return outcome.wait_for(kWatchInterval) == std::future_status::ready;
@@ -80,9 +105,9 @@ void Keywords::run(const std::function<void(const Progress&)>& job) const {
 }
 
 void Keywords::run_unwatched(const std::function<void()>& job) const {
-  const auto threads = get<int>("threads");
+  const std::optional<int> limit = threads();
   const nb::gil_scoped_release unlocked;
-  with_threads(threads, job);
+  with_threads(limit, job);
 }
 
 }  // namespace stemfill::python

@@ -4,7 +4,7 @@
 #include <nanobind/stl/string.h>
 
 #include "bindings.h"
-#include "stemfill/core/names.h"
+#include "core/options.h"
 #include "stemfill/core/progress.h"
 #include "stemfill/spectral/stft_settings.h"
 
@@ -15,33 +15,27 @@ class Keywords {
  public:
   explicit Keywords(nb::dict values) : values_(std::move(values)) {}
 
-  template <class Value>
-  void read(const char* name, Value& target) const {
-    const nb::object value = values_[name];
-    if (!value.is_none() && !nb::try_cast(value, target)) refuse(name, value);
+  /// A job's options: those that its table declares.
+  template <class Options>
+  [[nodiscard]] Options options() const {
+    Options result;
+    OptionTable table;
+    declare_options(result, table);
+    assign(table);
+    return result;
   }
 
-  /// A flag, by Python's own rule of truth.
-  void read(const char* name, bool& target) const {
-    const nb::object value = values_[name];
-    target = static_cast<bool>(nb::bool_(value));
-  }
-
-  /// An enumeration, or a std::optional of one.
-  template <class Target, class Value, std::size_t Count>
-  void read(const char* name, Target& target, const Names<Value, Count>& names) const {
-    if (const auto text = get<std::string>(name)) target = value_of(names, *text, name);
-  }
-
+  /// An argument that is in no table.
   template <class Value>
   [[nodiscard]] std::optional<Value> get(const char* name) const {
+    const nb::object given = values_[name];
     std::optional<Value> value;
-    read(name, value);
+    if (!nb::try_cast(given, value)) refuse(name, given);
     return value;
   }
 
-  /// From `window`, `window_size`, `hop`, `offset` and `symmetric`.
-  [[nodiscard]] StftOptions stft() const;
+  /// A flag, by Python's own rule of truth.
+  [[nodiscard]] bool is_set(const char* name) const;
 
   /// Runs `job` without the GIL on `threads` threads, and tells `progress` how far it is. Ctrl-C,
   /// or an exception from `progress`, stops the job at its next report.
@@ -50,10 +44,16 @@ class Keywords {
   void run_unwatched(const std::function<void()>& job) const;
 
  private:
+  void assign(const OptionTable& table) const;
+  [[nodiscard]] std::optional<int> threads() const;
   [[noreturn]] static void refuse(const char* name, nb::handle value);
 
   nb::dict values_;
 };
+
+/// A message of the library, with the options that it mentions spelt as keywords.
+std::string spelt(std::string_view text);
+nb::list spelt(const std::vector<std::string>& texts);
 
 /// The keywords that ask for these settings.
 nb::dict keywords_of(const StftSettings& stft);

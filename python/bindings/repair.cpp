@@ -1,9 +1,8 @@
-#include "stemfill/restore/repair/repair.h"
-
 #include <nanobind/stl/tuple.h>
 
 #include "arrays.h"
 #include "keywords.h"
+#include "restore/repair/options.h"
 
 namespace stemfill::python {
 namespace {
@@ -13,8 +12,7 @@ using LabelTuple =
     std::tuple<double, double, std::string, std::optional<std::pair<double, double>>>;
 
 RepairOptions repair_options(const Keywords& keywords) {
-  RepairOptions options;
-  keywords.read("find", options.find, kSearchNames);
+  auto options = keywords.options<RepairOptions>();
   if (const auto regions = keywords.get<std::vector<LabelTuple>>("regions")) {
     options.regions.emplace();
     for (const auto& [start, end, text, band] : *regions) {
@@ -33,7 +31,7 @@ nb::dict fields_of(const Diagnosis& diagnosis, const AudioShape& shape) {
   }
   nb::dict fields;
   fields["faults"] = faults;
-  fields["warnings"] = diagnosis.warnings;
+  fields["warnings"] = spelt(diagnosis.warnings);
   return fields;
 }
 
@@ -54,7 +52,9 @@ nb::dict repair_array(const Recording& recording, int rate, const nb::dict& argu
   Diagnosis diagnosis;
   keywords.run([&](const Progress& progress) {
     diagnosis = diagnose(source, options, progress.part(0, 0));  // a sliver of the work
-    repair(source, diagnosis.faults, *repaired.sinks().front(), progress);
+    const RepairSummary summary =
+        repair(source, diagnosis.faults, *repaired.sinks().front(), progress);
+    std::ranges::copy(summary.warnings, std::back_inserter(diagnosis.warnings));
   });
   nb::dict fields = fields_of(diagnosis, source.shape());
   fields["audio"] = repaired.array();

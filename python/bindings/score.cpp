@@ -1,28 +1,11 @@
-#include "stemfill/eval/score/score.h"
-
 #include <nanobind/stl/string_view.h>
 
 #include "arrays.h"
 #include "keywords.h"
+#include "score/options.h"
 
 namespace stemfill::python {
 namespace {
-
-ScoreOptions score_options(const Keywords& keywords) {
-  ScoreOptions options;
-  keywords.read("variant", options.variant, kScoreVariantNames);
-  keywords.read("pairing", options.pairing, kPairingNames);
-  keywords.read("lag", options.lag, kLagPolicyNames);
-  keywords.read("filter_length", options.filter_length);
-  if (const auto size = keywords.get<Index>("window_size"))
-    options.window = Duration::samples(*size);
-  if (const auto hop = keywords.get<Index>("hop")) options.hop = Duration::samples(*hop);
-  keywords.read("refit", options.refit);
-  keywords.read("keep_windows", options.keep_windows);
-  keywords.read("curves", options.curves);
-  keywords.read("sdr_only", options.sdr_only);
-  return options;
-}
 
 // One row of metrics for each.
 nb::object table_of(std::span<const Scores> rows) {
@@ -62,7 +45,7 @@ nb::dict fields_of(const ScoreSummary& summary) {
   fields["windows"] = windows;
   fields["window_estimates"] = window_estimates;
   fields["window_starts"] = starts;
-  fields["notes"] = summary.notes;
+  fields["notes"] = spelt(summary.notes);
   return fields;
 }
 
@@ -70,7 +53,8 @@ nb::dict score_arrays(const Recordings& references, const Recordings& estimates,
                       const Recordings& baseline, const Recordings& mixture, int rate,
                       const nb::dict& arguments) {
   const Keywords keywords(arguments);
-  const ScoreOptions options = score_options(keywords);
+  auto options = keywords.options<ScoreOptions>();
+  options.curves = keywords.is_set("curves");
   const std::array sources = {array_sources(references, rate), array_sources(estimates, rate),
                               array_sources(baseline, rate), array_sources(mixture, rate)};
   const ScoreInputs inputs{sources_of(sources[0]), sources_of(sources[1]), sources_of(sources[2]),

@@ -1,15 +1,14 @@
 #include "arrays.h"
 #include "keywords.h"
-#include "stemfill/restore/complete/complete.h"
-#include "stemfill/restore/ideal_masking.h"
+#include "restore/complete/options.h"
+#include "restore/masking_options.h"
 
 namespace stemfill::python {
 namespace {
 
 nb::dict mask_arrays(const Recordings& recordings, int rate, const nb::dict& arguments) {
   const Keywords keywords(arguments);
-  MaskingOptions options{keywords.stft()};
-  keywords.read("soft", options.soft);
+  const auto options = keywords.options<MaskingOptions>();
   const auto sources = array_sources(recordings, rate);
   const IdealMasking masking(sources_of(sources), options);
   const AudioShape& shape = masking.shape();
@@ -59,26 +58,11 @@ class ArrayMask final : public MaskSource {
   std::vector<Table> channels_;
 };
 
-CompleteOptions complete_options(const Keywords& keywords) {
-  CompleteOptions options;
-  options.stft = keywords.stft();
-  keywords.read("doubt", options.doubt);
-  keywords.read("method", options.method, kNmfMethodNames);
-  keywords.read("rank", options.rank);
-  keywords.read("iterations", options.iterations);
-  keywords.read("seed", options.seed);
-  keywords.read("penalty", options.penalty);
-  keywords.read("tolerance", options.tolerance);
-  keywords.read("restarts", options.restarts);
-  keywords.read("nu", options.degrees_of_freedom);
-  return options;
-}
-
 nb::dict complete_stems(const Recordings& recordings, const Recordings& mixture,
                         const std::vector<std::pair<std::string, std::vector<Table>>>& masks,
                         int rate, const nb::dict& arguments) {
   const Keywords keywords(arguments);
-  const CompleteOptions options = complete_options(keywords);
+  const auto options = keywords.options<CompleteOptions>();
   options.validate();
   const auto stem_sources = array_sources(recordings, rate);
   const auto mixture_source = array_sources(mixture, rate);
@@ -100,6 +84,7 @@ nb::dict complete_stems(const Recordings& recordings, const Recordings& mixture,
   fields["holes"] = summary.holes;
   fields["doubt"] = summary.doubt;
   fields["unchanged"] = summary.unchanged;
+  fields["warnings"] = spelt(summary.warnings);
   return fields;
 }
 

@@ -4,6 +4,7 @@
 
 #include "arrays.h"
 #include "keywords.h"
+#include "spectral/options.h"
 
 namespace stemfill::python {
 namespace {
@@ -13,7 +14,7 @@ using Frames = nb::ndarray<const Complex, nb::ndim<3>, nb::c_contig, nb::device:
 
 nb::object forward_stft(const Table& audio, const nb::dict& arguments) {
   const Keywords keywords(arguments);
-  const StftSettings settings = keywords.stft().over({});
+  const StftSettings settings = keywords.options<StftOptions>().over({});
   const auto samples = matrix_of<Grid>(audio);
   if (samples.size() == 0) throw Error("audio holds no samples");
   const Index bins = settings.bins();
@@ -33,7 +34,7 @@ nb::object forward_stft(const Table& audio, const nb::dict& arguments) {
 
 nb::object inverse_stft(const Frames& input, const nb::dict& arguments) {
   const Keywords keywords(arguments);
-  const StftSettings settings = keywords.stft().over({});
+  const StftSettings settings = keywords.options<StftOptions>().over({});
   const auto frames = static_cast<Index>(input.shape(1));
   const auto bins = static_cast<Index>(input.shape(2));
   const Index length =

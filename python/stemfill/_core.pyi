@@ -9,6 +9,7 @@ _Fields = dict[str, Any]
 
 VERSION: str
 MAX_CHANNELS: int
+OPTIONS: dict[str, list[_Fields]]
 
 class Error(ValueError): ...
 

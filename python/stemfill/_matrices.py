@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Progress, as_matrix, warn_of
+from ._options import with_options
 
 NmfMethod: TypeAlias = Literal["kl", "is", "euclidean", "t", "cosine", "l1"]
 
@@ -23,6 +24,7 @@ class Factorization:
     """The divergence plus the penalty, at every tenth iteration and the last."""
 
 
+@with_options
 def factorize(
     data: ArrayLike,
     rank: int | None = None,
@@ -38,6 +40,7 @@ def factorize(
     seed: int | None = None,
     penalty: float | None = None,
     nu: float | None = None,
+    anneal_from: float | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Factorization:
@@ -45,16 +48,8 @@ def factorize(
 
     Args:
         data: A nonnegative matrix.
-        rank: The number of components.
         weights: How far to trust each cell; 0 makes it missing.
         bases, activations: Where the first few or all components start; the rest start at random.
-        fixed_bases: This many leading bases keep their starting values.
-        method: The divergence, by default KL; "l1" and "cosine" are KL with that penalty.
-        iterations: The most updates.
-        tolerance: Stops once ten updates lower the cost by less than this share.
-        restarts: Random starts, of which the best is kept.
-        penalty: The weight of "l1", "cosine" or else a ridge, for the data scaled to a mean of 1.
-        nu: The degrees of freedom of "t".
     """
     keywords = dict(locals())
     values, trust = as_matrix(data, "data"), as_matrix(weights, "weights")
@@ -87,6 +82,7 @@ class MatrixCompletion:
     """The root-mean-square error on held-out cells, if any were held out."""
 
 
+@with_options
 def complete_matrix(
     matrix: ArrayLike,
     *,
@@ -108,12 +104,11 @@ def complete_matrix(
 
     With both a method and a rank, the fill is exactly that NMF. Otherwise what is open is chosen on
     held-out cells, several fits are averaged and, unless a method is named, blended with
-    neighbour models. Options not described here are those of `factorize`.
+    neighbour models.
 
     Args:
-        zeros_missing: Fills zeros too.
+        weights: How far to trust each cell; 0 makes it missing.
         factors: Fits a model even if no cell is missing.
-        restarts: Fits to average or, with a method and a rank, to keep the best of.
     """
     keywords = dict(locals())
     values, trust = as_matrix(matrix, "matrix"), as_matrix(weights, "weights")

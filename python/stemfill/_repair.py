@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Floats, Progress, as_audio, as_rate, warn_of
+from ._options import with_options
 
 
 class Label(NamedTuple):
@@ -39,6 +40,7 @@ def _as_labels(regions: Regions | None) -> list[Label] | None:
     return None if regions is None else [Label(*region) for region in regions]
 
 
+@with_options
 def diagnose(
     audio: ArrayLike,
     rate: float,
@@ -55,6 +57,7 @@ def diagnose(
     return [Label(*fault) for fault in result["faults"]]
 
 
+@with_options
 def repair(
     audio: ArrayLike,
     rate: float,
@@ -72,7 +75,6 @@ def repair(
         audio: (samples,) or (samples, channels).
         rate: In Hz.
         regions: What to discard and rebuild: Labels, or (start, end) in seconds.
-        find: The damage to repair without a label; by default all, or none with `regions`.
     """
     keywords = dict(locals(), regions=_as_labels(regions))
     result = _core.repair(("audio", as_audio(audio, "audio")), as_rate(rate), keywords)

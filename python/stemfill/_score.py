@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Progress, Stems, as_rate, as_recording, as_recordings
+from ._options import with_options
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,7 @@ class Scores(Metrics):
     """Lengths that were fitted, lags, stems left over, and why a score is undefined."""
 
 
+@with_options
 def score(
     references: Stems,
     estimates: Stems,
@@ -54,8 +56,8 @@ def score(
     pairing: Literal["name", "order", "best", "best-per-window"] | None = None,
     lag: Literal["ignore", "report", "align"] | None = None,
     filter_length: int | None = None,
-    window_size: int | None = None,
-    hop: int | None = None,
+    window_size: int | str | None = None,
+    hop: int | str | None = None,
     refit: bool = False,
     keep_windows: bool = False,
     curves: bool = False,
@@ -65,21 +67,14 @@ def score(
 ) -> Scores:
     """Scores estimated stems against their references.
 
+    Only dicts have names to pair by. Other stems are paired as with pairing="best".
+
     Args:
         references, estimates: Lists, arrays or dicts of recordings, each (samples,) or
             (samples, channels).
         rate: In Hz.
         baseline, mixture: Earlier estimates, or the mixture, to measure the improvement over.
-        variant: By default "sources" for mono and "images" otherwise.
-        pairing: Which estimate is whose: by default "name" for dicts, otherwise "best", the
-            permutation with the highest mean SIR.
-        lag: What to do about an estimate that is late or early; by default it is noted.
-        filter_length: Taps of the distortion filters.
-        window_size, hop: In samples. With either, a score is the median over windows.
-        refit: Fits the filters anew in each window, as BSS-Eval version 3 does.
-        keep_windows: Where one stem is silent, still scores the others.
         curves: Scores windows as well where the score is that of the whole track.
-        sdr_only: Only SDR and SI-SDR, which is faster.
     """
     if pairing is None and not (isinstance(references, Mapping) and isinstance(estimates, Mapping)):
         pairing = "best"

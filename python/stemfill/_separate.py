@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, Progress, as_audio, as_rate
+from ._arrays import Floats, Progress, as_audio, as_rate, warn_of
 from ._matrices import NmfMethod
+from ._options import with_options
 from ._spectral import StftSettings, Window
 
 Method: TypeAlias = NmfMethod | Literal["psdtf", "t-psdtf"]
@@ -26,6 +27,7 @@ class Separation:
     rank: int
 
 
+@with_options
 def separate(
     mixture: ArrayLike,
     rate: float,
@@ -56,24 +58,13 @@ def separate(
 ) -> Separation:
     """Splits a mixture into stems, blind or from examples of its sources.
 
-    Options not described here are those of `factorize` and `stft`. Left open, they are chosen from
-    the mixture.
-
     Args:
         mixture: (samples,) or (samples, channels).
         rate: In Hz.
-        sources: How many stems to find blind. Give either this or examples.
         examples: By name, a recording of each source alone.
         example_rate: Their rate, if it is not the mixture's.
-        rest: Adds a stem for what no example covers. With one example it is always there.
-        binary: Gives each bin to one stem.
-        method: One plain model.
-        rank: Components in all, or for each example.
-        anneal_from: Moves the degrees of freedom from this to `nu` over half of the iterations.
-        band: PSDTF's block width in bins, or "full" for the exact model.
-        free_activations: Lets PSDTF update the activations too, as in the papers.
     """
-    keywords = dict(locals(), band=None if band is None else str(band))
+    keywords = dict(locals())
     result = _core.separate(
         ("mixture", as_audio(mixture, "mixture")),
         as_rate(rate),
@@ -81,6 +72,7 @@ def separate(
         as_rate(rate if example_rate is None else example_rate),
         keywords,
     )
+    warn_of(result.pop("warnings"))
     names, stems = result.pop("names"), result.pop("stems")
     if np.ndim(mixture) == 1:
         stems = stems[..., 0]

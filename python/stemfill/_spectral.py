@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import as_audio
+from ._options import with_options
 
 Window: TypeAlias = Literal["blackman", "hann", "hamming", "sqrt-hann", "gaussian", "rectangular"]
 
@@ -21,6 +22,7 @@ class StftSettings(TypedDict):
     symmetric: bool
 
 
+@with_options
 def stft(
     audio: ArrayLike,
     *,
@@ -38,16 +40,13 @@ def stft(
 
     Args:
         audio: (samples,) or (samples, channels).
-        window, window_size, hop: By default Blackman, 4096 samples and half overlap.
-        offset: The sample on which the first frame is centred.
-        symmetric: A symmetric window, as in MATLAB, not a periodic one.
-        threads: By default every core.
     """
     keywords = dict(locals())
     frames = _core.stft(as_audio(audio, "audio"), keywords).transpose(0, 2, 1)
     return frames[0] if np.ndim(audio) == 1 else frames
 
 
+@with_options
 def istft(
     spectrogram: ArrayLike,
     length: int | None = None,

@@ -19,8 +19,10 @@ from ._arrays import (
     is_flat,
     named,
     shaped_like,
+    warn_of,
 )
 from ._matrices import NmfMethod
+from ._options import with_options
 from ._spectral import StftSettings, Window
 
 
@@ -35,6 +37,7 @@ class Masking:
     stft: StftSettings
 
 
+@with_options
 def mask(
     sources: Stems,
     rate: float,
@@ -53,9 +56,6 @@ def mask(
     Args:
         sources: A list, array or dict of recordings, each (samples,) or (samples, channels).
         rate: In Hz.
-        soft: Oracle Wiener masks instead.
-        window, window_size, hop, offset, symmetric: As for `stft`, but the default size is the
-            power of two nearest 93 ms.
     """
     keywords = dict(locals())
     result = _core.mask(as_recordings(sources, "sources"), as_rate(rate), keywords)
@@ -103,6 +103,7 @@ def _as_masks(masks: Stems, stems: Stems) -> list[tuple[str, list[Floats]]]:
     return checked
 
 
+@with_options
 def complete(
     stems: Stems,
     rate: float,
@@ -128,7 +129,8 @@ def complete(
 ) -> Completion:
     """Fills the holes that binary time-frequency masks left in stems.
 
-    Stems without holes come back unchanged.
+    Stems without holes come back unchanged, with a warning. The options of the STFT describe the
+    one that cut the stems.
 
     Args:
         stems: A list, array or dict of recordings, each (samples,) or (samples, channels).
@@ -136,12 +138,6 @@ def complete(
         mixture: What the stems were cut from; by default their sum.
         masks: One for each stem, (bins, frames) or (channels, bins, frames); by default they are
             recovered from the stems.
-        window, window_size, hop, offset, symmetric: The STFT that cut the stems, as for `stft`.
-            What is left open is worked out.
-        doubt: How far to distrust the masks, from 0 for ideal ones to 1; by default estimated.
-        method: Fills by plain masked NMF, as in Wake (2024), which may make stems worse.
-        rank, iterations, seed: Components for each stem, rounds or updates, and the random seed.
-        penalty, tolerance, restarts, nu: For a method, as for `factorize`.
     """
     keywords = dict(locals())
     result = _core.complete(
@@ -151,5 +147,6 @@ def complete(
         as_rate(rate),
         keywords,
     )
+    warn_of(result.pop("warnings"))
     filled = result.pop("stems")
     return Completion(shaped_like(filled[..., 0] if is_flat(stems) else filled, stems), **result)

@@ -45,8 +45,25 @@ TEST_CASE("mask and complete do the main job from files") {
   CHECK(told.out.empty());
   CHECK(snr(folder.flute, load_audio(folder / "one/flute.flac")) > before + 0.5);
 
-  CHECK(contains(run_stemfill(folder, {"complete", "in", "-o", "same"}).out, "no holes"));
+  CHECK(contains(run_stemfill(folder, {"complete", "in", "-o", "same", "--quiet"}).err,
+                 "warning: found no holes"));
   CHECK((load_audio(folder / "same/flute.wav") == load_audio(folder / "in/flute.wav")).all());
+}
+
+TEST_CASE("complete does not ask for a mixture that it was given") {
+  const ScratchFolder folder;
+  for (const int seed : {1, 2}) {
+    Samples source = melody(16000, 8000, seed, 2) + noise(16000, 2, seed) / 50;
+    source.col(1) = 0;
+    save_audio(folder / "in" / (std::to_string(seed) + ".wav"), source, 8000);
+  }
+  REQUIRE(run_stemfill(folder, {"mask", "in", "-o", "cut"}).status == 0);
+  const Outcome outcome =
+      run_stemfill(folder, {"complete", "cut/stems", "--mixture", "cut/mixture.wav", "--mask",
+                            "cut/masks/1.npy", "--mask", "cut/masks/2.npy", "-o", "out"});
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.err, "passes through unchanged: no holes show there"));
+  CHECK_FALSE(contains(outcome.out + outcome.err, "--mixture"));
 }
 
 TEST_CASE("complete refuses bad input with one message and no output") {
@@ -68,9 +85,12 @@ TEST_CASE("complete refuses bad input with one message and no output") {
   with("broken.wav", 1, "broken.wav holds NaN or infinity");
   with("in/flute.wav", 1, "two outputs");
   with("--quiet", 2, "or the mixture");
-  with("--rank=-1", 2, "rank is -1");
+  with("--rank=-1", 2, "--rank is -1");
   with("--doubt=nan", 2, "--doubt is 'nan'");
-  with("--hop=0", 2, "hop is 0");
+  with("--hop=0", 2, "--hop is 0");
+  with("--window-size=8", 2, "--window-size is 8, but must be from 16");
+  with("--nu=1", 2, "--nu goes with --method t only");
+  with("`live`.wav", 1, "`live`.wav");
   with("--window=kaiser", 2, "blackman");
   with("--method=psdtf", 2, "cosine");
   with("--forc", 2, "--forc");

@@ -31,11 +31,21 @@ TEST_CASE("the man page and the zsh completion are made from the commands' optio
   const ScratchFolder folder;
   const std::string page = run_stemfill(folder, {"--man-page"}).out;
   CHECK(contains(page, ".SS stemfill score"));
-  CHECK(contains(
-      page, ".B \\&\\-\\-filter\\-length N\n\\&taps of the distortion filters (default: 512)"));
+  CHECK(contains(page,
+                 ".B \\&\\-\\-filter\\-length N\n\\&taps of the distortion filters [1 to 16384] "
+                 "(default: 512)"));
   const std::string script = run_stemfill(folder, {"--completion", "zsh"}).out;
-  CHECK(contains(script, R"('--window[the STFT'\''s window (default\: blackman)"));
+  CHECK(contains(script, R"('--window[the STFT'\''s window]:NAME:(blackman)"));
   CHECK(contains(script, ":NAME:(sources images museval)'"));
+}
+
+TEST_CASE("the help lists research options in a second part") {
+  const std::string help = run_stemfill(ScratchFolder(), {"complete", "--help"}).out;
+  const std::size_t second = help.find("For research:");
+  REQUIRE(second != std::string::npos);
+  CHECK(help.find("--quiet") < second);
+  CHECK(contains(help.substr(second), "--rank N"));
+  CHECK(contains(help.substr(second), "of --method t"));
 }
 
 TEST_CASE("completion for an unknown shell is wrong usage") {

@@ -8,7 +8,7 @@ TEST_CASE("repair passes a clean file through and says so") {
   save_audio(folder / "take.wav", take(1, 2), kTakeRate);
   const Outcome outcome = run_stemfill(folder, {"repair", "take.wav", "-o", "fixed.wav"});
   CHECK(outcome.status == 0);
-  CHECK(contains(outcome.out, "nothing to repair"));
+  CHECK(contains(outcome.err, "warning: there is nothing to repair"));
   CHECK((load_audio(folder / "fixed.wav") == take(1, 2)).all());
 }
 
@@ -27,6 +27,7 @@ TEST_CASE("repair lists its findings, and takes them back after editing") {
       run_stemfill(folder, {"repair", "take.wav", "--regions", "found.txt", "-o", "fixed.wav"});
   CHECK(contains(mended.out, "Repaired 1 dropout."));
   CHECK(contains(mended.err, "1 more"));
+  CHECK(contains(mended.err, "--find all"));
   const Samples fixed = load_audio(folder / "fixed.wav");
   CHECK((fixed.middleRows(3000, 80) != 0).all());
   CHECK((fixed.bottomRows(12000) == damaged.bottomRows(12000)).all());

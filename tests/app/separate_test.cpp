@@ -31,6 +31,28 @@ TEST_CASE("separate writes stems that add up, under the names that were asked fo
   CHECK(snr(mixture, sum) > 120);
 }
 
+TEST_CASE("separate keeps its stems whatever else the output folder holds") {
+  const ScratchFolder folder;
+  for (const char* name : {"out/mixture.wav", "out/mixture.flac", "out/old.wav"}) {
+    save_audio(folder / name, melody(4000, 8000, 1), 8000);
+  }
+  const Outcome outcome = run_stemfill(
+      folder, {"separate", "out/mixture.wav", "--sources", "2", "--method", "kl", "-o", "out"});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err ==
+        "stemfill: warning: out/old.wav was there before, and is not one of these stems\n");
+  CHECK(exists(folder / "out/source2.wav"));
+}
+
+TEST_CASE("separate warns of a silent mixture, even when quiet") {
+  const ScratchFolder folder;
+  save_audio(folder / "mix.wav", Samples::Zero(4000, 1), 8000);
+  const Outcome outcome =
+      run_stemfill(folder, {"separate", "mix.wav", "--sources", "2", "--quiet", "-o", "out"});
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.err, "warning: mix.wav is silent"));
+}
+
 TEST_CASE("separate names the cause of a refusal and writes nothing") {
   const ScratchFolder folder;
   save_audio(folder / "mix.wav", noise(4000, 2, 1), 8000);

@@ -180,7 +180,7 @@ TEST_CASE("NMF takes silence and names what it cannot take") {
   CHECK(
       contains(error_of([&] { factorize(Grid::Ones(3, 3), Grid::Ones(3, 2), options); }), "3 x 2"));
   options.rank = 0;
-  CHECK(contains(error_of([&] { factorize(Grid::Ones(3, 3), {}, options); }), "rank is 0"));
+  CHECK(contains(error_of([&] { factorize(Grid::Ones(3, 3), {}, options); }), "`rank` is 0"));
 }
 
 }  // namespace

@@ -64,7 +64,8 @@ def test_complete_passes_on_masks_and_options(sources, program, save, tmp_path):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_clean_stems_come_back_unchanged_in_any_layout(sources, dtype):
     stems = np.asfortranarray(np.array(list(sources.values()), dtype))[:, ::-1]
-    result = stemfill.complete(stems, RATE)
+    with pytest.warns(stemfill.StemfillWarning, match="no holes"):
+        result = stemfill.complete(stems, RATE)
     assert result.stft is None
     assert_array_equal(result.stems, stems, strict=True)
 

@@ -149,7 +149,7 @@ TEST_CASE("with labels, only what they mark is repaired unless more is asked for
   const Diagnosis marked = diagnose(source, {.regions = cough, .find = {}});
   REQUIRE(marked.faults.size() == 1);
   CHECK(marked.faults[0].span == Interval{4000, 4800});
-  CHECK(contains(marked.warnings.at(0), "--find all"));
+  CHECK(contains(marked.warnings.at(0), "`find=all`"));
   CHECK(diagnose(source, {cough, Search::kDropouts}).faults.size() == 2);
   CHECK(diagnose(source, {cough, Search::kAll}).faults.size() ==
         diagnose(source).faults.size() + 1);

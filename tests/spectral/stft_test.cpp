@@ -73,7 +73,7 @@ TEST_CASE("STFT options are completed and checked") {
   options.hop = 1024;
   CHECK(contains(error_of([&] { std::ignore = options.over(defaults); }), "leaves gaps"));
   options.hop = 0;
-  CHECK(contains(error_of([&] { std::ignore = options.over(defaults); }), "hop is 0"));
+  CHECK(contains(error_of([&] { std::ignore = options.over(defaults); }), "`hop` is 0"));
 }
 
 TEST_CASE("consistent synthesis restores the bins that it is told are unknown") {

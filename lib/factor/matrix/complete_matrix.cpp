@@ -205,6 +205,7 @@ MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights
   result.missing_cells = (trust == 0).count();
   if (result.missing_cells == 0 && !options.needs_factors) {
     result.filled = values;
+    result.warnings.emplace_back("nothing is missing from the matrix, so it is unchanged");
     return result;
   }
   const auto fit = options.model.is_exact() ? fit_exactly : fit_tuned;

@@ -20,8 +20,8 @@ std::string excerpt(std::string_view content) {
 TextTable::TextTable(std::string text, std::string name, const TableOptions& options)
     : text_(std::move(text)), name_(std::move(name)) {
   constexpr int kMost = std::numeric_limits<int>::max();
-  require_range("--header", options.header_rows.value_or(0), 0, kMost);
-  require_range("--label-columns", options.label_columns.value_or(0), 0, kMost);
+  require_range("`header`", options.header_rows.value_or(0), 0, kMost);
+  require_range("`label_columns`", options.label_columns.value_or(0), 0, kMost);
   if (text_.find('\0') != std::string::npos) {
     throw Error("{} is a workbook, UTF-16 or other binary data; save it as CSV in UTF-8", name_);
   }
@@ -80,7 +80,7 @@ DecimalMark TextTable::find_decimal_mark() const {
   }
   if (doubtful && (has_comma || (has_whole_numbers && separator_ == ';'))) {
     reject(doubtful->first, doubtful->second,
-           "could be thousands or a decimal; give --decimal point or --decimal comma");
+           "could be thousands or a decimal; give `decimal=point` or `decimal=comma`");
   }
   return DecimalMark::kPoint;
 }
@@ -89,7 +89,7 @@ double TextTable::read_cell(Index row, Index column) const {
   if (kind(row, column) == CellKind::kText) {
     reject(
         row, column,
-        "is not a number; correct or empty it, or set it aside with --header or --label-columns");
+        "is not a number; correct or empty it, or set it aside with `header` or `label_columns`");
   }
   if (kind(row, column) != CellKind::kNumber) return std::numeric_limits<double>::quiet_NaN();
   const std::optional<double> value = read_number(content(row, column), decimal_mark_);

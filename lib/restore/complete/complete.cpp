@@ -5,7 +5,7 @@
 #include "core/memory.h"
 #include "restore/complete/block_completion.h"
 #include "restore/complete/stft_search.h"
-#include "restore/complete/thesis_fill.h"
+#include "restore/complete/warnings.h"
 #include "spectral/blocks.h"
 
 namespace stemfill {
@@ -64,24 +64,6 @@ BlockPlan plan_blocks(const AudioShape& shape, const StftSettings& stft, Index s
 
 }  // namespace
 
-void CompleteOptions::validate() const {
-  thesis_nmf(*this).validate();
-  if (doubt) require_range("doubt", *doubt, 0, 1);
-  if (method && doubt) throw UsageError("doubt goes with the default method only");
-  require_use_for_nu(degrees_of_freedom, method);
-  if (!method && (penalty || tolerance || restarts)) {
-    throw UsageError("penalty, tolerance and restarts go with a method, such as l1");
-  }
-  if (stft.size || stft.hop) {
-    StftOptions whole = stft;
-    if (!whole.size && *stft.hop > 0 && *stft.hop < kSmallestSizeToSearch / kMaxRedundancy) {
-      throw UsageError("a hop of {} needs the window size too", *stft.hop);
-    }
-    if (!whole.size) whole.size = std::clamp(*stft.hop, kMinWindowSize / 2, kMaxWindowSize / 2) * 2;
-    std::ignore = whole.over({.window = Window::kHamming});
-  }
-}
-
 AudioShape completed_shape(const CompleteInputs& inputs) {
   require_range("the number of stems", static_cast<double>(inputs.stems.size()), 1, kMaxStems);
   return common_shape(all_sources(inputs), kMaxWindowSize);
@@ -111,6 +93,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   if (!summary.stft) {
     run_blocks({.shape = shape, .originals = inputs.stems}, {}, sinks,
                progress.part(kSearchShare, 1));
+    explain_unchanged(inputs, summary);
     return summary;
   }
 
@@ -126,6 +109,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   };
   run_blocks(plan, complete_block, sinks, progress.part(kSearchShare, 1));
   completion.summarise(summary);
+  explain_unchanged(inputs, summary);
   return summary;
 }
 

@@ -74,7 +74,7 @@ void choose_findings(const Faults& found, const Faults& marked, Search search, I
   }
   if (left_alone > 0) {
     diagnosis.warnings.push_back(fmt::format(
-        "{} more fault(s) were found but not asked for; --find all repairs them too", left_alone));
+        "{} more fault(s) were found but not asked for; `find=all` repairs them too", left_alone));
   }
 
   const auto clipped = coverage_of(found, channels, is_clipping);
@@ -117,7 +117,7 @@ Diagnosis diagnose(const AudioSource& source, const RepairOptions& options,
     marked.push_back(fault_of(label, source));
   }
   if (options.regions && marked.empty())
-    diagnosis.warnings.emplace_back("--regions holds no labels");
+    diagnosis.warnings.emplace_back("`regions` holds no labels");
   if (const auto points = std::erase_if(marked, [](const Fault& f) { return f.span.empty(); })) {
     diagnosis.warnings.push_back(fmt::format(
         "{} label(s) mark a point, which holds nothing to repair; drag them to a range", points));

@@ -4,8 +4,8 @@
 
 namespace stemfill {
 
-void repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
-            const Progress& progress) {
+RepairSummary repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
+                     const Progress& progress) {
   constexpr double kBytesPerSample = 128;
   const std::vector<Patch> patches = plan_patches(faults, source.shape());
   BlockPlan plan{.shape = source.shape(), .originals = {&source}};
@@ -20,6 +20,8 @@ void repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
     return result;
   };
   run_blocks(plan, mend, {&sink}, progress);
+  if (faults.empty()) return {{"there is nothing to repair, so the audio is unchanged"}};
+  return {};
 }
 
 }  // namespace stemfill

@@ -37,7 +37,7 @@ TEST_CASE("swapped names are pointed out, and stems left over are named") {
   const Band band(3, 5000, 1);
   CHECK(has_note(score_arrays(band.references,
                               {band.estimates[1], band.estimates[0], band.estimates[2]}, quick()),
-                 "--pairing best"));
+                 "`pairing=best`"));
 
   const ScoreSummary fewer = score(
       {Stems(band.references).sources(), Stems({band.estimates[2]}, {"x"}).sources()}, quick());
@@ -55,7 +55,7 @@ TEST_CASE("the pairing can change from window to window") {
   band.estimates[0].topRows(4000).swap(band.estimates[1].topRows(4000));
   ScoreOptions options = quick();
   options.pairing = Pairing::kBestPerWindow;
-  CHECK(contains(error_of([&] { validate(options); }), "--refit"));
+  CHECK(contains(error_of([&] { validate(options); }), "`refit`"));
   options.refit = true;
   const EstimateScores first =
       score_arrays(band.references, band.estimates, options).stems[0].estimate;

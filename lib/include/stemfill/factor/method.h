@@ -25,7 +25,7 @@ inline constexpr Names<Method, 6> kNmfMethodNames{{kMethodNames[0], kMethodNames
 /// Options with the divergence and penalty of a kind of NMF. Methods that name no penalty get the
 /// ridge, which does nothing until it is given a weight.
 inline NmfOptions nmf_options_for(Method method) {
-  value_of(kNmfMethodNames, name_of(kMethodNames, method), "method");  // throws for PSDTF
+  value_of(kNmfMethodNames, name_of(kMethodNames, method), "`method`");  // throws for PSDTF
   NmfOptions options;
   options.penalty = Penalty::kRidge;
   if (method == Method::kIs) options.divergence = Divergence::kItakuraSaito;
@@ -38,7 +38,7 @@ inline NmfOptions nmf_options_for(Method method) {
 
 /// Throws a UsageError if degrees of freedom were given for another kind of NMF than Student's t.
 inline void require_use_for_nu(std::optional<double> nu, std::optional<Method> method) {
-  if (nu && method != Method::kT) throw UsageError("nu goes with the method t only");
+  if (nu && method != Method::kT) throw UsageError("`nu` goes with `method=t` only");
 }
 
 }  // namespace stemfill

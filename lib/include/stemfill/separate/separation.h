@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "stemfill/core/progress.h"
@@ -23,8 +22,6 @@ struct Example {
 
 /// The `band` of the exact model: one block of every bin.
 constexpr Index kFullBand = kMaxWindowSize;
-/// A number of bins, or "full".
-Index parse_band(std::string_view text);
 
 /// What is unset is chosen from the recording.
 struct SeparationOptions {
@@ -60,7 +57,7 @@ struct SeparationOptions {
 
   StftOptions stft;
 
-  /// Throws a UsageError that names the field.
+  /// Throws a UsageError that names the option.
   void validate() const;
 
   /// Whether the method is, or must be, a kind of PSDTF.
@@ -83,6 +80,8 @@ struct SeparationSummary {
   std::optional<Index> band;
   /// The mixture is digital silence, and so is every stem.
   bool is_silent = false;
+  /// What the user should know, such as that there was nothing to separate.
+  std::vector<std::string> warnings;
 
   /// Such as "psdtf at rank 3 in blocks of 128 bins".
   [[nodiscard]] std::string describe() const;

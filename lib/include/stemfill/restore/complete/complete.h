@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "stemfill/core/progress.h"
@@ -57,6 +58,8 @@ struct CompleteSummary {
   std::optional<double> doubt;
   /// The share of the recording that passed through unchanged, as completing it would do harm.
   double unchanged = 1;
+  /// What the user should know, such as why audio passed through.
+  std::vector<std::string> warnings;
 };
 
 /// The shape of each completed stem: that of the longest input. Throws if the inputs disagree.

@@ -35,12 +35,17 @@ struct Diagnosis {
   std::vector<std::string> warnings;
 };
 
+struct RepairSummary {
+  /// What the user should know, such as that there was nothing to repair.
+  std::vector<std::string> warnings;
+};
+
 /// Finds what is to be repaired. Throws if a label does not fit the recording.
 Diagnosis diagnose(const AudioSource& source, const RepairOptions& options = {},
                    const Progress& progress = {});
 
 /// Writes the recording with these `faults` repaired; they come from diagnose(), all or some.
-void repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
-            const Progress& progress = {});
+RepairSummary repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
+                     const Progress& progress = {});
 
 }  // namespace stemfill

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/options.h"
+#include "stemfill/spectral/stft_settings.h"
+
+namespace stemfill {
+
+/// What a job uses where the STFT is left open, in words.
+struct StftDefaults {
+  std::string window = std::string(name_of(kWindowNames, StftSettings().window));
+  std::string size = std::to_string(StftSettings().size);
+  std::string hop = "half the window";
+  std::string offset = std::to_string(StftSettings().offset);
+};
+
+void declare_options(StftOptions& options, OptionTable& table, const StftDefaults& defaults = {});
+
+}  // namespace stemfill

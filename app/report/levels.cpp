@@ -20,8 +20,8 @@ Levels::Levels(const Section& section, int rate, const Progress& progress)
       rate_(rate),
       length_(section.versions.front().audio.length()),
       block_(std::max(ceil_div(rate, kBlocksPerSecond), ceil_div(length_, kMostBlocks))) {
-  std::vector<Span> spans;
-  for (Index start = 0; start < length_; start += block_) spans.push_back({start, block_});
+  std::vector<Interval> spans;
+  for (Index start = 0; start < length_; start += block_) spans.push_back({start, start + block_});
   const Signals signals{{section.versions[section.before].audio},
                         {section.versions[section.after].audio}};
   for (const auto& sums :
@@ -41,7 +41,7 @@ double Levels::decibels(double energy, Index samples) const {
   return 10 * std::log10(energy / static_cast<double>(samples * channels));
 }
 
-Span Levels::most_telling(Index length) const {
+Interval Levels::most_telling(Index length) const {
   if (length >= length_) return {0, length_};
   const Index count = std::max<Index>(length / block_, 1);
   // The middle counts most, so that a lone event is heard with what comes before and after it.
@@ -56,7 +56,7 @@ Span Levels::most_telling(Index length) const {
   }
   Index best = 0;
   totals.maxCoeff(&best);
-  return {std::min(best * block_, length_ - length), length};
+  return Interval{0, length}.shifted(std::min(best * block_, length_ - length));
 }
 
 plot::Figure Levels::curves() const {

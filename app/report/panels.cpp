@@ -59,7 +59,7 @@ float Panels::loudest() const {
   return level;
 }
 
-std::string Panels::svg(double top, std::optional<Span> outlined) const {
+std::string Panels::svg(double top, std::optional<Interval> outlined) const {
   const auto width = static_cast<double>(raster_.columns);
   const auto height = static_cast<double>(raster_.rows);
   const double stack = (height + kTitleRoom) * static_cast<double>(levels_.size());
@@ -81,9 +81,9 @@ std::string Panels::svg(double top, std::optional<Span> outlined) const {
     const bool is_last = version + 1 == std::ssize(levels_);
     svg.frame(box, section_.versions[version].label, is_last ? "Time (s)" : "", "Frequency (Hz)");
     if (outlined) {
-      const double pixels = width / static_cast<double>(raster_.span.length);
+      const double pixels = width / static_cast<double>(raster_.span.size());
       svg.rectangle({box.left + pixels * static_cast<double>(outlined->start), box.top,
-                     pixels * static_cast<double>(outlined->length), height},
+                     pixels * static_cast<double>(outlined->size()), height},
                     "none", "#fff");
     } else {
       svg.element(

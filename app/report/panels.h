@@ -14,7 +14,7 @@ class Panels {
 
   /// With `top` dB at the bright end of the scale. Without `outlined` these are the panels that are
   /// played, and get the cursor and click targets that the page's script looks for.
-  [[nodiscard]] std::string svg(double top, std::optional<Span> outlined = {}) const;
+  [[nodiscard]] std::string svg(double top, std::optional<Interval> outlined = {}) const;
 
  private:
   const Section& section_;

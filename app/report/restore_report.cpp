@@ -26,7 +26,7 @@ std::vector<ScoreTable> fault_tables(const std::vector<Label>& faults) {
 Report completion_report(const AudioSources& stems, const AudioSources& completed,
                          const AudioSource* mixture, bool has_holes) {
   const AudioShape& shape = completed.front()->shape();
-  const Span all{0, shape.length};
+  const Interval all{0, shape.length};
   // Of a lone stem's mixture, nothing is known but what was completed.
   const bool is_lone = mixture == nullptr && stems.size() == 1;
   const AudioSources whole = mixture != nullptr ? AudioSources{mixture}
@@ -48,7 +48,7 @@ Report completion_report(const AudioSources& stems, const AudioSources& complete
 
 Report separation_report(const AudioSource& mixture, const AudioSources& stems,
                          const std::vector<std::string>& names) {
-  const Span all{0, mixture.shape().length};
+  const Interval all{0, mixture.shape().length};
   Report report{.title = "Stems of " + stem_name(mixture), .rate = mixture.shape().rate};
   for (std::size_t stem = 0; stem < stems.size(); ++stem) {
     report.sections.push_back(
@@ -59,7 +59,7 @@ Report separation_report(const AudioSource& mixture, const AudioSources& stems,
 
 Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
                      const std::vector<Label>& faults) {
-  const Span all{0, damaged.shape().length};
+  const Interval all{0, damaged.shape().length};
   Section section{stem_name(damaged),
                   {{"Before", {{&damaged}, all}}, {"After", {{&repaired}, all}}}};
   if (!faults.empty()) section.holes = {"the faults", {}, faults};

@@ -17,9 +17,9 @@ void add_curve(plot::LineChart& chart, const std::string& name, const EstimateSc
   for (Index first = 0; first < count; first += group) {
     const Index size = std::min(group, count - first);
     const double value = median_scores(std::span(stem.windows).subspan(first, size))[metric];
-    const Span middle = summary.windows[first + size / 2];
+    const Interval middle = summary.windows[first + size / 2];
     if (std::isfinite(value)) {
-      chart.series.back().x.push_back(static_cast<double>(2 * middle.start + middle.length) /
+      chart.series.back().x.push_back(static_cast<double>(middle.start + middle.end) /
                                       (2.0 * summary.shape.rate));
       chart.series.back().y.push_back(value);
     } else if (!chart.series.back().x.empty()) {
@@ -32,7 +32,7 @@ plot::Figure window_curves(const StemScores& stem, const ScoreSummary& summary,
                            const std::string& baseline_label) {
   plot::Figure figure{
       fmt::format("Scores in windows of {:.3g} s",
-                  static_cast<double>(summary.windows.front().length) / summary.shape.rate)};
+                  static_cast<double>(summary.windows.front().size()) / summary.shape.rate)};
   for (const Metric metric : {Metric::kSdr, Metric::kSir, Metric::kSar}) {
     if (std::ranges::count(summary.metrics, metric) == 0) continue;
     plot::LineChart chart{{std::string(label_of(metric)), "Time (s)", "dB"}};
@@ -48,8 +48,8 @@ plot::Figure window_curves(const StemScores& stem, const ScoreSummary& summary,
 Section stem_section(const StemScores& stem, const ScoreSummary& summary, const ScoreInputs& inputs,
                      const ScoreOptions& options) {
   const auto as_scored = [&](const AudioSource* source, const EstimateScores& scores) {
-    return Excerpt({source},
-                   {options.lag == LagPolicy::kAlign ? scores.lag : 0, summary.shape.length});
+    return Excerpt({source}, Interval{0, summary.shape.length}.shifted(
+                                 options.lag == LagPolicy::kAlign ? scores.lag : 0));
   };
   AudioSources parts;
   for (const Index index : stem.references) parts.push_back(inputs.references[index]);

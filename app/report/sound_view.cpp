@@ -20,10 +20,10 @@ constexpr double kRestoredPeak = 0.9;
 constexpr Index kFoldBlock = 1 << 14;
 
 /// More than two channels are mixed down, alternately to the left and the right.
-Samples fold_to_stereo(const Excerpt& audio, Span span) {
-  Samples folded = Samples::Zero(span.length, played_channels(audio.channels()));
-  for (Index done = 0; done < span.length; done += kFoldBlock) {
-    const Samples block = audio.read(span.start + done, std::min(kFoldBlock, span.length - done));
+Samples fold_to_stereo(const Excerpt& audio, Interval span) {
+  Samples folded = Samples::Zero(span.size(), played_channels(audio.channels()));
+  for (Index done = 0; done < span.size(); done += kFoldBlock) {
+    const Samples block = audio.read(span.start + done, std::min(kFoldBlock, span.size() - done));
     for (Index channel = 0; channel < block.cols(); ++channel) {
       folded.col(channel % 2).segment(done, block.rows()) += block.col(channel);
     }
@@ -44,7 +44,7 @@ SoundView::SoundView(const Report& report, const Section& section, Index played_
               window_size_near(report.window_seconds, rate_), kDetailRows, kPictureColumns},
       detail_(section, played_, progress.part(0.2, 0.3)) {
   const Index length = section.versions.front().audio.length();
-  if (played_.span.length == length) return;
+  if (played_.span.size() == length) return;
   overview_.emplace(section,
                     Raster{{0, length}, rate_, played_.window_size, kOverviewRows, kPictureColumns},
                     progress.part(0.3, 1));

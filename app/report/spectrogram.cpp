@@ -41,8 +41,7 @@ std::pair<Index, Index> touched(double from, double to, Index count) {
 }  // namespace
 
 plot::Axis Raster::seconds() const {
-  return {static_cast<double>(span.start) / rate,
-          static_cast<double>(span.start + span.length) / rate};
+  return {static_cast<double>(span.start) / rate, static_cast<double>(span.end) / rate};
 }
 
 plot::Axis Raster::hertz() const {
@@ -54,7 +53,7 @@ Grid Raster::levels(const Excerpt& audio, const Progress& progress) const {
   Signal window = make_window(Window::kBlackman, window_size, false);
   window *= 2 / window.sum();
   const Eigen::ArrayXd edges = row_edges(*this);
-  const Index frames = ceil_div(2 * span.length, columns * window_size);  // in each column
+  const Index frames = ceil_div(2 * span.size(), columns * window_size);  // in each column
   Grid picture(rows, columns);
   Tally tally(progress, columns);
   parallel_chunks(columns, kColumnsPerTask, [&](Index first, Index count) {
@@ -62,7 +61,7 @@ Grid Raster::levels(const Excerpt& audio, const Progress& progress) const {
     for (Index column = first; column < first + count; ++column, tally.add()) {
       Eigen::ArrayXf power = Eigen::ArrayXf::Zero(window_size / 2 + 1);
       for (Index frame = column * frames; frame < (column + 1) * frames; ++frame) {
-        const Index centre = span.start + (2 * frame + 1) * span.length / (2 * columns * frames);
+        const Index centre = span.start + (2 * frame + 1) * span.size() / (2 * columns * frames);
         const Samples samples = audio.read(centre - window_size / 2, window_size);
         for (Index channel = 0; channel < samples.cols(); ++channel) {
           fft.time() = samples.col(channel).cast<float>() * window;

@@ -10,7 +10,7 @@ using Marks = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic>;
 
 /// Pixels over a span of time and a logarithmic range of frequencies. Row 0 is the lowest.
 struct Raster {
-  Span span;
+  Interval span;
   int rate;
   Index window_size;
   Index rows;

@@ -10,9 +10,9 @@ namespace {
 std::vector<std::vector<Energies>> projected_energies(const Signals& signals,
                                                       const Projection& projection,
                                                       const StemPairs& pairs,
-                                                      const std::vector<Span>& spans,
+                                                      const std::vector<Interval>& spans,
                                                       SpanEdges edges, const Progress& progress) {
-  if (spans.front().length < signals.length()) {
+  if (spans.front().size() < signals.length()) {
     return measure_energies(signals, pairs, spans, edges, &projection, progress);
   }
   // Pair by pair, so that no score depends on which others are asked for.
@@ -90,7 +90,8 @@ Measurements BssEval::whole(const StemPairs& pairs, const Progress& progress) {
   return windows(pairs, {{0, parts_.front().length()}}, progress).front();
 }
 
-std::vector<Measurements> BssEval::windows(const StemPairs& pairs, const std::vector<Span>& spans,
+std::vector<Measurements> BssEval::windows(const StemPairs& pairs,
+                                           const std::vector<Interval>& spans,
                                            const Progress& progress) {
   std::vector<EnergyTable> tables;
   for (Index part = 0; part < std::ssize(parts_); ++part) {
@@ -118,7 +119,8 @@ std::vector<Measurements> BssEval::windows(const StemPairs& pairs, const std::ve
 }
 
 BssEval::EnergyTable BssEval::energies(Index part, const StemPairs& pairs,
-                                       const std::vector<Span>& spans, const Progress& progress) {
+                                       const std::vector<Interval>& spans,
+                                       const Progress& progress) {
   if (sdr_only_ && !is_sources_) {
     return measure_energies(parts_[part], pairs, spans, edges_, nullptr, progress);
   }
@@ -132,7 +134,7 @@ BssEval::EnergyTable BssEval::energies(Index part, const StemPairs& pairs,
 
 // Each pair as if there were no other stem: linear in their number, where the joint fit is cubic.
 BssEval::EnergyTable BssEval::energies_alone(Index part, const StemPairs& pairs,
-                                             const std::vector<Span>& spans,
+                                             const std::vector<Interval>& spans,
                                              const Progress& progress) const {
   EnergyTable table(spans.size(), std::vector<Energies>(pairs.size()));
   Tally tally(progress, std::ssize(pairs));

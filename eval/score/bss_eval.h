@@ -25,7 +25,7 @@ class BssEval {
 
   Measurements whole(const StemPairs& pairs, const Progress& progress = {});
   /// For each of some equally long spans, with the filters of the whole signals.
-  std::vector<Measurements> windows(const StemPairs& pairs, const std::vector<Span>& spans,
+  std::vector<Measurements> windows(const StemPairs& pairs, const std::vector<Interval>& spans,
                                     const Progress& progress);
 
   /// Whether museval's way of cutting windows has spoilt those measured so far. Filters can have
@@ -37,10 +37,10 @@ class BssEval {
   using EnergyTable = std::vector<std::vector<Energies>>;
 
   void fit();
-  EnergyTable energies(Index part, const StemPairs& pairs, const std::vector<Span>& spans,
+  EnergyTable energies(Index part, const StemPairs& pairs, const std::vector<Interval>& spans,
                        const Progress& progress);
   [[nodiscard]] EnergyTable energies_alone(Index part, const StemPairs& pairs,
-                                           const std::vector<Span>& spans,
+                                           const std::vector<Interval>& spans,
                                            const Progress& progress) const;
   [[nodiscard]] Scores ratios(Index part, const Energies& energies) const;
 

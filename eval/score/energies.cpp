@@ -14,6 +14,7 @@ double decibels(double signal, double noise) {
   return std::abs(ratio) > kLargestRatio ? ratio * std::numeric_limits<double>::infinity() : ratio;
 }
 
+// SI-SDR = |αs|² / |e − αs|² with α = s·e / |s|² (Le Roux, Wisdom, Erdogan and Hershey, 2019).
 double scale_invariant_sdr(const Energies& sums) {
   // e and e − s have the same part outside s. The smaller of the two gives it with less cancelling.
   const bool is_close = sums.error < sums.estimate;
@@ -36,6 +37,8 @@ Energies& Energies::operator+=(const Energies& other) {
   return *this;
 }
 
+// Vincent, Gribonval and Févotte (2006):
+//   SDR = |Pⱼ|² / |e − Pⱼ|²,  SIR = |Pⱼ|² / |P − Pⱼ|²,  SAR = |P|² / |e − P|²
 Scores source_ratios(const Energies& energies) {
   Scores scores;
   if (energies.reference == 0) return scores;
@@ -46,6 +49,8 @@ Scores source_ratios(const Energies& energies) {
   return scores;
 }
 
+// Vincent, Sawada, Bofill, Makino and Rosca (2007), with SIR and SAR as above:
+//   SDR = |s|² / |e − s|²,  ISR = |s|² / |Pⱼ − s|²
 Scores image_ratios(const Energies& energies) {
   Scores scores = source_ratios(energies);
   if (energies.reference == 0) return scores;

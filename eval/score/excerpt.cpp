@@ -15,9 +15,9 @@ Signals with_each(Signals signals, Change change) {
 
 }  // namespace
 
-Excerpt Excerpt::cut(Span span) const {
+Excerpt Excerpt::cut(Interval span) const {
   Excerpt part = *this;
-  part.span_ = {span_.start + span.start, span.length};
+  part.span_ = span.shifted(span_.start);
   return part;
 }
 
@@ -44,7 +44,7 @@ Samples Excerpt::read(Index start, Index count) const {
   return block;
 }
 
-Signals Signals::cut(Span span) const {
+Signals Signals::cut(Interval span) const {
   return with_each(*this, [&](const Excerpt& excerpt) { return excerpt.cut(span); });
 }
 

@@ -10,13 +10,13 @@ namespace stemfill {
 /// A view of part of a recording, or of a sum of recordings, that is silent outside that part.
 class Excerpt {
  public:
-  Excerpt(AudioSources parts, Span span) : parts_(std::move(parts)), span_(span) {}
+  Excerpt(AudioSources parts, Interval span) : parts_(std::move(parts)), span_(span) {}
 
-  [[nodiscard]] Index length() const { return span_.length; }
+  [[nodiscard]] Index length() const { return span_.size(); }
   [[nodiscard]] Index channels() const { return channel_ ? 1 : parts_.front()->shape().channels; }
 
   /// `span` counts from this excerpt's start.
-  [[nodiscard]] Excerpt cut(Span span) const;
+  [[nodiscard]] Excerpt cut(Interval span) const;
   [[nodiscard]] Excerpt channel(Index index) const;
   /// The sum with `other`, over this excerpt's span.
   [[nodiscard]] Excerpt plus(const Excerpt& other) const;
@@ -25,7 +25,7 @@ class Excerpt {
 
  private:
   AudioSources parts_;
-  Span span_;
+  Interval span_;
   std::optional<Index> channel_;
 };
 
@@ -40,7 +40,7 @@ struct Signals {
   [[nodiscard]] Index reference_channels() const { return std::ssize(references) * channels(); }
   [[nodiscard]] Index estimate_channels() const { return std::ssize(estimates) * channels(); }
 
-  [[nodiscard]] Signals cut(Span span) const;
+  [[nodiscard]] Signals cut(Interval span) const;
   [[nodiscard]] Signals channel(Index index) const;
 };
 

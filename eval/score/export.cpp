@@ -149,9 +149,9 @@ std::string windows_csv(const DataSetScores& results) {
   for (const auto& [track, summary] : results.tracks) {
     for (const StemScores& stem : summary.stems) {
       for (std::size_t window = 0; window < summary.windows.size(); ++window) {
-        const Span span = summary.windows[window];
+        const Interval span = summary.windows[window];
         text += fmt::format("{},{},{},{},{}", csv_name(track), csv_name(stem.name),
-                            seconds_of(span.start, summary), seconds_of(span.length, summary),
+                            seconds_of(span.start, summary), seconds_of(span.size(), summary),
                             columns.row(stem.estimate.windows[window],
                                         stem.baseline ? stem.baseline->windows[window] : Scores()));
       }
@@ -172,10 +172,10 @@ std::string museval_json(const ScoreSummary& summary) {
         metrics.push_back(fmt::format(R"("{}": {})", label_of(metric),
                                       std::isfinite(value) ? fmt::format("{:.5f}", value) : "NaN"));
       }
-      const Span span = summary.windows[window];
+      const Interval span = summary.windows[window];
       frames.push_back(fmt::format(R"(  {{"time": {}, "duration": {}, "metrics": {{{}}}}})",
                                    seconds_of(span.start, summary),
-                                   seconds_of(span.length, summary), fmt::join(metrics, ", ")));
+                                   seconds_of(span.size(), summary), fmt::join(metrics, ", ")));
     }
     targets.push_back(fmt::format(" {{\"name\": {}, \"frames\": [\n{}]}}", dump(stem.name),
                                   fmt::join(frames, ",\n")));

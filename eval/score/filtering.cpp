@@ -11,11 +11,11 @@ constexpr Index kPieceLength = 1 << 16;  // samples per task, so that long spans
 constexpr Index kPlainBlock = 1 << 13;
 constexpr Index kFilterBatch = 4;  // blocks that share one trip over the filters' spectra
 
-void add_plain_energies(const Signals& signals, const StemPairs& pairs, Span piece,
+void add_plain_energies(const Signals& signals, const StemPairs& pairs, Interval piece,
                         std::vector<Energies>& sums) {
   for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
-    for (Index done = 0; done < piece.length; done += kPlainBlock) {
-      const Index count = std::min(kPlainBlock, piece.length - done);
+    for (Index done = 0; done < piece.size(); done += kPlainBlock) {
+      const Index count = std::min(kPlainBlock, piece.size() - done);
       const Samples s = signals.references[pairs[pair].reference].read(piece.start + done, count);
       const Samples e = signals.estimates[pairs[pair].estimate].read(piece.start + done, count);
       add_energies({s.data(), e.data(), nullptr, nullptr, s.size()}, sums[pair]);
@@ -72,11 +72,11 @@ class BatchFilter {
         fft_(bank.size),
         second_fft_(bank.size) {}
 
-  void add_energies_of(Span piece, std::vector<Energies>& sums) {
+  void add_energies_of(Interval piece, std::vector<Energies>& sums) {
     const Index step = kFilterBatch * bank_.hop();
-    for (Index done = 0; done < piece.length; done += step) {
-      const Span batch{piece.start + done, std::min(step, piece.length - done)};
-      const Index blocks = ceil_div(batch.length, bank_.hop());
+    for (Index done = 0; done < piece.size(); done += step) {
+      const Interval batch = Interval{done, done + step}.shifted(piece.start).within(piece);
+      const Index blocks = ceil_div(batch.size(), bank_.hop());
       transform_references(batch.start, blocks);
       const SpectraView inputs = references_.view().top_rows(blocks);
       multiply(inputs, bank_.joint.view(), explained_.view().top_rows(blocks), Accumulate::kNo);
@@ -104,18 +104,18 @@ class BatchFilter {
     }
   }
 
-  void compare(Index pair, Span batch, Energies& sums) {
+  void compare(Index pair, Interval batch, Energies& sums) {
     const Samples& reference = samples_[pairs_[pair].reference];
     const Samples estimate =
-        signals_.estimates[pairs_[pair].estimate].read(batch.start, batch.length);
+        signals_.estimates[pairs_[pair].estimate].read(batch.start, batch.size());
     for (Index channel = 0; channel < estimate.cols(); ++channel) {
-      for (Index block = 0, at = 0; at < batch.length; ++block, at += bank_.hop()) {
+      for (Index block = 0, at = 0; at < batch.size(); ++block, at += bank_.hop()) {
         const auto target = targets_.signal(block, channel, fft_);
         const auto explained =
             explained_.signal(block, pair * estimate.cols() + channel, second_fft_);
         add_energies({&reference.coeffRef(bank_.history + at, channel),
                       &estimate.coeffRef(at, channel), target.data() + bank_.history,
-                      explained.data() + bank_.history, std::min(bank_.hop(), batch.length - at)},
+                      explained.data() + bank_.history, std::min(bank_.hop(), batch.size() - at)},
                      sums);
       }
     }
@@ -135,13 +135,13 @@ class BatchFilter {
 }  // namespace
 
 std::vector<std::vector<Energies>> measure_energies(const Signals& signals, const StemPairs& pairs,
-                                                    const std::vector<Span>& spans, SpanEdges edges,
-                                                    const Projection* projection,
+                                                    const std::vector<Interval>& spans,
+                                                    SpanEdges edges, const Projection* projection,
                                                     const Progress& progress) {
   std::optional<FilterBank> bank;
-  if (projection != nullptr) bank.emplace(signals, pairs, *projection, spans.front().length);
+  if (projection != nullptr) bank.emplace(signals, pairs, *projection, spans.front().size());
   const bool cuts = edges == SpanEdges::kCutFirst;
-  const Index length = spans.front().length + (bank && cuts ? bank->history : 0);
+  const Index length = spans.front().size() + (bank && cuts ? bank->history : 0);
   const Index piece_length = bank ? round_up(kPieceLength, bank->hop()) : kPieceLength;
   const Index pieces = ceil_div(length, piece_length);
 
@@ -149,10 +149,11 @@ std::vector<std::vector<Energies>> measure_energies(const Signals& signals, cons
   std::vector partial_sums(spans.size() * pieces, zeros);
   Tally tally(progress, std::ssize(partial_sums));
   parallel_for(std::ssize(partial_sums), [&](Index task) {
-    const Span span = spans[task / pieces];
+    const Interval span = spans[task / pieces];
     const Signals view = cuts ? signals.cut(span) : signals;
     const Index start = task % pieces * piece_length;
-    const Span piece{cuts ? start : span.start + start, std::min(piece_length, length - start)};
+    const Interval piece =
+        Interval{start, std::min(start + piece_length, length)}.shifted(cuts ? 0 : span.start);
     if (bank) {
       BatchFilter(view, pairs, *bank).add_energies_of(piece, partial_sums[task]);
     } else {

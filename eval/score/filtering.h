@@ -15,8 +15,8 @@ enum class SpanEdges {
 /// For each of some equally long spans, the energies of each pair, measured on the samples.
 /// Without a projection, only the plain sums are taken.
 std::vector<std::vector<Energies>> measure_energies(const Signals& signals, const StemPairs& pairs,
-                                                    const std::vector<Span>& spans, SpanEdges edges,
-                                                    const Projection* projection,
+                                                    const std::vector<Interval>& spans,
+                                                    SpanEdges edges, const Projection* projection,
                                                     const Progress& progress);
 
 }  // namespace stemfill

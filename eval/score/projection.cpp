@@ -22,6 +22,8 @@ Eigen::ArrayXXd rows_of_each_block(const Eigen::ArrayXXd& lags, Index taps, Inde
 
 }  // namespace
 
+// With A the matrix of delayed references, the projection of e is A c, where AᵀA c = Aᵀe (Vincent,
+// Gribonval and Févotte, 2006). Both products are correlations, and |A c|² = cᵀAᵀe.
 Projection::Projection(const Signals& signals, Index taps, const Progress& progress)
     : taps_(taps),
       channels_(signals.channels()),

@@ -23,7 +23,7 @@ Index samples_in(const Duration& duration, int rate, std::string_view option) {
   return static_cast<Index>(samples);
 }
 
-std::vector<Span> windows_of(const ScoreOptions& options, const AudioShape& shape) {
+std::vector<Interval> windows_of(const ScoreOptions& options, const AudioShape& shape) {
   const Index window =
       samples_in(options.window.value_or(Duration::seconds(1)), shape.rate, "`window_size`");
   if (window >= shape.length) return {{0, shape.length}};
@@ -33,8 +33,9 @@ std::vector<Span> windows_of(const ScoreOptions& options, const AudioShape& shap
     throw Error("a hop of {} samples makes {} windows, but the limit is {}; use a longer one", hop,
                 count, kMaxWindows);
   }
-  std::vector<Span> windows;
-  for (Index index = 0; index < count; ++index) windows.push_back({index * hop, window});
+  std::vector<Interval> windows;
+  for (Index index = 0; index < count; ++index)
+    windows.push_back({index * hop, index * hop + window});
   return windows;
 }
 
@@ -116,7 +117,7 @@ void check_lags(const NamedStems& references, NamedStems& stems, const AudioSour
     const Index lag = stems[index].lag = lags[index];
     if (lag == 0) continue;
     const bool aligns = policy == LagPolicy::kAlign;
-    if (aligns) stems[index].audio = stems[index].audio.cut({lag, summary.shape.length});
+    if (aligns) stems[index].audio = stems[index].audio.cut({lag, lag + summary.shape.length});
     summary.notes.push_back(fmt::format(
         "{} is {} sample(s) {}{}", sources[index]->name(), std::abs(lag),
         lag > 0 ? "late" : "early",

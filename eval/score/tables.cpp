@@ -31,7 +31,7 @@ std::string method_of(const ScoreSummary& summary) {
       fmt::format("BSS-Eval {}, in dB", name_of(kScoreVariantNames, summary.variant));
   if (summary.is_median) {
     text += fmt::format(", median over windows of {:.4g} s",
-                        static_cast<double>(summary.windows.front().length) / summary.shape.rate);
+                        static_cast<double>(summary.windows.front().size()) / summary.shape.rate);
   }
   return text;
 }

@@ -83,7 +83,17 @@ class NmfDescent {
     return options_.penalty == penalty ? static_cast<float>(options_.penalty_weight) : 0;
   }
 
-  // Each rule minimises a function that touches the cost from above, so the cost cannot rise.
+  // Majorisation-minimisation, so the cost cannot rise. With data X, weights M and Y = WH, the
+  // gradient in W is B - A, and H is updated as the W of the transposed problem:
+  //
+  //                  A                B             update
+  //   KL             (M X / Y) H^T    M H^T         W A / B        Wake (2024), (2.30) and (2.31)
+  //   Euclidean      (M X) H^T        (M Y) H^T     W A / B        Lee and Seung (2001)
+  //   Itakura-Saito  (M X / Y^2) H^T  (M / Y) H^T   W sqrt(A / B)  Fevotte and Idier (2011)
+  //
+  // Student's t is Itakura-Saito with (2 + nu) / (2 / Y + nu / X) for X (Yoshii, Itoyama and Goto,
+  // 2016). An L1 weight is added to B (Wake, (4.41)). A ridge r adds r W to B; then KL takes the
+  // positive root of r W'^2 + B W' = W A, and the exponent 1/2 becomes 1/3.
   void apply_rule(NmfData::Gradient& gradient, float l1) const {
     auto& [first, own, above, below] = gradient;
     const float ridge = weight_of(Penalty::kRidge);

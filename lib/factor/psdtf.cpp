@@ -97,6 +97,10 @@ void Psdtf::load_diagonals() {
   }
 }
 
+// Frame x_n, of d values, has covariance Y_n = sum_k h_nk W_k. With q_n = x_n^T Y_n^-1 x_n, its
+// cost is (log det Y_n + q_n) / 2 and its weight pi_n is 1. Under Student's t, q_n in the cost
+// becomes (nu + d) log(1 + q_n / nu), and pi_n = (nu + d) / (nu + q_n) (Yoshii, Itoyama and Goto,
+// 2016).
 Psdtf::Evaluation Psdtf::evaluate(const Blocks& data, const Grid& activations, int iteration,
                                   bool for_update, const Progress& progress) const {
   const Index blocks = std::ssize(data);
@@ -129,6 +133,7 @@ Psdtf::Evaluation Psdtf::evaluate(const Blocks& data, const Grid& activations, i
   return state;
 }
 
+// h_nk <- h_nk sqrt(pi_n z_n^T W_k z_n / tr(W_k Y_n^-1)), with z_n = Y_n^-1 x_n.
 Grid Psdtf::activation_steps(const Evaluation& state) const {
   constexpr float kTiny = 1e-6F;
   Grid steps(rank_, state.shares.cols());
@@ -146,6 +151,7 @@ Grid Psdtf::activation_steps(const Evaluation& state) const {
   return steps;
 }
 
+// W_k <- the W with W A W = W_k B W_k, where A = sum_n h_nk Y_n^-1, B = sum_n pi_n h_nk z_n z_n^T.
 void Psdtf::update_bases(Evaluation& state, const Progress& progress) {
   parallel_for(std::ssize(bases_) * rank_, progress, [&](Index task, const Progress&) {
     const Index k = task % rank_;
@@ -179,13 +185,14 @@ std::vector<double> Psdtf::fit(const Blocks& data, const Grid& activations,
       break;
     }
     costs.push_back(state.cost);
-    // Both updates take a half step, so one set of inverses serves them both.
+    // Both updates have exponent 1/2, so one set of inverses serves them both.
     if (options_.free_activations) gains *= activation_steps(state);
     update_bases(state, step.part(0.9, 1));
   }
   return costs;
 }
 
+// The posterior mean of component k in frame n is h_nk W_k Y_n^-1 x_n.
 std::vector<Psdtf::Blocks> Psdtf::split(const Blocks& data, Grid activations,
                                         const std::vector<Index>& owners, Index sources,
                                         const Progress& progress) const {

@@ -3,12 +3,23 @@
 #include <algorithm>
 
 #include "core/random.h"
+#include "core/tunable.h"
 #include "io/resampled_source.h"
 #include "separate/clusters.h"
 #include "separate/dictionary.h"
 
 namespace stemfill {
 namespace {
+
+struct AtomTuning {
+  /// An example is trusted up to this share of its sample rate.
+  double pass_band = tunable("separate.atoms.pass_band", 0.45, 0.35, 0.5);
+  /// Each template also holds the mean spectrum, with the weight of this many frames.
+  float template_prior = tunable("separate.atoms.template_prior", 1e-3F, 1e-5, 1);
+  /// The entries of a free basis start uniform between this and 1 more; higher is flatter.
+  double free_floor = tunable("separate.atoms.free_floor", 0.1, 0.01, 10);
+};
+const AtomTuning kAtoms;
 
 void extend_upward(Grid& magnitudes, Index known, Index octave_below, const Eigen::ArrayXf& shape) {
   const Index missing = magnitudes.rows() - known;
@@ -24,19 +35,18 @@ void extend_upward(Grid& magnitudes, Index known, Index octave_below, const Eige
 
 Grid example_magnitudes(const AudioSources& examples, const StftSettings& settings, int rate,
                         const Bands& bands, const Eigen::ArrayXf& mixture) {
-  constexpr double kPassBand = 0.45;  // of the sample rate
   StftSettings sparse = settings;
   sparse.hop = std::max(settings.hop, settings.size / 2);
   Grid all(bands.count(), 0);
   for (const AudioSource* example : examples) {
-    const Survey survey = survey_of(ResampledSource(*example, rate), sparse);
-    if (survey.is_silent) {
+    const TrainingSet training = training_set_of(ResampledSource(*example, rate), sparse);
+    if (training.is_silent) {
       throw Error("the example {} is silent; give one in which the source is heard",
                   example->name());
     }
-    Grid magnitudes = bands.magnitudes(survey.scene);
+    Grid magnitudes = bands.magnitudes(training.spectra);
     if (example->shape().rate < rate) {
-      const double edge = kPassBand * example->shape().rate;
+      const double edge = kAtoms.pass_band * example->shape().rate;
       extend_upward(magnitudes, bands.count_below(edge), bands.count_below(edge / 2), mixture);
     }
     all.conservativeResize(Eigen::NoChange, all.cols() + magnitudes.cols());
@@ -45,7 +55,7 @@ Grid example_magnitudes(const AudioSources& examples, const StftSettings& settin
   return all;
 }
 
-Grid parts_of(const Grid& magnitudes, int count, NmfOptions options) {
+Grid nmf_bases_of(const Grid& magnitudes, int count, NmfOptions options) {
   options.rank = count;
   options.penalty_weight = 0;
   Factors parts = factorize(data_for(options.divergence, magnitudes), {}, options).factors;
@@ -58,9 +68,8 @@ Grid templates_of(const Grid& magnitudes, int count, std::uint64_t seed) {
   const Eigen::ArrayXf masses = magnitudes.colwise().sum().transpose();
   const Grid shapes = (magnitudes.rowwise() / masses.transpose()).sqrt();
   const std::vector<Index> labels = cluster(shapes, masses, count, 1, seed);
-  // A trace of the mean spectrum is all that an empty cluster holds.
-  const Eigen::ArrayXf trace = 1e-3F * magnitudes.rowwise().mean();
-  Factors templates{trace.replicate(1, count), {}};
+  const Eigen::ArrayXf prior = kAtoms.template_prior * magnitudes.rowwise().mean();
+  Factors templates{prior.replicate(1, count), {}};
   for (Index frame = 0; frame < magnitudes.cols(); ++frame) {
     templates.bases.col(labels[frame]) += magnitudes.col(frame);
   }
@@ -71,7 +80,8 @@ Grid templates_of(const Grid& magnitudes, int count, std::uint64_t seed) {
 Grid free_bases(Index bands, int count, std::uint64_t seed, Index owner) {
   Random random(seed, owner);
   Grid flat(bands, count);
-  for (float& entry : flat.reshaped()) entry = static_cast<float>(0.1 + random.uniform());
+  for (float& entry : flat.reshaped())
+    entry = static_cast<float>(kAtoms.free_floor + random.uniform());
   return flat;
 }
 

@@ -17,14 +17,14 @@ namespace stemfill {
 Grid example_magnitudes(const AudioSources& examples, const StftSettings& settings, int rate,
                         const Bands& bands, const Eigen::ArrayXf& mixture);
 
-/// NMF's bases, which add up to the frames in many ways and so reach beyond them.
-Grid parts_of(const Grid& magnitudes, int count, NmfOptions options);
+/// The bases of an NMF of `magnitudes`. Their combinations also cover spectra that it lacks.
+Grid nmf_bases_of(const Grid& magnitudes, int count, NmfOptions options);
 
 /// The sums of `count` clusters of frames: whole sounds, which another source mimics less easily.
 Grid templates_of(const Grid& magnitudes, int count, std::uint64_t seed);
 
-/// Bases for the `owner` that has no example. They start nearly flat, which gives the examples the
-/// first pick of the mixture.
+/// Bases for the `owner` that has no example. They start nearly flat, so that the examples' bases
+/// fit the mixture first.
 Grid free_bases(Index bands, int count, std::uint64_t seed, Index owner);
 
 }  // namespace stemfill

@@ -3,10 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/tunable.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
+
+struct BandTuning {
+  /// Bands grow one bin wider after each so many bins.
+  Index bins_per_widening = tunable("separate.bands.bins_per_widening", Index{256}, 32, 1024);
+};
+const BandTuning kBandLayout;
 
 constexpr Index kFramesPerTask = 16;
 
@@ -16,9 +23,9 @@ Bands::Bands(const StftSettings& settings, int rate)
     : edges_{0},
       window_size_(settings.size),
       bin_spacing_(rate / static_cast<double>(settings.size)) {
-  constexpr Index kBinsPerExtraWidth = 256;
   while (bins() < settings.bins()) {
-    edges_.push_back(std::min(bins() + 1 + bins() / kBinsPerExtraWidth, settings.bins()));
+    edges_.push_back(
+        std::min(bins() + 1 + bins() / kBandLayout.bins_per_widening, settings.bins()));
     band_of_bin_.resize(bins(), count() - 1);
   }
 }
@@ -33,7 +40,7 @@ Index Bands::count_below(double frequency) const {
 }
 
 Grid Bands::magnitudes(std::span<const Spectrogram> channels) const {
-  constexpr float kFloor = 1e-6F;  // a scene's mean power is about 1
+  constexpr float kFloor = 1e-6F;  // the bins' mean power is about 1
   const float share = 1 / static_cast<float>(channels.size());
   Grid sums = Grid::Zero(count(), channels.front().cols());
   parallel_chunks(sums.cols(), kFramesPerTask, [&](Index first, Index frames) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "separate/scene.h"
+#include "separate/training_set.h"
 
 namespace stemfill {
 

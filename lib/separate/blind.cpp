@@ -3,17 +3,31 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/tunable.h"
 #include "separate/grouping.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
 
-constexpr int kBlindIterations = 100;
-// With one component for each source, a start often gives two of them to one source.
-constexpr int kCoarseRestarts = 8;
+struct BlindTuning {
+  /// Of each NMF.
+  int iterations = tunable("separate.blind.iterations", 100, 20, 300);
+  /// Starts of the fit with one component for each source. A start often gives two to one source.
+  int coarse_restarts = tunable("separate.blind.coarse_restarts", 8, 1, 24);
+  /// How many fits of many components are averaged.
+  int models = tunable("separate.blind.models", 4, 1, 10);
+  /// Such a fit has at least this many components, and this many for each source.
+  int least_rank = tunable("separate.blind.least_rank", 20, 8, 60);
+  int rank_per_source = tunable("separate.blind.rank_per_source", 6, 2, 16);
+  /// The least p, in finds_sources(), at which one component for each source is enough. It is 0.9
+  /// to 2 for notes and drums, also in noise, and mostly 0.3 to 0.7 for melodies and speech.
+  double least_exponent = tunable("separate.blind.least_exponent", 0.8, 0.5, 1.2);
+};
+const BlindTuning kBlind;
+
+// Starts of the fit of many components, where a named method makes only one.
 constexpr int kFineRestarts = 2;
-constexpr int kAveragedModels = 4;
 
 struct KlFit {
   Factors factors;
@@ -32,16 +46,16 @@ KlFit kl_fit(const Grid& magnitudes, int rank, NmfOptions options, const Progres
   return {std::move(result.factors), result.history.back().cost};
 }
 
-// Whether the coarse fit has found whole sources, by the share that it leaves of what the fine fit
-// gains over a single component. Measured as a power of 1 / sources, that is 0.9 to 2 for notes and
-// drums, also in noise, and mostly 0.3 to 0.7 for melodies and speech.
-bool is_whole(const KlFit& coarse, const KlFit& fine, const Grid& magnitudes) {
-  constexpr double kLeastPower = 0.8;
+// Whether each component of the coarse fit is a whole source. With D_1, D_coarse and D_fine the
+// costs at rank 1, at one component for each of J sources and at many, that is judged by p in
+// (D_coarse - D_fine) / (D_1 - D_fine) = J^-p.
+bool finds_sources(const KlFit& coarse, const KlFit& fine, const Grid& magnitudes) {
   NmfOptions once;
   once.iterations = 1;  // which solves KL at rank 1
   const double single = kl_fit(magnitudes, 1, once).cost;
   const auto sources = static_cast<double>(coarse.factors.bases.cols());
-  return coarse.cost - fine.cost <= (single - fine.cost) * std::pow(sources, -kLeastPower);
+  return coarse.cost - fine.cost <=
+         (single - fine.cost) * std::pow(sources, -kBlind.least_exponent);
 }
 
 Dictionary dictionary_from(const Grid& magnitudes, Factors start, std::vector<Index> owners,
@@ -68,27 +82,28 @@ Factors side_by_side(const std::vector<KlFit>& fits) {
 }  // namespace
 
 int blind_rank(const SeparationOptions& options) {
-  return options.rank.value_or(std::max(20, 6 * *options.sources));
+  return options.rank.value_or(
+      std::max(kBlind.least_rank, kBlind.rank_per_source * *options.sources));
 }
 
-std::vector<Dictionary> learn_blind(const Survey& survey, const Bands& bands,
+std::vector<Dictionary> learn_blind(const TrainingSet& training, const Bands& bands,
                                     const SeparationOptions& options, const Progress& progress) {
   const int sources = *options.sources;
   const int rank = blind_rank(options);
-  const Grid magnitudes = bands.magnitudes(survey.scene);
-  const NmfOptions model = options.nmf(kBlindIterations, kCoarseRestarts);
+  const Grid magnitudes = bands.magnitudes(training.spectra);
+  const NmfOptions model = options.nmf(kBlind.iterations, kBlind.coarse_restarts);
   const KlFit coarse = kl_fit(magnitudes, sources, model, progress.part(0, 0.3));
-  const std::vector<Index> order = group_components(coarse.factors, survey, bands, sources, 0);
+  const std::vector<Index> order = group_components(coarse.factors, training, bands, sources, 0);
   if (rank == sources) return {dictionary_from(magnitudes, coarse.factors, order, model)};
 
   const bool averages = !options.method && !options.asks_for_psdtf();
-  std::vector<KlFit> fine(averages ? kAveragedModels : 1);
+  std::vector<KlFit> fine(averages ? kBlind.models : 1);
   parallel_for(std::ssize(fine), progress.part(0.3, 1), [&](Index member, const Progress& own) {
-    NmfOptions start = options.nmf(kBlindIterations, averages ? 1 : kFineRestarts);
+    NmfOptions start = options.nmf(kBlind.iterations, averages ? 1 : kFineRestarts);
     start.seed = start.seed * fine.size() + member;
     fine[member] = kl_fit(magnitudes, rank, start, own);
   });
-  const bool has_whole_sources = is_whole(coarse, fine.front(), magnitudes);
+  const bool has_whole_sources = finds_sources(coarse, fine.front(), magnitudes);
   if (has_whole_sources && !options.rank) {
     return {dictionary_from(magnitudes, coarse.factors, order, model)};
   }
@@ -98,7 +113,7 @@ std::vector<Dictionary> learn_blind(const Survey& survey, const Bands& bands,
   const std::vector<Index> owners =
       has_whole_sources
           ? group_around(all, {coarse.factors.bases, order, {}, {}, {}}, coarse.factors.activations)
-          : group_components(all, survey, bands, sources, options.seed);
+          : group_components(all, training, bands, sources, options.seed);
   std::vector<Dictionary> dictionaries;
   for (auto first = owners.begin(); KlFit & fit : fine) {
     dictionaries.push_back(

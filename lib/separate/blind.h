@@ -13,7 +13,7 @@ namespace stemfill {
 /// With no rank given, the answer is one dictionary with one basis for each source if that explains
 /// the mixture, as it does a few notes or drums. Otherwise there are many bases, grouped into
 /// sources, and with no method given there are several such dictionaries, to be averaged.
-std::vector<Dictionary> learn_blind(const Survey& survey, const Bands& bands,
+std::vector<Dictionary> learn_blind(const TrainingSet& training, const Bands& bands,
                                     const SeparationOptions& options, const Progress& progress);
 
 /// The most bases that one of those dictionaries has.

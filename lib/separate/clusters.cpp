@@ -3,15 +3,22 @@
 #include <algorithm>
 
 #include "core/random.h"
+#include "core/tunable.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 
 namespace stemfill {
 namespace {
 
+struct KMeansTuning {
+  /// Of Lloyd's algorithm, from each start.
+  int iterations = tunable("separate.clusters.iterations", 10, 2, 40);
+};
+const KMeansTuning kKMeans;
+
 struct Clustering {
   std::vector<Index> labels;
-  double scatter = 0;
+  double inertia = 0;  ///< sum_n w_n |x_n - centre|^2, up to a constant
 };
 
 Index draw_index(const Eigen::ArrayXf& odds, Random& random) {
@@ -21,34 +28,34 @@ Index draw_index(const Eigen::ArrayXf& odds, Random& random) {
   return index;
 }
 
-// Each centre is a point, drawn by its weight and its distance from the centres so far.
+// k-means++ (Arthur and Vassilvitskii, 2007): point n is drawn with odds w_n D_n^2, where D_n is
+// its distance from the nearest centre so far.
 Grid first_centres(const Grid& points, const Eigen::ArrayXf& weights, Index count, Random random) {
   Grid centres(points.rows(), count);
   Eigen::ArrayXf odds = weights;
   for (Index k = 0; k < count; ++k) {
     centres.col(k) = points.col(draw_index(odds, random));
     for (Index n = 0; n < points.cols(); ++n) {
-      const float pull = weights[n] * (points.col(n) - centres.col(k)).square().sum();
-      odds[n] = k == 0 ? pull : std::min(odds[n], pull);
+      const float cost = weights[n] * (points.col(n) - centres.col(k)).square().sum();
+      odds[n] = k == 0 ? cost : std::min(odds[n], cost);
     }
   }
   return centres;
 }
 
-Clustering settle(const Grid& points, const Eigen::ArrayXf& weights, Grid centres) {
-  constexpr int kRounds = 10;
+Clustering lloyd(const Grid& points, const Eigen::ArrayXf& weights, Grid centres) {
   Clustering found{std::vector<Index>(points.cols())};
   Factors pairs{{}, points};
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < kKMeans.iterations; ++round) {
     // A point's own square is the same for every centre, so it is left out of its distances.
     pairs.bases = -2 * centres.transpose();
     const Grid distances = pairs.product().colwise() + centres.square().colwise().sum().transpose();
     Grid sums = Grid::Zero(centres.rows(), centres.cols());
     Eigen::ArrayXf masses = Eigen::ArrayXf::Zero(centres.cols());
-    found.scatter = 0;
+    found.inertia = 0;
     for (Index n = 0; n < points.cols(); ++n) {
       Index& label = found.labels[n];
-      found.scatter += static_cast<double>(weights[n]) * distances.col(n).minCoeff(&label);
+      found.inertia += static_cast<double>(weights[n]) * distances.col(n).minCoeff(&label);
       sums.col(label) += weights[n] * points.col(n);
       masses[label] += weights[n];
     }
@@ -66,9 +73,9 @@ std::vector<Index> cluster(const Grid& points, const Eigen::ArrayXf& weights, In
   std::vector<Clustering> found(starts);
   parallel_for(starts, [&](Index start) {
     found[start] =
-        settle(points, weights, first_centres(points, weights, count, Random(seed, start)));
+        lloyd(points, weights, first_centres(points, weights, count, Random(seed, start)));
   });
-  return std::ranges::min(found, {}, &Clustering::scatter).labels;
+  return std::ranges::min(found, {}, &Clustering::inertia).labels;
 }
 
 }  // namespace stemfill

@@ -1,7 +1,15 @@
 #include "separate/dictionary.h"
 
+#include "core/tunable.h"
+
 namespace stemfill {
 namespace {
+
+struct DictionaryTuning {
+  /// Updates of the activations in a block, with the bases fixed.
+  int iterations = tunable("separate.dictionary.iterations", 30, 5, 100);
+};
+const DictionaryTuning kDictionary;
 
 constexpr float kNoShare = 1e-20F;
 
@@ -12,7 +20,7 @@ bool models_power(Divergence divergence) {
 }
 
 Grid data_for(Divergence divergence, const Grid& magnitudes) {
-  // These divergences weigh every level alike, so they are told what is too quiet to matter.
+  // These divergences are scale-invariant: without a floor, inaudible bins would count in full.
   constexpr float kPowerFloor = 1e-4F;
   return models_power(divergence) ? Grid(magnitudes.square() + kPowerFloor) : magnitudes;
 }
@@ -23,15 +31,15 @@ void normalise(Factors& factors) {
   if (factors.activations.size() > 0) factors.activations.colwise() *= sums;
 }
 
-void Dictionary::append(Grid spectra, Index owner, float surcharge) {
+void Dictionary::append(Grid spectra, Index owner, float l1_weight) {
   Factors added{std::move(spectra), {}};
   normalise(added);
   const Index count = added.bases.cols();
   const Index rank = bases.cols() + count;
   bases.conservativeResize(added.bases.rows(), rank);
   bases.rightCols(count) = added.bases;
-  surcharges.conservativeResize(rank);
-  surcharges.tail(count) = surcharge;
+  l1_weights.conservativeResize(rank);
+  l1_weights.tail(count) = l1_weight;
   owners.resize(rank, owner);
 }
 
@@ -44,11 +52,11 @@ Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations, Gri
     activations = (data.colwise().sum() / static_cast<float>(rank)).replicate(rank, 1);
   }
   Factors start{bases, std::move(activations)};
-  if ((surcharges > 0).any()) {
-    // In a band that is silent, KL charges for whatever the model puts there.
+  if ((l1_weights > 0).any()) {
+    // D(0 | y) = y, so one more row, with data 0 and bases lambda_k, adds the L1 term to the cost.
     data.conservativeResizeLike(Grid::Zero(bands + 1, data.cols()));
     start.bases.conservativeResize(bands + 1, rank);
-    start.bases.row(bands) = surcharges.transpose();
+    start.bases.row(bands) = l1_weights.transpose();
   }
 
   NmfOptions options = model;
@@ -67,21 +75,21 @@ Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations, Gri
   return found;
 }
 
-void Dictionary::adapt(const Grid& originals, const Eigen::ArrayXf& anchors, const Grid& magnitudes,
-                       const Grid& activations) {
+void Dictionary::adapt(const Grid& originals, const Eigen::ArrayXf& prior_strengths,
+                       const Grid& magnitudes, const Grid& activations) {
   const Index count = originals.cols();
   const Grid ratios = magnitudes / Factors{bases, activations}.product().max(kNoShare);
-  const Grid pull = Factors{ratios, activations.topRows(count).transpose()}.product();
-  const Eigen::ArrayXf held = anchors * magnitudes.sum();
-  Factors adapted{bases.leftCols(count) * pull + originals.rowwise() * held.transpose(), {}};
+  const Grid numerator = Factors{ratios, activations.topRows(count).transpose()}.product();
+  const Eigen::ArrayXf prior_masses = prior_strengths * magnitudes.sum();
+  Factors adapted{
+      bases.leftCols(count) * numerator + originals.rowwise() * prior_masses.transpose(), {}};
   normalise(adapted);
   bases.leftCols(count) = adapted.bases;
 }
 
 Grid Dictionary::activations_in(const Grid& magnitudes) const {
-  constexpr int kIterations = 30;
-  const int steps = models_power(model.divergence) ? 2 : 1;  // their updates take half steps
-  return fit(magnitudes, bases.cols(), steps * kIterations).activations;
+  const int steps = models_power(model.divergence) ? 2 : 1;  // their updates have exponent 1/2
+  return fit(magnitudes, bases.cols(), steps * kDictionary.iterations).activations;
 }
 
 std::vector<Grid> Dictionary::shares(const Grid& activations, Index sources) const {

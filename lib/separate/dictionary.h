@@ -13,25 +13,28 @@ struct Dictionary {
   Grid bases;
   /// The source of each basis.
   std::vector<Index> owners;
-  /// KL only, or empty. Using a basis costs this share of its mass on top of the divergence, so
-  /// that it is passed over where another fits almost as well.
-  Eigen::ArrayXf surcharges;
+  /// KL only, or empty. With these lambda_k the cost is D(V | WH) + sum_kt lambda_k H_kt, so a
+  /// basis with a high one is passed over where another fits almost as well.
+  Eigen::ArrayXf l1_weights;
   /// The divergence and its settings.
   NmfOptions model;
   /// How much each source's share counts where dictionaries are averaged; empty is 1 for all.
-  Eigen::ArrayXf votes;
+  Eigen::ArrayXf ensemble_weights;
 
   /// Adds bases of one source.
-  void append(Grid spectra, Index owner, float surcharge = 0);
+  void append(Grid spectra, Index owner, float l1_weight = 0);
 
   /// Runs NMF on `magnitudes` from these bases, whose first `fixed` stay as they are, and from
   /// `activations`, or from even ones if that is empty.
   [[nodiscard]] Factors fit(const Grid& magnitudes, Index fixed, int iterations,
                             Grid activations = {}, const Progress& progress = {}) const;
-  /// KL only. Each leading basis becomes the mass that it explains in `magnitudes`, plus its column
-  /// of `originals` at a mass of its anchor times theirs. A basis in heavy use follows the room and
-  /// the microphone; one that is hardly used stays put.
-  void adapt(const Grid& originals, const Eigen::ArrayXf& anchors, const Grid& magnitudes,
+  /// KL only. The maximum a posteriori update of the leading bases, under a Dirichlet prior whose
+  /// mode is their column of `originals`, W0, and whose strength alpha_k is a share of V's sum:
+  ///
+  ///   w_k <- w_k * ((V / WH) H^T)_k + alpha_k (sum V) w0_k,  scaled to sum to 1
+  ///
+  /// A basis in heavy use follows the room and the microphone; one that is hardly used stays at W0.
+  void adapt(const Grid& originals, const Eigen::ArrayXf& prior_strengths, const Grid& magnitudes,
              const Grid& activations);
   /// How strongly each basis sounds in each frame. Frames do not affect one another.
   [[nodiscard]] Grid activations_in(const Grid& magnitudes) const;

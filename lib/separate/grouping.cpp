@@ -4,29 +4,44 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/tunable.h"
 #include "separate/clusters.h"
 
 namespace stemfill {
 namespace {
 
-// How much each trait counts against timbre. Each is a column for each component.
-constexpr float kTimingWeight = 0.5F;
-constexpr float kAbruptnessWeight = 2.5F;
-constexpr float kPlaceWeight = 12;
-constexpr float kNoTrait = 1e-30F;
+struct GroupingTuning {
+  /// The scale of each feature in k-means, where that of timbre is 1.
+  float timing_weight = tunable("separate.grouping.timing_weight", 0.5F, 0.05, 4);
+  float flux_weight = tunable("separate.grouping.flux_weight", 2.5F, 0.25, 10);
+  float panning_weight = tunable("separate.grouping.panning_weight", 12.0F, 1, 40);
+  /// The points of a spectral envelope for each factor of e in frequency, far above the corner.
+  double envelope_resolution = tunable("separate.grouping.envelope_resolution", 6.0, 2, 18);
+  /// Below this frequency, in Hz, the points are evenly spaced, as on the mel scale.
+  double envelope_corner = tunable("separate.grouping.envelope_corner", 200.0, 50, 1000);
+  /// An envelope's dynamic range, as a ratio of powers.
+  float envelope_range = tunable("separate.grouping.envelope_range", 1000.0F, 30, 1e5);
+  /// Of k-means.
+  int starts = tunable("separate.grouping.starts", 32, 4, 64);
+};
+const GroupingTuning kGrouping;
+
+constexpr float kNoFeature = 1e-30F;
 
 Grid unit_columns(const Grid& columns) {
-  return columns.rowwise() / (columns.square().colwise().sum() + kNoTrait).sqrt();
+  return columns.rowwise() / (columns.square().colwise().sum() + kNoFeature).sqrt();
 }
 
-// Each band's place on a scale like the mel scale: about 1 to the fourth of an octave, far up.
+// Each band's position on a scale like the mel scale.
 Eigen::ArrayXf pitch_scale(const Bands& bands) {
   return Eigen::ArrayXf::NullaryExpr(bands.count(), [&](Index band) {
-    return static_cast<float>(6 * std::log1p(bands.frequency(band) / 200));
+    return static_cast<float>(kGrouping.envelope_resolution *
+                              std::log1p(bands.frequency(band) / kGrouping.envelope_corner));
   });
 }
 
-// The top 30 dB of the spectral envelope (Spiertz and Gnann, 2009).
+// Each feature has a column for each component. Timbre is the log spectral envelope (Spiertz and
+// Gnann, 2009).
 Grid timbres(const Grid& bases, const Bands& bands) {
   const Eigen::ArrayXf scale = pitch_scale(bands);
   Grid envelopes = Grid::Zero(static_cast<Index>(scale.maxCoeff()) + 2, bases.cols());
@@ -37,8 +52,8 @@ Grid timbres(const Grid& bases, const Bands& bands) {
     envelopes.row(below) += (1 - above) * power;
     envelopes.row(below + 1) += above * power;
   }
-  envelopes.rowwise() /= (envelopes.colwise().maxCoeff() + kNoTrait).eval();
-  return unit_columns((1000 * envelopes).log1p());
+  envelopes.rowwise() /= (envelopes.colwise().maxCoeff() + kNoFeature).eval();
+  return unit_columns((kGrouping.envelope_range * envelopes).log1p());
 }
 
 Grid timings(const Grid& activations) {
@@ -46,12 +61,13 @@ Grid timings(const Grid& activations) {
   return unit_columns(loudness.rowwise() - loudness.colwise().mean());
 }
 
-// The change over half a window: near 0 for held notes and near 2 for clicks.
-Grid abruptness(const Grid& activations, double redundancy) {
+// sum_t |h_t+lag - h_t| / sum_t h_t, over half a window: near 0 for held notes and near 2 for
+// clicks.
+Grid flux(const Grid& activations, double redundancy) {
   const Index lag = std::min(std::lround(redundancy / 2), activations.cols() - 1);
   const Index pairs = activations.cols() - lag;
   const Grid changes = (activations.rightCols(pairs) - activations.leftCols(pairs)).abs();
-  return (changes.rowwise().sum() / (activations.rowwise().sum() + kNoTrait)).transpose();
+  return (changes.rowwise().sum() / (activations.rowwise().sum() + kNoFeature)).transpose();
 }
 
 // Each component's mass, with every cell counted by its weight.
@@ -61,12 +77,12 @@ Grid weighted_masses(const Factors& components, Grid weights) {
 }
 
 // How much of each channel's magnitude falls to a component.
-Grid places(const Factors& components, const Scene& scene, const Bands& bands) {
-  const Grid model = components.product() + kNoTrait;
-  Grid gains(scene.size(), components.bases.cols());
+Grid channel_gains(const Factors& components, const Spectrograms& spectra, const Bands& bands) {
+  const Grid model = components.product() + kNoFeature;
+  Grid gains(spectra.size(), components.bases.cols());
   for (Index channel = 0; channel < gains.rows(); ++channel) {
     gains.row(channel) =
-        weighted_masses(components, bands.magnitudes({&scene[channel], 1}) / model);
+        weighted_masses(components, bands.magnitudes({&spectra[channel], 1}) / model);
   }
   return unit_columns(gains);
 }
@@ -76,8 +92,8 @@ std::vector<Index> numbered_by_pitch(std::vector<Index> owners, const Grid& base
                                      Index sources) {
   const Eigen::ArrayXf scale = pitch_scale(bands);
   // A source with nothing in it comes last.
-  Eigen::ArrayXf pitch = Eigen::ArrayXf::Constant(sources, 1000 * kNoTrait);
-  Eigen::ArrayXf mass = Eigen::ArrayXf::Constant(sources, kNoTrait);
+  Eigen::ArrayXf pitch = Eigen::ArrayXf::Constant(sources, 1000 * kNoFeature);
+  Eigen::ArrayXf mass = Eigen::ArrayXf::Constant(sources, kNoFeature);
   for (Index k = 0; k < bases.cols(); ++k) {
     pitch[owners[k]] += masses[k] * (bases.col(k) * scale).sum();
     mass[owners[k]] += masses[k];
@@ -92,20 +108,20 @@ std::vector<Index> numbered_by_pitch(std::vector<Index> owners, const Grid& base
 
 }  // namespace
 
-std::vector<Index> group_components(const Factors& components, const Survey& survey,
+std::vector<Index> group_components(const Factors& components, const TrainingSet& training,
                                     const Bands& bands, Index sources, std::uint64_t seed) {
-  constexpr int kStarts = 32;
   const auto& [bases, activations] = components;
   const Eigen::ArrayXf masses = activations.rowwise().sum();
   std::vector<Index> owners(bases.cols());
   std::iota(owners.begin(), owners.end(), 0);
   if (bases.cols() > sources) {
     const Grid timbre = timbres(bases, bands);
-    Grid traits(timbre.rows() + activations.cols() + 1 + std::ssize(survey.scene), bases.cols());
-    traits << timbre, kTimingWeight * timings(activations),
-        kAbruptnessWeight * abruptness(activations, survey.redundancy),
-        kPlaceWeight * places(components, survey.scene, bands);
-    owners = cluster(traits, masses, sources, kStarts, seed);
+    Grid features(timbre.rows() + activations.cols() + 1 + std::ssize(training.spectra),
+                  bases.cols());
+    features << timbre, kGrouping.timing_weight * timings(activations),
+        kGrouping.flux_weight * flux(activations, training.redundancy),
+        kGrouping.panning_weight * channel_gains(components, training.spectra, bands);
+    owners = cluster(features, masses, sources, kGrouping.starts, seed);
   }
   return numbered_by_pitch(std::move(owners), bases, masses, bands, sources);
 }

@@ -8,12 +8,12 @@
 
 namespace stemfill {
 
-/// The source, below `sources`, of each component of a model of the survey's magnitudes.
+/// The source, below `sources`, of each component of a model of the training set's magnitudes.
 ///
 /// Components go together if they are alike in timbre, in when and how abruptly they sound, and in
-/// their place among the channels. Sources are numbered from the lowest in pitch, so that their
+/// their gains in the channels. Sources are numbered from the lowest in pitch, so that their
 /// order does not hang on the seed. Bases must sum to 1.
-std::vector<Index> group_components(const Factors& components, const Survey& survey,
+std::vector<Index> group_components(const Factors& components, const TrainingSet& training,
                                     const Bands& bands, Index sources, std::uint64_t seed);
 
 /// The same where a `guide` with one basis for each source has already told them apart: a component

@@ -4,20 +4,27 @@
 #include <bit>
 
 #include "core/memory.h"
+#include "core/tunable.h"
 #include "separate/atoms.h"
 #include "separate/blind.h"
 #include "separate/guided.h"
-#include "separate/scene_filter.h"
+#include "separate/separation_model.h"
 
 namespace stemfill {
 namespace {
+
+struct StftTuning {
+  /// The window is the power of two nearest to this many seconds.
+  double window = tunable("separate.stft.window", 0.07, 0.02, 0.25);
+};
+const StftTuning kSeparationStft;
 
 constexpr std::string_view kRestName = "rest";
 
 StftSettings separation_stft(int rate, const SeparationOptions& options) {
   if (options.binary) return thesis_stft(rate);
   // PSDTF learns a window's leakage and undoes it, so it gains from a narrow main lobe.
-  const Index size = window_size_near(0.07, rate);
+  const Index size = window_size_near(kSeparationStft.window, rate);
   return {
       .window = options.sources ? Window::kSqrtHann : Window::kHann, .size = size, .hop = size / 4};
 }
@@ -101,7 +108,7 @@ void Separation::check_memory() const {
   const Index rank =
       options_.sources ? blind_rank(options_) : guided_rank(std::ssize(examples_), options_);
   const auto needed = [&](std::optional<Index> band) {
-    return CovarianceFilter::bytes_needed(stft_.bins(), mixture_.shape().channels, band, rank);
+    return PsdtfFilter::bytes_needed(stft_.bins(), mixture_.shape().channels, band, rank);
   };
   if (needed(options_.band) <= available) return;
   auto band = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(stft_.bins())));
@@ -118,22 +125,22 @@ double Separation::learning_share() const {
   const PsdtfOptions psdtf = options_.psdtf();
   const bool by_psdtf = options_.asks_for_psdtf() && !psdtf.free_activations;
   const Index frames = stft_.frames(mixture_.shape().length);
-  const Index surveyed = std::min(frames, Survey::capacity(stft_, mixture_.shape().channels));
-  const double work = (by_psdtf ? psdtf.iterations : kNmfPasses) * static_cast<double>(surveyed);
+  const Index trained = std::min(frames, TrainingSet::capacity(stft_, mixture_.shape().channels));
+  const double work = (by_psdtf ? psdtf.iterations : kNmfPasses) * static_cast<double>(trained);
   return work / (work + static_cast<double>(frames));
 }
 
-SceneFilter Separation::learn(SeparationSummary& summary, const Progress& progress) const {
+SeparationModel Separation::learn(SeparationSummary& summary, const Progress& progress) const {
   const int rate = mixture_.shape().rate;
   const double nmf_end = !options_.asks_for_psdtf() ? 1 : options_.band ? 0.02 : 0.2;
   const Progress nmf = progress.part(0.01, nmf_end);
-  const Survey survey = survey_of(mixture_, stft_, progress.part(0, 0.01));
+  const TrainingSet training = training_set_of(mixture_, stft_, progress.part(0, 0.01));
   const Bands bands(stft_, rate);
   std::vector<Dictionary> dictionaries;
   if (options_.sources) {
-    dictionaries = learn_blind(survey, bands, options_, nmf);
+    dictionaries = learn_blind(training, bands, options_, nmf);
   } else {
-    const Grid magnitudes = bands.magnitudes(survey.scene);
+    const Grid magnitudes = bands.magnitudes(training.spectra);
     Guidance guidance{{}, names_.size() > examples_.size()};
     for (const AudioSources& examples : examples_) {
       guidance.examples.push_back(
@@ -142,7 +149,7 @@ SceneFilter Separation::learn(SeparationSummary& summary, const Progress& progre
     dictionaries = learn_guided(magnitudes, guidance, bands, options_, nmf);
   }
 
-  summary.is_silent = survey.is_silent;
+  summary.is_silent = training.is_silent;
   if (summary.is_silent) {
     summary.warnings.push_back(fmt::format("{} is silent, and so are its stems", mixture_.name()));
   }
@@ -154,13 +161,13 @@ SceneFilter Separation::learn(SeparationSummary& summary, const Progress& progre
       options_.asks_for_psdtf() || (!options_.method && summary.rank == options_.sources);
   summary.method = options_.method.value_or(by_psdtf ? Method::kPsdtf : Method::kKl);
 
-  SceneFilter filter(survey, bands, std::move(dictionaries), std::ssize(names_));
+  SeparationModel model(training, bands, std::move(dictionaries), std::ssize(names_));
   if (by_psdtf) {
     const double from = options_.asks_for_psdtf() ? nmf_end : 0.4;
-    filter.learn_covariances(survey, options_, progress.part(from, 1));
+    model.learn_psdtf(training, options_, progress.part(from, 1));
   }
-  summary.band = filter.band();
-  return filter;
+  summary.band = model.band();
+  return model;
 }
 
 SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progress) const {
@@ -168,13 +175,13 @@ SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progr
     throw UsageError("there are {} stems to write, but {} sinks", names_.size(), stems.size());
   }
   SeparationSummary summary;
-  const SceneFilter filter = learn(summary, progress.part(0, learning_share()));
+  const SeparationModel model = learn(summary, progress.part(0, learning_share()));
 
   const AudioShape& shape = mixture_.shape();
   const BlockPlan plan{shape, seamless_blocks(shape.length, block_frames(), stft_), block_bytes()};
   const auto split = [&](Index index, const Progress& own) -> BlockResult {
-    const Passage passage(mixture_, stft_, plan.blocks[index].read, filter.levelling());
-    return {filter.stems_of(passage, options_.binary, own)};
+    const AnalysedBlock block(mixture_, stft_, plan.blocks[index].read, model.normalisation());
+    return {model.stems_of(block, options_.binary, own)};
   };
   run_blocks(plan, split, stems, progress.part(learning_share(), 1));
   return summary;

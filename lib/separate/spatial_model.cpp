@@ -20,7 +20,7 @@ struct SpatialTuning {
 const SpatialTuning kSpatial;
 
 // Calls `use(frame, filter)` with the posterior of each of `frames`.
-void for_each_posterior(const Scene& mixture, const std::vector<Grid>& masks,
+void for_each_posterior(const Spectrograms& mixture, const std::vector<Grid>& masks,
                         const std::vector<SpatialCovariance>& covariances, Interval frames,
                         const auto& use) {
   WienerFilter filter({.bins = mixture[0].rows(), .channels = 2, .sources = std::ssize(masks)},
@@ -39,7 +39,7 @@ void for_each_posterior(const Scene& mixture, const std::vector<Grid>& masks,
 
 // R_j is estimated from sum_t m_jt^2 c_jt c_jt^H, with c_j the Wiener estimate under the last R and
 // m_j the mask. The weight favours the frames in which the source is alone.
-std::vector<SpatialCovariance> fit_spatial_covariances(const Scene& mixture,
+std::vector<SpatialCovariance> fit_spatial_covariances(const Spectrograms& mixture,
                                                        const std::vector<Grid>& masks,
                                                        double bin_spacing) {
   constexpr Index kRuns = 8;
@@ -69,11 +69,12 @@ std::vector<SpatialCovariance> fit_spatial_covariances(const Scene& mixture,
   return covariances;
 }
 
-std::vector<Scene> wiener_estimates(const Scene& mixture, const std::vector<Grid>& masks,
-                                    const std::vector<SpatialCovariance>& covariances) {
+std::vector<Spectrograms> wiener_estimates(const Spectrograms& mixture,
+                                           const std::vector<Grid>& masks,
+                                           const std::vector<SpatialCovariance>& covariances) {
   constexpr Index kFramesPerRun = 32;
-  std::vector<Scene> parts(masks.size(), Scene(2));
-  for (Scene& part : parts) {
+  std::vector<Spectrograms> parts(masks.size(), Spectrograms(2));
+  for (Spectrograms& part : parts) {
     for (Spectrogram& channel : part) channel.resizeLike(mixture[0]);
   }
   const auto store = [&](Index frame, const WienerFilter& filter) {

@@ -5,19 +5,20 @@
 
 #include <vector>
 
-#include "separate/scene.h"
+#include "separate/training_set.h"
 #include "spatial/covariance.h"
 
 namespace stemfill {
 
 /// Each source's spatial covariance in a stereo `mixture`, whose bins are `bin_spacing` Hz apart.
 /// `masks` give each source's share of the power.
-std::vector<SpatialCovariance> fit_spatial_covariances(const Scene& mixture,
+std::vector<SpatialCovariance> fit_spatial_covariances(const Spectrograms& mixture,
                                                        const std::vector<Grid>& masks,
                                                        double bin_spacing);
 
 /// Each source's part of a stereo `mixture`, by the multichannel Wiener filter.
-std::vector<Scene> wiener_estimates(const Scene& mixture, const std::vector<Grid>& masks,
-                                    const std::vector<SpatialCovariance>& covariances);
+std::vector<Spectrograms> wiener_estimates(const Spectrograms& mixture,
+                                           const std::vector<Grid>& masks,
+                                           const std::vector<SpatialCovariance>& covariances);
 
 }  // namespace stemfill

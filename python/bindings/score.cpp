@@ -34,7 +34,7 @@ nb::dict fields_of(const ScoreSummary& summary) {
     window_estimates.append(stem.estimate.window_indices);
   }
   nb::list starts;
-  for (const Span& window : summary.windows) starts.append(window.start);
+  for (const Interval& window : summary.windows) starts.append(window.start);
 
   nb::dict fields;
   fields["variant"] = name_of(kScoreVariantNames, summary.variant);

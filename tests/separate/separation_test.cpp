@@ -286,12 +286,12 @@ TEST_CASE("the stereo filter cancels what a mask cannot, on every vector target"
   masks[0].leftCols(30) = 0.999F;
   masks[0].rightCols(30) = 0.001F;
   masks[1] = 1 - masks[0];
-  const Scene scene{first + second * 0.3F, first * Complex(0.2F, 0.4F) + second};
+  const Spectrograms mixture{first + second * 0.3F, first * Complex(0.2F, 0.4F) + second};
   on_every_vector_target([&] {
-    const std::vector<Scene> parts =
-        wiener_estimates(scene, masks, fit_spatial_covariances(scene, masks, 100));
+    const std::vector<Spectrograms> parts =
+        wiener_estimates(mixture, masks, fit_spatial_covariances(mixture, masks, 100));
     CHECK((parts[0][0] - first).abs2().sum() < 0.01 * first.abs2().sum());
-    CHECK((parts[0][1] + parts[1][1] - scene[1]).abs().maxCoeff() < 1e-3);
+    CHECK((parts[0][1] + parts[1][1] - mixture[1]).abs().maxCoeff() < 1e-3);
   });
 }
 

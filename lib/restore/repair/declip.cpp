@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "core/tunable.h"
 #include "restore/repair/declip_kernel.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
@@ -12,23 +13,6 @@ namespace stemfill {
 namespace {
 
 constexpr float kUnbounded = std::numeric_limits<float>::max();
-/// The windows to choose from are the powers of two near this and its next few doublings.
-constexpr double kShortestWindow = 0.046;
-constexpr int kWindowChoices = 4;
-/// Distortion blurs what a long window would resolve, so it wins even if slightly less sparse.
-constexpr double kLongerWindowAllowance = 1.04;
-/// Good sound that is looked at on either side of the clipping.
-constexpr double kSurroundSeconds = 0.2;
-constexpr Index kRank = 32;
-constexpr Index kFramesPerBasis = 3;
-/// Of NMF, in the first round and in each later one, which need only keep up with the waveform.
-constexpr int kFirstIterations = 8;
-constexpr int kLaterIterations = 2;
-/// Between Nesterov's method (1 and 1) and Polyak's heavy ball (no lead), whose long stride halves
-/// the steps; a little lead damps its ringing. Stable while stride * (1 + 2 * lead * momentum) is
-/// below 2 * (1 + momentum).
-constexpr float kStride = 2.8F;
-constexpr float kLead = 0.12F;
 
 /// What is known of each sample, on a scale where the peak is 1.
 struct Bounds {
@@ -39,7 +23,7 @@ struct Bounds {
 
 /// How the threshold falls. Thresholds are in dB relative to the strongest bin.
 struct Schedule {
-  double share;  ///< of the samples that are unknown, in the worst tenth of a second
+  double share;  ///< of the samples that are unknown
   double first_threshold;
   double last_threshold;
   int rounds;  ///< each with a new model
@@ -47,39 +31,84 @@ struct Schedule {
   float momentum;
 };
 
-/// The more is missing, the higher the distortion starts and the slower the iteration settles.
-constexpr std::array<Schedule, 3> kSchedules{{{0.02, -43, -94, 12, 2, 0.72F},
-                                              {0.5, -23, -96, 20, 6, 0.91F},
-                                              {0.75, -20, -98, 30, 9, 0.94F}}};
+/// `schedule`, with each of its settings tunable as repair.declip.NAME_SETTING.
+Schedule tunable_schedule(std::string_view name, Schedule schedule) {
+  const auto tune = [&](std::string_view setting, auto& value, double low, double high) {
+    value = tunable(fmt::format("repair.declip.{}_{}", name, setting), value, low, high);
+  };
+  tune("first_threshold", schedule.first_threshold, -60, -10);
+  tune("last_threshold", schedule.last_threshold, -120, -70);
+  tune("rounds", schedule.rounds, 4, 50);
+  tune("steps", schedule.steps, 1, 16);
+  tune("momentum", schedule.momentum, 0.5, 0.97);
+  return schedule;
+}
 
-/// Sound that is sparsest in a short window, such as speech, settles in fewer rounds.
-constexpr double kShortWindow = 0.07;  // seconds
-constexpr double kShortWindowRounds = 0.7;
+struct DeclipTuning {
+  /// A passage's schedule is interpolated between these. The more is missing, the higher the
+  /// distortion starts and the slower the iteration converges.
+  std::array<Schedule, 3> schedules{tunable_schedule("light", {0.02, -43, -94, 12, 2, 0.72F}),
+                                    tunable_schedule("medium", {0.5, -23, -96, 20, 6, 0.91F}),
+                                    tunable_schedule("heavy", {0.75, -20, -98, 30, 9, 0.94F})};
+  /// The share of unknown samples is that of the worst stretch of this length.
+  double share_seconds = tunable("repair.declip.share_seconds", 0.1, 0.02, 0.5);
+  /// eta and gamma. Nesterov's method has 1 and 1. Polyak's heavy ball has gamma = 0 and allows a
+  /// long step, which halves their number; a small gamma damps its ringing. The iteration is stable
+  /// while eta (1 + 2 gamma beta) < 2 (1 + beta).
+  float step_size = tunable("repair.declip.step_size", 2.8F, 1, 3.2);
+  float look_ahead = tunable("repair.declip.look_ahead", 0.12F, 0.02, 0.5);
+  /// The seconds of good sound that are used on each side of the clipping.
+  double context = tunable("repair.declip.context", 0.2, 0.05, 0.5);
+
+  /// The windows to choose from are the power of two near this many seconds, and its doublings.
+  double shortest_window = tunable("repair.declip.shortest_window", 0.046, 0.012, 0.1);
+  int window_choices = tunable("repair.declip.window_choices", 4, 1, 5);
+  /// A longer window wins up to this ratio of L1 norms, since distortion blurs what it resolves.
+  double longer_window_allowance =
+      tunable("repair.declip.longer_window_allowance", 1.04, 0.95, 1.15);
+  /// Sound whose window is below this many seconds, such as speech, gets this share of the rounds.
+  double short_window = tunable("repair.declip.short_window", 0.07, 0.03, 0.2);
+  double short_window_rounds = tunable("repair.declip.short_window_rounds", 0.7, 0.3, 1);
+
+  /// Of NMF, but at most one basis for so many frames.
+  Index rank = tunable("repair.declip.rank", Index{32}, 4, 64);
+  Index frames_per_basis = tunable("repair.declip.frames_per_basis", Index{3}, 1, 10);
+  /// Of NMF, in the first round and in each later one.
+  int first_iterations = tunable("repair.declip.first_iterations", 8, 2, 30);
+  int later_iterations = tunable("repair.declip.later_iterations", 2, 1, 8);
+  /// Distortion is brighter than most sound, so the threshold follows (f + corner)^tilt, f in Hz.
+  float tilt = tunable("repair.declip.tilt", 0.25F, 0, 1);
+  float tilt_corner = tunable("repair.declip.tilt_corner", 300.0F, 30, 3000);
+  /// Quiet frames have less distortion, so the threshold follows a frame's energy to this power.
+  float energy_exponent = tunable("repair.declip.energy_exponent", 0.3F, 0, 1);
+};
+const DeclipTuning kDeclip;
 
 Schedule schedule_for(const Bounds& bounds, Index window, int rate) {
   const Index length = bounds.lower.size();
-  const Index stride = std::clamp<Index>(samples_in(0.1, rate), 1, length);
+  const Index stride = std::clamp<Index>(samples_in(kDeclip.share_seconds, rate), 1, length);
   Index most = 0;
   for (Index start = 0; start + stride <= length; start += stride) {
     const Interval part{start, start + stride};
     most = std::max(most, (part.of(bounds.lower) < part.of(bounds.upper)).count());
   }
   const double share = static_cast<double>(most) / static_cast<double>(stride);
-  const bool is_heavy = share > kSchedules[1].share;
-  const Schedule& lighter = kSchedules[is_heavy ? 1 : 0];
-  const Schedule& heavier = kSchedules[is_heavy ? 2 : 1];
+  const bool is_heavy = share > kDeclip.schedules[1].share;
+  const Schedule& lighter = kDeclip.schedules[is_heavy ? 1 : 0];
+  const Schedule& heavier = kDeclip.schedules[is_heavy ? 2 : 1];
   const double severity = std::clamp(
       std::log(share / lighter.share) / std::log(heavier.share / lighter.share), 0.0, 1.0);
   const auto between = [&](auto field) {
     return std::lerp(static_cast<double>(lighter.*field), static_cast<double>(heavier.*field),
                      severity);
   };
-  const double effort = window < samples_in(kShortWindow, rate) ? kShortWindowRounds : 1;
+  const double effort =
+      window < samples_in(kDeclip.short_window, rate) ? kDeclip.short_window_rounds : 1;
   const auto rounds = static_cast<int>(std::lround(effort * between(&Schedule::rounds)));
   return {share,
           between(&Schedule::first_threshold),
           between(&Schedule::last_threshold),
-          std::max(rounds, kSchedules.front().rounds),
+          std::max(rounds, kDeclip.schedules.front().rounds),
           static_cast<int>(std::lround(between(&Schedule::steps))),
           static_cast<float>(between(&Schedule::momentum))};
 }
@@ -121,13 +150,13 @@ class Magnitudes {
 Stft sparsest_stft(const Signal& signal, int rate) {
   Index best = 0;
   double least = std::numeric_limits<double>::infinity();
-  for (int doublings = 0; doublings < kWindowChoices; ++doublings) {
-    const Index size = window_size_near(kShortestWindow * (1 << doublings), rate);
+  for (int doublings = 0; doublings < kDeclip.window_choices; ++doublings) {
+    const Index size = window_size_near(kDeclip.shortest_window * (1 << doublings), rate);
     Magnitudes magnitudes({{Window::kHann, size, size / 2}, signal.size()});
     magnitudes.measure(signal);
     // The L1 norm, on a scale where every size has the same L2 norm.
     const double spread = magnitudes.values().sum() / std::sqrt(size);
-    if (spread >= kLongerWindowAllowance * least) break;
+    if (spread >= kDeclip.longer_window_allowance * least) break;
     least = spread;
     best = size;
   }
@@ -140,12 +169,10 @@ class Shrinkage {
   Shrinkage(const Bounds& bounds, const Stft& stft, int rate)
       : magnitudes_(stft.only_over(bounds.lower < bounds.upper)),
         scale_(magnitudes_.stft().coverage().inverse()) {
-    // Distortion is brighter than most sound, so the threshold rises by 0.75 dB an octave.
-    constexpr float kFlatBelow = 300;  // Hz
-    constexpr float kPivot = 1000;
+    constexpr float kPivot = 1000;  // Hz, where the tilt is about 1
     const Signal hertz =
         Signal::LinSpaced(magnitudes_.stft().bins(), 0, static_cast<float>(rate) / 2);
-    tilt_ = ((hertz + kFlatBelow) / kPivot).sqrt().sqrt();
+    tilt_ = ((hertz + kDeclip.tilt_corner) / kPivot).pow(kDeclip.tilt);
     magnitudes_.measure(bounds.observed);
     strongest_ = magnitudes_.values().maxCoeff();
   }
@@ -154,17 +181,16 @@ class Shrinkage {
   void fit() {
     const Grid& values = magnitudes_.values();
     NmfOptions options;
-    options.rank = static_cast<int>(std::clamp<Index>(values.cols() / kFramesPerBasis, 1, kRank));
-    options.iterations = model_.size() == 0 ? kFirstIterations : kLaterIterations;
+    options.rank = static_cast<int>(
+        std::clamp<Index>(values.cols() / kDeclip.frames_per_basis, 1, kDeclip.rank));
+    options.iterations = model_.size() == 0 ? kDeclip.first_iterations : kDeclip.later_iterations;
     options.keep_history = false;
     factors_ = factorize(values, {}, options, factors_).factors;
     model_ = factors_.product();
 
-    // Quiet frames have less distortion, too.
     constexpr float kQuietest = 1e-6F;
-    constexpr float kReliefExponent = 0.3F;
     const Signal& energies = magnitudes_.energies();
-    relief_ = (energies / energies.maxCoeff()).max(kQuietest).pow(kReliefExponent);
+    frame_scales_ = (energies / energies.maxCoeff()).max(kQuietest).pow(kDeclip.energy_exponent);
   }
 
   /// The denoised `signal`, still to be multiplied by scale(). If it `measures`, the magnitudes
@@ -175,7 +201,7 @@ class Shrinkage {
     return magnitudes_.stft().modify(signal, [&](Index frame, Stft::Bins bins) {
       if (measures) magnitudes_.record(frame, bins);
       const Index n = magnitudes_.column(frame);
-      shrink(&magnitudes_.values()(0, n), &model_(0, n), tilt_.data(), threshold * relief_[n],
+      shrink(&magnitudes_.values()(0, n), &model_(0, n), tilt_.data(), threshold * frame_scales_[n],
              bins.size(), bins.data());
     });
   }
@@ -189,7 +215,7 @@ class Shrinkage {
   double strongest_ = 0;
   Factors factors_;
   Grid model_;
-  Signal relief_;  ///< of each frame's threshold
+  Signal frame_scales_;  ///< of each frame's threshold
 };
 
 Signal restore_within(const Bounds& bounds, int rate, const Progress& progress) {
@@ -209,7 +235,7 @@ Signal restore_within(const Bounds& bounds, int rate, const Progress& progress) 
       parallel_chunks(filtered.size(), kSamplesPerTask, [&](Index first, Index count) {
         project({&filtered[first], &shrinkage.scale()[first], &bounds.lower[first],
                  &bounds.upper[first], &estimate[first], &ahead[first]},
-                count, {kStride, schedule.momentum, kLead});
+                count, {kDeclip.step_size, schedule.momentum, kDeclip.look_ahead});
       });
     }
     progress(round + 1, schedule.rounds);
@@ -256,9 +282,9 @@ void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, cons
             Interval limits, int rate, const Progress& progress) {
   Intervals ranges;
   for (const ClippedPassage& passage : passages) {
-    const Index surround = samples_in(kSurroundSeconds, rate);
+    const Index context = samples_in(kDeclip.context, rate);
     if (passage.span.overlaps(limits))
-      ranges.push_back(passage.span.widened(surround).within(limits));
+      ranges.push_back(passage.span.widened(context).within(limits));
   }
   ranges = merged(std::move(ranges));
   parallel_for(std::ssize(ranges), [&](Index n) {

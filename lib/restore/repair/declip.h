@@ -9,10 +9,14 @@ namespace stemfill {
 /// The sorted, disjoint `gaps` are unknown. No other sample is changed, and none outside `limits`
 /// is looked at.
 ///
-/// The waveform is in turn denoised in the STFT domain and put back within what is known of it,
-/// while the noise threshold falls (social sparsity; Siedenburg, Kowalski and Doerfler 2014). A
-/// bin's power is judged together with an NMF model of the passage, which notes that recur or last
-/// fit and distortion does not.
+/// It is social sparsity (Siedenburg, Kowalski and Doerfler, 2014) by projected heavy-ball steps:
+///
+///   x' = clamp(x + beta dx + eta (D(y) - y)),  y' = x' + gamma beta (x' - x)
+///
+/// where dx is the last step and clamp() keeps each sample within what is known of it. D scales
+/// each bin of the STFT by 1 - t / sqrt((|Y| WH)^2 + t^2), and the threshold t falls from step to
+/// step. WH, an NMF of the magnitudes, takes the place of the paper's neighbourhood: notes that
+/// recur or last fit it, and distortion does not.
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
             Interval limits, int rate, const Progress& progress = {});
 

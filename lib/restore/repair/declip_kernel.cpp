@@ -33,19 +33,21 @@ void shrink_lanes(const float* magnitudes, const float* model, const float* tilt
   });
 }
 
-void project_lanes(const ProjectionArrays& arrays, std::ptrdiff_t count, Pace pace) {
+void project_lanes(const ProjectionArrays& arrays, std::ptrdiff_t count, HeavyBall ball) {
   for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
     const auto estimate = hn::LoadU(tag, arrays.estimate + n);
     const auto ahead = hn::LoadU(tag, arrays.ahead + n);
-    const auto pull =
+    const auto descent =
         hn::MulSub(hn::LoadU(tag, arrays.filtered + n), hn::LoadU(tag, arrays.scale + n), ahead);
-    const auto coasted = hn::MulAdd(hn::Set(tag, 1 / pace.lead), ahead - estimate, estimate);
-    const auto wanted = hn::MulAdd(hn::Set(tag, pace.stride), pull, coasted);
+    const auto with_momentum =
+        hn::MulAdd(hn::Set(tag, 1 / ball.look_ahead), ahead - estimate, estimate);
+    const auto wanted = hn::MulAdd(hn::Set(tag, ball.step_size), descent, with_momentum);
     const auto allowed = hn::Min(hn::Max(wanted, hn::LoadU(tag, arrays.lower + n)),
                                  hn::LoadU(tag, arrays.upper + n));
     hn::StoreU(allowed, tag, arrays.estimate + n);
-    hn::StoreU(hn::MulAdd(hn::Set(tag, pace.lead * pace.momentum), allowed - estimate, allowed),
-               tag, arrays.ahead + n);
+    hn::StoreU(
+        hn::MulAdd(hn::Set(tag, ball.look_ahead * ball.momentum), allowed - estimate, allowed), tag,
+        arrays.ahead + n);
   });
 }
 
@@ -68,8 +70,8 @@ void shrink(const float* magnitudes, const float* model, const float* tilt, floa
   HWY_DYNAMIC_DISPATCH(shrink_lanes)(magnitudes, model, tilt, threshold, count, bins);
 }
 
-void project(const ProjectionArrays& arrays, std::ptrdiff_t count, Pace pace) {
-  HWY_DYNAMIC_DISPATCH(project_lanes)(arrays, count, pace);
+void project(const ProjectionArrays& arrays, std::ptrdiff_t count, HeavyBall ball) {
+  HWY_DYNAMIC_DISPATCH(project_lanes)(arrays, count, ball);
 }
 
 }  // namespace stemfill

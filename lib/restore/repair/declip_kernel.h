@@ -25,14 +25,14 @@ struct ProjectionArrays {
   float* ahead;
 };
 
-struct Pace {
-  float stride;
+struct HeavyBall {
+  float step_size;
   float momentum;
-  float lead;  ///< the share of the momentum by which `ahead` is ahead; above 0
+  float look_ahead;  ///< the share of the momentum by which `ahead` is ahead; above 0
 };
 
-/// Moves `estimate` by momentum * its last change + stride * (filtered * scale - ahead), and clamps
-/// it between lower and upper. Then ahead = estimate + lead * momentum * this change.
-void project(const ProjectionArrays& arrays, std::ptrdiff_t count, Pace pace);
+/// Moves `estimate` by momentum * its last change + step_size * (filtered * scale - ahead), and
+/// clamps it between lower and upper. Then ahead = estimate + look_ahead * momentum * this change.
+void project(const ProjectionArrays& arrays, std::ptrdiff_t count, HeavyBall ball);
 
 }  // namespace stemfill

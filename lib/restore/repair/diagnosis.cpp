@@ -1,4 +1,4 @@
-#include "restore/repair/survey.h"
+#include "restore/repair/detection.h"
 #include "stemfill/restore/repair/repair.h"
 
 namespace stemfill {
@@ -125,7 +125,7 @@ Diagnosis diagnose(const AudioSource& source, const RepairOptions& options,
   std::ranges::copy_if(marked, std::back_inserter(diagnosis.faults), is_discarded);
 
   const Search search = options.find.value_or(options.regions ? Search::kNone : Search::kAll);
-  choose_findings(survey_damage(source, progress), marked, search, source.shape().channels,
+  choose_findings(detect_damage(source, progress), marked, search, source.shape().channels,
                   diagnosis);
   flag_long_faults(source.shape(), diagnosis);
   std::ranges::stable_sort(diagnosis.faults, {},

@@ -4,10 +4,8 @@
 
 namespace stemfill {
 
-/// A longer flat is a pause.
+/// In seconds. A longer flat is a pause.
 constexpr double kLongestDropout = 0.15;
-/// Even the deepest bass stays clipped for no longer, so a longer flat on a rail is a held value.
-constexpr double kLongestPlateau = 0.04;
 
 /// The samples of an excerpt that were replaced by zeros or by a held value, in order.
 ///

@@ -5,9 +5,7 @@
 namespace stemfill {
 
 double bits_per_sample(double distance, double step) {
-  // A quantised crest falls by up to this many steps within two samples of its flat top.
-  constexpr double kNaturalSteps = 4;
-  return std::log2(std::max(distance / (kNaturalSteps * step), 1.0));
+  return std::log2(std::max(distance / (kFlats.natural_steps * step), 1.0));
 }
 
 double rounding_error(const WaveformView& samples) {

@@ -1,19 +1,26 @@
 #pragma once
 
 // Clipping and dropouts both leave a flat: a run of equal samples. So does quantisation, wherever a
-// waveform moves by less than one step. A flat is therefore weighed in bits of surprise: if the
-// waveform beside it moves by 2^b steps, each further equal sample is worth about b bits.
+// waveform moves by less than one step. A flat is therefore scored by its surprisal, -log2 of its
+// chance: if the waveform beside it moves by 2^b steps, each further equal sample is worth about b
+// bits.
 
+#include "core/tunable.h"
 #include "stemfill/core/interval.h"
 
 namespace stemfill {
 
-/// Quantisation never makes a flat this long without leaving shorter ones beside it. The rule
-/// matters for test tones, which repeat exactly and so seem to have only a few coarse steps.
-constexpr Index kLongFlat = 12;
+struct FlatTuning {
+  /// Quantisation never makes a flat of this many samples without leaving shorter ones beside it.
+  /// That matters for test tones, which repeat exactly and so seem to have only a few coarse steps.
+  Index long_flat = tunable("repair.flats.long_flat", Index{12}, 6, 32);
+  /// A quantised crest falls by up to this many steps within two samples of its flat top.
+  double natural_steps = tunable("repair.flats.natural_steps", 4.0, 2, 10);
+};
+inline const FlatTuning kFlats;
 
-/// The bits for each sample of a flat, if the waveform beside it moves by `distance` and values
-/// within `step` of each other pass for equal.
+/// The bits for each sample of a flat, log2(distance / (natural_steps * step)) or 0, if the
+/// waveform beside it moves by `distance` and values within `step` of each other count as equal.
 double bits_per_sample(double distance, double step);
 
 /// Values this close are one value, rounded in two ways, as in a float mix of integer tracks.

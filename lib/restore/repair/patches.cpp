@@ -1,5 +1,6 @@
 #include "restore/repair/patches.h"
 
+#include "core/tunable.h"
 #include "restore/repair/bands.h"
 #include "restore/repair/declip.h"
 #include "restore/repair/gaps.h"
@@ -7,14 +8,17 @@
 namespace stemfill {
 namespace {
 
-/// The sound beside a fault that its repair draws on.
-constexpr double kContextSeconds = 0.3;
-/// An excerpt must hold the whole of any gap that reaches into its patch, and that gap's context.
-constexpr double kMarginSeconds = kLongestRebuilt + kContextSeconds;
-/// Longer patches spend less on margins and give NMF more to learn from, but take more memory.
-constexpr double kPatchSeconds = 8;
+struct PatchTuning {
+  /// The seconds of sound beside a fault that its repair draws on.
+  double context = tunable("repair.patches.context", 0.3, 0.1, 1);
+  /// In seconds. Longer patches spend less on margins and give NMF more to learn from.
+  double longest = tunable("repair.patches.longest", 8.0, 2, 12);
+  /// The cross-fade between patches, in seconds.
+  double fade = tunable("repair.patches.fade", 0.02, 0.002, 0.1);
+};
+const PatchTuning kPatches;
+
 constexpr Index kMostPatchSamples = 1 << 19;
-constexpr double kCrossfadeSeconds = 0.02;
 
 Waveform read_channel(const AudioSource& source, Index channel, Interval range) {
   constexpr Index kBlock = 1 << 14;  // all channels are read together
@@ -53,10 +57,11 @@ struct Treatments {
 
 void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
                   std::vector<Patch>& patches) {
-  const Index margin = samples_in(kMarginSeconds, shape.rate) + 1;
+  // An excerpt must hold the whole of any gap that reaches into its patch, and that gap's context.
+  const Index margin = samples_in(kLongestRebuilt + kPatches.context, shape.rate) + 1;
   const Index longest =
-      std::clamp<Index>(samples_in(kPatchSeconds, shape.rate), 1, kMostPatchSamples);
-  const Index crossfade = samples_in(kCrossfadeSeconds, shape.rate);
+      std::clamp<Index>(samples_in(kPatches.longest, shape.rate), 1, kMostPatchSamples);
+  const Index crossfade = samples_in(kPatches.fade, shape.rate);
   const auto reach_of = [&](const Fault& fault) {
     const Index spread = fault.band ? std::max(samples_in(kBandSpread, shape.rate), Index{16}) : 0;
     return fault.span.widened(spread).within({0, shape.length});
@@ -97,7 +102,7 @@ Waveform Patch::mended(const AudioSource& source, const Progress& progress) cons
 
   for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
   // Declipping is dear, so the outer margin goes without.
-  const Interval near = block.kept.widened(samples_in(kContextSeconds, rate)).within(excerpt);
+  const Interval near = block.kept.widened(samples_in(kPatches.context, rate)).within(excerpt);
   declip(sound, todo.clipping, todo.gaps, near.shifted(-excerpt.start), rate,
          progress.part(0, 0.8));
   if (!todo.long_boxes.empty()) erase_boxes(todo.long_boxes, rate, sound, progress.part(0.8, 0.9));

@@ -1,10 +1,19 @@
 #include "restore/repair/prediction.h"
 
 #include "core/random.h"
+#include "core/tunable.h"
 #include "restore/repair/lattice_kernel.h"
 
 namespace stemfill {
 namespace {
+
+struct PredictionTuning {
+  /// The width of the uniform noise that is added before a fit, relative to the peak. It bounds the
+  /// model's dynamic range, which pure tones would make infinite. It also lets the lattice, which
+  /// corrects its own rounding errors, run in single precision.
+  double noise = tunable("repair.prediction.noise", 1e-5, 1e-6, 1e-3);
+};
+const PredictionTuning kPrediction;
 
 /// A predictor that grows by one order at a time. Its mirror image is kept beside it, growing to
 /// the left, so that every loop runs forward.
@@ -32,11 +41,10 @@ class GrowingPredictor {
 
 }  // namespace
 
+// Burg's recursion on the forward and backward errors f and b, with weights w: at each order,
+// k = -2 sum w f b / sum w (f^2 + b^2), and then f <- f + k b and b <- b + k f.
 Waveform fit_predictor(const Waveform& samples, const Intervals& segments, Index order,
                        Interval focus, Index reach) {
-  // Noise at -100 dB bounds the model's dynamic range, which pure tones would make infinite. It
-  // also lets the lattice, which corrects its own rounding errors, run in single precision.
-  constexpr double kNoise = 1e-5;
   const Interval range = segments.front().joined(segments.back());
   double peak = 0;
   for (const Interval& segment : segments) {
@@ -51,8 +59,8 @@ Waveform fit_predictor(const Waveform& samples, const Intervals& segments, Index
         static_cast<double>(reach + 1);
     const double taper = 1 - distance * distance;
     weights[n - range.start] = static_cast<float>(taper * taper);
-    forward[n - range.start] =
-        static_cast<float>((peak > 0 ? samples[n] / peak : 0) + kNoise * (random.uniform() - 0.5));
+    forward[n - range.start] = static_cast<float>((peak > 0 ? samples[n] / peak : 0) +
+                                                  kPrediction.noise * (random.uniform() - 0.5));
   }
   Signal backward = forward;
 

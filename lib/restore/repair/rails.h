@@ -1,14 +1,14 @@
 #pragma once
 
-// Finds the levels at which a channel clipped. Each short block is searched at its own peaks, so a
-// rail may lie at any level, and may move when the gain does.
+// Finds the rails, the levels at which a channel clipped. Each short block is searched at its own
+// peaks, so a rail may lie at any level, and may move when the gain does.
 
 #include "restore/repair/scan_kernel.h"
 #include "stemfill/restore/repair/fault.h"
 
 namespace stemfill {
 
-/// The highest or lowest sample of a block, and the case for its being a rail.
+/// The highest or lowest sample of a block, and the evidence, in bits, that it is a clipping level.
 struct BlockPeak {
   double level = 0;
   /// How far the samples of a plateau scatter; 0 without dither.
@@ -20,9 +20,9 @@ struct BlockPeak {
   [[nodiscard]] Rail rail() const { return {level - scatter, level + scatter}; }
 };
 
-/// Weighs the upper (`sign` 1) or lower (-1) peak of `block`. A plateau counts if the waveform
+/// Scores the upper (`sign` 1) or lower (-1) peak of `block`. A plateau counts if the waveform
 /// meets it at a corner on both sides. Square and trapezoid waves do not count.
-BlockPeak weigh_peak(const WaveformView& block, const Extremes& extremes, double sign);
+BlockPeak score_peak(const WaveformView& block, const Extremes& extremes, double sign);
 
 /// The rails that `peaks` prove, alone or together: sorted, and disjoint.
 std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks);

@@ -30,7 +30,7 @@ TEST_CASE("a spectrogram shows a tone at its time, pitch and level") {
 }
 
 TEST_CASE("regions mark the pixels that they touch, however short or far outside") {
-  const report::Raster raster{{1000, 1000}, kPageRate, 256, 10, 10};
+  const report::Raster raster{{1000, 2000}, kPageRate, 256, 10, 10};
   const report::Marks marks =
       raster.cover({{0.3125, 0.3126}, {0.46, 9, "", FrequencyBand{1500, 9000}}, {0, 0.2}, {1, 2}});
   CHECK(marks.col(2).all());
@@ -45,7 +45,7 @@ TEST_CASE("the part of a long sound that is played is centred on its change") {
   const MemorySource first(before, kPageRate);
   const MemorySource second(after, kPageRate);
   const report::Section section{"x", {{"a", all_of(first)}, {"b", all_of(second)}}};
-  const Span span = report::Levels(section, kPageRate, {}).most_telling(10 * kPageRate);
+  const Interval span = report::Levels(section, kPageRate, {}).most_telling(10 * kPageRate);
   CHECK(std::abs(span.start - 65 * kPageRate) < kPageRate);
 }
 

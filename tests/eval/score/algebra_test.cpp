@@ -12,10 +12,10 @@ namespace {
 Signals excerpts_of(const Stems& references, const Stems& estimates) {
   Signals signals;
   for (const AudioSource* source : references.sources()) {
-    signals.references.emplace_back(AudioSources{source}, Span{0, source->shape().length});
+    signals.references.emplace_back(AudioSources{source}, Interval{0, source->shape().length});
   }
   for (const AudioSource* source : estimates.sources()) {
-    signals.estimates.emplace_back(AudioSources{source}, Span{0, source->shape().length});
+    signals.estimates.emplace_back(AudioSources{source}, Interval{0, source->shape().length});
   }
   return signals;
 }

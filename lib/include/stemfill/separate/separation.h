@@ -67,7 +67,7 @@ struct SeparationOptions {
   [[nodiscard]] PsdtfOptions psdtf() const;
 };
 
-class SceneFilter;
+class SeparationModel;
 
 /// What a separation settled on.
 struct SeparationSummary {
@@ -112,7 +112,7 @@ class Separation {
   [[nodiscard]] Index block_frames() const;
   [[nodiscard]] double block_bytes() const;
   [[nodiscard]] double learning_share() const;
-  [[nodiscard]] SceneFilter learn(SeparationSummary& summary, const Progress& progress) const;
+  [[nodiscard]] SeparationModel learn(SeparationSummary& summary, const Progress& progress) const;
 
   const AudioSource& mixture_;
   SeparationOptions options_;

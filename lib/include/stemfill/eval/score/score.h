@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "stemfill/core/interval.h"
 #include "stemfill/core/progress.h"
 #include "stemfill/eval/score/scores.h"
 #include "stemfill/io/audio.h"
@@ -98,12 +99,6 @@ struct ScoreInputs {
   const AudioSource* mixture = nullptr;
 };
 
-/// A stretch of a track, in samples.
-struct Span {
-  Index start = 0;
-  Index length = 0;
-};
-
 /// How well one estimate matches its reference.
 struct EstimateScores {
   std::string name;
@@ -140,7 +135,7 @@ struct ScoreSummary {
   std::vector<Metric> metrics;
   /// Whether the stems' scores are medians over `windows`.
   bool is_median = false;
-  std::vector<Span> windows;
+  std::vector<Interval> windows;
   /// One for each reference that has an estimate: sorted by name when paired by name, otherwise in
   /// the order of the references.
   std::vector<StemScores> stems;

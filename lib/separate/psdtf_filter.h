@@ -10,25 +10,25 @@
 
 namespace stemfill {
 
-/// PSDTF on a scene: it learns how each component's bins and channels move together, and so parts
-/// sounds that share a bin.
+/// PSDTF on a recording's spectrograms: it learns how each component's bins and channels move
+/// together, and so parts sounds that share a bin.
 ///
 /// A block holds the real and imaginary parts of some bins in every channel. With all bins in one
 /// block that is a rotation of the windowed frame, hence the exact time-domain model. Otherwise
 /// only bins that hold some component's energy are in blocks, and the others keep their masks.
-class CovarianceFilter {
+class PsdtfFilter {
  public:
   /// Starts from a KL `dictionary` and, in stereo, each `spatial` covariance. `band` is the number
   /// of bins in a block; unset, blocks are as wide and as many as run well within real time.
-  CovarianceFilter(const Dictionary& dictionary, const Bands& bands, Index channels,
-                   const std::vector<SpatialCovariance>& spatial, std::optional<Index> band,
-                   const PsdtfOptions& options);
+  PsdtfFilter(const Dictionary& dictionary, const Bands& bands, Index channels,
+              const std::vector<SpatialCovariance>& spatial, std::optional<Index> band,
+              const PsdtfOptions& options);
 
-  /// Learns from a scene and the dictionary's `activations` in it.
-  void fit(const Scene& scene, const Grid& activations, const Progress& progress);
+  /// Learns from `spectra` and the dictionary's `activations` in them.
+  void fit(const Spectrograms& spectra, const Grid& activations, const Progress& progress);
 
-  /// Overwrites the modelled bins of `parts`, each source's share of `scene`.
-  void split(const Scene& scene, const Grid& activations, std::vector<Scene>& parts,
+  /// Overwrites the modelled bins of `parts`, each source's share of `spectra`.
+  void split(const Spectrograms& spectra, const Grid& activations, std::vector<Spectrograms>& parts,
              const Progress& progress) const;
 
   /// The bins in the widest block.
@@ -48,7 +48,7 @@ class CovarianceFilter {
 
   static Eigen::MatrixXf first_basis(const Block& block, const Eigen::ArrayXf& power,
                                      const std::vector<SpatialCovariance>& spatial, Index source);
-  [[nodiscard]] Psdtf::Blocks gather(const Scene& scene) const;
+  [[nodiscard]] Psdtf::Blocks gather(const Spectrograms& spectra) const;
   [[nodiscard]] Grid power_activations(const Grid& activations) const;
 
   Index band_;

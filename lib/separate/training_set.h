@@ -10,10 +10,10 @@
 namespace stemfill {
 
 /// The spectrograms of a recording's channels.
-using Scene = std::vector<Spectrogram>;
+using Spectrograms = std::vector<Spectrogram>;
 
 /// What is taken off a recording's samples before they are analysed.
-struct Levelling {
+struct Normalisation {
   /// Each channel's DC offset, where it is large enough to be mistaken for a source.
   Eigen::Array<double, 1, Eigen::Dynamic> offset;
   /// The level of what is left, at which the bins' mean power is about 1.
@@ -21,34 +21,35 @@ struct Levelling {
 };
 
 /// A stretch of a recording, read and transformed.
-class Passage {
+class AnalysedBlock {
  public:
-  Passage(const AudioSource& source, const StftSettings& settings, Interval samples,
-          const Levelling& levelling);
+  AnalysedBlock(const AudioSource& source, const StftSettings& settings, Interval samples,
+                const Normalisation& normalisation);
 
   [[nodiscard]] const Stft& stft() const { return stft_; }
   [[nodiscard]] const Samples& audio() const { return audio_; }
-  [[nodiscard]] const Scene& scene() const { return scene_; }
+  [[nodiscard]] const Spectrograms& spectra() const { return spectra_; }
 
  private:
   Stft stft_;
   Samples audio_;
-  Scene scene_;
+  Spectrograms spectra_;
 };
 
 /// The frames that a model is learnt from: all of a short recording, and runs spread evenly over
 /// the audible parts of a long one. One model then serves throughout, in bounded memory.
-struct Survey {
-  Scene scene;
-  Levelling levelling;
+struct TrainingSet {
+  Spectrograms spectra;
+  Normalisation normalisation;
   /// How many frames cover each sample.
   double redundancy = 1;
   bool is_silent = false;
 
-  /// How many frames a survey holds at most.
+  /// How many frames it holds at most.
   static Index capacity(const StftSettings& settings, Index channels);
 };
 
-Survey survey_of(const AudioSource& source, StftSettings settings, const Progress& progress = {});
+TrainingSet training_set_of(const AudioSource& source, StftSettings settings,
+                            const Progress& progress = {});
 
 }  // namespace stemfill

@@ -8,6 +8,6 @@ namespace stemfill {
 
 /// The clipping and the dropouts of a recording, in no order. Reads it once, and the blocks that
 /// clip once more.
-Faults survey_damage(const AudioSource& source, const Progress& progress = {});
+Faults detect_damage(const AudioSource& source, const Progress& progress = {});
 
 }  // namespace stemfill

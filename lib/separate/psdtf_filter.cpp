@@ -1,10 +1,21 @@
-#include "separate/covariance_filter.h"
+#include "separate/psdtf_filter.h"
 
 #include <algorithm>
 #include <numeric>
 
+#include "core/tunable.h"
+
 namespace stemfill {
 namespace {
+
+struct PsdtfTuning {
+  /// The share of the components' energy that may lie in bins outside the blocks.
+  float share_left_out = tunable("separate.psdtf.share_left_out", 1e-4F, 1e-6, 1e-2);
+  /// A bin's strength includes this many bins on each side: a partial's weak neighbours hold the
+  /// phases that tell it apart.
+  Index skirt = tunable("separate.psdtf.skirt", Index{2}, 0, 6);
+};
+const PsdtfTuning kPsdtfBins;
 
 // A block's cost grows with the cube of its coordinates.
 constexpr Index kDefaultBlockSide = 128;
@@ -25,22 +36,20 @@ Grid bin_powers(const Dictionary& dictionary, const Bands& bands) {
 
 // Whole blocks of the strongest bins, from the lowest up, until little energy is left outside.
 std::vector<Index> strongest_bins(const Eigen::ArrayXf& power, Index band, Index max_blocks) {
-  constexpr float kShareLeftOut = 1e-4F;
-  constexpr Index kSkirt = 2;  // a partial's weak neighbours hold the phases that tell it apart
   const Index bins = power.size();
   Eigen::ArrayXf strength = Eigen::ArrayXf::Zero(bins);
   for (Index bin = 0; bin < bins; ++bin) {
-    for (Index near = std::max<Index>(bin - kSkirt, 0); near <= std::min(bin + kSkirt, bins - 1);
-         ++near) {
+    for (Index near = std::max<Index>(bin - kPsdtfBins.skirt, 0);
+         near <= std::min(bin + kPsdtfBins.skirt, bins - 1); ++near) {
       strength[bin] +=
-          std::sqrt(power[near]) * static_cast<float>(kSkirt + 1 - std::abs(near - bin));
+          std::sqrt(power[near]) * static_cast<float>(kPsdtfBins.skirt + 1 - std::abs(near - bin));
     }
   }
   std::vector<Index> order(bins);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](Index bin) { return strength[bin]; });
   Index needed = bins;
-  for (float left = kShareLeftOut * power.sum(); needed > 1 && left > 0; --needed) {
+  for (float left = kPsdtfBins.share_left_out * power.sum(); needed > 1 && left > 0; --needed) {
     left -= power[order[needed - 1]];
   }
   order.resize(std::min(std::min(ceil_div(needed, band), max_blocks) * band, bins));
@@ -50,9 +59,9 @@ std::vector<Index> strongest_bins(const Eigen::ArrayXf& power, Index band, Index
 
 }  // namespace
 
-CovarianceFilter::CovarianceFilter(const Dictionary& dictionary, const Bands& bands, Index channels,
-                                   const std::vector<SpatialCovariance>& spatial,
-                                   std::optional<Index> band, const PsdtfOptions& options)
+PsdtfFilter::PsdtfFilter(const Dictionary& dictionary, const Bands& bands, Index channels,
+                         const std::vector<SpatialCovariance>& spatial, std::optional<Index> band,
+                         const PsdtfOptions& options)
     : band_(band_or_default(band, bands.bins(), channels)), owners_(dictionary.owners) {
   Grid powers = bin_powers(dictionary, bands);
   power_sums_ = powers.colwise().sum().transpose();
@@ -77,9 +86,9 @@ CovarianceFilter::CovarianceFilter(const Dictionary& dictionary, const Bands& ba
 }
 
 // Bins start uncorrelated, and a bin's channels as the spatial covariance has them.
-Eigen::MatrixXf CovarianceFilter::first_basis(const Block& block, const Eigen::ArrayXf& power,
-                                              const std::vector<SpatialCovariance>& spatial,
-                                              Index source) {
+Eigen::MatrixXf PsdtfFilter::first_basis(const Block& block, const Eigen::ArrayXf& power,
+                                         const std::vector<SpatialCovariance>& spatial,
+                                         Index source) {
   const Index side = std::ssize(block);
   return Eigen::MatrixXf::NullaryExpr(side, side, [&](Index row, Index column) -> float {
     const Coordinate& a = block[row];
@@ -91,23 +100,24 @@ Eigen::MatrixXf CovarianceFilter::first_basis(const Block& block, const Eigen::A
   });
 }
 
-void CovarianceFilter::fit(const Scene& scene, const Grid& activations, const Progress& progress) {
-  model_->fit(gather(scene), power_activations(activations), progress);
+void PsdtfFilter::fit(const Spectrograms& spectra, const Grid& activations,
+                      const Progress& progress) {
+  model_->fit(gather(spectra), power_activations(activations), progress);
 }
 
-Grid CovarianceFilter::power_activations(const Grid& activations) const {
+Grid PsdtfFilter::power_activations(const Grid& activations) const {
   constexpr float kLeastPower = 1e-12F;
   return activations.square().colwise() * (power_sums_ / 2) + kLeastPower;
 }
 
-Psdtf::Blocks CovarianceFilter::gather(const Scene& scene) const {
+Psdtf::Blocks PsdtfFilter::gather(const Spectrograms& spectra) const {
   Psdtf::Blocks data;
   for (const Block& block : blocks_) {
-    Grid& values = data.emplace_back(block.size(), scene.front().cols());
+    Grid& values = data.emplace_back(block.size(), spectra.front().cols());
     for (Index frame = 0; frame < values.cols(); ++frame) {
       for (Index row = 0; row < values.rows(); ++row) {
         const auto [bin, channel, is_imaginary] = block[row];
-        const Complex value = scene[channel](bin, frame);
+        const Complex value = spectra[channel](bin, frame);
         values(row, frame) = is_imaginary ? value.imag() : value.real();
       }
     }
@@ -115,10 +125,10 @@ Psdtf::Blocks CovarianceFilter::gather(const Scene& scene) const {
   return data;
 }
 
-void CovarianceFilter::split(const Scene& scene, const Grid& activations, std::vector<Scene>& parts,
-                             const Progress& progress) const {
+void PsdtfFilter::split(const Spectrograms& spectra, const Grid& activations,
+                        std::vector<Spectrograms>& parts, const Progress& progress) const {
   const std::vector<Psdtf::Blocks> found = model_->split(
-      gather(scene), power_activations(activations), owners_, std::ssize(parts), progress);
+      gather(spectra), power_activations(activations), owners_, std::ssize(parts), progress);
   for (std::size_t source = 0; source < parts.size(); ++source) {
     for (std::size_t block = 0; block < blocks_.size(); ++block) {
       const Grid& values = found[source][block];
@@ -133,8 +143,8 @@ void CovarianceFilter::split(const Scene& scene, const Grid& activations, std::v
   }
 }
 
-double CovarianceFilter::bytes_needed(Index bins, Index channels, std::optional<Index> band,
-                                      Index rank) {
+double PsdtfFilter::bytes_needed(Index bins, Index channels, std::optional<Index> band,
+                                 Index rank) {
   const Index width = band_or_default(band, bins, channels);
   return Psdtf::bytes_needed(2 * width * channels, band ? ceil_div(bins, width) : kDefaultBlocks,
                              rank);

@@ -1,7 +1,8 @@
-#include "restore/repair/survey.h"
+#include "restore/repair/detection.h"
 
 #include <limits>
 
+#include "core/tunable.h"
 #include "restore/repair/dropouts.h"
 #include "restore/repair/flats.h"
 #include "restore/repair/rails.h"
@@ -11,7 +12,12 @@
 namespace stemfill {
 namespace {
 
-constexpr double kBlockSeconds = 0.19;
+struct DetectionTuning {
+  /// Rails are sought in blocks of the power of two nearest to this many seconds.
+  double block = tunable("repair.detection.block", 0.19, 0.14, 0.8);
+};
+const DetectionTuning kDetection;
+
 /// Around each chunk; enough for the longest dropout and the sound after it.
 constexpr Index kMarginBlocks = 2;
 /// Clipping that resumes within this time is listed as one fault.
@@ -20,12 +26,12 @@ constexpr double kPassageSeconds = 0.5;
 /// What is kept of each block of a channel: its upper peak, then its lower.
 constexpr Index kPeaksPerBlock = 2;
 
-class Survey {
+class Detector {
  public:
-  explicit Survey(const AudioSource& source)
+  explicit Detector(const AudioSource& source)
       : source_(source),
         shape_(source.shape()),
-        block_size_(window_size_near(kBlockSeconds, shape_.rate)),
+        block_size_(window_size_near(kDetection.block, shape_.rate)),
         blocks_(ceil_div(shape_.length, block_size_)),
         peaks_(shape_.channels, std::vector<BlockPeak>(kPeaksPerBlock * blocks_)) {}
 
@@ -78,7 +84,7 @@ class Survey {
         const auto part = samples_of({block, block + 1}).shifted(-range.start).of(waveform);
         const Extremes extremes = find_extremes(part.data(), part.size());
         finest_step = std::min(finest_step, extremes.finest_step);
-        for (const double sign : {1, -1}) peaks.push_back(weigh_peak(part, extremes, sign));
+        for (const double sign : {1, -1}) peaks.push_back(score_peak(part, extremes, sign));
       }
       std::copy_n(peaks.begin() + kPeaksPerBlock * (own.start - blocks.start),
                   kPeaksPerBlock * own.size(),
@@ -94,7 +100,7 @@ class Survey {
     return faults;
   }
 
-  /// A stream loses all its channels at once, so a dropout that is plain in one channel vouches for
+  /// A stream loses all its channels at once, so a dropout that is plain in one channel confirms
   /// the same flat in another. One that all share becomes a single fault.
   [[nodiscard]] Faults match_channels(const Samples& samples,
                                       const std::vector<Intervals>& dropouts) const {
@@ -110,7 +116,8 @@ class Survey {
         const WaveformView waveform = samples.col(channel);
         const double value = waveform[span.start];
         const auto own = overlapping(dropouts[channel], span);
-        const bool is_alike = span.size() >= kLongFlat && (span.of(waveform) == value).all() &&
+        const bool is_alike = span.size() >= kFlats.long_flat &&
+                              (span.of(waveform) == value).all() &&
                               farthest_from(value, waveform, span.start - 1, -1, 2) > 0 &&
                               waveform[span.end] != value;
         if (own.empty() ? is_alike : own.front() == span) {
@@ -189,8 +196,8 @@ class Survey {
 
 }  // namespace
 
-Faults survey_damage(const AudioSource& source, const Progress& progress) {
-  return Survey(source).run(progress);
+Faults detect_damage(const AudioSource& source, const Progress& progress) {
+  return Detector(source).run(progress);
 }
 
 }  // namespace stemfill

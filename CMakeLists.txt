@@ -43,13 +43,20 @@ function(stemfill_add_folder target folder)
     target_sources(${target} PRIVATE ${source})
     # Highway includes a kernel once per vector target, so kernels stand alone. So does the
     # one function that the tuner replaces.
-    if(NOT source MATCHES "(_kernel|/tunable)\\.cpp$")
+    if(source MATCHES "(_kernel|/tunable)\\.cpp$")
+      # Unoptimised, each vector instruction would be several calls.
+      set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                                  COMPILE_OPTIONS $<$<CONFIG:Debug>:-O1>)
+    else()
       cmake_path(GET source PARENT_PATH group)
       string(MAKE_C_IDENTIFIER ${group} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${target} PRIVATE <Eigen/Core>)
+  endif()
 endfunction()
 
 # Public headers are included as "stemfill/FOLDER/NAME.h", and private ones as "FOLDER/NAME.h".

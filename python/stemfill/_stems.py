@@ -75,7 +75,7 @@ class Completion:
     stems: Any
     """A dict if the stems were one, otherwise an array with the stems first."""
     stft: StftSettings | None
-    """The STFT that cut the stems. None if they had no holes, and so are unchanged."""
+    """The STFT that cut the stems. None if they had no holes."""
     holes: list[float]
     """For each stem, the share of its bins that were holes."""
     doubt: float | None
@@ -110,6 +110,8 @@ def complete(
     *,
     mixture: ArrayLike | None = None,
     masks: Stems | None = None,
+    add_up: bool = False,
+    keep_soft: bool = False,
     window: Window | None = None,
     window_size: int | None = None,
     hop: int | None = None,
@@ -129,8 +131,8 @@ def complete(
 ) -> Completion:
     """Fills the holes that binary time-frequency masks left in stems.
 
-    Stems without holes come back unchanged, with a warning. The options of the STFT describe the
-    one that cut the stems.
+    Stems from any other separator are refined. Clean stems come back unchanged, with a warning.
+    The options of the STFT describe the one that cut the stems.
 
     Args:
         stems: A list, array or dict of recordings, each (samples,) or (samples, channels).

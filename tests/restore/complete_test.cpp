@@ -143,9 +143,8 @@ TEST_CASE("the doubt rises when the masks are wrong") {
 
 TEST_CASE("stems without holes pass through bit for bit") {
   const Stems clean = two_tunes();
-  for (const Stems& stems :
-       {clean, Cut(clean, {{}, true}).stems, Stems(2, Samples::Zero(5000, 2)),
-        Stems{clean[0], 0 * clean[1]}, Stems(2, noise(1, 1, 1)), two_tunes(100)}) {
+  for (const Stems& stems : {clean, Stems(2, Samples::Zero(5000, 2)), Stems{clean[0], 0 * clean[1]},
+                             Stems(2, noise(1, 1, 1)), two_tunes(100)}) {
     const Completed completed(stems);
     CHECK_FALSE(completed.summary.stft.has_value());
     CHECK((completed.stems[0] == stems[0]).all());

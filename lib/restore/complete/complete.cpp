@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "restore/complete/block_completion.h"
+#include "restore/complete/refinement.h"
 #include "restore/complete/stft_search.h"
 #include "restore/complete/warnings.h"
 #include "spectral/blocks.h"
@@ -82,6 +83,10 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
         "mixture, or its mask",
         inputs.stems.front()->name());
   }
+  const bool adds_up = options.add_up && inputs.mixture != nullptr;
+  if (options.add_up && count == 1) {
+    throw UsageError("`add_up` would turn a lone stem into its mixture; give the other stems too");
+  }
   std::optional<GivenMasks> masks;
   if (!inputs.masks.empty()) masks.emplace(inputs, shape, options.stft);
   const GivenMasks* given = masks ? &*masks : nullptr;
@@ -91,8 +96,13 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   summary.stft = identify_stft(inputs, shape, options.stft, given, progress.part(0, kSearchShare));
   common_shape(all_sources(inputs), summary.stft ? summary.stft->size : kLargestSizeToSearch);
   if (!summary.stft) {
-    run_blocks({.shape = shape, .originals = inputs.stems}, {}, sinks,
-               progress.part(kSearchShare, 1));
+    const Progress rest = progress.part(kSearchShare, 1);
+    StemSurvey survey = survey_stems(inputs.stems, inputs.mixture, shape, rest.part(0, 0.1));
+    // The papers' methods fill holes and do nothing else.
+    if (options.keep_soft || options.method) survey.is_separated.assign(count, false);
+    refine_stems(inputs.stems, inputs.mixture, shape, survey, options.add_up, sinks,
+                 rest.part(0.1, 1));
+    if (!survey.is_clean() || adds_up) summary.unchanged = 0;
     explain_unchanged(inputs, summary);
     return summary;
   }
@@ -105,6 +115,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
     StemBlock block(inputs, read.start, read.size());
     BlockCompletion part = blank;
     part.run(block, own);
+    if (adds_up) add_up(std::span(block.stems).first(count), block.mixture, shape.rate);
     return {std::move(block.stems), [&completion, part] { completion.add(part); }};
   };
   run_blocks(plan, complete_block, sinks, progress.part(kSearchShare, 1));

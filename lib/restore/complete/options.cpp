@@ -10,6 +10,9 @@
 namespace stemfill {
 
 void declare_options(CompleteOptions& options, OptionTable& table) {
+  table.flag("add_up", options.add_up,
+             "share out all that the stems leave of the mixture, so that they sum to it exactly");
+  table.flag("keep_soft", options.keep_soft, "leave stems without binary masks as they are");
   const std::string found = "found from the stems";
   declare_options(options.stft, table, {found, found, found, found});
   table.number("doubt", "X", options.doubt, "how far to distrust the masks; 0 for ideal ones")

@@ -46,11 +46,17 @@ struct CompleteOptions {
   std::optional<int> restarts;
   std::optional<double> degrees_of_freedom;
 
+  /// Shares all that the stems leave of the mixture among them, whatever it is, so that they sum to
+  /// it exactly. Needs two stems or more, and does nothing without a mixture.
+  bool add_up = false;
+  /// Stems without binary masks are not refined, even if a separator made them.
+  bool keep_soft = false;
+
   void validate() const;
 };
 
 struct CompleteSummary {
-  /// The STFT that cut the stems. Unset if they have no holes, and so passed through unchanged.
+  /// The STFT that cut the stems. Unset if they have no holes.
   std::optional<StftSettings> stft;
   /// For each stem, the share of its bins that were holes.
   std::vector<double> holes;
@@ -66,7 +72,8 @@ struct CompleteSummary {
 AudioShape completed_shape(const CompleteInputs& inputs);
 
 /// Fills the holes that binary time-frequency masks left in stems, and writes each to its sink.
-/// docs/complete.md gives the method. Memory does not depend on the length.
+/// Stems from any other separator are refined, and clean ones pass through. docs/complete.md and
+/// docs/separators.md give the methods. Memory does not depend on the length.
 CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& options,
                          const AudioSinks& sinks, const Progress& progress = {});
 

@@ -1,0 +1,238 @@
+#include "restore/complete/band_refinement.h"
+
+#include <array>
+
+#include "restore/complete/refinement_tuning.h"
+#include "spatial/wiener_filter.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/factor/nmf.h"
+
+namespace stemfill {
+namespace {
+
+// The samples of one channel or of a pair, a column each.
+using PairSignals = Grid;
+
+PairSignals pair_inverse(const Stft& stft, const PairSpectra& spectra) {
+  PairSignals signals(stft.length(), std::ssize(spectra));
+  for (Index c = 0; c < signals.cols(); ++c) signals.col(c) = stft.inverse(spectra[c]);
+  return signals;
+}
+
+PairSpectra pair_forward(const Stft& stft, const PairSignals& signals) {
+  PairSpectra spectra;
+  for (const auto& channel : signals.colwise()) spectra.push_back(stft.forward(channel));
+  return spectra;
+}
+
+// A rule that turns the stems' magnitudes into weights, of which masks are the ratios.
+using MaskRule = std::function<std::vector<Grid>(std::vector<Grid> magnitudes)>;
+
+// The rule that raises smoothed magnitudes to a power of 1 or 2.
+MaskRule smoothing_rule(float bins, float frames, bool squares) {
+  return [=](std::vector<Grid> weights) {
+    parallel_for(std::ssize(weights), [&](Index n) {
+      weights[n] = gaussian_smoothed(weights[n], bins, frames);
+      if (squares) weights[n] = weights[n].square();
+    });
+    return weights;
+  };
+}
+
+// Each stem's share of the power.
+std::vector<Grid> power_shares(std::vector<Grid> magnitudes) {
+  for (Grid& magnitude : magnitudes) magnitude = magnitude.square();
+  make_shares(magnitudes);
+  return magnitudes;
+}
+
+// A separator errs where a stem is covered by others, so the NMF counts those bins as almost
+// missing, and predicts them from the bins that the stem has to itself.
+std::vector<Grid> nmf_rule(std::vector<Grid> magnitudes) {
+  const std::vector<Grid> shares = power_shares(magnitudes);
+  NmfOptions options;
+  options.rank = kRefinement.rank;
+  options.iterations = kRefinement.iterations;
+  options.seed = magnitudes.front().rows();
+  options.keep_history = false;
+  parallel_for(std::ssize(magnitudes), [&](Index n) {
+    const Grid model =
+        factorize(magnitudes[n], shares[n] + kRefinement.hidden_weight, options).factors.product();
+    magnitudes[n] = (kRefinement.exponent * (model + kMagnitudeFloor).log()).exp();
+  });
+  return magnitudes;
+}
+
+// Cuts the stems anew from their sum.
+class Remasker {
+ public:
+  Remasker(const Stft& stft, const std::vector<PairSpectra>& stems) : stems_(stems.size()) {
+    parallel_for(std::ssize(stems), [&](Index n) { stems_[n] = pair_inverse(stft, stems[n]); });
+    sum_ = stems_.front();
+    for (std::size_t n = 1; n < stems_.size(); ++n) sum_ += stems_[n];
+  }
+
+  [[nodiscard]] std::vector<PairSignals> zeros() const {
+    return {stems_.size(), PairSignals::Zero(sum_.rows(), sum_.cols())};
+  }
+
+  // Adds to `steps` `scale` times the way from each stem to what the rule's mask cuts at this
+  // window size. Returns the masks.
+  std::vector<Grid> add_steps(Index size, const MaskRule& rule, float scale,
+                              std::vector<PairSignals>& steps) const {
+    const Stft stft(hann_grid(size), sum_.rows());
+    std::vector<Grid> masks(stems_.size());
+    parallel_for(std::ssize(stems_),
+                 [&](Index n) { masks[n] = pair_magnitudes(pair_forward(stft, stems_[n])); });
+    masks = rule(std::move(masks));
+    make_shares(masks);
+    const PairSpectra sum = pair_forward(stft, sum_);
+    parallel_for(std::ssize(stems_), [&](Index n) {
+      for (Index c = 0; c < sum_.cols(); ++c) {
+        steps[n].col(c) += scale * (stft.inverse(sum[c] * masks[n]) - stems_[n].col(c));
+      }
+    });
+    return masks;
+  }
+
+ private:
+  std::vector<PairSignals> stems_;
+  PairSignals sum_;
+};
+
+// Each stem's place between the channels, from the bins that it dominates.
+std::vector<SpatialCovariance> stereo_images(const std::vector<PairSpectra>& stems) {
+  std::vector<Grid> shares;
+  for (const PairSpectra& stem : stems) shares.push_back(pair_magnitudes(stem));
+  shares = power_shares(std::move(shares));
+  std::vector<SpatialCovariance> images(stems.size());
+  parallel_for(std::ssize(stems), [&](Index n) {
+    CovarianceEstimator estimator(shares[n].rows());
+    for (Index t = 0; t < shares[n].cols(); ++t) {
+      estimator.add(stems[n][0].col(t), stems[n][1].col(t), shares[n].col(t).square());
+    }
+    images[n] = estimator.estimate({.smoothing = {1, 1, 1, 1}, .compression = 1, .loading = 1e-3F});
+  });
+  return images;
+}
+
+// P: the multichannel Wiener estimate with these masks as powers, less the masked sum.
+std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
+                                       const PairSpectra& sum, const std::vector<Grid>& masks) {
+  constexpr Index kFramesPerTask = 32;
+  const Index count = std::ssize(stems);
+  const Index bins = sum[0].rows();
+  std::vector<PairSpectra> steps(count,
+                                 PairSpectra(sum.size(), Spectrogram::Zero(bins, sum[0].cols())));
+  if (sum.size() == 1) return steps;
+  const std::vector<SpatialCovariance> images = stereo_images(stems);
+  parallel_chunks(sum[0].cols(), kFramesPerTask, [&](Index first, Index frames) {
+    WienerFilter filter({.bins = bins, .channels = 2, .sources = count}, images);
+    for (Index t = first; t < first + frames; ++t) {
+      for (const Index c : {0, 1}) filter.mixture(c) = sum[c].col(t);
+      for (Index n = 0; n < count; ++n) filter.power(n) = masks[n].col(t);
+      filter.apply();
+      for (Index n = 0; n < count; ++n) {
+        for (const Index c : {0, 1}) {
+          steps[n][c].col(t) = filter.mean(n, c) - sum[c].col(t) * masks[n].col(t);
+        }
+      }
+    }
+  });
+  return steps;
+}
+
+// How much of a stem S is still in the rest R. Independent sources are uncorrelated, so that is
+// the separator's error.
+struct Leakage {
+  Leakage(const PairSpectra& stem, const PairSpectra& sum)
+      : overlap(Grid::Zero(sum[0].rows(), sum[0].cols())) {
+    constexpr float kWide = 3;       // bins and frames
+    constexpr float kNarrow = 1.5F;  // likewise
+    constexpr float kRough = 0.2F;   // a mask that strays this far from its mean is not smooth
+    constexpr float kFloor = kMagnitudeFloor * kMagnitudeFloor;
+    Grid cross = overlap;
+    Grid own = overlap + kFloor;
+    Grid other = own;
+    for (std::size_t c = 0; c < sum.size(); ++c) {
+      const Spectrogram rest = sum[c] - stem[c];
+      cross += (stem[c] * rest.conjugate()).real();
+      overlap += (stem[c].abs2() * rest.abs2()).sqrt();
+      own += stem[c].abs2();
+      other += rest.abs2();
+    }
+    const auto wide = [](const Grid& grid) { return gaussian_smoothed(grid, kWide, kWide); };
+    const auto narrow = [](const Grid& grid) { return gaussian_smoothed(grid, kNarrow, kNarrow); };
+    const float total = overlap.sum() + kFloor;
+    const Grid mask = own / (own + other);
+    const float roughness = std::sqrt(((mask - narrow(mask)).square() * overlap).sum() / total);
+    const Grid local_mask = narrow(own) / narrow(own + other);
+    const Grid around = wide(overlap);
+
+    cosine = (wide(cross) / (around + kFloor)).max(0);
+    balance = 2 * (local_mask * (1 - local_mask)).max(0).sqrt();
+    mean_cosine = std::max(cross.sum() / total, 0.0F);
+    smoothness = std::max(1 - roughness / kRough, 0.0F);
+    overlap += 1e-3F * around + kFloor * kFloor;
+  }
+
+  Grid overlap;       // about |S R|, and positive
+  Grid cosine;        // rho: the mean cosine between S and R around each bin
+  Grid balance;       // beta: 1 where they are equally loud
+  float mean_cosine;  // rho-bar: that over the block
+  float smoothness;   // sigma: 1 for a mask without detail, which has the most to gain
+};
+
+}  // namespace
+
+std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<PairSpectra>& stems,
+                                         const Progress& progress) {
+  // In halves of the usual window. NMFs at several sizes err differently, so their mean errs less.
+  constexpr std::array<Index, 5> kModelWindows{8, 6, 4, 3, 2};
+  const Index half = stft.settings().size / 2;
+  const Remasker remasker(stft, stems);
+  auto model = remasker.zeros();    // M
+  auto soft = remasker.zeros();     // U
+  auto blurred = remasker.zeros();  // V
+  std::vector<Grid> masks;          // the last are on the grid of `stft`
+  for (Index done = 0; const Index halves : kModelWindows) {
+    masks = remasker.add_steps(halves * half, nmf_rule, 1.0F / kModelWindows.size(), model);
+    progress(++done, std::ssize(kModelWindows) + 1);
+  }
+  remasker.add_steps(half, smoothing_rule(0, 2, false), 1, soft);
+  remasker.add_steps(4 * half, smoothing_rule(1.5F, 1.5F, true), 1, blurred);
+
+  const Index count = std::ssize(stems);
+  const auto sum_over_stems = [&](const std::vector<PairSpectra>& all) {
+    PairSpectra sum = all.front();
+    for (Index n = 1; n < count; ++n) {
+      for (std::size_t c = 0; c < sum.size(); ++c) sum[c] += all[n][c];
+    }
+    return sum;
+  };
+  const PairSpectra sum = sum_over_stems(stems);
+  std::vector<PairSpectra> steps = spatial_steps(stems, sum, masks);
+  std::vector<Grid> overlaps = std::move(masks);
+  parallel_for(count, [&](Index n) {
+    auto [overlap, rho, beta, mean_rho, sigma] = Leakage(stems[n], sum);
+    const Grid trust =
+        rho.sqrt() * (kRefinement.model_step * beta + kRefinement.smooth_step * sigma);
+    const float softness = kRefinement.soft_step * mean_rho * mean_rho;
+    for (Index c = 0; c < std::ssize(sum); ++c) {
+      steps[n][c] = trust * stft.forward(model[n].col(c)) +
+                    rho * (kRefinement.spatial_step * steps[n][c] -
+                           stft.forward(softness * soft[n].col(c) +
+                                        kRefinement.blurred_step * blurred[n].col(c)));
+    }
+    overlaps[n] = std::move(overlap);
+  });
+
+  make_shares(overlaps);
+  const PairSpectra excess = sum_over_stems(steps);
+  parallel_for(count, [&](Index n) {
+    for (std::size_t c = 0; c < sum.size(); ++c) steps[n][c] -= excess[c] * overlaps[n];
+  });
+  return steps;
+}
+
+}  // namespace stemfill

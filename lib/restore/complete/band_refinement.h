@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "restore/complete/refinement_block.h"
+
+namespace stemfill {
+
+/// What to add to the spectra, under `stft`, of each of a separator's stems, so that they fit their
+/// own NMF and spatial models better. The corrections sum to zero. This is "Refining" in
+/// docs/separators.md, whose letters the comments use.
+std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<PairSpectra>& stems,
+                                         const Progress& progress);
+
+}  // namespace stemfill

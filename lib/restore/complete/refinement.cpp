@@ -1,0 +1,138 @@
+#include "restore/complete/refinement.h"
+
+#include "restore/complete/band_refinement.h"
+#include "restore/complete/refinement_tuning.h"
+#include "restore/complete/residual_shares.h"
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+// Refines one block, a pair of channels at a time.
+class BlockRefiner {
+ public:
+  BlockRefiner(std::span<const Samples> stems, const Samples& mixture, int rate,
+               const StemSurvey& survey)
+      : residual_(sum_of(stems)),
+        level_(
+            Level::of(mixture.size() > 0 ? Samples(mixture.abs() + residual_.abs()) : residual_)),
+        stft_(hann_grid(refinement_window(rate)), residual_.rows()),
+        band_(hann_grid(refinement_band_window(rate)),
+              ceil_div(residual_.rows() * refinement_band_window(rate), refinement_window(rate))),
+        dropped_(first_dropped_bin(stft_, rate, survey.cutoff)),
+        is_error_(survey.residual == StemSurvey::Residual::kError),
+        is_shared_(mixture.size() > 0 && (is_error_ || survey.cutoff)) {
+    if (mixture.size() > 0) residual_ = mixture - residual_;
+    for (Index n = 0; n < std::ssize(stems); ++n) {
+      if (!survey.is_separated[n] || (stems[n] == 0).all()) continue;
+      moved_.push_back(n);
+      sources_.push_back(&stems[n]);
+    }
+    if (mixture.size() > 0 && survey.residual == StemSurvey::Residual::kMissingSource) {
+      sources_.push_back(&residual_);
+    }
+  }
+
+  // Fills in the pair of channels from `first`.
+  void run(Index first, std::vector<Samples>& corrections, const Progress& progress) const {
+    if (moved_.empty()) return;
+    // The low bins of a spectrogram are those of the signal at a lower rate.
+    const Index low = band_.bins();
+    std::vector<PairSpectra> bands(sources_.size());
+    std::vector<Grid> shares(sources_.size());
+    parallel_for(std::ssize(sources_), [&](Index n) {
+      const PairSpectra spectra = pair_spectra(stft_, *sources_[n], first, level_);
+      if (is_shared_) shares[n] = pair_magnitudes(spectra);
+      for (const Spectrogram& channel : spectra) bands[n].emplace_back(channel.topRows(low));
+    });
+
+    PairSpectra residual;
+    if (is_shared_) {
+      residual = pair_spectra(stft_, residual_, first, level_);
+      keep_what_is_safe(shares, residual);
+      shares = residual_shares(std::move(shares), dropped_);
+      if (sources_.back() == &residual_) shares.back() -= 1;
+      for (std::size_t n = 0; n < bands.size(); ++n) {
+        for (std::size_t c = 0; c < residual.size(); ++c) {
+          bands[n][c] += (residual[c] * shares[n]).topRows(low);
+        }
+      }
+    }
+
+    bands = band_refinement(band_, bands, progress);
+    parallel_for(std::ssize(moved_), [&](Index n) {
+      for (Index c = 0; c < std::ssize(bands[n]); ++c) {
+        const Signal sum = stft_.synthesise([&](Index t, Stft::Bins bins) {
+          bins.setZero();
+          if (is_shared_) bins = residual[c].col(t) * shares[n].col(t);
+          bins.head(low) += bands[n][c].col(t);
+        });
+        corrections[moved_[n]].col(first + c) = level_.restored(sum / stft_.coverage());
+      }
+    });
+  }
+
+ private:
+  // The dropped band is given back whole. Below it only an error is, and the less the more it
+  // stands out from the stems.
+  void keep_what_is_safe(const std::vector<Grid>& magnitudes, PairSpectra& residual) const {
+    Grid kept = Grid::Zero(stft_.bins(), stft_.frames());
+    if (is_error_) {
+      for (const Grid& magnitude : magnitudes) kept += magnitude;
+      const Grid with_residual = kept + kRefinement.residual_ratio * pair_magnitudes(residual);
+      kept = gaussian_smoothed(kept, 1, 1) / gaussian_smoothed(with_residual, 1, 1);
+    }
+    for (Spectrogram& channel : residual) {
+      channel.topRows(dropped_) = (channel * kept).topRows(dropped_);
+    }
+  }
+
+  Samples residual_;
+  Level level_;
+  Stft stft_;
+  Stft band_;
+  Index dropped_;
+  bool is_error_;
+  bool is_shared_;
+  std::vector<Index> moved_;             // the stems that are separated and not silent
+  std::vector<const Samples*> sources_;  // those, and then any missing source
+};
+
+}  // namespace
+
+std::vector<Samples> refinement_of(std::span<const Samples> stems, const Samples& mixture, int rate,
+                                   const StemSurvey& survey, const Progress& progress) {
+  const Index channels = stems.front().cols();
+  std::vector<Samples> corrections(stems.size(), Samples::Zero(stems.front().rows(), channels));
+  const BlockRefiner refiner(stems, mixture, rate, survey);
+  for (Index first = 0; first < channels; first += 2) {
+    refiner.run(first, corrections, progress.step(first / 2, ceil_div(channels, 2)));
+  }
+  return corrections;
+}
+
+void refine_stems(const AudioSources& stems, const AudioSource* mixture, const AudioShape& shape,
+                  const StemSurvey& survey, bool adds_up, const AudioSinks& sinks,
+                  const Progress& progress) {
+  adds_up = adds_up && mixture != nullptr;
+  if (survey.is_clean() && !adds_up) {
+    return run_blocks({.shape = shape, .originals = stems}, {}, sinks, progress);
+  }
+  const BlockPlan plan = plan_refinement(shape, std::ssize(stems));
+  const auto refine_block = [&](Index index, const Progress& own) -> BlockResult {
+    const Interval read = plan.blocks[index].read;
+    std::vector<Samples> block = read_each(stems, read);
+    const Samples mixed = mixture != nullptr ? mixture->read(read.start, read.size()) : Samples();
+    if (!survey.is_clean()) {
+      const auto corrections = refinement_of(block, mixed, shape.rate, survey, own);
+      for (std::size_t n = 0; n < block.size(); ++n) {
+        if (survey.is_separated[n]) block[n] += corrections[n];
+      }
+    }
+    if (adds_up) add_up(block, mixed, shape.rate, survey.cutoff);
+    return {std::move(block)};
+  };
+  run_blocks(plan, refine_block, sinks, progress);
+}
+
+}  // namespace stemfill

@@ -1,0 +1,52 @@
+#pragma once
+
+// Stems without binary masks: those of any separator are refined, and clean ones are left alone.
+// docs/separators.md gives the method. Stems and mixture must have one level, start and rate.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "stemfill/core/progress.h"
+#include "stemfill/io/audio.h"
+
+namespace stemfill {
+
+/// What holds for a whole recording.
+struct StemSurvey {
+  /// What the stems leave of their mixture, below any `cutoff`.
+  enum class Residual {
+    kNone,           ///< next to nothing, or there is no mixture
+    kError,          ///< it lies under the stems, as a separator's error or a codec's noise does
+    kMissingSource,  ///< it stands out from them; the rest of a lone stem always counts as this
+    kMastering,      ///< it is their sum through a filter and a varying gain
+  };
+
+  /// For each stem, whether a separator made it. The others are clean, or silent.
+  std::vector<bool> is_separated;
+  Residual residual = Residual::kNone;
+  /// In Hz: the stems end here, but the mixture goes on.
+  std::optional<double> cutoff{};
+
+  [[nodiscard]] bool is_clean() const;
+};
+
+/// Reads up to two minutes of the recording, spread evenly. `mixture` may be null.
+StemSurvey survey_stems(const AudioSources& stems, const AudioSource* mixture,
+                        const AudioShape& shape, const Progress& progress = {});
+
+/// What to add to each stem of a block of a few seconds: zeros for a clean stem. The corrections
+/// sum to zero, but for what they take from the residual. `mixture` may be empty.
+std::vector<Samples> refinement_of(std::span<const Samples> stems, const Samples& mixture, int rate,
+                                   const StemSurvey& survey, const Progress& progress = {});
+
+/// Shares all of the residual among a block's stems, of any kind, so that they sum to the mixture.
+void add_up(std::span<Samples> stems, const Samples& mixture, int rate,
+            std::optional<double> cutoff = {});
+
+/// Applies refinement_of() and, if asked, add_up() to a whole recording, block by block.
+void refine_stems(const AudioSources& stems, const AudioSource* mixture, const AudioShape& shape,
+                  const StemSurvey& survey, bool adds_up, const AudioSinks& sinks,
+                  const Progress& progress = {});
+
+}  // namespace stemfill

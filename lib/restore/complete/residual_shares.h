@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "restore/complete/refinement_block.h"
+
+namespace stemfill {
+
+/// The first bin of the band that was dropped above `cutoff` Hz; bins() if none was.
+Index first_dropped_bin(const Stft& stft, int rate, std::optional<double> cutoff);
+
+/// Each stem's share of the residual in each bin, from its magnitudes. The shares sum to 1.
+///
+/// Below bin `dropped` they go by the root of the magnitude. From there on the stems are empty, and
+/// they go by each frame's power in the top quarter of the band below.
+std::vector<Grid> residual_shares(std::vector<Grid> magnitudes, Index dropped);
+
+}  // namespace stemfill

@@ -1,0 +1,230 @@
+#include <algorithm>
+
+#include "restore/complete/refinement.h"
+#include "restore/complete/refinement_block.h"
+#include "restore/complete/refinement_tuning.h"
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+constexpr float kPowerFloor = kMagnitudeFloor * kMagnitudeFloor;
+
+// A weighted sum over bins, and the sum of the weights.
+struct BinMean {
+  double sum = 0;
+  double weight = 0;
+
+  void add(const BinMean& other, double scale = 1) {
+    sum += scale * other.sum;
+    weight += scale * other.weight;
+  }
+  [[nodiscard]] double value() const { return weight > 0 ? sum / weight : 0; }
+};
+
+// The phase between two spectrograms, in the bins where they are about equally loud.
+struct PhaseAgreement {
+  PhaseAgreement(const Spectrogram& first, const Spectrogram& second) {
+    const Grid powers = first.abs2() + second.abs2() + kPowerFloor;
+    const Grid product = first.abs2().sqrt() * second.abs2().sqrt();
+    const Grid weights = product.sqrt() * (2 * product / powers).square();
+    const Grid cosines = (first * second.conjugate()).real() / (product + kPowerFloor);
+    cosine = {(weights * cosines).sum(), weights.sum()};
+    double_cosine = (weights * (2 * cosines.square() - 1)).sum();
+  }
+
+  BinMean cosine;        // near 1 if one is a positive multiple of the other
+  double double_cosine;  // the weighted sum of cos 2 phi, for a multiple of either sign
+};
+
+// `target` less `source` through the fixed filter that fits best, by weighted least squares.
+Spectrogram less_filtered(const Spectrogram& target, const Spectrogram& source,
+                          const Grid& weights) {
+  const Spectrogram cross = target * source.conjugate() * weights;
+  const Grid powers = source.abs2() * weights + kPowerFloor;
+  const Eigen::ArrayXcf filter = cross.rowwise().sum() / powers.rowwise().sum();
+  return target - source.colwise() * filter;
+}
+
+// The same for a fixed filter h_f and a real gain g_t, by alternating least squares.
+Spectrogram less_filtered_and_faded(const Spectrogram& target, const Spectrogram& source) {
+  const Grid weights = (target.abs2() + source.abs2() + kPowerFloor).rsqrt();
+  Spectrogram copy = source;
+  for (int round = 0; round < 2; ++round) {
+    copy = target - less_filtered(target, copy, weights);
+    const Grid cross = (target * copy.conjugate()).real() * weights;
+    const Grid powers = copy.abs2() * weights + kPowerFloor;
+    const Grid gains = cross.colwise().sum() / powers.colwise().sum();
+    copy.rowwise() *= gains.row(0).cast<Complex>();
+  }
+  return target - copy;
+}
+
+// `track` less what leaks into it from `other`, as measured where `other` is 6 dB louder.
+Spectrogram less_bleed(const Spectrogram& track, const Spectrogram& other) {
+  return less_filtered(track, other, (other.abs2() > 4 * track.abs2()).cast<float>());
+}
+
+// The signs that a stem S was cut from the same bins as the rest R.
+struct SeparationSigns {
+  BinMean cosine;  // of the phase between S and R
+  BinMean unbled;  // the same without bleed, which explains microphones in one room
+  BinMean masked;  // cos 2 phi of S and R - h g S, which explains a track's processed copy
+
+  void add(const Spectrogram& stem, const Spectrogram& rest, double scale) {
+    const BinMean plain = PhaseAgreement(stem, rest).cosine;
+    cosine.add(plain, scale);
+    unbled.add(PhaseAgreement(less_bleed(stem, rest), less_bleed(rest, stem)).cosine, scale);
+    masked.add(
+        {PhaseAgreement(stem, less_filtered_and_faded(rest, stem)).double_cosine, plain.weight},
+        scale);
+  }
+  void add(const SeparationSigns& other) {
+    cosine.add(other.cosine);
+    unbled.add(other.unbled);
+    masked.add(other.masked);
+  }
+};
+
+// Gathers the statistics of one channel after another.
+class Surveyor {
+ public:
+  Surveyor(Index stems, bool has_mixture, int rate)
+      : has_mixture_(has_mixture),
+        rate_(rate),
+        grid_{.window = Window::kHann,
+              .size = refinement_window(rate),
+              .hop = refinement_window(rate) / 2},
+        band_(refinement_band_window(rate) / 2),
+        signs_(stems),
+        powers_(Eigen::ArrayXXd::Zero(grid_.bins(), kColumns)) {}
+
+  void add(std::span<const Samples> stems, const Samples& mixture) {
+    const Samples sum = sum_of(stems);
+    const double unit = std::max(sum.abs().mean(), has_mixture_ ? mixture.abs().mean() : 0);
+    if (!std::isnormal(unit)) return;
+    const Stft stft(grid_, sum.rows());
+    for (Index channel = 0; channel < sum.cols(); ++channel) {
+      const auto forward = [&](const Samples& samples) {
+        return stft.forward(Level(unit).normalised(samples.col(channel)));
+      };
+      const Spectrogram summed = forward(sum);
+      const Spectrogram mixed = has_mixture_ ? forward(mixture) : summed;
+      // Several stems are judged by each other alone, whatever was done to their mixture.
+      const auto whole = (stems.size() == 1 ? mixed : summed).topRows(band_);
+      std::vector<Grid> magnitudes(stems.size());
+      parallel_for(std::ssize(stems), [&](Index n) {
+        const Spectrogram stem = forward(stems[n]).topRows(band_);
+        signs_[n].add(stem, whole - stem, unit);
+        magnitudes[n] = stem.abs2().sqrt();
+      });
+      if (has_mixture_) add_residual(summed, mixed, magnitudes, unit * unit);
+    }
+  }
+
+  [[nodiscard]] StemSurvey verdict() const {
+    const Index dropped = find_dropped_bin();
+    StemSurvey survey{{}, classify_residual(std::min(dropped, band_))};
+    if (dropped < grid_.bins()) {
+      survey.cutoff = static_cast<double>(dropped * rate_) / static_cast<double>(grid_.size);
+    }
+
+    SeparationSigns all;
+    for (const SeparationSigns& signs : signs_) all.add(signs);
+    // A lone stem's rest is no microphone's, and a poor separator's leak looks like bleed.
+    const double in_phase =
+        std::min(all.cosine.value(), signs_.size() == 1 ? 1 : all.unbled.value());
+    const double discount =
+        survey.residual == StemSurvey::Residual::kError ? kRefinement.error_discount : 1;
+    const bool is_separated =
+        in_phase > discount * kRefinement.least_in_phase &&
+        all.masked.value() > std::max(discount * kRefinement.least_masked,
+                                      kRefinement.least_masked_share * all.unbled.value());
+    for (const SeparationSigns& signs : signs_) {
+      survey.is_separated.push_back(is_separated &&
+                                    signs.cosine.value() > kRefinement.clean_cosine);
+    }
+    return survey;
+  }
+
+ private:
+  // The columns of powers_. The last three are filled in the refined band only.
+  enum Column { kSum, kMixture, kResidual, kExposed, kUnexplained, kColumns };
+
+  void add_residual(const Spectrogram& sum, const Spectrogram& mixture,
+                    const std::vector<Grid>& magnitudes, double scale) {
+    const auto add_to = [&](Column column, const Grid& powers) {
+      powers_.col(column).head(powers.rows()) += scale * powers.rowwise().sum().cast<double>();
+    };
+    const Spectrogram residual = (mixture - sum).topRows(band_);
+    Grid excess = residual.abs2().sqrt();
+    for (const Grid& magnitude : magnitudes) excess -= magnitude;
+    add_to(kSum, sum.abs2());
+    add_to(kMixture, mixture.abs2());
+    add_to(kResidual, residual.abs2());
+    add_to(kExposed, (gaussian_smoothed(excess, 1, 0.5F) > 0).select(residual.abs2(), 0));
+    add_to(kUnexplained, less_filtered_and_faded(residual, sum.topRows(band_)).abs2());
+  }
+
+  // The lowest bin above which the stems' share of the mixture is 20 dB less than just below it.
+  [[nodiscard]] Index find_dropped_bin() const {
+    constexpr double kLowestCutoff = 3000;  // Hz
+    constexpr double kDrop = 0.01;
+    constexpr double kRounding = 1e-9;  // of the mixture's energy
+    constexpr Index kSkirt = 4;         // bins over which the window spreads an edge
+    const auto sum = powers_.col(kSum);
+    const auto mixture = powers_.col(kMixture);
+    const Index lowest = std::lround(kLowestCutoff / rate_ * static_cast<double>(grid_.size));
+    for (Index bin = std::max(lowest, 4 * kSkirt); bin < grid_.bins() - kSkirt; ++bin) {
+      const Index above = grid_.bins() - bin;
+      const Index below = bin / 16;
+      if (!(mixture.tail(above).sum() > kRounding * mixture.sum())) break;
+      if (sum.tail(above).sum() * mixture.segment(bin - below, below).sum() <
+          kDrop * mixture.tail(above).sum() * sum.segment(bin - below, below).sum()) {
+        return bin - kSkirt;
+      }
+    }
+    return grid_.bins();
+  }
+
+  [[nodiscard]] StemSurvey::Residual classify_residual(Index bins) const {
+    using enum StemSurvey::Residual;
+    constexpr double kNegligible = 1e-5;  // of the mixture's energy
+    const Eigen::ArrayXd energy = powers_.topRows(bins).colwise().sum().transpose();
+    if (!(energy[kResidual] > kNegligible * energy[kMixture])) return kNone;
+    if (signs_.size() == 1) return kMissingSource;
+    if (energy[kUnexplained] < (1 - kRefinement.most_explained) * energy[kResidual]) {
+      return kMastering;
+    }
+    return energy[kExposed] > kRefinement.most_exposed * energy[kResidual] ? kMissingSource
+                                                                           : kError;
+  }
+
+  bool has_mixture_;
+  int rate_;
+  StftSettings grid_;
+  Index band_;  // bins
+  std::vector<SeparationSigns> signs_;
+  Eigen::ArrayXXd powers_;  // for each bin, summed over the frames
+};
+
+}  // namespace
+
+bool StemSurvey::is_clean() const { return std::ranges::count(is_separated, true) == 0; }
+
+StemSurvey survey_stems(const AudioSources& stems, const AudioSource* mixture,
+                        const AudioShape& shape, const Progress& progress) {
+  constexpr Index kMostBlocks = 12;
+  const std::vector<Block> blocks = plan_refinement(shape, std::ssize(stems)).blocks;
+  const Index count = std::min(std::ssize(blocks), kMostBlocks);
+  Surveyor surveyor(std::ssize(stems), mixture != nullptr, shape.rate);
+  for (Index step = 0; step < count; ++step) {
+    const Interval read = blocks[(2 * step + 1) * std::ssize(blocks) / (2 * count)].read;
+    surveyor.add(read_each(stems, read),
+                 mixture != nullptr ? mixture->read(read.start, read.size()) : Samples());
+    progress(step + 1, count);
+  }
+  return surveyor.verdict();
+}
+
+}  // namespace stemfill

@@ -1,0 +1,263 @@
+#include "restore/complete/refinement.h"
+
+#include <deque>
+#include <numbers>
+
+#include "restore/complete/refinement_block.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/restore/complete/complete.h"
+#include "support/support.h"
+
+namespace stemfill::test {
+namespace {
+
+using Tracks = std::vector<Samples>;
+using Residual = StemSurvey::Residual;
+constexpr int kTrackRate = 16000;
+constexpr Index kTrackLength = 4 * kTrackRate;
+
+// Tunes over a little noise, each in its own place between the channels.
+Tracks players(int count, Index channels = 1, Index length = kTrackLength) {
+  Tracks tracks;
+  for (int n = 0; n < count; ++n) {
+    const Samples tune = melody(length, kTrackRate, 11 + n) + 0.05 * noise(length, 1, n);
+    Samples& track = tracks.emplace_back(length, channels);
+    for (Index c = 0; c < channels; ++c) track.col(c) = ((c + n) % 2 == 0 ? 1 : 0.5) * tune;
+  }
+  return tracks;
+}
+
+struct Separator {
+  float blur = 3;         // of the powers that it knows, in bins and frames; 0 for an oracle
+  float error = 0;        // how far each mask strays on its own, so that they do not add up
+  double top = HUGE_VAL;  // Hz
+
+  [[nodiscard]] Tracks operator()(const Tracks& sources) const {
+    const Samples mixture = sum_of(sources);
+    const Stft stft(hann_grid(1024), mixture.rows());
+    std::vector<Grid> masks;
+    for (const Samples& source : sources) {
+      const Grid power = pair_magnitudes(pair_spectra(stft, source, 0, Level())).square();
+      masks.push_back(gaussian_smoothed(power, blur, blur));
+    }
+    make_shares(masks);
+    Tracks stems(sources.size(), mixture);
+    for (int n = 0; n < std::ssize(stems); ++n) {
+      masks[n] *=
+          1 + error * gaussian_smoothed(random_grid(stft.bins(), stft.frames(), n) - 0.5F, 3, 3);
+      if (top < kTrackRate) masks[n].bottomRows(513 - std::lround(top / kTrackRate * 1024)) = 0;
+      for (Index c = 0; c < mixture.cols(); ++c) {
+        stems[n].col(c) =
+            stft.inverse(stft.forward(mixture.col(c).cast<float>()) * masks[n]).cast<double>();
+      }
+    }
+    return stems;
+  }
+};
+
+// The survey of stems, and what complete() makes of them.
+struct Refined {
+  explicit Refined(const Tracks& given, const Samples& mixture = {},
+                   const CompleteOptions& options = {}, int rate = kTrackRate) {
+    std::deque<MemorySource> sources;
+    std::deque<MemorySink> sinks;
+    for (const Samples& stem : given) sinks.emplace_back(sources.emplace_back(stem, rate).shape());
+    CompleteInputs inputs{sources_of(sources), nullptr, {}};
+    if (mixture.size() > 0) inputs.mixture = &sources.emplace_back(mixture, rate);
+    survey = survey_stems(inputs.stems, inputs.mixture, sources.front().shape());
+    summary = complete(inputs, options, sinks_of(sinks));
+    for (MemorySink& sink : sinks) stems.push_back(sink.take());
+  }
+
+  [[nodiscard]] bool equals(const Tracks& other) const {
+    return std::ranges::equal(stems, other,
+                              [](const Samples& a, const Samples& b) { return (a == b).all(); });
+  }
+  [[nodiscard]] double least_gain(const Tracks& sources, const Tracks& given) const {
+    double least = HUGE_VAL;
+    for (std::size_t n = 0; n < stems.size(); ++n) {
+      least = std::min(least, snr(sources[n], stems[n]) - snr(sources[n], given[n]));
+    }
+    return least;
+  }
+
+  StemSurvey survey;
+  CompleteSummary summary;
+  Tracks stems;
+};
+
+Samples delayed_by(const Samples& track, Index delay) {
+  Samples late = Samples::Zero(track.rows(), track.cols());
+  late.bottomRows(track.rows() - delay) = track.topRows(track.rows() - delay);
+  return late;
+}
+
+// A treble cut, and a gain that falls with the envelope.
+Samples mastered(const Samples& mixture) {
+  Samples result = 0.6 * mixture + 0.4 * delayed_by(mixture, 1);
+  double envelope = 0;
+  for (auto frame : result.rowwise()) {
+    envelope += 0.002 * (frame.abs().mean() - envelope);
+    frame *= 1.5 / (1 + 10 * envelope);
+  }
+  return result;
+}
+
+TEST_CASE("a separator's stems gain, and still add up") {
+  for (const auto& [count, channels] : {std::pair{2, 1}, {3, 2}, {2, 3}}) {
+    CAPTURE(channels);
+    const Tracks sources = players(count, channels);
+    const Tracks given = Separator()(sources);
+    const Refined refined(given);
+    CHECK(refined.least_gain(sources, given) > 0.3);
+    CHECK(snr(sum_of(given), sum_of(refined.stems)) > 100);
+    CHECK(refined.summary.warnings.empty());
+  }
+}
+
+TEST_CASE("oracle Wiener stems lose nothing") {
+  const Tracks sources = players(2);
+  const Tracks given = Separator{.blur = 0}(sources);
+  CHECK(Refined(given).least_gain(sources, given) > -0.05);
+}
+
+TEST_CASE("a missing source counts as one more stem, and is not shared out") {
+  const Tracks sources = players(3);
+  const Tracks all = Separator()(sources);
+  const Refined whole(all);
+  const Refined two({all[0], all[1]}, sum_of(all));
+  CHECK(two.survey.residual == Residual::kMissingSource);
+  CHECK(snr(whole.stems[0], two.stems[0]) > 60);
+  CHECK(Refined({all[0]}, sum_of(all)).least_gain(sources, all) > 0.3);
+}
+
+TEST_CASE("part of a separator's residual is given back, but no mastering") {
+  const Tracks sources = players(3);
+  const Samples mixture = sum_of(sources);
+  const Tracks given = Separator{.error = 10}(sources);
+  const Refined refined(given, mixture);
+  CHECK(refined.survey.residual == Residual::kError);
+  CHECK(snr(mixture, sum_of(refined.stems)) > snr(mixture, sum_of(given)) + 2);
+  CHECK(refined.least_gain(sources, Refined(given).stems) > 0);
+
+  const Tracks exact = Separator()(sources);
+  const Refined beside(exact, mastered(mixture));
+  CHECK(beside.survey.residual == Residual::kMastering);
+  CHECK(snr(mixture, sum_of(beside.stems)) > 100);
+}
+
+TEST_CASE("a dropped band goes back to the stem that is loud below it") {
+  Tracks sources = players(2, 2);
+  sources[1] += 0.3 * noise(kTrackLength, 2, 7);
+  const Samples mixture = sum_of(sources);
+  const Tracks given = Separator{.top = 6000}(sources);
+  const Refined refined(given, mixture);
+  REQUIRE(refined.survey.cutoff.has_value());
+  CHECK(std::abs(*refined.survey.cutoff - 6000) < 100);
+  CHECK(snr(mixture, sum_of(given)) < 25);
+  CHECK(snr(mixture, sum_of(refined.stems)) > 55);
+  CHECK(refined.least_gain(sources, Refined(given).stems) > -0.05);
+  CHECK(snr(refined.stems[1], Refined({given[1]}, mixture).stems[0]) > 40);
+  CHECK_FALSE(Refined(Separator()(sources), mixture).survey.cutoff.has_value());
+}
+
+TEST_CASE("clean tracks pass through bit for bit, however they are related") {
+  const Tracks tracks = players(3);
+  const Samples &a = tracks[0], &b = tracks[1], &c = tracks[2];  // NOLINT(*-isolate-declaration)
+  Samples room = Samples::Zero(kTrackLength, 1);
+  for (int echo = 1; echo < 30; ++echo)
+    room += std::pow(-0.9, echo) * delayed_by(a, 7 * echo * echo);
+  const Samples time = Waveform::LinSpaced(kTrackLength, 0, 4);
+  const Samples beat = 2 * time - (2 * time).floor();
+  const Samples bass = (110 * std::numbers::pi * time).sin();
+
+  const std::vector<std::tuple<std::string, Tracks, Samples>> cases{
+      {"independent", tracks, sum_of(tracks)},
+      {"one missing", {a, b}, a + b + 0.1 * c},
+      {"alone", {a}, a + b},
+      {"mastered", tracks, mastered(sum_of(tracks))},
+      {"alone and mastered", {a}, mastered(a + b)},
+      {"coded", tracks, sum_of(tracks) + 0.1 * noise(kTrackLength, 1, 9)},
+      {"twice", {a, a, b}, {}},
+      {"doubled", {a, delayed_by(a, 300), b}, {}},
+      {"amplifier", {a, 0.1 * (20 * a).tanh(), b}, {}},
+      {"compressed", {a, mastered(a)}, {}},
+      {"reverb", {a, room}, {}},
+      {"kick and bass", {bass, bass * (-8 * beat).exp()}, {}},
+      {"bleed", {a + 0.2 * b, b + 0.2 * a}, {}},
+      {"late bleed", {a + 0.3 * delayed_by(b, 20), b + 0.3 * delayed_by(a, 30)}, {}},
+      {"silence", Tracks(2, 0 * a), 0 * a}};
+  for (const auto& one : cases) {
+    CAPTURE(std::get<0>(one));
+    const Refined refined(std::get<1>(one), std::get<2>(one));
+    CHECK(refined.survey.is_clean());
+    CHECK(refined.equals(std::get<1>(one)));
+  }
+}
+
+TEST_CASE("a clean or silent stem among separated ones stays as it is") {
+  const Tracks sources = players(3);
+  Tracks given = Separator()({sources[0], sources[1]});
+  given.push_back(0.5 * noise(kTrackLength, 1, 5));
+  given.push_back(Samples::Zero(kTrackLength, 1));
+  const Refined refined(given);
+  CHECK(refined.survey.is_separated == std::vector{true, true, false, false});
+  CHECK(snr(sources[0], refined.stems[0]) > snr(sources[0], given[0]) + 0.3);
+  CHECK((refined.stems[2] == given[2]).all());
+  CHECK((refined.stems[3] == 0).all());
+}
+
+TEST_CASE("refinement spans blocks and silence, at any level and thread count") {
+  Tracks sources = players(2, 1, 24 * kTrackRate);
+  for (Samples& source : sources) source.middleRows(6 * kTrackRate, 12 * kTrackRate) = 0;
+  const Tracks given = Separator()(sources);
+  const Refined refined(given);
+  CHECK(refined.least_gain(sources, given) > 0.3);
+  CHECK((refined.stems[0].middleRows(7 * kTrackRate, 10 * kTrackRate) == 0).all());
+  with_threads(1, [&] { CHECK(Refined(given).equals(refined.stems)); });
+  CHECK(snr(refined.stems[0], 1e20 * Refined({1e-20 * given[0], 1e-20 * given[1]}).stems[0]) > 80);
+}
+
+TEST_CASE("refinement takes any rate") {
+  const Tracks sources = players(2);
+  const Tracks given = Separator()(sources);
+  for (const int rate : {100, 44100, 192000}) {
+    CAPTURE(rate);
+    const Refined refined(given, sum_of(sources), {}, rate);
+    CHECK(refined.least_gain(sources, given) > -0.15);
+    CHECK(snr(sum_of(given), sum_of(refined.stems)) > 100);
+  }
+}
+
+TEST_CASE("add_up makes any stems sum to the mixture, and keep_soft keeps them") {
+  const Tracks sources = players(3, 2);
+  const Samples mixture = sum_of(sources);
+  const Tracks soft = Separator{.error = 10}(sources);
+  const Stft stft(hann_grid(1024), kTrackLength);
+  Tracks binary(2, mixture);
+  for (const Index c : {0, 1}) {
+    const auto of = [&](const Samples& track) { return stft.forward(track.col(c).cast<float>()); };
+    for (const int n : {0, 1}) {
+      const Grid others = of(sources[1 - n]).abs2().max(of(sources[2]).abs2());
+      binary[n].col(c) =
+          stft.inverse(of(mixture) * (of(sources[n]).abs2() > others).cast<float>()).cast<double>();
+    }
+  }
+
+  CompleteOptions options;
+  options.add_up = true;
+  for (const Tracks& given : {soft, binary, {sources[0], sources[1]}, Tracks(2, 0 * mixture)}) {
+    CHECK((sum_of(Refined(given, mixture, options).stems) - mixture).abs().maxCoeff() < 1e-14);
+  }
+  CHECK(Refined(binary, mixture, options).summary.stft.has_value());
+  CHECK(Refined(sources, mixture, options).equals(sources));
+  CHECK(contains(error_of([&] { Refined({soft[0]}, mixture, options); }), "lone stem"));
+
+  options.keep_soft = true;
+  CHECK(Refined(soft, mixture, options).least_gain(sources, soft) > 0);
+  options.add_up = false;
+  CHECK(Refined(soft, mixture, options).equals(soft));
+}
+
+}  // namespace
+}  // namespace stemfill::test

@@ -16,11 +16,11 @@ using Residual = StemSurvey::Residual;
 constexpr int kTrackRate = 16000;
 constexpr Index kTrackLength = 4 * kTrackRate;
 
-// Tunes over a little noise, each in its own place between the channels.
+// Tunes over a little noise, each in its own tuning, tempo and place between the channels.
 Tracks players(int count, Index channels = 1, Index length = kTrackLength) {
   Tracks tracks;
   for (int n = 0; n < count; ++n) {
-    const Samples tune = melody(length, kTrackRate, 11 + n) + 0.05 * noise(length, 1, n);
+    const Samples tune = melody(length, kTrackRate - 1300 * n, 11 + n) + 0.05 * noise(length, 1, n);
     Samples& track = tracks.emplace_back(length, channels);
     for (Index c = 0; c < channels; ++c) track.col(c) = ((c + n) % 2 == 0 ? 1 : 0.5) * tune;
   }
@@ -55,17 +55,22 @@ struct Separator {
   }
 };
 
-// The survey of stems, and what complete() makes of them.
+// The survey of stems, and their refinement. Given options, it goes through complete().
 struct Refined {
   explicit Refined(const Tracks& given, const Samples& mixture = {},
-                   const CompleteOptions& options = {}, int rate = kTrackRate) {
+                   const std::optional<CompleteOptions>& options = {}, int rate = kTrackRate) {
     std::deque<MemorySource> sources;
     std::deque<MemorySink> sinks;
     for (const Samples& stem : given) sinks.emplace_back(sources.emplace_back(stem, rate).shape());
     CompleteInputs inputs{sources_of(sources), nullptr, {}};
     if (mixture.size() > 0) inputs.mixture = &sources.emplace_back(mixture, rate);
-    survey = survey_stems(inputs.stems, inputs.mixture, sources.front().shape());
-    summary = complete(inputs, options, sinks_of(sinks));
+    const AudioShape shape = sources.front().shape();
+    survey = survey_stems(inputs.stems, inputs.mixture, shape);
+    if (options) {
+      summary = complete(inputs, *options, sinks_of(sinks));
+    } else {
+      refine_stems(inputs.stems, inputs.mixture, shape, survey, false, sinks_of(sinks));
+    }
     for (MemorySink& sink : sinks) stems.push_back(sink.take());
   }
 
@@ -97,7 +102,7 @@ Samples mastered(const Samples& mixture) {
   Samples result = 0.6 * mixture + 0.4 * delayed_by(mixture, 1);
   double envelope = 0;
   for (auto frame : result.rowwise()) {
-    envelope += 0.002 * (frame.abs().mean() - envelope);
+    envelope += 0.0003 * (frame.abs().mean() - envelope);
     frame *= 1.5 / (1 + 10 * envelope);
   }
   return result;
@@ -111,7 +116,6 @@ TEST_CASE("a separator's stems gain, and still add up") {
     const Refined refined(given);
     CHECK(refined.least_gain(sources, given) > 0.3);
     CHECK(snr(sum_of(given), sum_of(refined.stems)) > 100);
-    CHECK(refined.summary.warnings.empty());
   }
 }
 
@@ -156,7 +160,8 @@ TEST_CASE("a dropped band goes back to the stem that is loud below it") {
   CHECK(std::abs(*refined.survey.cutoff - 6000) < 100);
   CHECK(snr(mixture, sum_of(given)) < 25);
   CHECK(snr(mixture, sum_of(refined.stems)) > 55);
-  CHECK(refined.least_gain(sources, Refined(given).stems) > -0.05);
+  CHECK(refined.least_gain(sources, given) > 0);
+  CHECK(snr(sources[1], refined.stems[1]) > snr(sources[1], Refined(given).stems[1]) + 0.3);
   CHECK(snr(refined.stems[1], Refined({given[1]}, mixture).stems[0]) > 40);
   CHECK_FALSE(Refined(Separator()(sources), mixture).survey.cutoff.has_value());
 }
@@ -196,9 +201,9 @@ TEST_CASE("clean tracks pass through bit for bit, however they are related") {
 }
 
 TEST_CASE("a clean or silent stem among separated ones stays as it is") {
-  const Tracks sources = players(3);
-  Tracks given = Separator()({sources[0], sources[1]});
-  given.push_back(0.5 * noise(kTrackLength, 1, 5));
+  const Tracks sources = players(2);
+  Tracks given = Separator()(sources);
+  given.push_back(melody(kTrackLength, 9000, 5));
   given.push_back(Samples::Zero(kTrackLength, 1));
   const Refined refined(given);
   CHECK(refined.survey.is_separated == std::vector{true, true, false, false});
@@ -208,7 +213,7 @@ TEST_CASE("a clean or silent stem among separated ones stays as it is") {
 }
 
 TEST_CASE("refinement spans blocks and silence, at any level and thread count") {
-  Tracks sources = players(2, 1, 24 * kTrackRate);
+  Tracks sources = players(2, 1, 25 * kTrackRate);
   for (Samples& source : sources) source.middleRows(6 * kTrackRate, 12 * kTrackRate) = 0;
   const Tracks given = Separator()(sources);
   const Refined refined(given);
@@ -245,6 +250,7 @@ TEST_CASE("add_up makes any stems sum to the mixture, and keep_soft keeps them")
   }
 
   CompleteOptions options;
+  CHECK(Refined(soft, mixture, options).equals(Refined(soft, mixture).stems));
   options.add_up = true;
   for (const Tracks& given : {soft, binary, {sources[0], sources[1]}, Tracks(2, 0 * mixture)}) {
     CHECK((sum_of(Refined(given, mixture, options).stems) - mixture).abs().maxCoeff() < 1e-14);

@@ -1,5 +1,6 @@
 #include "restore/complete/band_refinement.h"
 
+#include <algorithm>
 #include <array>
 
 #include "restore/complete/refinement_tuning.h"
@@ -172,7 +173,7 @@ struct Leakage {
     cosine = (wide(cross) / (around + kFloor)).max(0);
     balance = 2 * (local_mask * (1 - local_mask)).max(0).sqrt();
     mean_cosine = std::max(cross.sum() / total, 0.0F);
-    smoothness = std::max(1 - roughness / kRough, 0.0F);
+    smoothness = std::clamp(2 - 2 * roughness / kRough, 0.0F, 1.0F);
     overlap += 1e-3F * around + kFloor * kFloor;
   }
 

@@ -14,7 +14,7 @@ struct RefinementTuning {
   double block = tunable("complete.refine.block", 9.0, 3, 20);
 
   /// Components in each NMF of a stem.
-  int rank = tunable("complete.refine.rank", 16, 4, 64);
+  int rank = tunable("complete.refine.rank", 22, 4, 64);
   /// Updates of each NMF.
   int iterations = tunable("complete.refine.iterations", 20, 5, 60);
   /// The weight in the NMF of a bin that other stems dominate; one that the stem does has 1 more.
@@ -25,7 +25,7 @@ struct RefinementTuning {
   /// a: the step toward the NMFs' estimate, as a share of the way.
   float model_step = tunable("complete.refine.model_step", 0.39F, 0, 2);
   /// a': a further step that way for a separator whose masks are smooth, likewise.
-  float smooth_step = tunable("complete.refine.smooth_step", 0.88F, 0, 2);
+  float smooth_step = tunable("complete.refine.smooth_step", 0.46F, 0, 2);
   /// b: the step away from a softer mask, likewise.
   float soft_step = tunable("complete.refine.soft_step", 0.7F, 0, 2);
   /// c: the step away from a blurred mask, likewise.
@@ -46,7 +46,7 @@ struct RefinementTuning {
   /// Among separated stems, one whose mean cosine with the rest is below this is clean.
   double clean_cosine = tunable("complete.refine.clean_cosine", 0.1, 0, 0.3);
   /// The residual is a missing source if more than this share of it is louder than the stems.
-  double most_exposed = tunable("complete.refine.most_exposed", 0.15, 0.05, 0.6);
+  double most_exposed = tunable("complete.refine.most_exposed", 0.2, 0.05, 0.6);
   /// It is mastering if a filter and a gain on the stems' sum explain more than this share of it.
   double most_explained = tunable("complete.refine.most_explained", 0.6, 0.3, 0.95);
 };

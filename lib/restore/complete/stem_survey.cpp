@@ -192,12 +192,11 @@ class Surveyor {
     constexpr double kNegligible = 1e-5;  // of the mixture's energy
     const Eigen::ArrayXd energy = powers_.topRows(bins).colwise().sum().transpose();
     if (!(energy[kResidual] > kNegligible * energy[kMixture])) return kNone;
-    if (signs_.size() == 1) return kMissingSource;
-    if (energy[kUnexplained] < (1 - kRefinement.most_explained) * energy[kResidual]) {
-      return kMastering;
+    if (signs_.size() == 1 || energy[kExposed] > kRefinement.most_exposed * energy[kResidual]) {
+      return kMissingSource;
     }
-    return energy[kExposed] > kRefinement.most_exposed * energy[kResidual] ? kMissingSource
-                                                                           : kError;
+    const double explained = 1 - energy[kUnexplained] / energy[kResidual];
+    return explained > kRefinement.most_explained ? kMastering : kError;
   }
 
   bool has_mixture_;

@@ -119,6 +119,18 @@ TEST_CASE("a separator's stems gain, and still add up") {
   }
 }
 
+TEST_CASE("panned stems gain when each channel was masked on its own") {
+  Tracks sources = players(2, 2);
+  sources[0].col(1) *= 0.5;
+  sources[1].col(0) *= 0.5;
+  Tracks given = sources;
+  for (const Index c : {0, 1}) {
+    const Tracks channel = Separator{.blur = 0}({sources[0].col(c), sources[1].col(c)});
+    for (const int n : {0, 1}) given[n].col(c) = channel[n];
+  }
+  CHECK(Refined(given).least_gain(sources, given) > 0.3);
+}
+
 TEST_CASE("oracle Wiener stems lose nothing") {
   const Tracks sources = players(2);
   const Tracks given = Separator{.blur = 0}(sources);

@@ -117,7 +117,8 @@ std::vector<SpatialCovariance> stereo_images(const std::vector<PairSpectra>& ste
   return images;
 }
 
-// P: the multichannel Wiener estimate with these masks as powers, less the masked sum.
+// P: the multichannel Wiener estimate with these masks as powers, less the Wiener estimate of
+// each channel alone. Only the phase between the channels is new to a separator that masks each.
 std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
                                        const PairSpectra& sum, const std::vector<Grid>& masks) {
   constexpr Index kFramesPerTask = 32;
@@ -129,14 +130,18 @@ std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
   const std::vector<SpatialCovariance> images = stereo_images(stems);
   parallel_chunks(sum[0].cols(), kFramesPerTask, [&](Index first, Index frames) {
     WienerFilter filter({.bins = bins, .channels = 2, .sources = count}, images);
+    WienerFilter alone({.bins = bins, .channels = 1, .sources = count});
     for (Index t = first; t < first + frames; ++t) {
       for (const Index c : {0, 1}) filter.mixture(c) = sum[c].col(t);
       for (Index n = 0; n < count; ++n) filter.power(n) = masks[n].col(t);
       filter.apply();
-      for (Index n = 0; n < count; ++n) {
-        for (const Index c : {0, 1}) {
-          steps[n][c].col(t) = filter.mean(n, c) - sum[c].col(t) * masks[n].col(t);
+      for (const Index c : {0, 1}) {
+        alone.mixture(0) = sum[c].col(t);
+        for (Index n = 0; n < count; ++n) {
+          alone.power(n) = masks[n].col(t) * images[n].entries().col(c);
         }
+        alone.apply();
+        for (Index n = 0; n < count; ++n) steps[n][c].col(t) = filter.mean(n, c) - alone.mean(n, 0);
       }
     }
   });

@@ -4,50 +4,61 @@
 
 namespace stemfill {
 
-/// The letters are those of docs/separators.md.
+/// The letters are those of docs/separators.md. Effects are in dB of SNR on the 41 stems of real
+/// separators there, which gain 0.40 on average and lose at most 0.08.
 struct RefinementTuning {
   /// The usual window, in seconds.
   double window = tunable("complete.refine.window", 0.093, 0.04, 0.2);
   /// The rate of the band that is refined, in Hz; the nearest octave below the stems' own is used.
+  /// Half of it takes half the time, and costs Spleeter 0.05.
   double band_rate = tunable("complete.refine.band_rate", 22050.0, 5000, 48000);
   /// The longest block, in seconds.
   double block = tunable("complete.refine.block", 9.0, 3, 20);
 
-  /// Components in each NMF of a stem.
+  /// Components in each NMF of a stem. At 16 Spleeter's worst stem is 0.19 worse.
   int rank = tunable("complete.refine.rank", 22, 4, 64);
-  /// Updates of each NMF.
+  /// Updates of each NMF. At 10 the worst stem loses 0.18.
   int iterations = tunable("complete.refine.iterations", 20, 5, 60);
   /// The weight in the NMF of a bin that other stems dominate; one that the stem does has 1 more.
+  /// At 1 the mean is 0.35.
   float hidden_weight = tunable("complete.refine.hidden_weight", 0.07F, 0.01, 1);
   /// Masks are ratios of the NMFs' magnitudes to this power.
   float exponent = tunable("complete.refine.exponent", 1.7F, 1, 2.5);
 
-  /// a: the step toward the NMFs' estimate, as a share of the way.
+  /// a: the step toward the NMFs' estimate, as a share of the way. At 0 the mean is 0.28.
   float model_step = tunable("complete.refine.model_step", 0.39F, 0, 2);
-  /// a': a further step that way for a separator whose masks are smooth, likewise.
+  /// a': a further step that way for a separator whose masks are smooth, likewise. At 0 the mean is
+  /// 0.25.
   float smooth_step = tunable("complete.refine.smooth_step", 0.46F, 0, 2);
-  /// b: the step away from a softer mask, likewise.
+  /// b: the step away from a softer mask, likewise. It is there for oracle masks: at 0 the mean is
+  /// 0.44.
   float soft_step = tunable("complete.refine.soft_step", 0.7F, 0, 2);
-  /// c: the step away from a blurred mask, likewise.
+  /// c: the step away from a blurred mask, likewise. At 0 the worst stem loses 0.22.
   float blurred_step = tunable("complete.refine.blurred_step", 0.21F, 0, 1);
-  /// d: the step along what the stereo image adds to the Wiener filter, likewise.
+  /// d: the step along what the stereo image adds to the Wiener filter, likewise. At 0 the mean is
+  /// 0.35.
   float spatial_step = tunable("complete.refine.spatial_step", 1.15F, 0, 3);
-  /// The stems get half of the residual where they are this many times its magnitude.
+  /// The stems get half of the residual where they are this many times its magnitude. At 10 the
+  /// mean is 0.36.
   float residual_ratio = tunable("complete.refine.residual_ratio", 4.0F, 0, 10);
 
-  /// The least in-phase score of separated stems, from 0 to 1.
+  /// The least in-phase score of separated stems, from 0 to 1. Bleed reaches 0.24; RoFormer has
+  /// 0.28 or more.
   double least_in_phase = tunable("complete.refine.least_in_phase", 0.26, 0.1, 0.6);
-  /// Their least mask score, from 0 to 1.
+  /// Their least mask score, from 0 to 1. Processed copies reach 0.07; RoFormer has 0.12.
   double least_masked = tunable("complete.refine.least_masked", 0.1, 0.03, 0.4);
-  /// Their least mask score as a share of the in-phase score.
+  /// Their least mask score as a share of the in-phase score. Tracks that share a part reach 0.3.
   double least_masked_share = tunable("complete.refine.least_masked_share", 0.28, 0.1, 0.6);
-  /// What is left of the first two bounds when the residual is an error.
+  /// What is left of the first two bounds when the residual is an error. The U-Net needs 0.69.
   double error_discount = tunable("complete.refine.error_discount", 0.55, 0.3, 1);
-  /// Among separated stems, one whose mean cosine with the rest is below this is clean.
+  /// Among separated stems, one whose mean cosine with the rest is below this is clean. Most of the
+  /// U-Net's have 0.16 or more.
   double clean_cosine = tunable("complete.refine.clean_cosine", 0.1, 0, 0.3);
   /// The residual is a missing source if more than this share of it is louder than the stems.
+  /// Errors reach 0.07, and missing sources have 0.6.
   double most_exposed = tunable("complete.refine.most_exposed", 0.2, 0.05, 0.6);
   /// It is mastering if a filter and a gain on the stems' sum explain more than this share of it.
+  /// The U-Net reaches 0.32; mastered mixes have 0.61 or more.
   double most_explained = tunable("complete.refine.most_explained", 0.6, 0.3, 0.95);
 };
 inline const RefinementTuning kRefinement;

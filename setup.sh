@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: ./setup.sh [COMMAND...]
 #
-# Installs the Debian or Ubuntu packages that the build needs, then runs COMMAND with them.
+# Installs the Debian or Ubuntu packages that stemfill needs, then runs COMMAND with them.
 # Without root or sudo they are unpacked under .deps/ instead, and the system is left alone.
 #   STEMFILL_PACKAGES="NAME..."   further packages
 #   STEMFILL_UNPACK=1             unpack even where installing is possible
@@ -14,7 +14,7 @@ triplet=$(uname -m)-linux-gnu
 libraries=$sysroot/usr/lib/$triplet
 blas=$libraries/openblas-pthread
 
-read -ra wanted <<<"g++ cmake ninja-build libboost-program-options-dev libpng-dev doctest-dev \
+read -ra wanted <<<"g++ cmake ninja-build ffmpeg libboost-program-options-dev libpng-dev doctest-dev \
 $(tr '\n' ' ' <"$checkout/cmake/library-packages.txt") ${STEMFILL_PACKAGES:-}"
 
 say() { echo "setup: $*" >&2; }
@@ -69,7 +69,7 @@ unpack_missing() {
 
 use_sysroot() {
   export PATH=$sysroot/usr/bin:$PATH
-  export LD_LIBRARY_PATH=$blas:$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export LD_LIBRARY_PATH=$blas:$libraries:$libraries/pulseaudio${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PKG_CONFIG_SYSROOT_DIR=$sysroot
   export PKG_CONFIG_LIBDIR=$blas/pkgconfig:$libraries/pkgconfig:$sysroot/usr/share/pkgconfig
   export CMAKE_PREFIX_PATH=$sysroot/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}

@@ -6,4 +6,4 @@ find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(STEMFILL_NATIVE REQUIRED IMPORTED_TARGET
-                  fftw3 fftw3f sndfile libhwy>=1.0 openblas lapacke soxr)
+                  fftw3 fftw3f flac sndfile libhwy>=1.0 openblas lapacke soxr)

@@ -64,7 +64,7 @@ std::string tint_uri(const Marks& marks) {
 
 std::string sound_uri(const Samples& samples, int rate) {
   const File file = File::scratch();
-  const bool fits_flac = rate < 65536 || (rate % 10 == 0 && rate < 655360);
+  const bool fits_flac = is_flac_rate(rate);
   const int format = (fits_flac ? SF_FORMAT_FLAC : SF_FORMAT_WAV) | SF_FORMAT_PCM_16;
   SF_INFO info{0, rate, static_cast<int>(samples.cols()), format, 0, 0};
   std::string error = "the temporary folder is full";

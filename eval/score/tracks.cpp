@@ -12,29 +12,22 @@
 namespace stemfill {
 namespace {
 
-constexpr int kDeepestTrack = 2;
 constexpr std::size_t kNamesShown = 3;
-
-bool is_folder(const Path& path) {
-  std::error_code unknown;  // then opening it gives the reason
-  return is_directory(path, unknown);
-}
-
-bool holds_stems(const Path& folder) {
-  try {
-    return !list_stems(folder).stems.empty();
-  } catch (const Error&) {
-    return true;  // so that it is reported as a bad track, and not passed over
-  }
-}
 
 /// The track folders of a data set, by their paths inside it.
 class TrackFolders {
  public:
   explicit TrackFolders(Path root) : root_(std::move(root)) {
-    add_below({}, 1);
-    std::ranges::sort(names_);
-    for (const Path& name : names_) by_own_name_.emplace(own_name(name), name);
+    for (const auto& [name, folder] : list_songs(root_)) {
+      if (!folders_.emplace(name, folder).second) continue;  // a stem file beside its folder
+      names_.push_back(name);
+      by_own_name_.emplace(own_name(name), name);
+    }
+  }
+
+  /// Where the track is, or would be.
+  [[nodiscard]] Path folder(const Path& name) const {
+    return folders_.contains(name) ? folders_.at(name) : root_ / name;
   }
 
   [[nodiscard]] const std::vector<Path>& names() const { return names_; }
@@ -52,21 +45,9 @@ class TrackFolders {
  private:
   static std::string own_name(const Path& name) { return lower_case(name.filename().string()); }
 
-  void add_below(const Path& name, int depth) {
-    std::error_code error;
-    for (const auto& entry : std::filesystem::directory_iterator(root_ / name, error)) {
-      const Path own = entry.path().filename();
-      if (own.string().starts_with('.') || own == "__MACOSX" || !is_folder(entry)) continue;
-      if (holds_stems(entry)) {
-        names_.push_back(name / own);
-      } else if (depth < kDeepestTrack) {
-        add_below(name / own, depth + 1);
-      }
-    }
-  }
-
   Path root_;
   std::vector<Path> names_;
+  std::map<Path, Path> folders_;
   std::multimap<std::string, Path> by_own_name_;
 };
 
@@ -106,9 +87,9 @@ TrackList data_set_tracks(const ScorePaths& paths, const TrackFolders& reference
   for (const Path& estimated : estimates.names()) {
     const std::optional<Path> match = references.find(estimated);
     const Path name = match.value_or(estimated);
-    Track track{name, {paths.references / name, paths.estimates / estimated}};
+    Track track{name, {references.folder(name), estimates.folder(estimated)}};
     if (paths.mixture) track.paths.mixture = track.paths.references / *paths.mixture;
-    if (baselines) track.paths.baseline = *paths.baseline / baselines->find(name).value_or(name);
+    if (baselines) track.paths.baseline = baselines->folder(baselines->find(name).value_or(name));
     if (!match) {
       track.problem = fmt::format("{} has no one track of this name", paths.references.string());
     } else if (!taken.insert(name).second) {
@@ -131,13 +112,9 @@ TrackList find_tracks(const ScorePaths& paths) {
   if (paths.baseline && paths.mixture) {
     throw UsageError("give either `baseline` or `mixture`, not both");
   }
-  if (is_folder(paths.references) && !holds_stems(paths.references)) {
-    const TrackFolders references(paths.references);
-    if (!references.names().empty()) return data_set_tracks(paths, references);
-  }
-  Path name = absolute(paths.references).lexically_normal();
-  if (!name.has_filename()) name = name.parent_path();
-  return {false, {{is_folder(name) ? name.filename() : name.stem(), paths}}, {}};
+  const TrackFolders references(paths.references);
+  if (!references.names().empty()) return data_set_tracks(paths, references);
+  return {false, {{title_of(paths.references), paths}}, {}};
 }
 
 std::vector<Path> TrackFiles::all() const {

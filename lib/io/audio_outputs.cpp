@@ -3,16 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <limits>
-#include <system_error>
 
-#include "io/sound_file.h"
+#include "io/sound_writer.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
+
+constexpr Index kMaxFlacChannels = 8;
 
 struct Encoding {
   int subtype;
@@ -29,41 +28,17 @@ Encoding encoding_of(SampleType type) {
   return kEncodings.at(static_cast<std::size_t>(type));
 }
 
-int major_format(const File& file, Container container, const AudioShape& shape, int bits,
-                 bool has_channel_map) {
-  constexpr Index kMaxBytes = (Index{1} << 32) - (1 << 20);  // less room for the header
-  const bool is_large = shape.length * shape.channels * (bits / 8) > kMaxBytes;
-  if (container == Container::kFlac) return SF_FORMAT_FLAC;
-  if (container == Container::kAiff) {
-    if (is_large) throw Error("{} would outgrow AIFF's 4 GiB; use WAV", file.name());
-    return SF_FORMAT_AIFF;
-  }
-  if (is_large) return SF_FORMAT_RF64;
-  return has_channel_map && shape.channels > 2 ? SF_FORMAT_WAVEX : SF_FORMAT_WAV;
-}
-
 }  // namespace
 
 // Floats go straight to the file. Integers wait in a scratch file until the gain is known.
 class AudioOutputs::Writer final : public AudioSink {
  public:
   Writer(File& file, const AudioShape& shape, Container container, SampleType samples,
-         const AudioMetadata* metadata)
-      : file_(file), channels_(shape.channels), encoding_(encoding_of(samples)) {
-    const int major = major_format(file, container, shape, encoding_.bits,
-                                   metadata != nullptr && metadata->has_channel_map());
-    SF_INFO info{0, shape.rate, static_cast<int>(channels_), major | encoding_.subtype, 0, 0};
-    if (sf_format_check(&info) == SF_FALSE) {
-      throw UsageError("{} cannot hold {} channel(s) of {} samples; choose another format",
-                       name_of(kContainerNames, container), channels_,
-                       name_of(kSampleTypeNames, samples));
-    }
-    std::string error;
-    sound_ = open_sound_file(file.descriptor(), SFM_WRITE, info, error);
-    if (!sound_) throw Error("cannot write {}: {}", file.name(), error);
-    // The PEAK chunk holds a timestamp. In RF64, asking for its removal adds it.
-    if (major != SF_FORMAT_RF64) sf_command(sound_.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, 0);
-    if (metadata != nullptr) lost_ = metadata->apply(sound_.get(), major);
+         const AudioMetadata& metadata)
+      : file_(file),
+        channels_(shape.channels),
+        encoding_(encoding_of(samples)),
+        sound_(file, shape, container, encoding_.subtype, encoding_.bits, metadata) {
     if (encoding_.is_integer) waiting_ = File::scratch();
   }
 
@@ -76,9 +51,9 @@ class AudioOutputs::Writer final : public AudioSink {
         const double highest = 1 - 1 / full_scale();
         overload_ = std::max({overload_, frames.maxCoeff() / highest, -frames.minCoeff()});
       } else if (encoding_.bits == 32) {
-        put(sf_writef_float, finite<float>(piece));
+        sound_.put(sf_writef_float, finite<float>(piece));
       } else {
-        put(sf_writef_double, finite<double>(piece));
+        sound_.put(sf_writef_double, finite<double>(piece));
       }
     }
   }
@@ -90,20 +65,17 @@ class AudioOutputs::Writer final : public AudioSink {
       Interleaved<double> frames(std::min(kSoundFileBlock, length - done), channels_);
       waiting_->read(done * frame_bytes, frames.data(), frames.rows() * frame_bytes);
       // libsndfile's own scales for reading and writing differ, so it gets whole numbers.
-      put(sf_writef_int, Interleaved<int>(((frames * (gain * full_scale())).rint() *
-                                           std::ldexp(1.0, 32 - encoding_.bits))
-                                              .cast<int>()));
+      sound_.put(sf_writef_int, Interleaved<int>(((frames * (gain * full_scale())).rint() *
+                                                  std::ldexp(1.0, 32 - encoding_.bits))
+                                                     .cast<int>()));
     }
-    errno = 0;  // the FLAC encoder's last write is checked by nothing else
-    if (sf_close(sound_.release()) != 0 || errno == ENOSPC || errno == EFBIG || errno == EDQUOT) {
-      fail();
-    }
+    sound_.finish();
   }
 
   [[nodiscard]] const File& file() const { return file_; }
   /// The peak as a multiple of what the format holds; at least 1.
   [[nodiscard]] double overload() const { return overload_; }
-  [[nodiscard]] const std::vector<std::string>& lost() const { return lost_; }
+  [[nodiscard]] const std::vector<std::string>& lost() const { return sound_.lost(); }
 
  private:
   [[nodiscard]] double full_scale() const { return std::ldexp(1.0, encoding_.bits - 1); }
@@ -118,21 +90,12 @@ class AudioOutputs::Writer final : public AudioSink {
     return frames;
   }
 
-  void put(auto write_frames, const auto& frames) {
-    if (write_frames(sound_.get(), frames.data(), frames.rows()) != frames.rows()) fail();
-  }
-
-  [[noreturn]] void fail() const {
-    throw Error("cannot write {}: {}", file_.name(), std::generic_category().message(errno));
-  }
-
   File& file_;
   Index channels_;
   Encoding encoding_;
-  SoundFile sound_;
+  SoundWriter sound_;
   std::optional<File> waiting_;
   double overload_ = 1;
-  std::vector<std::string> lost_;
 };
 
 AudioOutputs::AudioOutputs(Outputs& outputs, const AudioFormat& format)
@@ -156,9 +119,16 @@ AudioSink& AudioOutputs::add(const Path& path, const AudioShape& shape, const Au
   SampleType samples = SampleType::kFloat;
   if (origin != nullptr && origin->needs_double()) samples = SampleType::kDouble;
   if (container == Container::kFlac) samples = SampleType::kPcm24;
-  return *writers_.emplace_back(std::make_unique<Writer>(
-      outputs_.create(path), shape, container, format_.samples.value_or(samples),
-      origin != nullptr ? &origin->metadata() : nullptr));
+  samples = format_.samples.value_or(samples);
+  if (container == Container::kFlac &&
+      (encoding_of(samples).bits > 24 || shape.channels > kMaxFlacChannels)) {
+    throw UsageError("flac cannot hold {} channel(s) of {} samples; choose another format",
+                     shape.channels, name_of(kSampleTypeNames, samples));
+  }
+  const AudioMetadata none;
+  return *writers_.emplace_back(
+      std::make_unique<Writer>(outputs_.create(path), shape, container, samples,
+                               origin != nullptr ? origin->metadata() : none));
 }
 
 std::vector<std::string> AudioOutputs::finish() {

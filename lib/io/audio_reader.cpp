@@ -2,166 +2,113 @@
 
 #include <algorithm>
 #include <exception>
-#include <limits>
 #include <mutex>
 
 #include "core/shell.h"
-#include "io/sound_file.h"
+#include "io/ffmpeg.h"
+#include "io/flac_decoder.h"
+#include "io/metadata/metadata.h"
+#include "io/pcm_reader.h"
+#include "io/stem_file.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
-namespace {
-
-std::string conversion_advice(const File& file) {
-  return fmt::format("convert it with: ffmpeg -i {} -c:a pcm_f32le converted.wav",
-                     shell_word(file.name()));
-}
-
-SoundFile open_for_reading(const File& file, SF_INFO& info) {
-  if (file.size() == 0) throw Error("{} is empty", file.name());
-  std::string error;
-  SoundFile sound = open_sound_file(file.descriptor(), SFM_READ, info, error);
-  if (!sound) {
-    throw Error("cannot read {} as audio ({}); if it is audio, such as M4A, {}", file.name(), error,
-                conversion_advice(file));
-  }
-  return sound;
-}
-
-bool is_plain(int format) {
-  constexpr std::array kPlain = {SF_FORMAT_PCM_S8, SF_FORMAT_PCM_U8, SF_FORMAT_PCM_16,
-                                 SF_FORMAT_PCM_24, SF_FORMAT_PCM_32, SF_FORMAT_FLOAT,
-                                 SF_FORMAT_DOUBLE, SF_FORMAT_ULAW,   SF_FORMAT_ALAW};
-  return (format & SF_FORMAT_TYPEMASK) != SF_FORMAT_FLAC &&
-         std::ranges::count(kPlain, format & SF_FORMAT_SUBMASK) > 0;
-}
-
-// Whether an MP3's first frame, after any ID3 tag, gives the length and the encoder's delay.
-bool has_xing_header(const File& file) {
-  const auto bytes_at = [&](std::int64_t offset) {
-    std::string bytes(std::clamp<std::int64_t>(file.size() - offset, 0, 4096), '\0');
-    file.read(offset, bytes.data(), bytes.size());
-    return bytes;
-  };
-  std::string head = bytes_at(0);
-  if (head.starts_with("ID3") && head.size() > 10) {
-    std::int64_t tag_size = 0;
-    for (const unsigned char digit : head.substr(6, 4)) tag_size = tag_size * 128 + digit;
-    head = bytes_at(10 + tag_size);
-  }
-  return head.find("Xing") != std::string::npos || head.find("Info") != std::string::npos;
-}
-
-// libsndfile reads what there is of a WAV or AIFF file, and keeps quiet about the rest.
-bool is_shorter_than_declared(const File& file) {
-  constexpr std::int64_t kSlack = 64;                // writers differ on what the size includes
-  constexpr std::int64_t kUnknownFrom = 0x7fff0000;  // what those that stream write in its place
-  std::string head(8, '\0');
-  file.read(0, head.data(), head.size());
-  if (head.starts_with("RIFF")) {
-    std::reverse(head.begin() + 4, head.end());
-  } else if (!head.starts_with("RIFX") && !head.starts_with("FORM")) {
-    return false;
-  }
-  std::int64_t size = 0;
-  for (const unsigned char digit : head.substr(4)) size = size * 256 + digit;
-  return size > file.size() + kSlack && size < kUnknownFrom;
-}
-
-}  // namespace
 
 struct AudioReader::Opened {
-  explicit Opened(const Path& path)
-      : file(File::open(path)),
-        sound(open_for_reading(file, info)),
-        metadata(sound.get(), info.channels) {
-    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG && !has_xing_header(file)) {
+  explicit Opened(const Path& path) : file(File::open(file_holding(path))), map(map_file(file)) {
+    if (file.size() == 0) throw Error("{} is empty", file.name());
+    if (map.end == FileMap::End::kJoined) {
+      throw Error("{} is several files end to end; give them one by one", file.name());
+    }
+    bool is_cut_short = map.end == FileMap::End::kCutShort;
+    if (map.family == FileFamily::kFlac) {
+      is_cut_short = open_flac();
+    } else if (pcm = PcmReader::open(file, map); !pcm) {
+      is_cut_short |= open_with_ffmpeg(path);
+    }
+    if (is_cut_short) {
+      warnings.push_back(fmt::format("{} is cut short: only {} samples can be read", file.name(),
+                                     pcm->shape().length));
+    }
+    if (map.end == FileMap::End::kStray) {
       warnings.push_back(fmt::format(
-          "{} is an MP3 without a Xing header: it starts 1105 samples late and may end early; {}",
-          file.name(), conversion_advice(file)));
+          "{} goes on past the end that its header gives; if the rest is sound, recover it with: "
+          "ffmpeg -ignore_length 1 -i {} -c copy whole.wav",
+          file.name(), shell_word(absolute(file.path()).string())));
     }
-    if (!is_plain(info.format)) {
-      decode();
-    } else if (is_shorter_than_declared(file)) {
+  }
+
+  // These two return whether the file is cut short.
+  bool open_flac() {
+    DecodedFlac flac = decode_flac(file, map);
+    if (flac.shape.length == 0) throw Error("{} holds no samples", file.name());
+    decoded = std::move(flac.samples);
+    pcm = PcmReader::of_integers(*decoded, flac.shape, flac.bits);
+    return flac.is_cut_short;
+  }
+
+  bool open_with_ffmpeg(const Path& path) {
+    const bool is_stem = path != file.path();
+    const int tracks = track.emplace(file.path(), is_stem ? stem_track(path) : 0).track_count();
+    if (is_stem && tracks != kStemFileTracks) {
+      throw Error("{} has {} audio track(s), but a stem file has a mixture and four stems",
+                  file.name(), tracks);
+    }
+    FfmpegTrack::Decoded sound = track->decode(map.joins);
+    warnings = sound.warnings;
+    if (!is_stem && tracks > 1) {
       warnings.push_back(
-          fmt::format("{} is cut short: only {} samples can be read", file.name(), info.frames));
+          fmt::format("{} has {} audio tracks, and only the first is read", file.name(), tracks));
     }
+    decoded = std::move(sound.wav);
+    pcm = PcmReader::open(*decoded, map_file(*decoded));
+    if (!pcm) throw Error("{} holds no samples", file.name());
+    // A declared duration may include the encoder's delay and padding.
+    const double padding = std::max(0.1, 4096.0 / pcm->shape().rate);
+    return sound.is_cut_short || pcm->shape().seconds() + padding < track->declared_duration();
   }
 
-  void decode() {
-    decoded = File::scratch();
-    Interleaved<float> block(kSoundFileBlock, info.channels);
-    sf_count_t length = 0;
-    while (const sf_count_t count = sf_readf_float(sound.get(), block.data(), block.rows())) {
-      decoded->append(block.data(), count * info.channels * sizeof(float));
-      length += count;
-    }
-    if (length < info.frames && info.frames != std::numeric_limits<sf_count_t>::max()) {
-      warnings.push_back(fmt::format("{} is cut short: only {} of its {} samples can be read",
-                                     file.name(), length, info.frames));
-    }
-    info.frames = length;
-    sound.reset();
-  }
-
-  void read(Index start, Interleaved<float>& frames) {
-    if (!decoded) return read_with(sf_readf_float, start, frames);
-    decoded->read(start * info.channels * Index{sizeof(float)}, frames.data(),
-                  frames.size() * sizeof(float));
-  }
-  void read(Index start, Interleaved<double>& frames) { read_with(sf_readf_double, start, frames); }
-
-  void read_with(auto read_frames, Index start, auto& frames) {
-    const std::scoped_lock lock(mutex);
-    if (sf_seek(sound.get(), start, SEEK_SET) != start ||
-        read_frames(sound.get(), frames.data(), frames.rows()) != frames.rows()) {
-      throw Error("cannot read {} past sample {}: {}", file.name(), start,
-                  sf_strerror(sound.get()));
-    }
-  }
-
-  template <class Sample>
-  void fetch(Index start, Eigen::Ref<Samples>& block) {
-    Interleaved<Sample> frames;
-    for (Index done = 0; done < block.rows(); done += frames.rows()) {
-      frames.resize(std::min(kSoundFileBlock, block.rows() - done), block.cols());
-      read(start + done, frames);
-      block.middleRows(done, frames.rows()) = frames.template cast<double>();
+  void read_metadata() {
+    metadata = AudioMetadata(file, map);
+    Speakers& speakers = metadata.speakers;
+    if (track) track->describe(metadata.description);
+    if (speakers.mask != 0 || speakers.is_ambisonic) return;
+    if (map.family == FileFamily::kFlac) {
+      speakers.mask = kFlacChannelMasks.at(pcm->shape().channels - 1);
+    } else {
+      speakers = pcm->speakers();
     }
   }
 
   File file;
-  SF_INFO info{};
-  SoundFile sound;
-  AudioMetadata metadata;
+  FileMap map;
+  std::optional<FfmpegTrack> track;
   std::optional<File> decoded;
+  std::unique_ptr<PcmReader> pcm;
   std::vector<std::string> warnings;
-  std::mutex mutex;
+  std::once_flag has_metadata;
+  AudioMetadata metadata;
 };
 
 AudioReader::AudioReader(const Path& path) : AudioReader(path, std::make_unique<Opened>(path)) {}
 
 AudioReader::AudioReader(const Path& path, std::unique_ptr<Opened> opened)
-    : AudioSource(path.string(),
-                  {opened->info.samplerate, opened->info.channels, opened->info.frames}),
-      path_(path),
-      opened_(std::move(opened)) {}
+    : AudioSource(path.string(), opened->pcm->shape()), path_(path), opened_(std::move(opened)) {}
 
 AudioReader::~AudioReader() = default;
 
-const AudioMetadata& AudioReader::metadata() const { return opened_->metadata; }
+const AudioMetadata& AudioReader::metadata() const {
+  std::call_once(opened_->has_metadata, [&] { opened_->read_metadata(); });
+  return opened_->metadata;
+}
 
 const std::vector<std::string>& AudioReader::warnings() const { return opened_->warnings; }
 
-bool AudioReader::needs_double() const {
-  const int type = opened_->info.format & SF_FORMAT_SUBMASK;
-  return !opened_->decoded && (type == SF_FORMAT_PCM_32 || type == SF_FORMAT_DOUBLE);
-}
+bool AudioReader::needs_double() const { return opened_->pcm->needs_double(); }
 
 void AudioReader::fetch(Index start, Eigen::Ref<Samples> block) const {
-  if (needs_double()) return opened_->fetch<double>(start, block);
-  opened_->fetch<float>(start, block);
+  opened_->pcm->read(start, block);
 }
 
 AudioReaders open_audio(const std::vector<Path>& paths) {

@@ -1,9 +1,12 @@
 #include "stemfill/io/file.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -35,11 +38,12 @@ File File::create(const Path& path, std::string name) {
 }
 
 File File::scratch() {
-  const Path folder = std::filesystem::temp_directory_path();
+  const char* chosen = std::getenv("TMPDIR");
+  const Path folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
   std::string path = folder / "stemfill-XXXXXX";
-  const int descriptor = mkstemp(path.data());
-  File file(descriptor < 0 ? nullptr : fdopen(descriptor, "w+b"), {},
-            fmt::format("a scratch file in {} (set TMPDIR to move it)", folder.string()), "write");
+  std::string name = fmt::format("a scratch file in {} (set TMPDIR to move it)", folder.string());
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  File file(descriptor < 0 ? nullptr : fdopen(descriptor, "w+b"), {}, std::move(name), "write");
   unlink(path.c_str());
   return file;
 }
@@ -60,17 +64,26 @@ void File::read(std::int64_t offset, void* bytes, std::size_t count) const {
   }
 }
 
-std::string File::read_all() const {
-  std::string bytes(size(), '\0');
-  read(0, bytes.data(), bytes.size());
+std::string File::read_up_to(std::int64_t offset, std::int64_t count) const {
+  std::string bytes(std::max<std::int64_t>(std::min(count, size() - offset), 0), '\0');
+  read(offset, bytes.data(), bytes.size());
   return bytes;
 }
 
 void File::append(const void* bytes, std::size_t count) {
   for (std::span rest(static_cast<const char*>(bytes), count); !rest.empty();) {
-    const ssize_t done = write(descriptor(), rest.data(), rest.size());
+    const ssize_t done = ::write(descriptor(), rest.data(), rest.size());
     if (done < 0) fail("write");
     rest = rest.subspan(done);
+  }
+}
+
+void File::write(std::int64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done = pwrite(descriptor(), bytes.data(), bytes.size(), offset);
+    if (done < 0) fail("write");
+    bytes.remove_prefix(done);
+    offset += done;
   }
 }
 

@@ -1,19 +1,20 @@
 #include "stemfill/io/outputs.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <optional>
 #include <random>
 
+#include "io/stem_file.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
 namespace {
 
-void require_not_input(const Path& output, const Path& input) {
-  std::error_code missing;
-  if (equivalent(output, input, missing)) {
-    throw Error("{} is an input and is never replaced; choose another output", output.string());
-  }
+std::optional<struct stat> status_of(const Path& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
 }  // namespace
@@ -25,12 +26,22 @@ Outputs::~Outputs() {
 }
 
 void Outputs::protect(const Path& input) {
-  for (const Pending& output : pending_) require_not_input(output.path, input);
-  inputs_.push_back(input);
+  if (const auto status = status_of(file_holding(input))) {
+    inputs_.emplace(status->st_dev, status->st_ino);
+  }
+  for (const Pending& output : pending_) require_not_input(output.path);
+}
+
+void Outputs::require_not_input(const Path& path) const {
+  const auto status = status_of(path);
+  if (status && inputs_.contains({status->st_dev, status->st_ino})) {
+    throw Error("{} is an input and is never replaced; choose another output", path.string());
+  }
+  if (batch_ != nullptr) batch_->require_not_input(path);
 }
 
 void Outputs::require_free(const Path& path) const {
-  for (const Path& input : inputs_) require_not_input(path, input);
+  require_not_input(path);
   std::error_code unknown;  // then creating it gives the reason
   const auto status = std::filesystem::status(path, unknown);
   if (!path.has_filename() || is_directory(status)) {
@@ -63,7 +74,10 @@ File& Outputs::create(const Path& path) {
   const Path temporary = path.parent_path() / fmt::format(".stemfill-{}-{:08x}.partial", getpid(),
                                                           std::random_device()());
   pending_.push_back({path, File::create(temporary, path.string())});
-  return pending_.back().file;
+  File& file = pending_.back().file;
+  // Before anything is written, so that a private file's successor is never open to others.
+  if (const auto old = status_of(path)) fchmod(file.descriptor(), old->st_mode & ACCESSPERMS);
+  return file;
 }
 
 void Outputs::commit() {

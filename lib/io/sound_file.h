@@ -1,14 +1,11 @@
 #pragma once
 
-// What the audio reader and writer share. Only they see libsndfile.
+// libsndfile, which reads and writes the samples. It sees no metadata.
 
 #include <sndfile.h>
 
 #include <memory>
-#include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "stemfill/core/array.h"
 
@@ -29,28 +26,7 @@ constexpr Index kSoundFileBlock = 8192;
 /// Opens an existing descriptor, which stays the caller's. On failure `error` says why.
 SoundFile open_sound_file(int descriptor, int mode, SF_INFO& info, std::string& error);
 
-/// What a file says about its audio, to be carried over to the files made from it.
-class AudioMetadata {
- public:
-  AudioMetadata(SNDFILE* file, int channels);
-
-  [[nodiscard]] bool has_channel_map() const { return !channel_map_.empty(); }
-
-  /// Copies it to a file that holds no audio yet. Returns what the container has no place for.
-  std::vector<std::string> apply(SNDFILE* file, int container) const;
-
- private:
-  static constexpr std::size_t kMaxCodingHistory = 16384 - 256;  // libsndfile adds a line
-  using Broadcast = SF_BROADCAST_INFO_VAR(kMaxCodingHistory);
-
-  void read_cues(SNDFILE* file);
-  bool write_cues(SNDFILE* file, int container) const;
-
-  std::vector<std::pair<int, std::string>> tags_;
-  std::optional<Broadcast> broadcast_;
-  std::vector<SF_CUE_POINT> cues_;
-  std::vector<int> channel_map_;
-  std::string ixml_;
-};
+/// Whether libsndfile writes FLAC at this rate: one that each frame's header can state.
+constexpr bool is_flac_rate(int rate) { return rate < 65536 || (rate % 10 == 0 && rate < 655360); }
 
 }  // namespace stemfill

@@ -41,5 +41,17 @@ TEST_CASE("a file is replaced only on request, and an input never") {
   CHECK(load_text(folder / "input") == "input");
 }
 
+TEST_CASE("a replaced file keeps its permissions, also while it is written") {
+  using std::filesystem::perms;
+  const ScratchFolder folder;
+  save_text(folder / "private", "old");
+  permissions(folder / "private", perms::owner_read | perms::owner_write);
+  Outputs outputs(true);
+  const Path partial = outputs.create(folder / "private").path();
+  CHECK(status(partial).permissions() == (perms::owner_read | perms::owner_write));
+  outputs.commit();
+  CHECK(status(folder / "private").permissions() == (perms::owner_read | perms::owner_write));
+}
+
 }  // namespace
 }  // namespace stemfill::test

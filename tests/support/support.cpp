@@ -11,7 +11,7 @@
 #include "core/random.h"
 #include "core/shell.h"
 #include "stemfill/core/error.h"
-#include "stemfill/io/audio_reader.h"
+#include "stemfill/io/audio_outputs.h"
 
 namespace stemfill::test {
 
@@ -110,6 +110,27 @@ Outcome run_stemfill(const ScratchFolder& folder, const std::vector<std::string>
   const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           load_text(streams / "out"), load_text(streams / "err")};
+}
+
+std::string run_ffmpeg(const ScratchFolder& folder, const std::string& words,
+                       const std::string& program) {
+  const ScratchFolder streams;
+  const std::string line = fmt::format("cd {} && {} -v error {} </dev/null | cat >{}/out",
+                                       shell_word(folder.path().string()), program, words,
+                                       shell_word(streams.path().string()));
+  REQUIRE(std::system(line.c_str()) == 0);  // NOLINT(bugprone-command-processor)
+  return load_text(streams / "out");
+}
+
+std::string rewrite(const Path& from, const Path& to, const std::string& format) {
+  const AudioReader source(from);
+  Outputs outputs(true);
+  AudioOutputs audio(outputs, format.empty() ? AudioFormat() : AudioFormat::parse(format));
+  audio.add(to, source).write(source.read_all());
+  std::string warnings;
+  for (const std::string& warning : audio.finish()) warnings += warning + "\n";
+  outputs.commit();
+  return warnings;
 }
 
 bool contains(std::string_view text, std::string_view part) {

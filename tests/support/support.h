@@ -55,6 +55,13 @@ struct Outcome {
 Outcome run_stemfill(const ScratchFolder& folder, const std::vector<std::string>& words,
                      const std::string& prelude = "");
 
+/// Runs `ffmpeg` or `ffprobe` in `folder` with these shell words, and returns what it prints.
+std::string run_ffmpeg(const ScratchFolder& folder, const std::string& words,
+                       const std::string& program = "ffmpeg");
+
+/// Copies a file through our reader and writer, and returns the writer's warnings, a line for each.
+std::string rewrite(const Path& from, const Path& to, const std::string& format = "");
+
 bool contains(std::string_view text, std::string_view part);
 /// The message of the Error that `action` throws, or "no error".
 std::string error_of(const std::function<void()>& action);

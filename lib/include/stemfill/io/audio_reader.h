@@ -9,12 +9,13 @@
 
 namespace stemfill {
 
-class AudioMetadata;
+struct AudioMetadata;
 
-/// An audio file in any format that libsndfile reads.
+/// An audio file, or a track of a stem file such as "Song.stem.mp4/drums.m4a".
 ///
-/// Compressed files are decoded once, into a scratch file: their headers' lengths can be wrong,
-/// and seeking in them is slow and not always exact.
+/// libsndfile reads PCM, libFLAC reads FLAC, and the program ffmpeg everything else. Compressed
+/// files are decoded once, into a scratch file: their headers' lengths can be wrong, and seeking in
+/// them is slow and not always exact. A file that is damaged before its end is refused.
 class AudioReader final : public AudioSource {
  public:
   explicit AudioReader(const Path& path);

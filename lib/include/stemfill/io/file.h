@@ -28,10 +28,14 @@ class File {
 
   /// Reads exactly `count` bytes. Thread-safe.
   void read(std::int64_t offset, void* bytes, std::size_t count) const;
-  [[nodiscard]] std::string read_all() const;
+  /// Fewer than `count` bytes where the file ends. Thread-safe.
+  [[nodiscard]] std::string read_up_to(std::int64_t offset, std::int64_t count) const;
+  [[nodiscard]] std::string read_all() const { return read_up_to(0, size()); }
 
   void append(const void* bytes, std::size_t count);
   void append(std::string_view text) { append(text.data(), text.size()); }
+  /// Writes at any place, and leaves alone where append() goes on.
+  void write(std::int64_t offset, std::string_view bytes);
 
  private:
   struct Close {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "stemfill/io/file.h"
@@ -13,8 +15,10 @@ namespace stemfill {
 /// any folders that it made. Claim every output before the work, so that a refusal comes at once.
 class Outputs {
  public:
-  /// `replace` allows existing files to be replaced, though never an input.
-  explicit Outputs(bool replace) : replace_(replace) {}
+  /// `replace` allows existing files to be replaced, though never an input: one of this job, or of
+  /// the `batch` that it is an item of. A replaced file's permissions stay.
+  explicit Outputs(bool replace, const Outputs* batch = nullptr)
+      : replace_(replace), batch_(batch) {}
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
   ~Outputs();
@@ -25,6 +29,9 @@ class Outputs {
   /// The file that will become `path`; it stays open until commit(). Makes missing folders.
   File& create(const Path& path);
 
+  /// Makes a folder early, so that the items of a batch can share it.
+  void make_folder(const Path& folder);
+
   void commit();
 
  private:
@@ -34,10 +41,11 @@ class Outputs {
   };
 
   void require_free(const Path& path) const;
-  void make_folder(const Path& folder);
+  void require_not_input(const Path& path) const;
 
   bool replace_;
-  std::vector<Path> inputs_;
+  const Outputs* batch_;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> inputs_;  // devices and inodes
   std::vector<Path> new_folders_;
   std::deque<Pending> pending_;
 };

@@ -1,0 +1,164 @@
+#include "io/metadata/metadata.h"
+
+#include <array>
+
+#include "io/bytes.h"
+
+namespace stemfill {
+namespace {
+
+// These hold the encoding, padding, or peaks, checksums and seek points of the old samples.
+constexpr std::array kEncodingChunks = {"fmt ", "fact", "ds64", "data", "JUNK", "junk", "PAD ",
+                                        "FLLR", "PEAK", "levl", "MD5 ", "LGWV", "COMM", "FVER",
+                                        "SSND", "wave", "desc", "chan", "kuki", "pakt", "free",
+                                        "peak", "ovvw", "0",    "1",    "3"};
+
+// Core Audio's layout that is given as a bitmap, whose bits are those of WAV's mask.
+constexpr std::uint64_t kBitmapLayout = 1 << 16;
+
+bool is_id3(const Chunk& chunk) { return lower_case(chunk.id) == "id3 "; }
+
+Speakers core_audio_speakers(const File& file, const FileMap& map) {
+  const ChunkPlace* place = map.find(map.family == FileFamily::kCaf ? "chan" : "CHAN");
+  const std::string layout = place != nullptr ? place->body(file) : "";
+  Fields fields(layout, std::endian::big);
+  return {fields.number(4) == kBitmapLayout ? fields.number(4) : 0};
+}
+
+Speakers take_flac_speakers(std::vector<Tag>& tags) {
+  const auto tag = std::ranges::find(tags, kChannelMaskTag, &Tag::key);
+  if (tag == tags.end()) return {};
+  const Speakers speakers{std::strtoull(tag->value.c_str(), nullptr, 16)};
+  tags.erase(tag);
+  return speakers;
+}
+
+// Where a key has a value in an ID3 tag, that is the fuller one.
+void add_missing(const Description& more, Description& description) {
+  const std::vector<Tag> known = description.tags;
+  for (const Tag& tag : more.tags) {
+    if (std::ranges::count(known, tag.key, &Tag::key) == 0) description.tags.push_back(tag);
+  }
+  if (description.pictures.empty()) description.pictures = more.pictures;
+  description.markers = more.markers;
+  description.others.insert(description.others.end(), more.others.begin(), more.others.end());
+}
+
+Chunks mapped_chunks(Description description, const Speakers& speakers, Container target,
+                     std::ptrdiff_t channels, Losses& lost) {
+  const bool is_stated = speakers.mask != 0 && speakers.needs_stating(channels);
+  if (speakers.is_out_of_order) lost.emplace_back("the order of the speakers");
+  if (target == Container::kWav) return wav_chunks(description, lost);
+  if (speakers.is_ambisonic) lost.emplace_back("the mark of ambisonic B-format");
+  if (target == Container::kFlac) {
+    const std::string mask = fmt::format("0x{:04X}", speakers.mask);
+    if (is_stated) description.add_tag(kChannelMaskTag, mask);
+    return flac_blocks(description, lost);
+  }
+  Chunks chunks = aiff_chunks(description, lost);
+  const std::string layout =
+      big_endian(kBitmapLayout, 4) + big_endian(speakers.mask, 4) + big_endian(0, 4);
+  if (is_stated) chunks.push_back({"CHAN", layout, false});
+  return chunks;
+}
+
+}  // namespace
+
+std::string chunk_in_words(std::string_view id) {
+  constexpr Names<std::string_view, 11> kWords{{{"bext", "the broadcast timecode"},
+                                                {"id3 ", "the ID3 tag"},
+                                                {"iXML", "the iXML notes"},
+                                                {"smpl", "WAV's loop points"},
+                                                {"inst", "WAV's instrument settings"},
+                                                {"acid", "WAV's tempo"},
+                                                {"INST", "AIFF's loop points"},
+                                                {"basc", "AIFF's tempo"},
+                                                {"mark", "CAF's markers"},
+                                                {"2", "FLAC's application data"},
+                                                {"5", "FLAC's cue sheet"}}};
+  const auto* row = std::ranges::find(kWords, id, &Named<std::string_view>::name);
+  if (row != kWords.end()) return std::string(row->value);
+  std::string name(id);
+  std::ranges::replace_if(
+      name, [](char c) { return c < ' ' || c > '~'; }, '?');
+  return fmt::format("the chunk '{}'", name);
+}
+
+std::string framed_chunk(std::string_view id, std::string_view body, std::endian order) {
+  const std::size_t size = body.size();
+  std::string bytes(id);
+  bytes += order == std::endian::big ? big_endian(size, 4) : little_endian(size, 4);
+  return bytes.append(body).append(size % 2, '\0');
+}
+
+bool Speakers::needs_stating(std::ptrdiff_t channels) const {
+  constexpr std::uint64_t kCentre = 4;
+  constexpr std::uint64_t kLeftAndRight = 3;
+  const bool is_plain =
+      (channels == 1 && mask == kCentre) || (channels == 2 && mask == kLeftAndRight);
+  return is_ambisonic || (mask != 0 && !is_plain);
+}
+
+Speakers wav_speakers(const File& file, const FileMap& map) {
+  constexpr std::uint64_t kExtensible = 0xfffe;
+  constexpr std::uint64_t kAmbisonic = 0x0721;  // the second field of the subformat's GUID
+  const ChunkPlace* place = map.find("fmt ");
+  const std::string format = place != nullptr ? place->body(file) : "";
+  Fields fields(format, map.family == FileFamily::kWav ? std::endian::little : std::endian::big);
+  if (fields.number(2) != kExtensible) return {};
+  return {fields.skip(18).number(4), fields.skip(4).number(2) == kAmbisonic};
+}
+
+AudioMetadata::AudioMetadata(const File& file, const FileMap& map) {
+  Chunks own;
+  for (const ChunkPlace& place : map.chunks) {
+    if (std::ranges::count(kEncodingChunks, place.id) > 0) continue;
+    const Chunk chunk{place.id, place.body(file), place.start > map.sound_start};
+    if (!is_id3(chunk)) {
+      own.push_back(chunk);
+    } else if (!read_id3_tag(chunk.body, description) && map.family != FileFamily::kStream) {
+      description.others.emplace_back("an old ID3 tag");
+    }
+    // Wave64 names some chunks by numbers, and FLAC has no block for ID3.
+    const bool is_stray =
+        map.family == FileFamily::kFlac
+            ? is_id3(chunk)
+            : std::ranges::any_of(chunk.id, [](char c) { return c < ' ' || c > '~'; });
+    if (is_stray) {
+      strays.push_back(chunk_in_words(chunk.id));
+    } else {
+      chunks.push_back(chunk);
+    }
+  }
+
+  Description native;
+  if (map.family == FileFamily::kWav || map.family == FileFamily::kBigEndianWav) {
+    const bool is_usual = map.family == FileFamily::kWav;
+    if (is_usual) container = Container::kWav;
+    read_wav_chunks(own, is_usual ? std::endian::little : std::endian::big, native);
+    speakers = wav_speakers(file, map);
+  } else if (map.family == FileFamily::kFlac) {
+    container = Container::kFlac;
+    read_flac_blocks(own, native);
+    speakers = take_flac_speakers(native.tags);
+  } else if (map.family == FileFamily::kAiff) {
+    container = Container::kAiff;
+    read_aiff_chunks(own, native);
+    speakers = core_audio_speakers(file, map);
+  } else if (map.family == FileFamily::kCaf) {
+    read_caf_chunks(own, native);
+    speakers = core_audio_speakers(file, map);
+  }
+  add_missing(native, description);
+}
+
+Chunks AudioMetadata::chunks_for(Container target, std::ptrdiff_t channels, Losses& lost) const {
+  lost = target == container ? strays : description.others;
+  Chunks carried =
+      target == container ? chunks : mapped_chunks(description, speakers, target, channels, lost);
+  std::ranges::sort(lost);
+  lost.erase(std::unique(lost.begin(), lost.end()), lost.end());
+  return carried;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,231 @@
+// Files as other programs leave them. FFmpeg makes most of them, from a known signal.
+
+#include <FLAC/stream_encoder.h>
+#include <sndfile.h>
+
+#include "io/bytes.h"
+#include "stemfill/io/audio_reader.h"
+#include "stemfill/io/stem_folder.h"
+#include "support/support.h"
+
+namespace stemfill::test {
+namespace {
+
+constexpr int kClipRate = 48000;
+constexpr Index kClipLength = 96000;
+
+// Holds clip.wav, of 16 bits.
+struct ClipFolder : ScratchFolder {
+  ClipFolder() {
+    save_audio(*this / "clip.wav", melody(kClipLength, kClipRate, 1, 2), kClipRate,
+               SF_FORMAT_WAV | SF_FORMAT_PCM_16);
+    clip = load_audio(*this / "clip.wav");
+  }
+
+  void encode(const std::string& outputs) const { run_ffmpeg(*this, "-i clip.wav " + outputs); }
+  [[nodiscard]] std::string bytes(const Path& name) const { return load_text(*this / name); }
+  [[nodiscard]] AudioReader open(const std::string& bytes) const {
+    save_text(*this / "made", bytes);
+    return AudioReader(*this / "made");
+  }
+  [[nodiscard]] std::string refusal(const std::string& bytes) const {
+    return error_of([&] { static_cast<void>(open(bytes)); });
+  }
+
+  Samples clip;
+};
+
+TEST_CASE("compressed files and videos are read whole, in time and without a warning") {
+  const ClipFolder folder;
+  folder.encode(
+      "-f lavfi -i color=d=3:s=16x16 video.mp4 -vn aac.m4a -vn -c:a alac alac.m4a -vn a.webm "
+      "-vn -c:a flac flac.oga -vn -b:a 128k cbr.mp3");
+  for (const char* name : {"video.mp4", "aac.m4a", "alac.m4a", "a.webm", "flac.oga", "cbr.mp3"}) {
+    CAPTURE(std::string(name));
+    const AudioReader reader(folder / name);
+    CHECK(reader.warnings().empty());
+    CHECK(reader.shape().length >= kClipLength);
+    CHECK(reader.shape().length < kClipLength + 1024);
+    CHECK(snr(folder.clip, reader.read(0, kClipLength)) > 15);
+  }
+}
+
+TEST_CASE("an MP3 without a Xing header is read to its end") {
+  const ClipFolder folder;
+  folder.encode("-write_xing 0 -q:a 4 vbr.mp3 -write_xing 0 -b:a 128k cbr.mp3");
+  for (const char* name : {"vbr.mp3", "cbr.mp3"}) {
+    const AudioReader reader(folder / name);
+    CHECK(reader.warnings().empty());
+    CHECK(snr(folder.clip, reader.read(1105, kClipLength)) > 15);  // the delay of LAME and decoder
+  }
+}
+
+TEST_CASE("files that were joined end to end give both parts, or are refused") {
+  const ClipFolder folder;
+  folder.encode(
+      "a.ogg a.opus a.flac a.mp3 -ac 1 mono.opus -ac 1 mono.flac -ar 8000 slow.flac -ac 1 "
+      "mono.mp3");
+  for (const char* name : {"a.ogg", "a.opus", "a.flac"}) {
+    CAPTURE(std::string(name));
+    const Samples part = load_audio(folder / name);
+    const AudioReader joined = folder.open(folder.bytes(name) + folder.bytes(name));
+    CHECK(joined.warnings().empty());
+    REQUIRE(joined.shape().length == 2 * part.rows());
+    CHECK((joined.read_all() == part.replicate(2, 1)).all());
+  }
+  CHECK(folder.open(folder.bytes("a.mp3") + folder.bytes("a.mp3")).shape().length >=
+        2 * kClipLength);
+
+  for (const auto& [first, second] :
+       {std::pair("mono.opus", "a.opus"), std::pair("mono.mp3", "a.mp3"),
+        std::pair("a.flac", "mono.flac"), std::pair("a.flac", "slow.flac")}) {
+    CHECK(contains(folder.refusal(folder.bytes(first) + folder.bytes(second)),
+                   "changes its rate or channels"));
+  }
+  CHECK(contains(folder.refusal(folder.bytes("clip.wav") + folder.bytes("clip.wav")),
+                 "several files"));
+}
+
+TEST_CASE("surround Ogg and Opus keep the centre in the third channel") {
+  const ClipFolder folder;
+  folder.encode("-af 'pan=5.1|FC=c0' a.ogg -af 'pan=5.1|FC=c0' a.opus");
+  for (const char* name : {"a.ogg", "a.opus"}) {
+    const Eigen::ArrayXd energies = load_audio(folder / name).square().colwise().sum();
+    CHECK(energies[2] > 0.99 * energies.sum());
+  }
+}
+
+TEST_CASE("a file that is damaged in the middle is refused") {
+  const ClipFolder folder;
+  folder.encode("a.flac a.ogg a.wv");
+  for (const char* name : {"a.flac", "a.ogg", "a.wv"}) {
+    std::string bytes = folder.bytes(name);
+    char& byte = bytes[bytes.size() * 2 / 3];
+    byte = static_cast<char>(~byte);
+    CHECK(contains(folder.refusal(bytes), "made is damaged"));
+  }
+  const std::string flac = folder.bytes("a.flac");
+  for (std::size_t at = flac.size() / 2; at < flac.size() * 3 / 4; at += 997) {
+    CHECK(contains(folder.refusal(std::string(flac).erase(at, 1)), "made is damaged at"));
+  }
+  CHECK(folder.open(flac + "TAG" + std::string(125, ' ')).warnings().empty());
+}
+
+TEST_CASE("a file that is cut short gives what it has, with a warning") {
+  const ClipFolder folder;
+  folder.encode(
+      "-rf64 always rf64.wav a.w64 a.au a.aiff a.caf a.flac -page_duration 200000 a.ogg a.webm "
+      "a.mp3");
+  for (const char* name : {"clip.wav", "rf64.wav", "a.w64", "a.au", "a.aiff", "a.caf", "a.flac",
+                           "a.ogg", "a.webm", "a.mp3"}) {
+    CAPTURE(std::string(name));
+    const std::string bytes = folder.bytes(name);
+    const AudioReader cut = folder.open(bytes.substr(0, bytes.size() * 3 / 4));
+    const Index length = cut.shape().length;
+    REQUIRE_FALSE(cut.warnings().empty());
+    CHECK(contains(cut.warnings().back(), fmt::format("cut short: only {} samples", length)));
+    CHECK(snr(folder.clip.topRows(kClipLength / 3), cut.read(0, kClipLength / 3)) > 15);
+  }
+}
+
+TEST_CASE("a file whose sizes were never filled in is read to its end") {
+  const ClipFolder folder;
+  std::vector<std::string> files{
+      folder.bytes("clip.wav").replace(4, 4, 4, '\0').replace(40, 4, 4, '\0')};
+  for (const std::string format : {"wav", "aiff", "caf", "flac"}) {
+    files.push_back(run_ffmpeg(folder, "-i clip.wav -f " + format + " -"));
+  }
+  for (const std::string& bytes : files) {
+    const AudioReader reader = folder.open(bytes);
+    CHECK(reader.warnings().empty());
+    REQUIRE(reader.shape().length == kClipLength);
+    CHECK((reader.read_all() == folder.clip).all());
+  }
+  const AudioReader stale =
+      folder.open(folder.bytes("clip.wav").replace(40, 4, little_endian(400, 4)));
+  CHECK(contains(stale.warnings().at(0), "goes on past the end that its header gives"));
+}
+
+TEST_CASE("a streamed WAV is read past 4 GiB") {
+  const ClipFolder folder;
+  constexpr std::int64_t kHole = std::int64_t{1} << 32;  // which takes no room on disk
+  const std::string whole = folder.bytes("clip.wav");
+  File file = File::create(folder / "long.wav", "long.wav");
+  file.write(0, whole.substr(0, 40) + "\xff\xff\xff\xff");
+  file.write(44 + kHole, whole.substr(44));
+  const AudioReader reader(folder / "long.wav");
+  REQUIRE(reader.shape().length == kHole / 4 + kClipLength);
+  CHECK((reader.read(kHole / 4, kClipLength) == folder.clip).all());
+}
+
+TEST_CASE("FLAC of any bit depth keeps every bit") {
+  const ScratchFolder folder;
+  for (const unsigned bits : {12U, 20U, 32U}) {
+    const double scale = std::ldexp(1.0, static_cast<int>(bits) - 1);
+    const Eigen::ArrayXi steps = (noise(5000, 1, 1) / 3 * scale).cast<int>();
+    FLAC__StreamEncoder* encoder = FLAC__stream_encoder_new();
+    FLAC__stream_encoder_set_channels(encoder, 1);
+    FLAC__stream_encoder_set_bits_per_sample(encoder, bits);
+    REQUIRE(FLAC__stream_encoder_init_file(encoder, (folder / "a.flac").c_str(), nullptr,
+                                           nullptr) == 0);
+    FLAC__stream_encoder_process_interleaved(encoder, steps.data(), steps.size());
+    FLAC__stream_encoder_finish(encoder);
+    FLAC__stream_encoder_delete(encoder);
+    CHECK((load_audio(folder / "a.flac") * scale == steps.cast<double>()).all());
+  }
+}
+
+TEST_CASE("a file's name stays text, and a playlist reaches no other file") {
+  const ClipFolder folder;
+  folder.encode("a.mp3");
+  for (const char* name : {"concat:a.mp3|a.mp3", "-i $(touch x) %d \xe9.mp3"}) {
+    save_text(folder / name, folder.bytes("a.mp3"));
+    CHECK(run_stemfill(folder, {"repair", "--find=none", "--force", "-o", "out.wav", "--", name})
+              .status == 0);
+    CHECK(load_audio(folder / "out.wav").rows() == kClipLength);
+  }
+  CHECK_FALSE(exists(folder / "x"));
+  CHECK(contains(folder.refusal("ffconcat version 1.0\nfile a.mp3\n"), "is a playlist"));
+}
+
+TEST_CASE("PCM and FLAC need no FFmpeg, and what is missing is named") {
+  const ClipFolder folder;
+  folder.encode("a.flac a.m4a");
+  const auto list = [&](const char* name, const char* prelude) {
+    return run_stemfill(folder, {"repair", "--list", name}, prelude);
+  };
+  CHECK(list("clip.wav", "PATH=absent TMPDIR=absent").status == 0);
+  CHECK(list("a.flac", "PATH=absent").status == 0);
+  CHECK(contains(list("a.m4a", "PATH=absent").err, "install the package ffmpeg"));
+  CHECK(
+      contains(list("a.flac", "TMPDIR=absent").err, "in absent (set TMPDIR to move it): No such"));
+}
+
+TEST_CASE("a stem file is a folder of stems with their mixture") {
+  const ClipFolder folder;
+  std::string tracks;
+  for (int n = 0; n < 5; ++n) tracks += fmt::format("-map 0 -filter:a:{} volume=1/{} ", n, n + 1);
+  folder.encode(tracks + "-c:a alac Song.stem.mp4");
+  const Path song = folder / "Song.stem.mp4";
+  const StemFiles files = gather_stems({song});
+  CHECK(files.stems == std::vector{song / "bass.m4a", song / "drums.m4a", song / "other.m4a",
+                                   song / "vocals.m4a"});
+  CHECK(snr(folder.clip, load_audio(files.mixture.value())) > 50);
+  CHECK(snr(folder.clip / 3, load_audio(song / "bass.m4a")) > 50);
+  CHECK(contains(AudioReader(song).warnings().at(0), "5 audio tracks, and only the first is read"));
+  CHECK(contains(error_of([&] { load_audio(song / "lead"); }), "the tracks are mixture, drums"));
+
+  const auto box = [](const char* type, const std::string& body) {
+    return big_endian(8 + body.size(), 4) + type + body;
+  };
+  const std::string names =
+      R"({"stems": [{"name": "Kick"}, {"name": "../Bass"}, {"name": "Synth"}, {"name": "Vox"}]})";
+  const Path named = folder / "Named.stem.mp4";
+  save_text(named,
+            box("ftyp", "M4A ") + box("moov", box("mvhd", "") + box("udta", box("stem", names))));
+  CHECK(list_stems(named).stems == std::vector{named / "___bass.m4a", named / "kick.m4a",
+                                               named / "synth.m4a", named / "vocals.m4a"});
+}
+
+}  // namespace
+}  // namespace stemfill::test

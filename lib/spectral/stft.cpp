@@ -12,11 +12,17 @@ Stft::Stft(const StftSettings& settings, Index length)
     : settings_(settings),
       window_(make_window(settings.window, settings.size, settings.symmetric)),
       synthesis_window_(window_ / static_cast<float>(settings.size)),
-      coverage_(Signal::Zero(length)) {
-  for (Index frame = 0; frame < frames(); ++frame) {
+      coverage_(length) {
+  coverage_ = coverage_of(frames());
+}
+
+Signal Stft::coverage_of(Index count) const {
+  Signal sum = Signal::Zero(length());
+  for (Index frame = 0; frame < count; ++frame) {
     const auto [in_signal, in_frame] = samples_of(frame);
-    in_signal.of(coverage_) += in_frame.of(window_).square();
+    in_signal.of(sum) += in_frame.of(window_).square();
   }
+  return sum;
 }
 
 std::pair<Interval, Interval> Stft::samples_of(Index frame) const {

@@ -55,11 +55,13 @@ void ArraySinks::allocate(Index count, const AudioShape& shape, const char* dtyp
   }
 }
 
-ArraySinks::ArraySinks(Index count, const AudioShape& shape, const Recordings& origins) {
-  const auto is_single = [](const Recording& origin) {
-    return origin.second.dtype() == nb::dtype<float>();
-  };
-  if (std::ranges::all_of(origins, is_single)) {
+ArraySinks::ArraySinks(Index count, const AudioShape& shape, const Recordings& origins)
+    : ArraySinks(count, shape, std::ranges::all_of(origins, [](const Recording& origin) {
+                   return origin.second.dtype() == nb::dtype<float>();
+                 })) {}
+
+ArraySinks::ArraySinks(Index count, const AudioShape& shape, bool is_single) {
+  if (is_single) {
     allocate<float>(count, shape, "float32");
   } else {
     allocate<double>(count, shape, "float64");

@@ -91,6 +91,7 @@ class ArraySinks {
  public:
   /// The array is float32 if all of `origins` are, and float64 otherwise.
   ArraySinks(Index count, const AudioShape& shape, const Recordings& origins);
+  ArraySinks(Index count, const AudioShape& shape, bool is_single);
 
   [[nodiscard]] const nb::object& array() const { return array_; }
   [[nodiscard]] const AudioSinks& sinks() const { return sinks_; }

@@ -39,7 +39,8 @@ nb::object inverse_stft(const Frames& input, const nb::dict& arguments) {
   const auto bins = static_cast<Index>(input.shape(2));
   const Index length =
       keywords.get<Index>("length").value_or((frames - 1) * settings.hop + settings.offset);
-  if (length < 1 || bins != settings.bins() || frames != settings.frames(length)) {
+  const Index missing = settings.frames(length) - frames;  // librosa leaves out the last
+  if (length < 1 || bins != settings.bins() || missing < 0 || missing > 1) {
     throw Error("the spectrogram has {} bins x {} frames, but a {} gives {} x {} for {} samples",
                 bins, frames, settings.describe(), settings.bins(), settings.frames(length),
                 length);
@@ -47,11 +48,14 @@ nb::object inverse_stft(const Frames& input, const nb::dict& arguments) {
   Grid samples(length, input.shape(0));
   keywords.run_unwatched([&] {
     const Stft stft(settings, length);
+    const Signal coverage = stft.coverage_of(frames);
     for (Index channel = 0; channel < samples.cols(); ++channel) {
       const Signal sum = stft.synthesise([&](Index frame, Stft::Bins values) {
+        values.setZero();
+        if (frame == frames) return;
         std::copy_n(input.data() + (channel * frames + frame) * bins, bins, values.data());
       });
-      samples.col(channel) = sum / stft.coverage();
+      samples.col(channel) = (coverage > 0).select(sum / coverage, 0);
     }
   });
   return array_of(std::move(samples));

@@ -19,6 +19,7 @@ from ._drop_ins import (
     bss_eval_sources_framewise,
     evaluate,
 )
+from ._files import read, read_stems
 from ._matrices import Factorization, MatrixCompletion, complete_matrix, factorize
 from ._repair import Label, Repair, diagnose, repair
 from ._score import Metrics, Scores, score
@@ -51,6 +52,8 @@ __all__ = [
     "factorize",
     "istft",
     "mask",
+    "read",
+    "read_stems",
     "repair",
     "score",
     "separate",

@@ -1,3 +1,5 @@
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ OPTIONS: dict[str, list[_Fields]]
 
 class Error(ValueError): ...
 
+def read(path: str | PathLike[str], keywords: _Fields, /) -> _Fields: ...
+def list_stems(folder: str | PathLike[str], /) -> list[Path]: ...
 def mask(sources: _Recordings, rate: int, keywords: _Fields, /) -> _Fields: ...
 def complete(
     stems: _Recordings,

@@ -61,7 +61,8 @@ def istft(
     """The audio whose `stft`, with the same settings, is closest to `spectrogram`.
 
     Args:
-        spectrogram: (bins, frames) or (channels, bins, frames).
+        spectrogram: (bins, frames) or (channels, bins, frames). The last frame may be missing, as
+            it is in librosa's.
         length: The number of samples; by default the most that give so many frames.
     """
     keywords = dict(locals())

@@ -140,5 +140,8 @@ def test_stft_is_the_plain_one_and_inverts(shape):
     frames = sliding_window_view(padded, 512, axis=-1)[..., ::128, :] * np.hanning(513)[:-1]
     assert_allclose(spectrogram, np.fft.rfft(frames).swapaxes(-1, -2), atol=1e-4)
     assert_allclose(stemfill.istft(spectrogram, 5000, **settings), audio, atol=1e-5, strict=True)
+    short = spectrogram[..., : 1 + 5000 // settings["hop"]]  # as librosa has it
+    assert short.shape[-1] == spectrogram.shape[-1] - 1
+    assert_allclose(stemfill.istft(short, 5000, **settings), audio, atol=1e-5, strict=True)
     with pytest.raises(stemfill.Error, match="41 bins x 257 frames"):
         stemfill.istft(spectrogram.swapaxes(-1, -2), **settings)

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "batch.h"
 #include "command.h"
 #include "report_option.h"
 #include "restore/complete/options.h"
@@ -17,9 +18,11 @@ class CompleteCommand final : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.operands("STEM...|DIR", operands_);
-    arguments.output("DIR", folder_, "gets NAME.wav for each stem");
-    arguments.path("mixture", "FILE", mixture_, "what the stems were cut from")
+    arguments.operands("STEM...|DIR|SONGS", operands_);
+    arguments.output("DIR", folder_, "gets NAME.wav for each stem, or a folder for each song");
+    arguments
+        .path("mixture", "FILE", mixture_,
+              "what the stems were cut from; with SONGS, its name in each")
         .by_default("a file named mixture among them, or their sum");
     arguments
         .custom_path("mask", "FILE",
@@ -34,12 +37,40 @@ class CompleteCommand final : public Command {
 
   void run(Job& job) override {
     options_.validate();
-    StemFiles files = gather_stems(operands_);
-    if (mixture_) leave_out(*mixture_, files.stems);
+    const std::vector<Item> songs = list_items();
+    if (songs.empty()) return complete_song(job, operands_, mixture_, folder_);
+    refuse_in_batch({{"mask", !masks_.empty()}, {"report", report_.is_wanted()}});
+    if (mixture_ && mixture_->has_parent_path()) {
+      throw UsageError("with a folder of songs, `mixture` is the name of a file in each song");
+    }
+    run_batch(job, songs, [&](Job& part, const Item& song) {
+      const auto mixture = mixture_ ? std::optional(song.input / *mixture_) : std::nullopt;
+      complete_song(part, {song.input}, mixture, song.output);
+    });
+  }
+
+  // None unless the one operand is a folder of songs. What `mask` wrote is not, and nor are the
+  // results of an earlier run into a folder inside it.
+  [[nodiscard]] std::vector<Item> list_items() const {
+    const Path& root = operands_.front();
+    std::vector<Item> items;
+    if (operands_.size() > 1 || !is_folder(root) || list_stems(root).mixture) return items;
+    for (const auto& [name, folder] : list_songs(root)) {
+      std::error_code missing;
+      if (!equivalent(root / *name.begin(), folder_, missing))
+        items.push_back({folder, folder_ / name});
+    }
+    return items;
+  }
+
+  void complete_song(Job& job, const std::vector<Path>& operands, std::optional<Path> mixture_path,
+                     const Path& folder) {
+    StemFiles files = gather_stems(operands);
+    if (mixture_path) leave_out(*mixture_path, files.stems);
     const AudioReaders stems = job.open(files.stems);
     if (files.mixture) job.outputs().protect(*files.mixture);
-    if (!mixture_) mixture_ = files.mixture;
-    const auto mixture = mixture_ ? job.open(*mixture_) : nullptr;
+    if (!mixture_path) mixture_path = files.mixture;
+    const auto mixture = mixture_path ? job.open(*mixture_path) : nullptr;
     std::deque<MaskFile> masks;
     CompleteInputs inputs{sources_of(stems), mixture.get(), {}};
     for (const Path& path : masks_) {
@@ -53,7 +84,7 @@ class CompleteCommand final : public Command {
     AudioSinks sinks;
     for (const auto& stem : stems) {
       sinks.push_back(
-          &audio.add(format_.path_in(folder_, stem->path().stem().string()), *stem, length));
+          &audio.add(format_.path_in(folder, stem->path().stem().string()), *stem, length));
     }
     const CompleteSummary summary = complete(inputs, options_, sinks, job.console.progress());
     job.console.warn(audio.finish());

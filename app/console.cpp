@@ -16,6 +16,11 @@ std::atomic<int> caught_signal = 0;
 
 }  // namespace
 
+std::string_view message_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) == nullptr) return error.what();
+  return "out of memory; try fewer --threads or a smaller model";
+}
+
 void Console::catch_signals() {
   struct sigaction action {};
   action.sa_handler = [](int signal) { caught_signal = signal; };
@@ -29,6 +34,10 @@ void Console::catch_signals() {
 
 void Console::print(std::string_view text) {
   const std::scoped_lock lock(mutex_);
+  if (item_) {
+    if (std::ranges::none_of(held_, &Line::is_result)) held_.push_back({true, item_->name + ":\n"});
+    return held_.push_back({true, std::string(text)});
+  }
   erase_progress();
   const bool is_written =
       std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
@@ -39,21 +48,35 @@ void Console::print(std::string_view text) {
 }
 
 void Console::warn(std::string_view text) {
-  fail(remarks_.emplace_back("warning: " + spell_options(text, spelling)));
+  remarks_.push_back("warning: " + spell_options(text, spelling));
+  complain("warning: ", text);
 }
 
 void Console::warn(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) warn(text);
 }
 
-void Console::fail(std::string_view text) {
+void Console::fail(std::string_view text) { complain("", text); }
+
+void Console::complain(std::string_view kind, std::string_view text) {
+  const bool needs_name = item_ && !text.starts_with(item_->name);
+  print_error(fmt::format("stemfill: {}{}{}\n", kind, needs_name ? item_->name + ": " : "",
+                          spell_options(text, spelling)));
+}
+
+void Console::print_error(const std::string& line) {
   const std::scoped_lock lock(mutex_);
+  if (item_) return held_.push_back({false, line});
   erase_progress();
-  const std::string line = fmt::format("stemfill: {}\n", spell_options(text, spelling));
   static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 
+void Console::replay(const std::vector<Line>& lines) {
+  for (const auto& [is_result, text] : lines) is_result ? print(text) : print_error(text);
+}
+
 Progress Console::progress() {
+  if (item_) return item_->progress;
   catch_signals();
   const bool is_visible = !quiet && isatty(STDERR_FILENO) != 0;
   return Progress([this, is_visible](double fraction) {
@@ -61,6 +84,8 @@ Progress Console::progress() {
     if (is_visible) show(fraction);
   });
 }
+
+bool Console::is_interrupted() { return caught_signal != 0; }
 
 void Console::check_interrupt() {
   if (const int signal = caught_signal) throw Interrupted{signal};

@@ -15,6 +15,12 @@ class Job {
  public:
   Job(Console& terminal, std::vector<std::string> command_line)
       : console(terminal), words(std::move(command_line)) {}
+  /// One item of `batch`.
+  Job(Console& own, Job& batch)
+      : console(own),
+        words(batch.words),
+        force(batch.force),
+        outputs_(std::in_place, force, &batch.outputs()) {}
 
   Console& console;
   /// The command line, from the command's name on.

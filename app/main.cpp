@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <new>
 
 #include "command.h"
 #include "core/memory.h"
@@ -55,6 +54,14 @@ void require_address_space(Console& console, int threads) {
   std::_Exit(kFailure);
 }
 
+// A batch on many cores has more files open than the usual soft limit of 1,024.
+void allow_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 bool asks_for_help(std::string_view word) { return word == "--help" || word == "-h"; }
 
 void run_command(Command& command, Console& console, const std::vector<std::string>& words) {
@@ -72,7 +79,12 @@ void run_command(Command& command, Console& console, const std::vector<std::stri
     throw UsageError("{}; see 'stemfill {} --help'", error.what(), words.front());
   }
   require_address_space(console, job.threads.value_or(thread_count()));
-  with_threads(job.threads, [&] { command.run(job); });
+  try {
+    with_threads(job.threads, [&] { command.run(job); });
+  } catch (const Error&) {
+    Console::check_interrupt();  // which makes a running ffmpeg fail
+    throw;
+  }
   Console::check_interrupt();
   job.outputs().commit();
 }
@@ -100,6 +112,7 @@ int main(int count, char** words) {
   require_address_space(console, 1);
   stop_blas_threads();
   keep_freed_memory();
+  allow_open_files();
   // These become write errors, after which partial files are removed.
   for (const int signal : {SIGXFSZ, SIGPIPE}) static_cast<void>(std::signal(signal, SIG_IGN));
   try {
@@ -111,10 +124,8 @@ int main(int count, char** words) {
   } catch (const stemfill::UsageError& error) {
     console.fail(error.what());
     return kWrongUsage;
-  } catch (const std::bad_alloc&) {
-    console.fail("out of memory; try fewer --threads or a smaller model");
   } catch (const std::exception& error) {
-    console.fail(error.what());
+    console.fail(message_of(error));
   }
   return kFailure;
 }

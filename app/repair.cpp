@@ -1,8 +1,10 @@
 #include "stemfill/restore/repair/repair.h"
 
+#include "batch.h"
 #include "command.h"
 #include "report_option.h"
 #include "restore/repair/options.h"
+#include "stemfill/io/stem_folder.h"
 
 namespace stemfill::app {
 namespace {
@@ -54,8 +56,8 @@ class RepairCommand final : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.operand("FILE", input_);
-    arguments.output("FILE", output_, "the repaired recording");
+    arguments.operands("FILE...|DIR", operands_);
+    arguments.output("FILE|DIR", output_, "the repaired recording, or a folder for NAME.wav");
     arguments.path("regions", "FILE", regions_,
                    "Audacity labels: discard and rebuild what they mark");
     declare_options(options_, arguments);
@@ -74,14 +76,36 @@ class RepairCommand final : public Command {
     if (report_.is_wanted() && !output_) {
       throw UsageError("--report shows the repaired audio; add -o FILE");
     }
-    const auto source = job.open(input_);
+    if (!is_batch(operands_)) {
+      const Path& input = operands_.front();
+      const bool is_into_folder = output_ && (!output_->has_filename() || is_batch({*output_}));
+      return repair_file(job, {input, is_into_folder ? output_for(input) : output_.value_or("")});
+    }
+    refuse_in_batch({{"regions", regions_.has_value()},
+                     {"labels", labels_.has_value()},
+                     {"report", report_.is_wanted()}});
+    if (output_ && has_audio_extension(*output_) && !is_folder(*output_)) {
+      throw UsageError("-o is '{}', but several files need a folder", output_->string());
+    }
+    std::vector<Item> items;
+    for (const Path& input : gather_recordings(operands_))
+      items.push_back({input, output_for(input)});
+    run_batch(job, items, [&](Job& part, const Item& item) { repair_file(part, item); });
+  }
+
+  [[nodiscard]] Path output_for(const Path& input) const {
+    return output_ ? format_.path_in(*output_, title_of(input).string()) : Path();
+  }
+
+  void repair_file(Job& job, const Item& item) {
+    const auto source = job.open(item.input);
     if (regions_) {
       job.outputs().protect(*regions_);
       options_.regions = parse_labels(File::open(*regions_).read_all(), regions_->string());
     }
     report_.claim(job);
     AudioOutputs audio(job.outputs(), format_);
-    AudioSink* sink = output_ ? &audio.add(*output_, *source) : nullptr;
+    AudioSink* sink = output_ ? &audio.add(item.output, *source) : nullptr;
     File* label_file = labels_ ? &job.outputs().create(*labels_) : nullptr;
 
     const Progress progress = job.console.progress();
@@ -118,7 +142,7 @@ class RepairCommand final : public Command {
     }
   }
 
-  Path input_;
+  std::vector<Path> operands_;
   std::optional<Path> output_;
   std::optional<Path> regions_;
   std::optional<Path> labels_;

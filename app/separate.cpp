@@ -1,3 +1,4 @@
+#include "batch.h"
 #include "command.h"
 #include "report_option.h"
 #include "separate/options.h"
@@ -37,8 +38,10 @@ class SeparateCommand final : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    arguments.operand("MIXTURE", mixture_);
-    arguments.output("DIR", folder_, "gets NAME.wav for each example, or source1.wav and so on");
+    arguments.operands("MIXTURE...|DIR", operands_);
+    arguments.output("DIR", folder_,
+                     "gets NAME.wav for each example, or source1.wav and so on; with several "
+                     "mixtures, a folder for each");
     arguments
         .custom_path("example", "NAME=FILE", "a recording of one source alone, at any rate",
                      [this](const std::string& text) { examples_.push_back(parse_example(text)); })
@@ -49,21 +52,39 @@ class SeparateCommand final : public Command {
   }
 
   void run(Job& job) override {
-    const auto mixture = job.open(mixture_);
+    options_.validate();
     AudioReaders readers;
     std::vector<Example> examples;
     for (const auto& [name, path] : examples_) {
       examples.push_back({name, readers.emplace_back(job.open(path)).get()});
     }
+    if (!is_batch(operands_)) {
+      return separate_file(job, {mixture_in(operands_.front()), folder_}, examples);
+    }
+    refuse_in_batch({{"report", report_.is_wanted()}});
+    std::vector<Item> items;
+    for (const Path& input : gather_recordings(operands_)) {
+      // As in MUSDB18-HQ, where every song's is named alike.
+      const Path song = is_named_mixture(input) ? absolute(input).parent_path() : input;
+      items.push_back({mixture_in(input), folder_ / title_of(song)});
+    }
+    run_batch(job, items,
+              [&](Job& part, const Item& item) { separate_file(part, item, examples); });
+  }
+
+  static Path mixture_in(const Path& file) { return is_folder(file) ? file / "mixture.m4a" : file; }
+
+  void separate_file(Job& job, const Item& item, const std::vector<Example>& examples) {
+    const auto mixture = job.open(item.input);
     const Separation separation(*mixture, examples, options_);
 
     report_.claim(job);
     AudioOutputs audio(job.outputs(), format_);
     AudioSinks stems;
     for (const std::string& name : separation.names()) {
-      stems.push_back(&audio.add(format_.path_in(folder_, name), *mixture));
+      stems.push_back(&audio.add(format_.path_in(item.output, name), *mixture));
     }
-    warn_of_other_stems(job.console, separation.names());
+    warn_of_other_stems(job.console, item.output, separation.names());
     const SeparationSummary summary = separation.run(stems, job.console.progress());
     job.console.warn(audio.finish());
     job.console.warn(summary.warnings);
@@ -78,15 +99,16 @@ class SeparateCommand final : public Command {
   }
 
   // `complete` and `score` would take them for stems of this mixture.
-  void warn_of_other_stems(Console& console, const std::vector<std::string>& names) const {
-    for (const Path& path : list_audio_files(folder_)) {
+  static void warn_of_other_stems(Console& console, const Path& folder,
+                                  const std::vector<std::string>& names) {
+    for (const Path& path : list_audio_files(folder)) {
       if (is_named_mixture(path) || std::ranges::count(names, path.stem().string()) > 0) continue;
       console.warn(
           fmt::format("{} was there before, and is not one of these stems", path.string()));
     }
   }
 
-  Path mixture_;
+  std::vector<Path> operands_;
   Path folder_;
   std::vector<ExampleFile> examples_;
   SeparationOptions options_;

@@ -1,11 +1,14 @@
 #include "spectral/blocks.h"
 
+#include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
 
 #include "core/memory.h"
 #include "stemfill/core/error.h"
@@ -13,6 +16,35 @@
 
 namespace stemfill {
 namespace {
+
+double block_budget(int threads) {
+  constexpr double kBytesPerThread = 200 * kMegabyte;
+  return std::min(kBytesPerThread * threads, available_memory() / 2);
+}
+
+// A block's share of the one budget of all the runs in this process. It waits for room.
+class BlockMemory {
+ public:
+  BlockMemory(double bytes, double budget) : bytes_(static_cast<Index>(bytes)) {
+    std::unique_lock lock(mutex_);
+    freed_.wait(lock,
+                [&] { return taken_ == 0 || static_cast<double>(taken_ + bytes_) <= budget; });
+    taken_ += bytes_;
+  }
+  ~BlockMemory() {
+    const std::scoped_lock lock(mutex_);
+    taken_ -= bytes_;
+    freed_.notify_all();
+  }
+  BlockMemory(const BlockMemory&) = delete;
+  BlockMemory& operator=(const BlockMemory&) = delete;
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::condition_variable freed_;
+  static inline Index taken_ = 0;
+  Index bytes_;
+};
 
 // Joins one output's blocks and writes them.
 class BlockWriter {
@@ -89,7 +121,9 @@ class BlockRun {
       if (next == std::ssize(plan_.blocks)) flow.stop();
       return next++;
     };
+    const double budget = block_budget(std::max(thread_count(), tbb::info::default_concurrency()));
     const auto process = [&](Index index) {
+      const BlockMemory memory(plan_.bytes_per_block, budget);
       results[index % slots] = result_of(job, index);
       return index;
     };
@@ -202,11 +236,10 @@ Interval kept_frames(const Block& block, const StftSettings& grid) {
 }
 
 Index blocks_at_once(double bytes_per_block) {
-  constexpr double kBytesPerThread = 200 * kMegabyte;
   // More blocks than threads let quick ones wait, finished, for a slow one before them.
   constexpr double kBlocksPerThread = 4;
-  const double threads = thread_count();
-  const double budget = std::min(kBytesPerThread * threads, available_memory() / 2);
+  const int threads = thread_count();
+  const double budget = block_budget(threads);
   return static_cast<Index>(
       std::clamp(budget / std::max(bytes_per_block, 1.0), 1.0, kBlocksPerThread * threads));
 }

@@ -95,6 +95,9 @@ Index blocks_at_once(double bytes_per_block);
 
 /// Runs `job` on each block and writes one output to each sink; a null sink is passed over.
 ///
+/// Runs that go on side by side share one memory budget, and a block waits for room in it; so `job`
+/// must not call run_blocks() itself.
+///
 /// The bytes do not depend on the thread count. A sample that no block changes keeps every bit, in
 /// a cross-fade too. When the job, a sink or `progress` throws, the blocks under way stop at their
 /// next report, and the first exception is rethrown.

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 #include <numeric>
+#include <thread>
 
 #include "core/memory.h"
 #include "stemfill/core/error.h"
@@ -146,6 +147,21 @@ TEST_CASE("a level gives an RMS of 1 whatever the gain, and leaves silence alone
   }
   const Waveform silence = Waveform::Zero(10);
   CHECK((Level::of(silence).normalised(silence) == 0).all());
+}
+
+TEST_CASE("runs side by side share one memory budget") {
+  constexpr double kWholeBudget = 1e15;
+  const BlockPlan plan{{8000, 1, 40}, {{{0, 20}, {0, 20}}, {{20, 40}, {20, 40}}}, kWholeBudget};
+  std::atomic<int> under_way = 0;
+  std::atomic<int> overlaps = 0;
+  const auto job = [&](Index, const Progress&) {
+    overlaps += under_way++;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    --under_way;
+    return BlockResult{{Samples::Zero(20, 1)}};
+  };
+  with_threads(4, [&] { parallel_for(4, [&](Index) { run_blocks(plan, job, {nullptr}, {}); }); });
+  CHECK(overlaps == 0);
 }
 
 }  // namespace

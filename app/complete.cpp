@@ -1,6 +1,7 @@
 #include "stemfill/restore/complete/complete.h"
 
 #include <deque>
+#include <set>
 
 #include "batch.h"
 #include "command.h"
@@ -55,11 +56,13 @@ class CompleteCommand final : public Command {
     const Path& root = operands_.front();
     std::vector<Item> items;
     if (operands_.size() > 1 || !is_folder(root) || list_stems(root).mixture) return items;
+    std::set<Path> outputs;
     for (const auto& [name, folder] : list_songs(root)) {
-      std::error_code missing;
-      if (!equivalent(root / *name.begin(), folder_, missing))
-        items.push_back({folder, folder_ / name});
+      items.push_back({folder, folder_ / name});
+      const Path output = weakly_canonical(absolute(folder_ / name));
+      if (output != canonical(folder)) outputs.insert(output);
     }
+    std::erase_if(items, [&](const Item& song) { return outputs.contains(canonical(song.input)); });
     return items;
   }
 

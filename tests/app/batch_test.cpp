@@ -30,6 +30,19 @@ TEST_CASE("complete mirrors a folder of songs, each as it comes out alone") {
                  "1 of 3"));
 }
 
+TEST_CASE("an output folder among the songs hides only earlier results") {
+  const ScratchFolder folder;
+  for (const char* name : {"songs/a/1.wav", "songs/a/2.wav", "songs/b/1.wav", "songs/b/2.wav"}) {
+    save_audio(folder / name, noise(8000, 1, 1), 8000);
+  }
+  for (const char* output : {"songs/out", "songs/out", "songs/a"}) {
+    CHECK(run_stemfill(folder, {"complete", "songs", "--keep-soft", "--force", "-o", output})
+              .status == 0);
+  }
+  CHECK(exists(folder / "songs/a/a/1.wav"));
+  CHECK_FALSE(exists(folder / "songs/out/out"));
+}
+
 TEST_CASE("repair takes files and folders, and goes on past a bad file") {
   const ScratchFolder folder;
   save_audio(folder / "in/a.wav", with_dropouts(take(1), {{3000, 3080}}), kTakeRate);

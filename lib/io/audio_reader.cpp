@@ -4,12 +4,12 @@
 #include <exception>
 #include <mutex>
 
-#include "core/shell.h"
 #include "io/ffmpeg.h"
 #include "io/flac_decoder.h"
 #include "io/metadata/metadata.h"
 #include "io/pcm_reader.h"
 #include "io/stem_file.h"
+#include "io/stream_map.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
 
@@ -18,24 +18,21 @@ namespace stemfill {
 struct AudioReader::Opened {
   explicit Opened(const Path& path) : file(File::open(file_holding(path))), map(map_file(file)) {
     if (file.size() == 0) throw Error("{} is empty", file.name());
-    if (map.end == FileMap::End::kJoined) {
-      throw Error("{} is several files end to end; give them one by one", file.name());
-    }
-    bool is_cut_short = map.end == FileMap::End::kCutShort;
-    if (map.family == FileFamily::kFlac) {
+    if (map.end == FileMap::End::kJoined) fail_as_joined(file);
+    bool is_cut_short = false;
+    const bool is_track = path != file.path();
+    if (map.family == FileFamily::kFlac && !is_track) {
       is_cut_short = open_flac();
-    } else if (pcm = PcmReader::open(file, map); !pcm) {
-      is_cut_short |= open_with_ffmpeg(path);
+    } else if (is_track || !(pcm = PcmReader::open(file, map))) {
+      is_cut_short = open_with_ffmpeg(path);
     }
-    if (is_cut_short) {
+    if (is_cut_short || map.end == FileMap::End::kCutShort) {
       warnings.push_back(fmt::format("{} is cut short: only {} samples can be read", file.name(),
                                      pcm->shape().length));
     }
-    if (map.end == FileMap::End::kStray) {
+    if (map.end == FileMap::End::kStale) {
       warnings.push_back(fmt::format(
-          "{} goes on past the end that its header gives; if the rest is sound, recover it with: "
-          "ffmpeg -ignore_length 1 -i {} -c copy whole.wav",
-          file.name(), shell_word(absolute(file.path()).string())));
+          "{} goes on past the end that its header gives; the rest is read as sound", file.name()));
     }
   }
 
@@ -49,18 +46,21 @@ struct AudioReader::Opened {
   }
 
   bool open_with_ffmpeg(const Path& path) {
-    const bool is_stem = path != file.path();
-    const int tracks = track.emplace(file.path(), is_stem ? stem_track(path) : 0).track_count();
-    if (is_stem && tracks != kStemFileTracks) {
+    const bool is_track = path != file.path();
+    const int tracks = track.emplace(file.path(), is_track ? track_of(path) : 0).track_count();
+    if (is_stem_file(path.parent_path()) && tracks != kStemFileTracks) {
       throw Error("{} has {} audio track(s), but a stem file has a mixture and four stems",
                   file.name(), tracks);
     }
-    FfmpegTrack::Decoded sound = track->decode(map.joins);
-    warnings = sound.warnings;
-    if (!is_stem && tracks > 1) {
-      warnings.push_back(
-          fmt::format("{} has {} audio tracks, and only the first is read", file.name(), tracks));
+    if (!is_track && tracks > 1) {
+      throw Error("{} has {} audio tracks; name one, such as {}", file.name(), tracks,
+                  (path / (is_stem_file(path) ? "mixture" : "track1")).string());
     }
+    if (track->is_stream()) map_stream(file, map);
+    if (map.end == FileMap::End::kDamaged) track->fail_as_damaged("frames of sound are missing");
+    if (map.end == FileMap::End::kStale)
+      track->fail_as_damaged("its header gives too small a size");
+    FfmpegTrack::Decoded sound = track->decode(map.parts);
     decoded = std::move(sound.wav);
     pcm = PcmReader::open(*decoded, map_file(*decoded));
     if (!pcm) throw Error("{} holds no samples", file.name());
@@ -73,6 +73,10 @@ struct AudioReader::Opened {
     metadata = AudioMetadata(file, map);
     Speakers& speakers = metadata.speakers;
     if (track) track->describe(metadata.description);
+    metadata.add_ape_tag(file);
+    if (const std::int64_t beats = metadata.description.beats; beats > 0) {
+      metadata.description.add_tempo(60 * static_cast<double>(beats) / pcm->shape().seconds());
+    }
     if (speakers.mask != 0 || speakers.is_ambisonic) return;
     if (map.family == FileFamily::kFlac) {
       speakers.mask = kFlacChannelMasks.at(pcm->shape().channels - 1);

@@ -39,6 +39,13 @@ class Fields {
     return value;
   }
 
+  /// In two's complement, of up to 2 bytes.
+  int signed_number(int count) {
+    const int range = 1 << (8 * count);
+    const auto value = static_cast<int>(number(count));
+    return value < range / 2 ? value : value - range;
+  }
+
   /// The text before the next zero character of `width` bytes, which is taken too.
   std::string_view text(std::size_t width = 1) {
     std::size_t end = 0;

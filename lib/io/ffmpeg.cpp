@@ -12,7 +12,7 @@
 #include <system_error>
 
 #include "core/shell.h"
-#include "io/file_map.h"
+#include "io/bytes.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
@@ -24,17 +24,32 @@ constexpr const char* kSelfContainedFormats =
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,dtshd,eac3,flac,flv,iff,loas,matroska,mlp,mov,mp3,"
     "mpc,mpc8,mpeg,mpegts,mxf,nistsphere,ogg,oma,rm,shn,tak,truehd,tta,voc,w64,wav,wv";
 
+// Times follow from the count of samples, since a container's jitter, drift, and start again after
+// a join. Only where they leap over 0.1 s ahead of their greatest lead so far is there a gap, which
+// gets silence. The variables are 0: the gaps so far; 1: that lead; 2: this frame's excess over it.
+constexpr const char* kGapsAsSilence =
+    "asetpts='st(2,if(isnan(T-STARTT),0,max(T-STARTT-N/SR-ld(1),0)));st(1,ld(1)+ld(2));"
+    "(N/SR+st(0,ld(0)+gt(ld(2),0.1)*ld(2)))/TB',aresample=async=1";
+
 struct ProgramRun {
   File output = File::scratch();
   std::string log{};
   bool has_failed = false;
 };
 
-// Runs `words`, the options that open `path` or a `range` of it, and `more`.
-ProgramRun run_on(const Path& path, Words words, const Words& more, const std::string& range = "") {
+void append_range(const File& from, std::int64_t start, std::int64_t end, File& to) {
+  constexpr std::int64_t kBytesPerCopy = 1 << 20;
+  for (; start < end; start += kBytesPerCopy) {
+    to.append(from.read_up_to(start, std::min(kBytesPerCopy, end - start)));
+  }
+}
+
+// Runs `words`, the options that open `path` or else some `frames` of it, and `more`.
+ProgramRun run_on(const Path& path, Words words, const Words& more,
+                  const std::optional<File>& frames = {}) {
   words.insert(words.end(),
-               {"-hide_banner", "-protocol_whitelist", "file,subfile", "-format_whitelist",
-                kSelfContainedFormats, "-i", range + "file:" + path.string()});
+               {"-hide_banner", "-protocol_whitelist", "file", "-format_whitelist",
+                kSelfContainedFormats, "-i", frames ? "file:/dev/stdin" : "file:" + path.string()});
   words.insert(words.end(), more.begin(), more.end());
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
@@ -45,7 +60,11 @@ ProgramRun run_on(const Path& path, Words words, const Words& more, const std::s
   posix_spawn_file_actions_init(&streams);
   posix_spawn_file_actions_adddup2(&streams, run.output.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&streams, log.descriptor(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (frames) {
+    posix_spawn_file_actions_adddup2(&streams, frames->descriptor(), STDIN_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
   pid_t child = 0;
   const int error = posix_spawnp(&child, pointers[0], &streams, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&streams);
@@ -110,6 +129,13 @@ Description description_in(const nlohmann::json& probe, const nlohmann::json& st
   return description;
 }
 
+// ffprobe leaves it out.
+void add_mp4_tempo(const File& file, Description& description) {
+  const std::string data = mp4_box(file, {"moov", "udta", "meta", "ilst", "tmpo", "data"});
+  const std::uint64_t tempo = Fields(data, std::endian::big).skip(8).number(8);
+  if (tempo > 0) description.add_tag("BPM", std::to_string(tempo));
+}
+
 }  // namespace
 
 FfmpegTrack::FfmpegTrack(Path path, int track) : path_(std::move(path)), track_(track) {
@@ -137,9 +163,10 @@ FfmpegTrack::FfmpegTrack(Path path, int track) : path_(std::move(path)), track_(
   if (stream.is_null()) throw Error("{} has {} audio track(s)", path_.string(), track_count_);
   description_ = description_in(probe, stream);
   description_.pictures = pictures;
+  add_mp4_tempo(File::open(path_), description_);
 
   const std::string format = probe.at("format").at("format_name");
-  has_no_container_ = format == "mp3" || format == "aac";
+  is_stream_ = format == "mp3" || format == "aac" || format == "ogg";
   if (stream.contains("duration") && run.log.find("Estimating duration") == std::string::npos &&
       format != "asf") {  // which gives every track the duration of the longest
     duration_ = number_in(stream, "duration");
@@ -149,22 +176,15 @@ FfmpegTrack::FfmpegTrack(Path path, int track) : path_(std::move(path)), track_(
   needs_double_ = type.starts_with("dbl") || (type.starts_with("s32") && (bits == 0 || bits > 24));
 }
 
-FfmpegTrack::Decoded FfmpegTrack::decode(const std::vector<std::int64_t>& joins) const {
-  if (joins.empty()) return decode_part("");
-  const auto part = [&](std::size_t n) {  // an end of 0 is that of the file
-    return decode_part(fmt::format("subfile,,start,{},end,{},,:", n > 0 ? joins[n - 1] : 0,
-                                   n < joins.size() ? joins[n] : 0));
-  };
+FfmpegTrack::Decoded FfmpegTrack::decode(const std::vector<FileMap::Part>& parts) const {
+  if (parts.empty()) return decode_part({});
   const auto header = [](const File& wav) { return wav.read_up_to(0, map_file(wav).sound_start); };
-  Decoded whole = part(0);
+  Decoded whole = decode_part(parts.front());
   const std::string format = header(whole.wav);
-  for (std::size_t n = 1; n <= joins.size(); ++n) {
-    constexpr std::int64_t kBytesPerCopy = 1 << 20;
-    const File next = part(n).wav;
+  for (std::size_t n = 1; n < parts.size(); ++n) {
+    const File next = decode_part(parts[n]).wav;
     if (header(next) != format) fail_as_changing();
-    for (std::int64_t at = std::ssize(format); at < next.size(); at += kBytesPerCopy) {
-      whole.wav.append(next.read_up_to(at, kBytesPerCopy));
-    }
+    append_range(next, std::ssize(format), next.size(), whole.wav);
   }
   return whole;
 }
@@ -173,16 +193,34 @@ void FfmpegTrack::fail_as_changing() const {
   throw Error("{} changes its rate or channels part of the way; split it there", path_.string());
 }
 
-FfmpegTrack::Decoded FfmpegTrack::decode_part(const std::string& range) const {
-  // Left to itself, ffmpeg would guess speaker positions, resample and downmix where the format
-  // changes, and take the times that start again after a join for an error.
+void FfmpegTrack::fail_as_damaged(std::string_view reason) const {
+  throw Error(
+      "{} is damaged ({}); copy it again, or save what is left with: ffmpeg -i {} -c:a pcm_f32le "
+      "saved.wav",
+      path_.string(), reason, shell_word(absolute(path_).string()));
+}
+
+FfmpegTrack::Decoded FfmpegTrack::decode_part(const FileMap::Part& part) const {
+  // Left to itself, ffmpeg would guess speaker positions, compress AC-3's dynamics, resample and
+  // downmix where the format changes, and take times that start again for an error.
+  Words words{"ffmpeg",         "-v",       "level+info",        "-nostats", "-threads",   "1",
+              "-err_detect",    "crccheck", "-guess_layout_max", "0",        "-drc_scale", "0",
+              "-reinit_filter", "0"};
+  std::optional<File> frames;
+  if (!part.runs.empty()) {
+    words.insert(words.end(), {"-f", std::string(part.format)});
+    frames = File::scratch();
+    for (const auto& [start, end] : part.runs) append_range(File::open(path_), start, end, *frames);
+  }
+  std::string filters = is_stream_ ? "asetpts=N/SR/TB" : kGapsAsSilence;
+  if (part.length > 0) words.insert(words.end(), {"-flags2", "+skip_manual"});
+  if (part.length > 0) filters += fmt::format(",atrim=end_sample={}", part.length);
+  if (part.rate > 0) filters += fmt::format(",aresample={}:filter_size=256", part.rate);
   ProgramRun run = run_on(
-      path_,
-      {"ffmpeg", "-v", "level+info", "-nostats", "-threads", "1", "-err_detect", "crccheck",
-       "-guess_layout_max", "0", "-reinit_filter", "0"},
+      path_, words,
       {"-map", fmt::format("0:a:{}", track_), "-map_metadata", "-1", "-map_chapters", "-1", "-af",
-       "asetpts=N/SR/TB", "-c:a", needs_double_ ? "pcm_f64le" : "pcm_f32le", "-f", "wav", "pipe:1"},
-      range);
+       filters, "-c:a", needs_double_ ? "pcm_f64le" : "pcm_f32le", "-f", "wav", "pipe:1"},
+      frames);
   // Errors before this line are about tags, pictures and other tracks.
   const std::size_t opened = run.log.rfind("[info] Stream mapping:");
   const std::string log = run.log.substr(opened == std::string::npos ? 0 : opened);
@@ -197,17 +235,8 @@ FfmpegTrack::Decoded FfmpegTrack::decode_part(const std::string& range) const {
   }
   decoded.is_cut_short =
       error.starts_with("File ended prematurely") || error.starts_with("Invalid PCM packet");
-  if (!run.has_failed && (error.empty() || decoded.is_cut_short)) return decoded;
-  if (run.has_failed || !has_no_container_) {
-    throw Error(
-        "{} is damaged (FFmpeg: {}); copy it again, or save what is left with: ffmpeg -i {} "
-        "-c:a pcm_f32le saved.wav",
-        path_.string(), error, shell_word(absolute(path_).string()));
-  }
-  // Without a container, a tag between two frames cannot be told from damage.
-  decoded.warnings.push_back(fmt::format(
-      "{} has a join or damage (FFmpeg: {}); a frame of sound may be missing at each such place",
-      path_.string(), error));
+  if (run.has_failed || !(error.empty() || decoded.is_cut_short))
+    fail_as_damaged("FFmpeg: " + error);
   return decoded;
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "io/file_map.h"
 #include "io/metadata/description.h"
 #include "stemfill/io/file.h"
 
@@ -21,6 +22,8 @@ class FfmpegTrack {
   FfmpegTrack(Path path, int track);
 
   [[nodiscard]] int track_count() const { return track_count_; }
+  /// Whether it is MP3, bare AAC or Ogg, whose parts map_stream() finds.
+  [[nodiscard]] bool is_stream() const { return is_stream_; }
   /// In seconds. Unset where it is not stated, or only estimated.
   [[nodiscard]] std::optional<double> declared_duration() const { return duration_; }
 
@@ -28,17 +31,17 @@ class FfmpegTrack {
     /// Floats, in a scratch file whose sizes are not filled in.
     File wav;
     bool is_cut_short = false;
-    std::vector<std::string> warnings{};
   };
-  /// Decodes the parts between the `joins`, which are in bytes, each as a file of its own. Throws
-  /// if sound is missing before the end, or if the rate or the channels change.
-  [[nodiscard]] Decoded decode(const std::vector<std::int64_t>& joins) const;
+  /// Decodes the `parts`, each as a file of its own, or the whole file if there are none. Throws if
+  /// sound is missing before the end, or if the rate or the channels change.
+  [[nodiscard]] Decoded decode(const std::vector<FileMap::Part>& parts) const;
+  [[noreturn]] void fail_as_damaged(std::string_view reason) const;
 
   /// Adds the chapters, and the tags and pictures if `description` has none yet.
   void describe(Description& description) const;
 
  private:
-  [[nodiscard]] Decoded decode_part(const std::string& range) const;
+  [[nodiscard]] Decoded decode_part(const FileMap::Part& part) const;
   [[noreturn]] void fail_as_changing() const;
 
   Path path_;
@@ -46,7 +49,7 @@ class FfmpegTrack {
   int track_count_ = 0;
   std::optional<double> duration_;
   bool needs_double_ = false;
-  bool has_no_container_ = false;
+  bool is_stream_ = false;
   Description description_;
   std::vector<int> picture_streams_;  // one for each of the description's pictures
 };

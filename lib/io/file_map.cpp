@@ -1,9 +1,9 @@
 #include "io/file_map.h"
 
 #include <array>
-#include <utility>
 
 #include "io/bytes.h"
+#include "stemfill/core/error.h"
 
 namespace stemfill {
 namespace {
@@ -53,6 +53,15 @@ std::int64_t map_id3_tag(const File& file, std::int64_t start, FileMap& map) {
   return start + size;
 }
 
+bool is_all_zeros(const File& file, std::int64_t at) {
+  constexpr std::int64_t kBytesPerRead = 1 << 16;
+  for (; at < file.size(); at += kBytesPerRead) {
+    if (file.read_up_to(at, kBytesPerRead).find_first_not_of('\0') != std::string::npos)
+      return false;
+  }
+  return true;
+}
+
 class ChunkWalk {
  public:
   ChunkWalk(const File& file, const ChunkSyntax& syntax)
@@ -71,9 +80,10 @@ class ChunkWalk {
         break;
       }
     }
-    constexpr std::int64_t kSmallTag = 1024;
     if (map.sound_start == 0) return;
-    if (size_ - map_id3_tag(file_, at, map) > kSmallTag) map.end = End::kStray;
+    const bool is_sound_last = map.chunks.empty() || map.chunks.back().start < map.sound_start;
+    if (is_sound_last && is_more_sound(at, start + chunk_at(start).size + 8)) map.end = End::kStale;
+    map_id3_tag(file_, at, map);
     if (chunk_at(at).id == syntax_.magic) map.end = End::kJoined;
   }
 
@@ -90,12 +100,22 @@ class ChunkWalk {
                                    kBeyondAnyFile);
   }
 
+  [[nodiscard]] static bool is_name(std::string_view id) {
+    return std::ranges::all_of(id, [](char c) { return c >= ' ' && c <= '~'; });
+  }
+
   [[nodiscard]] bool is_chunk(const ChunkPlace& chunk) const {
-    const bool is_named = syntax_.name_bytes > 4 || std::ranges::all_of(chunk.id, [](char c) {
-                            return c >= ' ' && c <= '~';
-                          });
-    return is_named && chunk.id != syntax_.magic && chunk.size >= 0 &&
-           chunk.start + chunk.size <= size_;
+    return (syntax_.name_bytes > 4 || is_name(chunk.id)) && chunk.id != syntax_.magic &&
+           chunk.size >= 0 && chunk.start + chunk.size <= size_;
+  }
+
+  // A recorder that stops between two updates of its header leaves sound past the stated end. A
+  // tag, padding, or a broken chunk that the header counts, is none.
+  [[nodiscard]] bool is_more_sound(std::int64_t at, std::int64_t stated_end) const {
+    constexpr std::int64_t kMostPadding = 1024;
+    const std::string head = file_.read_up_to(at, 16);
+    return size_ - at > kMostPadding && !is_tag(head) &&
+           !(at < stated_end && is_name(head.substr(0, 4))) && !is_all_zeros(file_, at);
   }
 
   // Some writers leave out the padding.
@@ -143,27 +163,52 @@ void map_flac_blocks(const File& file, std::int64_t start, FileMap& map) {
   }
 }
 
-// RFC 3533, section 6: a page says whether it is a stream's first or last.
-void map_ogg_pages(const File& file, std::int64_t at, FileMap& map) {
-  constexpr int kHeadBytes = 27;
-  constexpr unsigned kFirstPage = 2;
-  constexpr unsigned kLastPage = 4;
-  std::uint64_t flags = kFirstPage;
-  for (std::string head; (head = file.read_up_to(at, kHeadBytes + 255)).starts_with("OggS");) {
-    Fields page(head, std::endian::little);
-    const std::uint64_t previous = std::exchange(flags, page.skip(5).number(1));
-    if ((flags & ~previous & kFirstPage) != 0) map.joins.push_back(at);
-    at += kHeadBytes;
-    for (const unsigned char size : page.take(page.skip(20).number(1))) at += 1 + size;
-  }
-  if (at > file.size() || (flags & kLastPage) == 0) map.end = End::kCutShort;
-}
-
-bool is_cut_au(const File& file, std::string_view head) {
+End au_end(const File& file, std::string_view head) {
   Fields fields(head, head.starts_with(".snd") ? std::endian::big : std::endian::little);
   const auto offset = static_cast<std::int64_t>(fields.skip(4).number(4));
   const auto size = static_cast<std::int64_t>(fields.number(4));
-  return !is_placeholder(size) && offset + size > file.size();
+  if (is_placeholder(size)) return End::kWhole;
+  if (offset + size > file.size()) return End::kCutShort;
+  return file.read_up_to(offset + size, 4) == head.substr(0, 4) ? End::kJoined : End::kWhole;
+}
+
+// The first MP4 box of a type from byte `at` to `end`. Its `id` is empty if there is none.
+ChunkPlace find_box(const File& file, std::string_view type, std::int64_t at, std::int64_t end) {
+  while (true) {
+    const std::string head = file.read_up_to(at, 16);
+    Fields fields(head, std::endian::big);
+    auto size = static_cast<std::int64_t>(fields.number(4));
+    const std::string id(fields.take(4));
+    const int head_bytes = size == 1 ? 16 : (id == "meta" ? 12 : 8);  // which has a version
+    if (size == 1) size = static_cast<std::int64_t>(fields.number(8));
+    if (size < head_bytes || size > end - at) return {"", 0, 0};
+    if (id == type) return {id, at + head_bytes, size - head_bytes};
+    at += size;
+  }
+}
+
+bool is_joined_mp4(const File& file) {
+  const ChunkPlace first = find_box(file, "moov", 0, file.size());
+  return first.size > 0 && find_box(file, "moov", first.start + first.size, file.size()).size > 0;
+}
+
+// ASF is a row of objects, each with a GUID and a size. The first is the header.
+bool is_joined_asf(const File& file) {
+  constexpr std::int64_t kHeadBytes = 24;
+  const std::string header = file.read_up_to(0, 16);
+  for (std::int64_t at = 0, size = kHeadBytes; size >= kHeadBytes; at += size) {
+    const std::string head = file.read_up_to(at, kHeadBytes);
+    if (at > 0 && head.starts_with(header)) return true;
+    size = static_cast<std::int64_t>(
+        std::min<std::uint64_t>(Fields(head, std::endian::little).skip(16).number(8), file.size()));
+  }
+  return false;
+}
+
+// MPEG audio at a bit rate that its headers do not state. FFmpeg cannot decode it.
+bool is_free_format(std::string_view head) {
+  const std::uint64_t word = Fields(head, std::endian::big).number(3);
+  return (word & 0xffe0f0U) == 0xffe000U && (word & 0x600U) != 0;
 }
 
 }  // namespace
@@ -179,17 +224,38 @@ FileMap map_file(const File& file, std::int64_t start) {
   const std::string head = file.read_up_to(start, 12);
   const std::string magic = head.substr(0, 4);
   const auto* syntax = std::ranges::find(kChunkSyntaxes, magic, &ChunkSyntax::magic);
-  if (syntax != kChunkSyntaxes.end() && !head.ends_with("AVI ")) {
+  const bool is_other_form =
+      head.ends_with("AVI ") || head.ends_with("8SVX") || head.ends_with("16SV");
+  if (syntax != kChunkSyntaxes.end() && !is_other_form) {
     ChunkWalk(file, *syntax).run(start, map);
   } else if (magic == "fLaC") {
     map_flac_blocks(file, start, map);
   } else if (magic == ".snd" || magic == "dns.") {
-    if (is_cut_au(file, head)) map.end = End::kCutShort;
+    map.end = au_end(file, head);
+  } else if (head.find("ftyp") == 4) {
+    if (is_joined_mp4(file)) map.end = End::kJoined;
+  } else if (magic == "0&\xb2u") {
+    if (is_joined_asf(file)) map.end = End::kJoined;
   } else if (magic == "OggS" || magic.starts_with('\xff') || !map.chunks.empty()) {
-    map.family = FileFamily::kStream;
-    if (magic == "OggS") map_ogg_pages(file, start, map);
+    if (!is_free_format(head)) map.family = FileFamily::kStream;
   }
   return map;
+}
+
+void fail_as_joined(const File& file) {
+  throw Error("{} is several files end to end; give them one by one", file.name());
+}
+
+bool is_tag(std::string_view head) {
+  constexpr std::array kMagics = {"ID3", "TAG", "APETAGEX", "LYRICSBEGIN"};
+  return std::ranges::any_of(kMagics, [&](const char* magic) { return head.starts_with(magic); });
+}
+
+std::string mp4_box(const File& file, std::initializer_list<std::string_view> path) {
+  ChunkPlace box{"", 0, file.size()};
+  for (const std::string_view type : path)
+    box = find_box(file, type, box.start, box.start + box.size);
+  return box.body(file);
 }
 
 }  // namespace stemfill

@@ -30,7 +30,18 @@ struct FileMap {
     kOpen,      ///< the size was never filled in: the sound runs to the end of the file
     kCutShort,  ///< the file ends before the sound does
     kJoined,    ///< a second header follows the sound
-    kStray,     ///< more than a small tag follows, and it is no chunk
+    kStale,     ///< the size is too small: more sound follows, to the end of the file
+    kDamaged,   ///< frames are missing between others
+  };
+
+  /// The frames of one file, among several that were joined.
+  struct Part {
+    std::string_view format;  ///< as FFmpeg calls it
+    /// The start and end of each run of frames. Tags lie between them.
+    std::vector<std::pair<std::int64_t, std::int64_t>> runs;
+    int rate = 0;  ///< of Opus, if it is below the 48 kHz that FFmpeg decodes to
+    std::int64_t length =
+        0;  ///< in samples, of Vorbis with one page of sound, which FFmpeg trims wrongly
   };
 
   FileFamily family = FileFamily::kOther;
@@ -38,8 +49,8 @@ struct FileMap {
   std::vector<ChunkPlace> chunks;
   std::int64_t sound_start = 0;
   End end = End::kWhole;
-  /// Where each Ogg file after the first begins, in a chain of them.
-  std::vector<std::int64_t> joins;
+  /// Set by map_stream().
+  std::vector<Part> parts;
 
   /// The first chunk of that name, or null.
   [[nodiscard]] const ChunkPlace* find(std::string_view id) const;
@@ -47,5 +58,13 @@ struct FileMap {
 
 /// Maps what lies in `file` from byte `start` on. Whatever it does not know is kOther and kWhole.
 FileMap map_file(const File& file, std::int64_t start = 0);
+
+[[noreturn]] void fail_as_joined(const File& file);
+
+/// Whether these bytes begin a tag of the kinds that are appended to any file.
+bool is_tag(std::string_view head);
+
+/// The body of the MP4 box at the end of a path of nested ones; empty if there is none.
+std::string mp4_box(const File& file, std::initializer_list<std::string_view> path);
 
 }  // namespace stemfill

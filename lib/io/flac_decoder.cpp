@@ -29,13 +29,16 @@ class FlacDecoder {
         FLAC__stream_decoder_new(), FLAC__stream_decoder_delete);
     FLAC__stream_decoder_init_stream(decoder.get(), on_read, nullptr, nullptr, nullptr, nullptr,
                                      on_frame, nullptr, on_fault, this);
-    FLAC__stream_decoder_process_until_end_of_stream(decoder.get());
+    while (FLAC__stream_decoder_get_state(decoder.get()) < FLAC__STREAM_DECODER_END_OF_STREAM &&
+           FLAC__stream_decoder_process_single(decoder.get()) != 0) {
+      has_frame_ = false;
+    }
     if (failure_) std::rethrow_exception(failure_);
     if (has_bad_checksum_ || next_byte_ < file_.size()) fail_as_damaged();
     flush();
     // What is no frame at the end is a tag if the declared length is reached, and else lost sound.
     const Index length = result_.shape.length;
-    result_.is_cut_short =
+    result_.is_cut_short |=
         length < declared_length_ || (has_skipped_ && length != declared_length_);
     return std::move(result_);
   }
@@ -86,18 +89,31 @@ class FlacDecoder {
     return bytes;
   }
 
-  void add(const FLAC__FrameHeader& frame, const FLAC__int32* const* channels) {
+  void require_in_order(const FLAC__FrameHeader& frame) {
+    const auto first = static_cast<Index>(frame.number.sample_number);
+    const Index length = result_.shape.length;
+    // Where frames are missing, libFLAC makes up silent ones in the same step, and reports nothing.
+    const bool is_after_gap =
+        std::exchange(has_frame_, true) || (length > 0 && first != next_sample_);
     // Bytes that are no frame may come before a stream's first frame, and after its last.
-    if (has_bad_checksum_ ||
-        (std::exchange(has_skipped_, false) && frame.number.sample_number > 0)) {
-      fail_as_damaged();
-    }
+    const bool is_after_junk = std::exchange(has_skipped_, false);
+    if (has_bad_checksum_ || (first > 0 && (is_after_gap || is_after_junk))) fail_as_damaged();
+    next_sample_ = first + frame.blocksize;
+    if (length == 0) block_size_ = frame.blocksize;
+    if (length == 0 || first > 0) return;
+    // libFLAC would go on counting in the first stream's blocks.
+    if (frame.blocksize != block_size_) fail_as_joined(file_);
+    result_.is_cut_short |= length < declared_length_;
+  }
+
+  void add(const FLAC__FrameHeader& frame, const FLAC__int32* const* channels) {
     AudioShape& shape = result_.shape;
     const AudioShape same{static_cast<int>(frame.sample_rate), frame.channels, shape.length};
     if (shape.length > 0 && shape != same) {
       throw Error("{} changes its rate or channels at {:.3f} s; split it there", file_.name(),
                   shape.seconds());
     }
+    require_in_order(frame);
     shape = same;
     shape.length += frame.blocksize;
     result_.bits = std::max(result_.bits, frame.bits_per_sample);
@@ -128,6 +144,9 @@ class FlacDecoder {
   std::string header_;
   std::int64_t next_byte_;
   Index declared_length_ = 0;  // 0: none is
+  Index next_sample_ = 0;
+  unsigned block_size_ = 0;
+  bool has_frame_ = false;  // in this step
   bool has_skipped_ = false;
   bool has_bad_checksum_ = false;
   std::exception_ptr failure_;

@@ -1,7 +1,9 @@
 #include "io/pcm_reader.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
+
+#include "stemfill/core/error.h"
 
 namespace stemfill {
 namespace {
@@ -28,32 +30,12 @@ int bytes_per_sample(int format) {
   }
 }
 
-// libsndfile knows the layouts that AIFF and CAF give by name.
-Speakers speakers_of(SNDFILE* sound, int channels) {
-  constexpr std::array kInMaskOrder = {SF_CHANNEL_MAP_LEFT,
-                                       SF_CHANNEL_MAP_RIGHT,
-                                       SF_CHANNEL_MAP_CENTER,
-                                       SF_CHANNEL_MAP_LFE,
-                                       SF_CHANNEL_MAP_REAR_LEFT,
-                                       SF_CHANNEL_MAP_REAR_RIGHT,
-                                       SF_CHANNEL_MAP_FRONT_LEFT_OF_CENTER,
-                                       SF_CHANNEL_MAP_FRONT_RIGHT_OF_CENTER,
-                                       SF_CHANNEL_MAP_REAR_CENTER,
-                                       SF_CHANNEL_MAP_SIDE_LEFT,
-                                       SF_CHANNEL_MAP_SIDE_RIGHT};
-  std::vector<int> positions(channels);
-  const int bytes = channels * static_cast<int>(sizeof(int));
-  if (channels == 1 || sf_command(sound, SFC_GET_CHANNEL_MAP_INFO, positions.data(), bytes) == 0) {
-    return {};
-  }
-  Speakers speakers;
-  for (const int position : positions) {
-    const auto* found = std::ranges::find(kInMaskOrder, position);
-    const std::uint64_t bit = std::uint64_t{1} << (found - kInMaskOrder.begin());
-    if (found == kInMaskOrder.end() || bit <= speakers.mask) return {.is_out_of_order = true};
-    speakers.mask |= bit;
-  }
-  return speakers;
+// Of the compressed formats, libsndfile keeps ADPCM and its kin, some of which FFmpeg misreads.
+bool is_left_to_ffmpeg(int format, const FileMap& map) {
+  const int type = format & SF_FORMAT_SUBMASK;
+  if ((format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG) return false;  // a free bit rate
+  return type >= SF_FORMAT_VORBIS || map.end == FileMap::End::kOpen ||
+         map.end == FileMap::End::kStale;
 }
 
 }  // namespace
@@ -64,14 +46,15 @@ std::unique_ptr<PcmReader> PcmReader::open(const File& file, const FileMap& map)
   std::string error;
   reader->sound_ = open_sound_file(file.descriptor(), SFM_READ, reader->info_, error);
   const int bytes = bytes_per_sample(reader->info_.format);
-  if (!reader->sound_ || bytes == 0) return {};
+  if (!reader->sound_ || (bytes == 0 && is_left_to_ffmpeg(reader->info_.format, map))) return {};
 
   SNDFILE* sound = reader->sound_.get();
   const int type = reader->info_.format & SF_FORMAT_SUBMASK;
   reader->needs_double_ = type == SF_FORMAT_PCM_32 || type == SF_FORMAT_DOUBLE;
-  reader->speakers_ = map.find("fmt ") != nullptr ? wav_speakers(file, map)
-                                                  : speakers_of(sound, reader->info_.channels);
-  if (map.end == FileMap::End::kOpen) {
+  reader->speakers_ = read_speakers(file, map);
+  if (bytes == 0) {
+    reader->decode();
+  } else if (map.end == FileMap::End::kOpen || map.end == FileMap::End::kStale) {
     const bool is_swapped = sf_command(sound, SFC_RAW_DATA_NEEDS_ENDSWAP, nullptr, 0) != 0;
     const bool is_big = is_swapped == (std::endian::native == std::endian::little);
     reader->open_bare(type | (is_big ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE), map.sound_start, bytes);
@@ -89,14 +72,25 @@ std::unique_ptr<PcmReader> PcmReader::of_integers(const File& file, const AudioS
   return reader;
 }
 
+// Most of these codecs cannot seek.
+void PcmReader::decode() {
+  decoded_ = File::scratch();
+  Interleaved<float> frames(kSoundFileBlock, info_.channels);
+  while (const sf_count_t count = sf_readf_float(sound_.get(), frames.data(), frames.rows())) {
+    decoded_->append(frames.data(), count * info_.channels * sizeof(float));
+  }
+  open_bare(SF_FORMAT_FLOAT | SF_ENDIAN_CPU, 0, sizeof(float));
+}
+
 // Takes everything from byte `start` on for samples.
 void PcmReader::open_bare(int format, std::int64_t start, int sample_bytes) {
+  const File& samples = decoded_ ? *decoded_ : file_;
   info_.format = SF_FORMAT_RAW | format;
   std::string error;
-  sound_ = open_sound_file(file_.descriptor(), SFM_READ, info_, error);
+  sound_ = open_sound_file(samples.descriptor(), SFM_READ, info_, error);
   if (!sound_) throw Error("cannot read {}: {}", file_.name(), error);
   sf_command(sound_.get(), SFC_SET_RAW_START_OFFSET, &start, sizeof start);
-  info_.frames = (file_.size() - start) / sample_bytes / info_.channels;
+  info_.frames = (samples.size() - start) / sample_bytes / info_.channels;
 }
 
 template <class Sample>
@@ -111,6 +105,9 @@ void PcmReader::read_as(auto read_frames, Index start, Eigen::Ref<Samples>& bloc
                   sf_strerror(sound_.get()));
     }
     lock.unlock();
+    if (std::ssize(speakers_.order) == frames.cols()) {
+      frames = frames(Eigen::seqN(0, frames.rows()), speakers_.order).eval();
+    }
     block.middleRows(done, frames.rows()) = frames.template cast<double>();
   }
 }

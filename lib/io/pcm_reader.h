@@ -1,10 +1,11 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 
 #include "io/file_map.h"
-#include "io/metadata/metadata.h"
 #include "io/sound_file.h"
+#include "io/speakers.h"
 #include "stemfill/io/audio.h"
 
 namespace stemfill {
@@ -13,7 +14,8 @@ namespace stemfill {
 /// decoder left in a scratch file. The file must outlive the reader.
 class PcmReader {
  public:
-  /// Null if the file holds no PCM that libsndfile knows.
+  /// Null if the file holds nothing that libsndfile reads whole. ADPCM and its kin are
+  /// decoded at once.
   static std::unique_ptr<PcmReader> open(const File& file, const FileMap& map);
   /// A file of nothing but 32-bit integers, of which the upper `bits` are used.
   static std::unique_ptr<PcmReader> of_integers(const File& file, const AudioShape& shape,
@@ -30,11 +32,13 @@ class PcmReader {
   void read(Index start, Eigen::Ref<Samples>& block);
 
  private:
+  void decode();
   void open_bare(int format, std::int64_t start, int sample_bytes);
   template <class Sample>
   void read_as(auto read_frames, Index start, Eigen::Ref<Samples>& block);
 
   const File& file_;
+  std::optional<File> decoded_;
   SF_INFO info_{};
   SoundFile sound_;
   bool needs_double_ = false;

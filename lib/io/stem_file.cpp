@@ -2,36 +2,24 @@
 
 #include <fmt/ranges.h>
 
+#include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "io/bytes.h"
+#include "io/file_map.h"
 #include "stemfill/core/names.h"
 
 namespace stemfill {
 namespace {
 
-// The body of the MP4 box at the end of a path of nested ones; empty if there is none.
-std::string mp4_box(const File& file, std::initializer_list<std::string_view> path) {
-  std::int64_t at = 0;
-  std::int64_t end = file.size();
-  for (const auto* wanted = path.begin(); wanted != path.end();) {
-    const std::string head = file.read_up_to(at, 16);
-    Fields fields(head, std::endian::big);
-    auto size = static_cast<std::int64_t>(fields.number(4));
-    const std::string_view type = fields.take(4);
-    const int head_bytes = size == 1 ? 16 : 8;
-    if (size == 1) size = static_cast<std::int64_t>(fields.number(8));
-    if (size < head_bytes || size > end - at) return {};
-    if (type != *wanted) {
-      at += size;
-      continue;
-    }
-    end = at + size;
-    at += head_bytes;
-    ++wanted;
-  }
-  return file.read_up_to(at, end - at);
+// N for a file's "trackN", and otherwise 0.
+int track_number(const Path& path) {
+  const std::string name = path.filename();
+  int number = 0;
+  if (name.starts_with("track"))
+    std::from_chars(name.data() + 5, name.data() + name.size(), number);
+  std::error_code unknown;
+  return number > 0 && is_regular_file(path.parent_path(), unknown) ? number : 0;
 }
 
 std::vector<std::string> stem_track_names(const Path& path) {
@@ -66,10 +54,11 @@ std::vector<Path> stem_file_tracks(const Path& path) {
 }
 
 Path file_holding(const Path& path) {
-  return is_stem_file(path.parent_path()) ? path.parent_path() : path;
+  return is_stem_file(path.parent_path()) || track_number(path) > 0 ? path.parent_path() : path;
 }
 
-int stem_track(const Path& path) {
+int track_of(const Path& path) {
+  if (const int number = track_number(path)) return number - 1;
   const std::vector<std::string> names = stem_track_names(path.parent_path());
   const auto found = std::ranges::find(names, lower_case(path.stem().string()));
   if (found == names.end()) {

@@ -18,10 +18,12 @@ bool is_stem_file(const Path& path);
 /// file gives, in lower case, or else MUSDB18's.
 std::vector<Path> stem_file_tracks(const Path& path);
 
-/// The stem file, for the path of a track; otherwise `path` itself.
+/// For the path of such a track, or of any file's, as in "film.mkv/track2", the file; otherwise
+/// `path` itself.
 Path file_holding(const Path& path);
 
-/// Which track such a path means, whatever its extension. Throws if there is none of that name.
-int stem_track(const Path& path);
+/// Which track such a path means, from 0 and whatever its extension. Throws if there is none of
+/// that name.
+int track_of(const Path& path);
 
 }  // namespace stemfill

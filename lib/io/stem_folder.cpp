@@ -19,8 +19,9 @@ void add_stem_file(StemFiles& files, const Path& path) {
 }
 
 bool has_video_extension(const Path& path) {
-  constexpr std::array kExtensions = {".3gp", ".avi",  ".flv", ".m2ts", ".m4v", ".mkv", ".mov",
-                                      ".mp4", ".mpeg", ".mpg", ".mts",  ".mxf", ".wmv"};
+  constexpr std::array kExtensions = {".3gp", ".avi", ".flv",  ".m2ts", ".m4v", ".mkv",
+                                      ".mov", ".mp4", ".mpeg", ".mpg",  ".mts", ".mxf",
+                                      ".ogv", ".ts",  ".vob",  ".wmv"};
   return std::ranges::count(kExtensions, lower_case(path.extension().string())) > 0;
 }
 

@@ -14,6 +14,8 @@ namespace {
 constexpr int kClipRate = 48000;
 constexpr Index kClipLength = 96000;
 
+std::string id3v1_tag() { return "TAG" + std::string(125, ' '); }
+
 // Holds clip.wav, of 16 bits.
 struct ClipFolder : ScratchFolder {
   ClipFolder() {
@@ -63,18 +65,17 @@ TEST_CASE("an MP3 without a Xing header is read to its end") {
 TEST_CASE("files that were joined end to end give both parts, or are refused") {
   const ClipFolder folder;
   folder.encode(
-      "a.ogg a.opus a.flac a.mp3 -ac 1 mono.opus -ac 1 mono.flac -ar 8000 slow.flac -ac 1 "
+      "a.ogg a.opus a.flac a.mp3 a.wma a.m4a a.au -frame_size 1024 "
+      "small.flac -ac 1 mono.opus -ac 1 mono.flac -ar 8000 slow.flac -ac 1 "
       "mono.mp3");
-  for (const char* name : {"a.ogg", "a.opus", "a.flac"}) {
+  for (const char* name : {"a.ogg", "a.opus", "a.flac", "a.mp3"}) {
     CAPTURE(std::string(name));
     const Samples part = load_audio(folder / name);
-    const AudioReader joined = folder.open(folder.bytes(name) + folder.bytes(name));
+    const AudioReader joined = folder.open(folder.bytes(name) + id3v1_tag() + folder.bytes(name));
     CHECK(joined.warnings().empty());
     REQUIRE(joined.shape().length == 2 * part.rows());
     CHECK((joined.read_all() == part.replicate(2, 1)).all());
   }
-  CHECK(folder.open(folder.bytes("a.mp3") + folder.bytes("a.mp3")).shape().length >=
-        2 * kClipLength);
 
   for (const auto& [first, second] :
        {std::pair("mono.opus", "a.opus"), std::pair("mono.mp3", "a.mp3"),
@@ -82,8 +83,24 @@ TEST_CASE("files that were joined end to end give both parts, or are refused") {
     CHECK(contains(folder.refusal(folder.bytes(first) + folder.bytes(second)),
                    "changes its rate or channels"));
   }
-  CHECK(contains(folder.refusal(folder.bytes("clip.wav") + folder.bytes("clip.wav")),
-                 "several files"));
+  for (const auto& [first, second] :
+       {std::pair("clip.wav", "clip.wav"), std::pair("a.au", "a.au"), std::pair("a.m4a", "a.m4a"),
+        std::pair("a.wma", "a.wma"), std::pair("a.flac", "small.flac")}) {
+    CHECK(contains(folder.refusal(folder.bytes(first) + folder.bytes(second)), "several files"));
+  }
+}
+
+TEST_CASE("a tag between two frames changes no sample") {
+  const ClipFolder folder;
+  folder.encode("-b:a 128k a.mp3 a.aac");
+  for (const auto& [name, sync] :
+       {std::pair("a.mp3", "\xff\xfb\x94"), std::pair("a.aac", "\xff\xf1\x4c")}) {
+    std::string bytes = folder.bytes(name);
+    const Samples whole = load_audio(folder / name);
+    const AudioReader tagged = folder.open(bytes.insert(bytes.find(sync, 9000), id3v1_tag()));
+    REQUIRE(tagged.shape().length == whole.rows());
+    CHECK((tagged.read_all() == whole).all());
+  }
 }
 
 TEST_CASE("surround Ogg and Opus keep the centre in the third channel") {
@@ -108,7 +125,60 @@ TEST_CASE("a file that is damaged in the middle is refused") {
   for (std::size_t at = flac.size() / 2; at < flac.size() * 3 / 4; at += 997) {
     CHECK(contains(folder.refusal(std::string(flac).erase(at, 1)), "made is damaged at"));
   }
-  CHECK(folder.open(flac + "TAG" + std::string(125, ' ')).warnings().empty());
+  CHECK(folder.open(flac + id3v1_tag()).warnings().empty());
+}
+
+TEST_CASE("a file that lacks frames or pages in the middle is refused") {
+  const ClipFolder folder;
+  folder.encode("a.flac -page_duration 200000 a.ogg a.mp3 a.aac");
+  for (const auto& [name, sync] :
+       {std::pair("a.flac", "\xff\xf8\x5a"), std::pair("a.ogg", "OggS")}) {
+    std::string bytes = folder.bytes(name);
+    const std::size_t at = bytes.find(sync, bytes.size() / 2);
+    CHECK(contains(folder.refusal(bytes.erase(at, bytes.find(sync, at + 1) - at)), "is damaged"));
+  }
+  for (const char* name : {"a.mp3", "a.aac"}) {
+    CHECK(
+        contains(folder.refusal(folder.bytes(name).replace(9000, 2000, 2000, '\0')), "is damaged"));
+  }
+}
+
+TEST_CASE("Ogg and MP3 keep their exact length and rate") {
+  const ClipFolder folder;
+  folder.encode("-af atrim=end_sample=3001 short.ogg -ar 16000 low.opus -ar 16000 low.wav a.mp3");
+  CHECK(load_audio(folder / "short.ogg").rows() == 3001);
+  CHECK(AudioReader(folder / "low.opus").shape() == AudioReader(folder / "low.wav").shape());
+  CHECK(snr(load_audio(folder / "low.wav"), load_audio(folder / "low.opus")) > 15);
+  const std::string zeros(3000, '\0');
+  CHECK(folder.open(zeros + folder.bytes("a.mp3") + zeros).shape().length == kClipLength);
+}
+
+TEST_CASE("the codecs that libsndfile writes are read back") {
+  const ScratchFolder folder;
+  const Samples sound = melody(8000, 8000, 1);
+  for (const int format :
+       {SF_FORMAT_WAV | SF_FORMAT_G721_32, SF_FORMAT_AU | SF_FORMAT_G723_40,
+        SF_FORMAT_WAV | SF_FORMAT_NMS_ADPCM_32, SF_FORMAT_AIFF | SF_FORMAT_DWVW_16}) {
+    save_audio(folder / "made", sound, 8000, format);
+    CHECK(snr(sound, AudioReader(folder / "made").read(0, 8000)) > 15);
+  }
+}
+
+TEST_CASE("a gap in a container's times becomes silence, so that the rest stays in place") {
+  const ClipFolder folder;
+  folder.encode("-af 'asetpts=PTS+gt(T\\,1)/TB' -c:a flac a.mka");
+  const Samples sound = load_audio(folder / "a.mka");
+  CHECK(std::abs(sound.rows() - kClipLength - kClipRate) <= kClipRate / 1000);
+  CHECK((sound.topRows(kClipRate) == folder.clip.topRows(kClipRate)).all());
+  CHECK((sound.bottomRows(kClipRate / 2) == folder.clip.bottomRows(kClipRate / 2)).all());
+}
+
+TEST_CASE("one of several audio tracks must be named") {
+  const ClipFolder folder;
+  folder.encode("-map 0 -map 0 -filter:a:1 volume=0.5 -c:a flac a.mka");
+  CHECK(contains(folder.refusal(folder.bytes("a.mka")), "2 audio tracks; name one, such as"));
+  CHECK(snr(folder.clip / 2, load_audio(folder / "a.mka/track2")) > 50);
+  CHECK(contains(error_of([&] { load_audio(folder / "clip.wav/track2"); }), "1 audio track"));
 }
 
 TEST_CASE("a file that is cut short gives what it has, with a warning") {
@@ -144,6 +214,11 @@ TEST_CASE("a file whose sizes were never filled in is read to its end") {
   const AudioReader stale =
       folder.open(folder.bytes("clip.wav").replace(40, 4, little_endian(400, 4)));
   CHECK(contains(stale.warnings().at(0), "goes on past the end that its header gives"));
+  CHECK((stale.read(0, kClipLength) == folder.clip).all());
+  for (const std::string start : {"", "APETAGEX"}) {
+    const std::string rest = start + std::string(4000, '\0');
+    CHECK(folder.open(folder.bytes("clip.wav") + rest).shape().length == kClipLength);
+  }
 }
 
 TEST_CASE("a streamed WAV is read past 4 GiB") {
@@ -212,7 +287,7 @@ TEST_CASE("a stem file is a folder of stems with their mixture") {
                                    song / "vocals.m4a"});
   CHECK(snr(folder.clip, load_audio(files.mixture.value())) > 50);
   CHECK(snr(folder.clip / 3, load_audio(song / "bass.m4a")) > 50);
-  CHECK(contains(AudioReader(song).warnings().at(0), "5 audio tracks, and only the first is read"));
+  CHECK(contains(error_of([&] { load_audio(song); }), "Song.stem.mp4/mixture"));
   CHECK(contains(error_of([&] { load_audio(song / "lead"); }), "the tracks are mixture, drums"));
 
   const auto box = [](const char* type, const std::string& body) {

@@ -83,9 +83,66 @@ TEST_CASE("WAV to WAV keeps every chunk as it is, on its side of the sound") {
   CHECK(run_ffmpeg(folder, "-i out.wav -f u8 -").size() == 40001);
 
   const std::string warning = folder.convert("in.wav", "out.flac");
-  for (const char* lost : {"out.flac has no place for", "timecode", "iXML", "loop points", "tempo",
-                           "'Cr8r'", "cue markers"}) {
+  for (const char* lost :
+       {"out.flac has no place for", "iXML", "loop points", "metre", "'Cr8r'", "cue markers"}) {
     CHECK(contains(warning, lost));
+  }
+}
+
+TEST_CASE("loops, tempo and timecode pass between containers") {
+  const std::string loop = words({0, 1, 10, 900, 0, 0});
+  const TaggedFolder folder(
+      riff("bext", std::string(338, '\0') + words({123456}) + std::string(260, '\0')),
+      riff("smpl", words({0, 0, 0, 57, 3U << 30U, 0, 0, 1, 0}) + loop) +
+          riff("acid", words({0, 60, 0, 8, 0x40004, 0x42f00000})));
+  static_cast<void>(folder.convert("in.wav", "a.aiff"));
+  SF_INFO info{};
+  SF_INSTRUMENT instrument{};
+  SNDFILE* file = sf_open((folder / "a.aiff").c_str(), SFM_READ, &info);
+  sf_command(file, SFC_GET_INSTRUMENT, &instrument, sizeof instrument);
+  sf_close(file);
+  CHECK(instrument.basenote == 58);
+  CHECK(instrument.detune == 25);
+  CHECK(instrument.loops[0].start == 10);
+  CHECK(instrument.loops[0].end == 901);
+
+  CHECK(folder.convert("a.aiff", "b.wav").empty());
+  const std::string bytes = load_text(folder / "b.wav");
+  CHECK(contains(bytes, words({57, 3U << 30U, 0, 0, 1, 0}) + loop));
+  CHECK(bytes.substr(bytes.find("bext") + 8 + 338, 4) == words({123456}));
+  static_cast<void>(folder.convert("b.wav", "c.flac"));
+  CHECK(contains(folder.probe("c.flac"), "time_reference=123456\n"));
+  CHECK(contains(folder.probe("c.flac"), "bpm=120\n"));
+}
+
+TEST_CASE("an APE tag, the tempo of an M4A and a FLAC cue sheet are carried") {
+  const TaggedFolder folder;
+  run_ffmpeg(folder, "-i in.wav a.mp3 -metadata tmpo=97 a.m4a -sample_fmt s16 a.flac");
+  const std::string item = words({3, 0}) + "Artist\0Ape"s;
+  save_text(folder / "a.mp3", load_text(folder / "a.mp3") + item + "APETAGEX" +
+                                  words({2000, item.size() + 32, 1, 0, 0, 0}));
+  const std::string sheet = std::string(395, '\0') + '\1' + big_endian(700, 8) + '\2' +
+                            std::string(26, '\0') + '\1' + big_endian(77, 8) + "\1\0\0\0"s;
+  save_text(folder / "a.flac",
+            load_text(folder / "a.flac").insert(42, '\5' + big_endian(sheet.size(), 3) + sheet));
+  for (const auto& [from, to, text] :
+       {std::tuple("a.mp3", "b.flac", "artist=ape\n"), std::tuple("a.m4a", "c.flac", "bpm=97\n"),
+        std::tuple("a.flac", "d.wav", "start=777\n")}) {
+    CHECK(rewrite(folder / from, folder / to).empty());
+    CHECK(contains(folder.probe(to), text));
+  }
+}
+
+TEST_CASE("a named layout in another order becomes WAV's") {
+  const TaggedFolder folder;
+  run_ffmpeg(folder, "-i in.wav -af 'pan=5.1|c0=c0' a.aiff");
+  std::string bytes = load_text(folder / "a.aiff");
+  constexpr std::uint64_t kCentreFirst = (124U << 16U) + 6;  // Core Audio's MPEG_5_1_D
+  save_text(folder / "a.aiff",
+            bytes.replace(bytes.find("CHAN") + 8, 4, big_endian(kCentreFirst, 4)));
+  for (const char* name : {"b.wav", "b.aiff"}) {
+    CHECK(rewrite(folder / "a.aiff", folder / name).empty());
+    CHECK((load_audio(folder / name).col(2) == folder.samples.col(0)).all());
   }
 }
 

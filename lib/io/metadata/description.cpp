@@ -1,5 +1,6 @@
 #include "io/metadata/description.h"
 
+#include <fmt/format.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -70,6 +71,12 @@ void Description::add_tag(std::string_view key, std::string_view value) {
   }
   if (tag.value.empty() || std::ranges::count(kEncodingTags, tag.key) > 0) return;
   if (std::ranges::find(tags, tag) == tags.end()) tags.push_back(std::move(tag));
+}
+
+void Description::add_tempo(double beats_per_minute) {
+  if (beats_per_minute > 0 && std::ranges::count(tags, "BPM", &Tag::key) == 0) {
+    add_tag("BPM", fmt::format("{:.5g}", beats_per_minute));
+  }
 }
 
 std::string as_utf8(std::string_view text, const char* encoding) {

@@ -3,6 +3,7 @@
 // What a file says about its sound, in terms that belong to no container.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,20 @@ struct Marker {
   std::string name{};
 };
 
+/// How a sampler plays the sound.
+struct Instrument {
+  struct Loop {
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;  ///< the sample after the last
+    bool alternates = false;
+  };
+  std::uint64_t note = 60;  ///< MIDI's number for the pitch
+  int cents = 0;            ///< by which it is played higher
+  int decibels = 0;
+  std::string ranges{0, 127, 1, 127};  ///< the lowest and highest note, and velocity: a byte each
+  std::vector<Loop> loops{};
+};
+
 /// A named part of a file or of an ID3 tag.
 struct Chunk {
   std::string id;
@@ -42,6 +57,9 @@ struct Description {
   std::vector<Tag> tags;
   std::vector<Picture> pictures;
   std::vector<Marker> markers;
+  std::optional<Instrument> instrument;
+  /// The length of an Apple loop, which states no tempo.
+  std::int64_t beats = 0;
   /// Those that are neither text nor pictures, such as ratings and DJ programs' cues.
   std::vector<Chunk> id3_frames;
   /// What else the file holds, in words for a warning.
@@ -50,6 +68,8 @@ struct Description {
   /// Takes a key of Vorbis, ID3 or FFmpeg, in any letter case. Passes over an empty value, a
   /// repeat, and what describes the old encoding, such as the encoder's name.
   void add_tag(std::string_view key, std::string_view value);
+  /// As the tag BPM.
+  void add_tempo(double beats_per_minute);
 };
 
 /// One tag's names. An empty one means that the format has none.

@@ -1,4 +1,4 @@
-// FLAC's Vorbis comments and pictures: RFC 9639, sections 8.6 and 8.8.
+// FLAC's Vorbis comments, cue sheet and pictures: RFC 9639, sections 8.6 to 8.8.
 
 #include "io/bytes.h"
 #include "io/metadata/formats.h"
@@ -7,6 +7,7 @@ namespace stemfill {
 namespace {
 
 constexpr const char* kCommentBlock = "4";
+constexpr const char* kCueSheetBlock = "5";
 constexpr const char* kPictureBlock = "6";
 
 void read_vorbis_comments(Fields fields, Description& description) {
@@ -16,6 +17,25 @@ void read_vorbis_comments(Fields fields, Description& description) {
     const std::size_t sign = comment.find('=');
     if (sign == std::string_view::npos) continue;
     description.add_tag(comment.substr(0, sign), comment.substr(sign + 1));
+  }
+}
+
+// A marker for each index point. The last track, which is the end of the sound, has none.
+void read_cue_sheet(Fields fields, Description& description) {
+  description.add_tag("BARCODE", Fields(fields.take(128), std::endian::big).text());
+  for (auto tracks = fields.skip(267).number(1); tracks > 0; --tracks) {
+    const std::uint64_t start = fields.number(8);
+    const std::string track = "Track " + std::to_string(fields.number(1));
+    const std::string isrc = as_utf8(Fields(fields.take(12), std::endian::big).text());
+    for (auto points = fields.skip(14).number(1); points > 0; --points) {
+      const auto position = static_cast<std::int64_t>(start + fields.number(8));
+      const std::uint64_t index = fields.number(1);
+      fields.skip(3);
+      std::string name = track;
+      if (index != 1) name += ", index " + std::to_string(index);
+      if (index == 1 && !isrc.empty()) name += ", ISRC " + isrc;
+      description.markers.push_back({position, 0, name});
+    }
   }
 }
 
@@ -51,6 +71,8 @@ void read_flac_blocks(const Chunks& blocks, Description& description) {
   for (const Chunk& block : blocks) {
     if (block.id == kCommentBlock) {
       read_vorbis_comments({block.body, std::endian::little}, description);
+    } else if (block.id == kCueSheetBlock) {
+      read_cue_sheet({block.body, std::endian::big}, description);
     } else if (block.id == kPictureBlock) {
       description.pictures.push_back(read_flac_picture({block.body, std::endian::big}));
     } else {
@@ -70,6 +92,7 @@ Chunks flac_blocks(const Description& description, Losses& lost) {
     lost.emplace_back("tags or pictures of 16 MB or more");
   }
   if (!description.markers.empty()) lost.emplace_back("the cue markers");
+  if (description.instrument) lost.emplace_back("the loop points and root note");
   for (const Chunk& frame : description.id3_frames) {
     lost.push_back("the ID3 frame " + as_utf8(frame.id));
   }

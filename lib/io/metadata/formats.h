@@ -6,13 +6,14 @@
 #include <bit>
 
 #include "io/metadata/description.h"
+#include "stemfill/io/file.h"
 
 namespace stemfill {
 
 using Chunks = std::vector<Chunk>;
 using Losses = std::vector<std::string>;
 
-/// Such as "the loop points" or "the chunk 'Cr8r'".
+/// Such as "the iXML notes" or "the chunk 'Cr8r'".
 std::string chunk_in_words(std::string_view id);
 /// A chunk of WAV or AIFF with its header and padding.
 std::string framed_chunk(std::string_view id, std::string_view body, std::endian order);
@@ -28,6 +29,9 @@ void read_caf_chunks(const Chunks& chunks, Description& description);
 constexpr std::string_view kChannelMaskTag = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK";
 void read_flac_blocks(const Chunks& blocks, Description& description);
 Chunks flac_blocks(const Description& description, Losses& lost);
+
+/// Returns whether the file ends in one.
+bool read_ape_tag(const File& file, Description& description);
 
 /// Reads versions 2.3 and 2.4. Returns false for a tag that it cannot read.
 bool read_id3_tag(std::string_view tag, Description& description);

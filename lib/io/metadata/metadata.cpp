@@ -13,22 +13,12 @@ constexpr std::array kEncodingChunks = {"fmt ", "fact", "ds64", "data", "JUNK", 
                                         "SSND", "wave", "desc", "chan", "kuki", "pakt", "free",
                                         "peak", "ovvw", "0",    "1",    "3"};
 
-// Core Audio's layout that is given as a bitmap, whose bits are those of WAV's mask.
-constexpr std::uint64_t kBitmapLayout = 1 << 16;
-
 bool is_id3(const Chunk& chunk) { return lower_case(chunk.id) == "id3 "; }
-
-Speakers core_audio_speakers(const File& file, const FileMap& map) {
-  const ChunkPlace* place = map.find(map.family == FileFamily::kCaf ? "chan" : "CHAN");
-  const std::string layout = place != nullptr ? place->body(file) : "";
-  Fields fields(layout, std::endian::big);
-  return {fields.number(4) == kBitmapLayout ? fields.number(4) : 0};
-}
 
 Speakers take_flac_speakers(std::vector<Tag>& tags) {
   const auto tag = std::ranges::find(tags, kChannelMaskTag, &Tag::key);
   if (tag == tags.end()) return {};
-  const Speakers speakers{std::strtoull(tag->value.c_str(), nullptr, 16)};
+  Speakers speakers{std::strtoull(tag->value.c_str(), nullptr, 16)};
   tags.erase(tag);
   return speakers;
 }
@@ -40,14 +30,21 @@ void add_missing(const Description& more, Description& description) {
     if (std::ranges::count(known, tag.key, &Tag::key) == 0) description.tags.push_back(tag);
   }
   if (description.pictures.empty()) description.pictures = more.pictures;
-  description.markers = more.markers;
+  if (description.markers.empty()) description.markers = more.markers;
+  if (!description.instrument) description.instrument = more.instrument;
+  description.beats += more.beats;
   description.others.insert(description.others.end(), more.others.begin(), more.others.end());
+}
+
+Chunk core_audio_layout(const Speakers& speakers) {
+  return {"CHAN", big_endian(kBitmapLayout, 4) + big_endian(speakers.mask, 4) + big_endian(0, 4),
+          false};
 }
 
 Chunks mapped_chunks(Description description, const Speakers& speakers, Container target,
                      std::ptrdiff_t channels, Losses& lost) {
   const bool is_stated = speakers.mask != 0 && speakers.needs_stating(channels);
-  if (speakers.is_out_of_order) lost.emplace_back("the order of the speakers");
+  if (speakers.is_exotic) lost.emplace_back("the names of the speakers");
   if (target == Container::kWav) return wav_chunks(description, lost);
   if (speakers.is_ambisonic) lost.emplace_back("the mark of ambisonic B-format");
   if (target == Container::kFlac) {
@@ -56,26 +53,19 @@ Chunks mapped_chunks(Description description, const Speakers& speakers, Containe
     return flac_blocks(description, lost);
   }
   Chunks chunks = aiff_chunks(description, lost);
-  const std::string layout =
-      big_endian(kBitmapLayout, 4) + big_endian(speakers.mask, 4) + big_endian(0, 4);
-  if (is_stated) chunks.push_back({"CHAN", layout, false});
+  if (is_stated) chunks.push_back(core_audio_layout(speakers));
   return chunks;
 }
 
 }  // namespace
 
 std::string chunk_in_words(std::string_view id) {
-  constexpr Names<std::string_view, 11> kWords{{{"bext", "the broadcast timecode"},
-                                                {"id3 ", "the ID3 tag"},
-                                                {"iXML", "the iXML notes"},
-                                                {"smpl", "WAV's loop points"},
-                                                {"inst", "WAV's instrument settings"},
-                                                {"acid", "WAV's tempo"},
-                                                {"INST", "AIFF's loop points"},
-                                                {"basc", "AIFF's tempo"},
-                                                {"mark", "CAF's markers"},
-                                                {"2", "FLAC's application data"},
-                                                {"5", "FLAC's cue sheet"}}};
+  constexpr Names<std::string_view, 6> kWords{{{"id3 ", "the ID3 tag"},
+                                               {"iXML", "the iXML notes"},
+                                               {"acid", "the loop's key and metre"},
+                                               {"basc", "the loop's key and metre"},
+                                               {"mark", "CAF's markers"},
+                                               {"2", "FLAC's application data"}}};
   const auto* row = std::ranges::find(kWords, id, &Named<std::string_view>::name);
   if (row != kWords.end()) return std::string(row->value);
   std::string name(id);
@@ -91,25 +81,8 @@ std::string framed_chunk(std::string_view id, std::string_view body, std::endian
   return bytes.append(body).append(size % 2, '\0');
 }
 
-bool Speakers::needs_stating(std::ptrdiff_t channels) const {
-  constexpr std::uint64_t kCentre = 4;
-  constexpr std::uint64_t kLeftAndRight = 3;
-  const bool is_plain =
-      (channels == 1 && mask == kCentre) || (channels == 2 && mask == kLeftAndRight);
-  return is_ambisonic || (mask != 0 && !is_plain);
-}
-
-Speakers wav_speakers(const File& file, const FileMap& map) {
-  constexpr std::uint64_t kExtensible = 0xfffe;
-  constexpr std::uint64_t kAmbisonic = 0x0721;  // the second field of the subformat's GUID
-  const ChunkPlace* place = map.find("fmt ");
-  const std::string format = place != nullptr ? place->body(file) : "";
-  Fields fields(format, map.family == FileFamily::kWav ? std::endian::little : std::endian::big);
-  if (fields.number(2) != kExtensible) return {};
-  return {fields.skip(18).number(4), fields.skip(4).number(2) == kAmbisonic};
-}
-
-AudioMetadata::AudioMetadata(const File& file, const FileMap& map) {
+AudioMetadata::AudioMetadata(const File& file, const FileMap& map)
+    : speakers(read_speakers(file, map)) {
   Chunks own;
   for (const ChunkPlace& place : map.chunks) {
     if (std::ranges::count(kEncodingChunks, place.id) > 0) continue;
@@ -136,7 +109,6 @@ AudioMetadata::AudioMetadata(const File& file, const FileMap& map) {
     const bool is_usual = map.family == FileFamily::kWav;
     if (is_usual) container = Container::kWav;
     read_wav_chunks(own, is_usual ? std::endian::little : std::endian::big, native);
-    speakers = wav_speakers(file, map);
   } else if (map.family == FileFamily::kFlac) {
     container = Container::kFlac;
     read_flac_blocks(own, native);
@@ -144,12 +116,20 @@ AudioMetadata::AudioMetadata(const File& file, const FileMap& map) {
   } else if (map.family == FileFamily::kAiff) {
     container = Container::kAiff;
     read_aiff_chunks(own, native);
-    speakers = core_audio_speakers(file, map);
+    if (!speakers.order.empty()) {
+      *std::ranges::find(chunks, "CHAN", &Chunk::id) = core_audio_layout(speakers);
+    }
   } else if (map.family == FileFamily::kCaf) {
     read_caf_chunks(own, native);
-    speakers = core_audio_speakers(file, map);
   }
   add_missing(native, description);
+}
+
+void AudioMetadata::add_ape_tag(const File& file) {
+  Description more;
+  if (!read_ape_tag(file, more)) return;
+  add_missing(more, description);
+  strays.emplace_back("the APE tag");
 }
 
 Chunks AudioMetadata::chunks_for(Container target, std::ptrdiff_t channels, Losses& lost) const {

@@ -11,7 +11,7 @@ namespace stemfill {
 
 struct AudioMetadata;
 
-/// An audio file, or a track of a stem file such as "Song.stem.mp4/drums.m4a".
+/// An audio file, or one of its tracks, such as "Song.stem.mp4/drums.m4a" or "film.mkv/track2".
 ///
 /// libsndfile reads PCM, libFLAC reads FLAC, and the program ffmpeg everything else. Compressed
 /// files are decoded once, into a scratch file: their headers' lengths can be wrong, and seeking in

@@ -14,7 +14,7 @@ namespace {
 
 class CompleteCommand final : public Command {
   [[nodiscard]] About about() const override {
-    return {"complete", "Fill the holes that binary masks left in stems",
+    return {"complete", "Fill the holes in masked stems, and refine those of any separator",
             "stemfill complete stems/ -o fixed/"};
   }
 
@@ -92,21 +92,11 @@ class CompleteCommand final : public Command {
     const CompleteSummary summary = complete(inputs, options_, sinks, job.console.progress());
     job.console.warn(audio.finish());
     job.console.warn(summary.warnings);
-    tell(job.console, summary, files.stems);
+    for (const std::string& note : summary.notes) job.console.say("{}", note);
     if (!report_.is_wanted()) return;
     const AudioReaders completed = audio.read_back();
     report_.write(job, report::completion_report(inputs.stems, sources_of(completed),
                                                  inputs.mixture, summary.stft.has_value()));
-  }
-
-  static void tell(Console& console, const CompleteSummary& summary,
-                   const std::vector<Path>& stems) {
-    if (!summary.stft) return;
-    console.say("Found binary masks: {}.", summary.stft->describe());
-    for (std::size_t n = 0; n < stems.size() && summary.unchanged < 1; ++n) {
-      console.say("  {}: {:.0f}% of bins filled", stems[n].stem().string(), 100 * summary.holes[n]);
-    }
-    if (summary.doubt) console.say("Doubt in the masks: {:.2f}.", *summary.doubt);
   }
 
   std::vector<Path> operands_;

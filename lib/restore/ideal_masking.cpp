@@ -63,7 +63,7 @@ IdealMasking::IdealMasking(AudioSources sources, const MaskingOptions& options)
 void IdealMasking::run(const MaskingSinks& sinks, const Progress& progress) const {
   constexpr Index kValuesPerBlock = 1 << 20;
   constexpr double kBytesPerValue = 24;
-  const Index values_per_frame = stft_.size * shape_.channels * std::ssize(sources_);
+  const Index values_per_frame = stft_.fft_size() * shape_.channels * std::ssize(sources_);
   const Index frames = std::max(kValuesPerBlock / values_per_frame, 16 * context_frames(stft_));
   const BlockPlan plan{shape_, seamless_blocks(shape_.length, frames, stft_),
                        kBytesPerValue * static_cast<double>(frames * values_per_frame)};

@@ -24,7 +24,8 @@ void declare_options(SeparationOptions& options, OptionTable& table) {
              "add a stem, rest, for what no example covers; with one example it is always there");
   table.flag("binary", options.binary, "give each bin to one stem, on the STFT that mask uses");
   declare_options(options.stft, table,
-                  {"sqrt-hann, or hann with examples", "64 to 93 ms", "a quarter of the window"});
+                  {"sqrt-hann, or hann with examples", "64 to 93 ms", "a quarter of the window",
+                   "0", std::nullopt});
 
   table.choice("method", options.method, kMethodNames, "one plain model")
       .by_default("the best for the mixture")
@@ -72,6 +73,7 @@ void declare_options(SeparationOptions& options, OptionTable& table) {
 }
 
 void SeparationOptions::validate() const {
+  if (stft.fft_size) throw UsageError("separation takes no `fft_size`");
   check_limits(*this);
   if (rank && sources) require_range("`rank`", *rank, *sources, kMaxRank);
   if (band) require_range("`band`", static_cast<double>(*band), 1, kFullBand);

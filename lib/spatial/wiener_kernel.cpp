@@ -6,42 +6,11 @@
 #define HWY_TARGET_INCLUDE "spatial/wiener_kernel.cpp"
 #include <hwy/foreach_target.h>
 
-#include "core/vector-inl.h"
+#include "spatial/hermitian-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 namespace {
-
-template <class Tag>
-using ChannelPair = std::array<ComplexVec<Tag>, 2>;
-
-// The Hermitian matrix [left, real + i imag; real - i imag, right].
-template <class Tag>
-struct Hermitian {
-  hn::Vec<Tag> left, right, real, imag;
-
-  [[nodiscard]] HWY_INLINE Hermitian plus(const Hermitian& other) const {
-    return {left + other.left, right + other.right, real + other.real, imag + other.imag};
-  }
-  [[nodiscard]] HWY_INLINE Hermitian minus(const Hermitian& other) const {
-    return {left - other.left, right - other.right, real - other.real, imag - other.imag};
-  }
-  [[nodiscard]] HWY_INLINE Hermitian inverse() const {
-    const auto scale = hn::Set(Tag(), 1) / (left * right - real * real - imag * imag);
-    return {scale * right, scale * left, hn::Neg(scale * real), hn::Neg(scale * imag)};
-  }
-  [[nodiscard]] HWY_INLINE ChannelPair<Tag> column(int channel) const {
-    if (channel == 0) return {{{left, hn::Zero(Tag())}, {real, hn::Neg(imag)}}};
-    return {{{real, imag}, {right, hn::Zero(Tag())}}};
-  }
-  [[nodiscard]] HWY_INLINE ChannelPair<Tag> times(const ChannelPair<Tag>& vector) const {
-    const auto& [a, b] = vector;
-    return {{{left * a.real + real * b.real - imag * b.imag,
-              left * a.imag + real * b.imag + imag * b.real},
-             {right * b.real + real * a.real + imag * a.imag,
-              right * b.imag + real * a.imag - imag * a.real}}};
-  }
-};
 
 // The powers in some bins as shares of their total, so that no determinant leaves float's range.
 template <class Tag>
@@ -83,11 +52,8 @@ template <class Tag>
 HWY_INLINE void filter_two_channels(Tag tag, const WienerFrame& frame, std::ptrdiff_t bin) {
   const PowerShares<Tag> shares(frame, bin);
   const auto covariance_of = [&](std::ptrdiff_t source) HWY_ATTR {
-    const auto share = shares.of(source);
-    const float* entry = frame.covariances[source] + bin;
-    return Hermitian<Tag>{share * hn::LoadU(tag, entry), share * hn::LoadU(tag, entry + frame.bins),
-                          share * hn::LoadU(tag, entry + 2 * frame.bins),
-                          share * hn::LoadU(tag, entry + 3 * frame.bins)};
+    return Hermitian<Tag>::load(frame.covariances[source] + bin, frame.bins)
+        .times(shares.of(source));
   };
   Hermitian<Tag> sum = covariance_of(0);
   for (std::ptrdiff_t source = 1; source < frame.sources; ++source) {

@@ -5,6 +5,9 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <numbers>
+
+#include "spectral/stft_kernel.h"
 
 namespace stemfill {
 namespace {
@@ -44,12 +47,31 @@ auto* fftw_bins(std::complex<Real>* bins) {
   return reinterpret_cast<typename Fftw<Real>::Bin*>(bins);
 }
 
+// FFTW's complex transforms are vectorised far better than its real ones. In single precision, one
+// of half the size and untangle() take about half the time.
+template <class Real>
+bool is_halved(Index size) {
+  constexpr Index kLargest = 1 << 15;  // above this the twiddles cost more than they save
+  return std::is_same_v<Real, float> && size % 2 == 0 && size <= kLargest;
+}
+
+// -i exp(-2 pi i k / size), up to half of the size.
+Eigen::ArrayXcf twiddles_for(Index size) {
+  return Eigen::ArrayXcf::NullaryExpr(size / 2 + 1, [&](Index k) {
+    const double turns = static_cast<double>(k) / static_cast<double>(size) + 0.25;
+    return Complex(std::polar(1.0, -2 * std::numbers::pi * turns));
+  });
+}
+
 }  // namespace
 
 template <class Real>
 struct RealFft<Real>::Plans {
   typename Fftw<Real>::Plan forward;
   typename Fftw<Real>::Plan backward;
+  // Empty unless the transform is halved.
+  Eigen::ArrayXcf forward_twiddles{};
+  Eigen::ArrayXcf backward_twiddles{};
 };
 
 template <class Real>
@@ -61,28 +83,59 @@ template <class Real>
 RealFft<Real>::RealFft(Index size)
     : size_(size),
       time_(allocate_for_fft<Real>(size)),
-      bins_(allocate_for_fft<std::complex<Real>>(size / 2 + 1)) {
+      bins_(allocate_for_fft<std::complex<Real>>(size / 2 + 1)),
+      packed_(is_halved<Real>(size) ? allocate_for_fft<Complex>(size / 2 + 1) : nullptr) {
   static std::mutex mutex;  // FFTW's planner is not thread-safe
   static auto& cache = *new std::map<Index, Plans>;
   const std::scoped_lock lock(mutex);
   const auto [entry, is_new] = cache.try_emplace(size);
-  if (is_new) {
-    // FFTW_MEASURE would take longer than most jobs, and change the bits from run to run.
-    const auto points = static_cast<int>(size);
-    auto* spectrum = fftw_bins(bins_.get());
-    entry->second = {Fftw<Real>::kPlanForward(points, time_.get(), spectrum, FFTW_ESTIMATE),
-                     Fftw<Real>::kPlanBackward(points, spectrum, time_.get(), FFTW_ESTIMATE)};
-  }
   plans_ = &entry->second;
+  if (!is_new) return;
+  // FFTW_MEASURE would take longer than most jobs, and change the bits from run to run.
+  const auto points = static_cast<int>(size);
+  if constexpr (std::is_same_v<Real, float>) {
+    if (packed_) {
+      auto* pairs = reinterpret_cast<fftwf_complex*>(time_.get());
+      auto* packed = fftw_bins(packed_.get());
+      const Eigen::ArrayXcf twiddles = twiddles_for(size);
+      entry->second = {fftwf_plan_dft_1d(points / 2, pairs, packed, FFTW_FORWARD, FFTW_ESTIMATE),
+                       fftwf_plan_dft_1d(points / 2, packed, pairs, FFTW_BACKWARD, FFTW_ESTIMATE),
+                       twiddles / 2, twiddles.conjugate()};
+      return;
+    }
+  }
+  auto* spectrum = fftw_bins(bins_.get());
+  entry->second = {Fftw<Real>::kPlanForward(points, time_.get(), spectrum, FFTW_ESTIMATE),
+                   Fftw<Real>::kPlanBackward(points, spectrum, time_.get(), FFTW_ESTIMATE)};
 }
 
 template <class Real>
 void RealFft<Real>::forward() {
+  if constexpr (std::is_same_v<Real, float>) {
+    if (const Index half = size_ / 2; packed_) {
+      fftwf_execute_dft(plans_->forward, reinterpret_cast<fftwf_complex*>(time_.get()),
+                        fftw_bins(packed_.get()));
+      const Complex first = packed_.get()[half] = *packed_;
+      untangle(packed_.get(), half, 0.5F, plans_->forward_twiddles.data(), half, bins_.get());
+      bins()[0] = first.real() + first.imag();
+      bins()[half] = first.real() - first.imag();
+      return;
+    }
+  }
   Fftw<Real>::kForward(plans_->forward, time_.get(), fftw_bins(bins_.get()));
 }
 
 template <class Real>
 void RealFft<Real>::backward() {
+  if constexpr (std::is_same_v<Real, float>) {
+    if (const Index half = size_ / 2; packed_) {
+      untangle(bins_.get(), half, 1, plans_->backward_twiddles.data(), half, packed_.get());
+      *packed_ = {bins()[0].real() + bins()[half].real(), bins()[0].real() - bins()[half].real()};
+      fftwf_execute_dft(plans_->backward, fftw_bins(packed_.get()),
+                        reinterpret_cast<fftwf_complex*>(time_.get()));
+      return;
+    }
+  }
   Fftw<Real>::kBackward(plans_->backward, fftw_bins(bins_.get()), time_.get());
 }
 

@@ -36,6 +36,7 @@ class RealFft {
   Index size_;
   std::unique_ptr<Real, Free> time_;
   std::unique_ptr<std::complex<Real>, Free> bins_;
+  std::unique_ptr<Complex, Free> packed_;  // null unless the transform is done at half the size
   const Plans* plans_;
 };
 

@@ -10,6 +10,13 @@ void declare_options(StftOptions& options, OptionTable& table, const StftDefault
       .by_default(defaults.size);
   table.number("hop", "N", options.hop, "samples from one frame to the next")
       .by_default(defaults.hop);
+  if (defaults.fft_size) {
+    table
+        .number("fft_size", "N", options.fft_size,
+                "the FFT's length, if the window is padded with zeros")
+        .within({kMinWindowSize, kMaxWindowSize})
+        .by_default(*defaults.fft_size);
+  }
   table.number("offset", "N", options.offset, "the sample on which the first frame is centred")
       .by_default(defaults.offset);
   table.flag("symmetric", options.symmetric,

@@ -11,6 +11,8 @@ struct StftDefaults {
   std::string size = std::to_string(StftSettings().size);
   std::string hop = "half the window";
   std::string offset = std::to_string(StftSettings().offset);
+  /// Unset if the job takes no padded FFT.
+  std::optional<std::string> fft_size = "the window's size";
 };
 
 void declare_options(StftOptions& options, OptionTable& table, const StftDefaults& defaults = {});

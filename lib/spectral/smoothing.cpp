@@ -1,6 +1,7 @@
 #include "spectral/smoothing.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "stemfill/core/parallel.h"
@@ -39,6 +40,17 @@ Grid smoothed(const Grid& values, const std::vector<float>& along_bins,
     }
   });
   return result;
+}
+
+Grid gaussian_smoothed(const Grid& values, float bins, float frames) {
+  const auto kernel = [](float deviation) {
+    std::vector<float> weights{1};
+    for (int lag = 1; static_cast<float>(lag) <= 2.5F * deviation; ++lag) {
+      weights.push_back(std::exp(-0.5F * static_cast<float>(lag * lag) / (deviation * deviation)));
+    }
+    return weights;
+  };
+  return smoothed(values, kernel(bins), kernel(frames));
 }
 
 }  // namespace stemfill

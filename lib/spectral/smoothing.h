@@ -11,4 +11,7 @@ namespace stemfill {
 Grid smoothed(const Grid& values, const std::vector<float>& along_bins,
               const std::vector<float>& along_frames);
 
+/// The same for a Gaussian with these standard deviations.
+Grid gaussian_smoothed(const Grid& values, float bins, float frames);
+
 }  // namespace stemfill

@@ -11,7 +11,7 @@ namespace stemfill {
 Stft::Stft(const StftSettings& settings, Index length)
     : settings_(settings),
       window_(make_window(settings.window, settings.size, settings.symmetric)),
-      synthesis_window_(window_ / static_cast<float>(settings.size)),
+      synthesis_window_(window_ / static_cast<float>(settings.fft_size())),
       coverage_(length) {
   coverage_ = coverage_of(frames());
 }
@@ -32,54 +32,76 @@ std::pair<Interval, Interval> Stft::samples_of(Index frame) const {
   return {inside, inside.shifted(-start)};
 }
 
-void Stft::transform(const Signal* input, const FrameRule& rule, Signal* output) const {
+void Stft::transform(const float* input, Index count, const JointRule& rule, float* output) const {
   // A run of frames is longer than a window, so every other run can add to the output at once, and
   // each sample's sum has the same order on any number of threads.
   constexpr Index kSamplesPerRun = 1 << 14;
-  const Index run_length =
-      std::max(ceil_div(settings_.size, settings_.hop), kSamplesPerRun / settings_.size);
+  const Index size = settings_.fft_size();
+  const Index run_length = std::max(ceil_div(settings_.size, settings_.hop), kSamplesPerRun / size);
   const auto do_run = [&](Index run) {
-    RealFft<float> fft(settings_.size);
-    float* time = fft.time().data();
+    std::vector<RealFft<float>> ffts;
+    std::vector<Complex*> spectra(count);
+    for (Complex*& spectrum : spectra) spectrum = ffts.emplace_back(size).bins().data();
     for (Index frame = run * run_length; frame < std::min(frames(), (run + 1) * run_length);
          ++frame) {
       if (skips(frame)) continue;
       const auto [in_signal, in_frame] = samples_of(frame);
-      const Index count = in_signal.size();
-      if (input != nullptr) {
-        if (count < settings_.size) fft.time().setZero();
-        multiply(input->data() + in_signal.start, window_.data() + in_frame.start, count,
-                 time + in_frame.start);
-        fft.forward();
+      for (Index n = 0; n < count && input != nullptr; ++n) {
+        if (in_frame.size() < size) ffts[n].time().setZero();
+        multiply(input + n * length() + in_signal.start, window_.data() + in_frame.start,
+                 in_frame.size(), ffts[n].time().data() + in_frame.start);
+        ffts[n].forward();
       }
-      rule(frame, fft.bins());
-      if (output != nullptr) {
-        fft.backward();
-        multiply_add(time + in_frame.start, synthesis_window_.data() + in_frame.start, count,
-                     output->data() + in_signal.start);
+      rule(frame, spectra);
+      for (Index n = 0; n < count && output != nullptr; ++n) {
+        ffts[n].backward();
+        multiply_add(ffts[n].time().data() + in_frame.start,
+                     synthesis_window_.data() + in_frame.start, in_frame.size(),
+                     output + n * length() + in_signal.start);
       }
     }
   };
   const Index runs = ceil_div(frames(), run_length);
   if (output == nullptr) return parallel_for(runs, do_run);
-  output->setZero(length());
   parallel_for((runs + 1) / 2, [&](Index index) { do_run(2 * index); });
   parallel_for(runs / 2, [&](Index index) { do_run(2 * index + 1); });
 }
 
+Stft::JointRule Stft::for_one(const FrameRule& rule) const {
+  return [&rule, count = bins()](Index frame, Frames spectra) {
+    rule(frame, Eigen::ArrayXcf::Map(spectra.front(), count));
+  };
+}
+
 void Stft::analyse(const Signal& signal, const FrameRule& rule) const {
-  transform(&signal, rule, nullptr);
+  transform(signal.data(), 1, for_one(rule), nullptr);
 }
 
 Signal Stft::synthesise(const FrameRule& rule) const {
-  Signal signal;
-  transform(nullptr, rule, &signal);
+  Signal signal = Signal::Zero(length());
+  transform(nullptr, 1, for_one(rule), signal.data());
   return signal;
 }
 
 Signal Stft::modify(const Signal& signal, const FrameRule& rule) const {
-  Signal modified;
-  transform(&signal, rule, &modified);
+  Signal modified = Signal::Zero(length());
+  transform(signal.data(), 1, for_one(rule), modified.data());
+  return modified;
+}
+
+void Stft::analyse_all(const Grid& signals, const JointRule& rule) const {
+  transform(signals.data(), signals.cols(), rule, nullptr);
+}
+
+Grid Stft::synthesise_all(Index count, const JointRule& rule) const {
+  Grid signals = Grid::Zero(length(), count);
+  transform(nullptr, count, rule, signals.data());
+  return signals;
+}
+
+Grid Stft::modify_all(const Grid& signals, const JointRule& rule) const {
+  Grid modified = Grid::Zero(length(), signals.cols());
+  transform(signals.data(), signals.cols(), rule, modified.data());
   return modified;
 }
 

@@ -30,12 +30,28 @@ void scale_bins_lanes(const float* gains, std::ptrdiff_t count, std::complex<flo
   });
 }
 
+void untangle_lanes(const std::complex<float>* in, std::ptrdiff_t half, float gain,
+                    const std::complex<float>* twiddles, std::ptrdiff_t count,
+                    std::complex<float>* out) {
+  for_each_vector(count, [=](auto tag, std::ptrdiff_t k) HWY_ATTR {
+    const auto a = load_complex(tag, in + k);
+    const auto mirrored = load_complex(tag, in + half - k + 1 - hn::Lanes(tag));
+    const decltype(a) b{hn::Reverse(tag, mirrored.real), hn::Neg(hn::Reverse(tag, mirrored.imag))};
+    const auto sum = (a + b) * hn::Set(tag, gain);
+    const auto [real, imag] = a - b;
+    const auto twiddle = load_complex(tag, twiddles + k);
+    store_complex(sum.real + twiddle.real * real - twiddle.imag * imag,
+                  sum.imag + twiddle.real * imag + twiddle.imag * real, tag, out + k);
+  });
+}
+
 }  // namespace stemfill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace stemfill {
 
+HWY_EXPORT(untangle_lanes);
 HWY_EXPORT(multiply_lanes);
 HWY_EXPORT(multiply_add_lanes);
 HWY_EXPORT(scale_bins_lanes);
@@ -50,6 +66,11 @@ void multiply_add(const float* a, const float* b, std::ptrdiff_t count, float* o
 
 void scale_bins(const float* gains, std::ptrdiff_t count, std::complex<float>* bins) {
   HWY_DYNAMIC_DISPATCH(scale_bins_lanes)(gains, count, bins);
+}
+
+void untangle(const std::complex<float>* in, std::ptrdiff_t half, float gain,
+              const std::complex<float>* twiddles, std::ptrdiff_t count, std::complex<float>* out) {
+  HWY_DYNAMIC_DISPATCH(untangle_lanes)(in, half, gain, twiddles, count, out);
 }
 
 }  // namespace stemfill

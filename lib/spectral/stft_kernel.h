@@ -14,4 +14,10 @@ void multiply_add(const float* a, const float* b, std::ptrdiff_t count, float* o
 /// bins *= gains
 void scale_bins(const float* gains, std::ptrdiff_t count, std::complex<float>* bins);
 
+/// Between the FFT of a real signal and that of its even and odd samples as one complex signal, in
+/// either direction. With a = in[k] and b the conjugate of in[half - k], for k below `count`:
+/// out[k] = gain (a + b) + twiddles[k] (a - b).
+void untangle(const std::complex<float>* in, std::ptrdiff_t half, float gain,
+              const std::complex<float>* twiddles, std::ptrdiff_t count, std::complex<float>* out);
+
 }  // namespace stemfill

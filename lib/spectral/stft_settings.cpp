@@ -26,6 +26,7 @@ bool StftSettings::is_invertible() const {
 
 void StftSettings::validate() const {
   require_samples("`window_size`", size, kMinWindowSize, kMaxWindowSize);
+  require_samples("`fft_size`", fft_size(), size, std::min(kMaxWindowSize, kMaxRedundancy * size));
   require_samples("`hop`", hop, ceil_div(size, kMaxRedundancy), size);
   require_samples("`offset`", offset, 1 - hop, 0);
   if (!is_invertible()) {
@@ -41,8 +42,9 @@ StftSettings StftSettings::shifted(Index samples) const {
 }
 
 std::string StftSettings::describe() const {
-  return fmt::format("{} {} window of {} samples, hop {}{}", symmetric ? "symmetric" : "periodic",
+  return fmt::format("{} {} window of {} samples, hop {}{}{}", symmetric ? "symmetric" : "periodic",
                      name_of(kWindowNames, window), size, hop,
+                     padding == 0 ? "" : fmt::format(", FFT of {}", fft_size()),
                      offset == 0 ? "" : fmt::format(", offset {}", offset));
 }
 
@@ -53,6 +55,7 @@ StftSettings StftOptions::over(const StftSettings& defaults) const {
   settings.size = size.value_or(defaults.size);
   settings.symmetric = symmetric || defaults.symmetric;
   settings.hop = hop.value_or(settings.size * defaults.hop / defaults.size);
+  settings.padding = fft_size.value_or(settings.size) - settings.size;
   settings.validate();
   return settings.shifted(offset.value_or(defaults.offset));
 }

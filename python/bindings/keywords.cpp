@@ -65,6 +65,7 @@ nb::dict keywords_of(const StftSettings& stft) {
   keywords["hop"] = stft.hop;
   keywords["offset"] = stft.offset;
   keywords["symmetric"] = stft.symmetric;
+  if (stft.padding > 0) keywords["fft_size"] = stft.fft_size();
   return keywords;
 }
 

@@ -81,6 +81,16 @@ nb::dict complete_stems(const Recordings& recordings, const Recordings& mixture,
   nb::dict fields;
   fields["stems"] = stems.array();
   fields["stft"] = summary.stft ? nb::object(keywords_of(*summary.stft)) : nb::none();
+  nb::list gains;
+  nb::list delays;
+  for (const auto& [gain, delay] : summary.placements) {
+    gains.append(gain);
+    delays.append(delay);
+  }
+  fields["notes"] = summary.notes;
+  fields["gains"] = gains;
+  fields["delays"] = delays;
+  fields["cut_rate"] = summary.cut_rate;
   fields["holes"] = summary.holes;
   fields["doubt"] = summary.doubt;
   fields["unchanged"] = summary.unchanged;

@@ -12,7 +12,11 @@ from ._options import with_options
 Window: TypeAlias = Literal["blackman", "hann", "hamming", "sqrt-hann", "gaussian", "rectangular"]
 
 
-class StftSettings(TypedDict):
+class _Padding(TypedDict, total=False):
+    fft_size: int
+
+
+class StftSettings(_Padding):
     """A frame grid, as keywords for `stft`, `istft`, `mask` and `complete`."""
 
     window: Window
@@ -29,6 +33,7 @@ def stft(
     window: Window | None = None,
     window_size: int | None = None,
     hop: int | None = None,
+    fft_size: int | None = None,
     offset: int | None = None,
     symmetric: bool = False,
     threads: int | None = None,
@@ -54,6 +59,7 @@ def istft(
     window: Window | None = None,
     window_size: int | None = None,
     hop: int | None = None,
+    fft_size: int | None = None,
     offset: int | None = None,
     symmetric: bool = False,
     threads: int | None = None,

@@ -46,6 +46,7 @@ def mask(
     window: Window | None = None,
     window_size: int | None = None,
     hop: int | None = None,
+    fft_size: int | None = None,
     offset: int | None = None,
     symmetric: bool = False,
     threads: int | None = None,
@@ -82,6 +83,14 @@ class Completion:
     """The mean doubt in the masks, if the method used any."""
     unchanged: float
     """The share of the recording that is unchanged, as completing it would do harm."""
+    notes: list[str]
+    """What kind of stems these are, and what was done with them."""
+    gains: list[float]
+    """For each stem, the factor by which it was found scaled since it was cut."""
+    delays: list[int]
+    """For each stem, the samples by which it was found late; negative if it lost its start."""
+    cut_rate: int
+    """The rate at which `stft` applies, which differs if the stems were resampled."""
 
 
 def _as_masks(masks: Stems, stems: Stems) -> list[tuple[str, list[Floats]]]:
@@ -115,6 +124,7 @@ def complete(
     window: Window | None = None,
     window_size: int | None = None,
     hop: int | None = None,
+    fft_size: int | None = None,
     offset: int | None = None,
     symmetric: bool = False,
     doubt: float | None = None,

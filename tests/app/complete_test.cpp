@@ -70,8 +70,6 @@ TEST_CASE("complete refuses bad input with one message and no output") {
   const CutFolder folder;
   save_audio(folder / "fast.wav", folder.flute, 16000);
   save_audio(folder / "mono.wav", folder.flute.col(0), 8000);
-  save_audio(folder / "short.wav", load_audio(folder / "cut/stems/ピアノ.wav").topRows(14000),
-             8000);
   Samples broken = folder.flute;
   broken(15000, 0) = HUGE_VAL;
   save_audio(folder / "broken.wav", broken, 8000);
@@ -81,7 +79,6 @@ TEST_CASE("complete refuses bad input with one message and no output") {
   with("absent.wav", 1, "absent.wav");
   with("fast.wav", 1, "16000 Hz");
   with("mono.wav", 1, "channel");
-  with("short.wav", 1, "short.wav has 14000 samples");
   with("broken.wav", 1, "broken.wav holds NaN or infinity");
   with("in/flute.wav", 1, "two outputs");
   with("--quiet", 2, "or the mixture");

@@ -69,7 +69,7 @@ def test_messages_spell_options_as_keywords():
 @pytest.mark.parametrize(
     ("call", "reason"),
     [
-        (lambda: stemfill.complete(NOISE, 8000), "found no holes.*its window_size and hop"),
+        (lambda: stemfill.complete(NOISE, 8000), "found no holes.*no trace of a mask"),
         (lambda: stemfill.separate(np.zeros(4000), 8000, sources=2), "mixture is silent"),
         (lambda: stemfill.repair(NOISE[0], 8000), "nothing to repair"),
         (lambda: stemfill.complete_matrix(np.ones((3, 3))), "nothing is missing"),

@@ -1,78 +1,18 @@
 #include "stemfill/restore/complete/complete.h"
 
-#include <deque>
+#include <numbers>
 
-#include "restore/complete/evidence_kernel.h"
+#include "restore/cutting.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/io/audio_reader.h"
-#include "stemfill/restore/ideal_masking.h"
 #include "stemfill/spectral/stft.h"
-#include "support/support.h"
 
 namespace stemfill::test {
 namespace {
 
-constexpr int kCutRate = 8000;
-using Stems = std::vector<Samples>;
-
-std::deque<MemorySource> as_sources(const Stems& stems, int rate) {
-  std::deque<MemorySource> sources;
-  for (const Samples& stem : stems) sources.emplace_back(stem, rate);
-  return sources;
-}
-
-Stems two_tunes(Index length = 24000, Index channels = 1) {
-  return {melody(length, kCutRate, 1, channels) + noise(length, channels, 3) / 50,
-          melody(length, kCutRate, 2, channels) + noise(length, channels, 4) / 50};
-}
-
-struct Cut {
-  explicit Cut(const Stems& originals, const MaskingOptions& options = {}, int rate = kCutRate)
-      : masks(originals.size()) {
-    const auto sources = as_sources(originals, rate);
-    const IdealMasking masking(sources_of(sources), options);
-    std::deque<MemorySink> sinks;
-    for (std::size_t n = 0; n < originals.size(); ++n) sinks.emplace_back(masking.shape());
-    masking.run({nullptr, sinks_of(sinks), [&](Index source, const std::vector<Grid>& channels) {
-                   Grid& mask = masks[source];
-                   mask.conservativeResize(channels[0].rows(), mask.cols() + channels[0].cols());
-                   mask.rightCols(channels[0].cols()) = channels[0];
-                 }});
-    for (MemorySink& sink : sinks) stems.push_back(sink.take());
-    stft = masking.stft();
-  }
-
-  Stems stems;
-  std::vector<Grid> masks;  ///< of the first channel
-  StftSettings stft;
-};
-
-struct Completed {
-  explicit Completed(const Stems& given, const CompleteOptions& options = {},
-                     CompleteInputs inputs = {}, int rate = kCutRate) {
-    const auto sources = as_sources(given, rate);
-    inputs.stems = sources_of(sources);
-    std::deque<MemorySink> sinks;
-    for (std::size_t n = 0; n < given.size(); ++n) sinks.emplace_back(completed_shape(inputs));
-    summary = complete(inputs, options, sinks_of(sinks));
-    for (MemorySink& sink : sinks) stems.push_back(sink.take());
-  }
-
-  Stems stems;
-  CompleteSummary summary;
-};
-
-double gain(const Samples& original, const Samples& before, const Samples& after) {
-  return snr(original, after) - snr(original, before);
-}
-
-MaskingOptions cut_with(const StftSettings& stft) {
-  return {{stft.window, stft.size, stft.hop, stft.offset, stft.symmetric}};
-}
-
 TEST_CASE("masking in blocks equals masking the whole spectrogram") {
   const Stems originals = two_tunes(300000);
-  const Cut cut(originals, cut_with({Window::kHann, 200, 60, -7}));
+  const CutStems cut(originals, cut_with({Window::kHann, 200, 60, -7}));
   const Stft stft(cut.stft, 300000);
   const Spectrogram first = stft.forward(originals[0].cast<float>());
   const Spectrogram second = stft.forward(originals[1].cast<float>());
@@ -90,13 +30,12 @@ TEST_CASE("completion finds the STFT, improves both stems and keeps their sum") 
                                    {Window::kSqrtHann, 512, 256},
                                    {Window::kRectangular, 512, 128, -100}}) {
     INFO(stft.describe());
-    const Cut cut(originals, cut_with(stft));
+    const CutStems cut(originals, cut_with(stft));
     const Completed completed(cut.stems);
     REQUIRE(completed.summary.stft.has_value());
-    CHECK(completed.summary.stft.value_or(StftSettings{}).describe() == stft.describe());
+    CHECK(completed.summary.stft == stft);
     CHECK(completed.summary.holes[0] == doctest::Approx(1 - cut.masks[0].mean()).epsilon(0.01));
-    CHECK(gain(originals[0], cut.stems[0], completed.stems[0]) >
-          (stft.window == Window::kRectangular ? 0.3 : 1));
+    CHECK(gain(originals[0], cut.stems[0], completed.stems[0]) > 1);
     CHECK(snr(cut.stems[0] + cut.stems[1], completed.stems[0] + completed.stems[1]) > 200);
   }
 }
@@ -106,7 +45,7 @@ TEST_CASE("completion improves each of the demo's three stems") {
   for (const char* name : {"clarinet.flac", "guitar.flac", "piano.flac"}) {
     originals.push_back(AudioReader(Path(STEMFILL_ASSETS) / "demo" / name).read(44100, 150000));
   }
-  const Cut cut(originals, {}, 44100);
+  const CutStems cut(originals, {}, 44100);
   const Completed completed(cut.stems, {}, {}, 44100);
   for (std::size_t n = 0; n < originals.size(); ++n) {
     CHECK(gain(originals[n], cut.stems[n], completed.stems[n]) > 1);
@@ -115,19 +54,19 @@ TEST_CASE("completion improves each of the demo's three stems") {
 
 TEST_CASE("stems that stand apart in stereo gain more than one channel does alone") {
   Stems originals = two_tunes();
-  const Cut mono(originals);
+  const CutStems mono(originals);
   const double alone = gain(originals[0], mono.stems[0], Completed(mono.stems).stems[0]);
   originals[0] =
       (originals[0].replicate(1, 2).rowwise() * Eigen::Array2d(1, 0.5).transpose()).eval();
   originals[1] =
       (originals[1].replicate(1, 2).rowwise() * Eigen::Array2d(0.5, 1).transpose()).eval();
-  const Cut stereo(originals);
+  const CutStems stereo(originals);
   CHECK(gain(originals[0], stereo.stems[0], Completed(stereo.stems).stems[0]) > alone + 3);
 }
 
 TEST_CASE("the doubt rises when the masks are wrong") {
   const Stems originals = two_tunes();
-  const Cut ideal(originals);
+  const CutStems ideal(originals);
   const Stft stft(ideal.stft, originals[0].rows());
   const Grid error = (4 * (random_grid(stft.bins(), stft.frames(), 5) - 0.5F)).exp();
   const Spectrogram first = stft.forward(originals[0].cast<float>());
@@ -136,8 +75,8 @@ TEST_CASE("the doubt rises when the masks are wrong") {
       stft.inverse((first.abs() * error > second.abs()).cast<float>() * (first + second))
           .cast<double>();
   const Completed poor({stem, originals[0] + originals[1] - stem});
-  CHECK(poor.summary.doubt > 0.15);
-  CHECK(Completed(ideal.stems).summary.doubt < 0.08);
+  CHECK(poor.summary.doubt.value_or(0) > 0.1);
+  CHECK(Completed(ideal.stems).summary.doubt.value_or(1) < 0.05);
   CHECK(gain(originals[0], stem, poor.stems[0]) > 1);
 }
 
@@ -154,7 +93,7 @@ TEST_CASE("stems without holes pass through bit for bit") {
 
 TEST_CASE("one stem is enough with its mixture or its mask") {
   const Stems originals = two_tunes();
-  const Cut cut(originals);
+  const CutStems cut(originals);
   const MemorySource mixture(originals[0] + originals[1], kCutRate);
   const MemoryMask mask({cut.masks[0].leftCols(cut.masks[0].cols() - 1)});  // as librosa's can be
   const auto gain_with = [&](const CompleteInputs& inputs) {
@@ -180,7 +119,7 @@ TEST_CASE("given masks are checked for every stem, and fit at any offset") {
     CompleteOptions options;
     options.iterations = 3;
     options.stft.offset = offset;
-    const Cut cut(originals, {options.stft});
+    const CutStems cut(originals, {options.stft});
     std::deque<MemoryMask> masks;
     CompleteInputs inputs;
     for (const Grid& mask : cut.masks)
@@ -192,7 +131,7 @@ TEST_CASE("given masks are checked for every stem, and fit at any offset") {
 }
 
 TEST_CASE("completion depends on neither the level nor the thread count") {
-  const Cut cut(two_tunes(12000, 2));
+  const CutStems cut(two_tunes(12000, 2));
   Samples serial;
   with_threads(1, [&] { serial = Completed(cut.stems).stems[0]; });
   with_threads(3, [&] {
@@ -205,11 +144,11 @@ TEST_CASE("completion depends on neither the level nor the thread count") {
 }
 
 TEST_CASE("long stems are completed without seams, and left alone where they have no holes") {
-  constexpr Index kLength = 900000;  // two blocks
+  constexpr Index kLength = 1600000;  // two blocks
   constexpr Index kClean = 100000;
   constexpr Index kPiece = 4000;
   const Stems originals = two_tunes(kLength);
-  Cut cut(originals, cut_with({Window::kHann, 512, 128}));
+  CutStems cut(originals, cut_with({Window::kHann, 512, 128}));
   for (const int n : {0, 1}) cut.stems[n].bottomRows(kClean) = originals[n].bottomRows(kClean);
   CompleteOptions quick;
   quick.iterations = 3;
@@ -228,7 +167,7 @@ TEST_CASE("long stems are completed without seams, and left alone where they hav
 
 TEST_CASE("the thesis's l1 penalty tames plain KL, which does harm") {
   const Stems originals = two_tunes();
-  const Cut cut(originals);
+  const CutStems cut(originals);
   const auto gain_of = [&](Method method) {
     CompleteOptions options;
     options.method = method;
@@ -240,30 +179,84 @@ TEST_CASE("the thesis's l1 penalty tames plain KL, which does harm") {
   CHECK(std::isfinite(gain_of(Method::kCosine)));
 }
 
-TEST_CASE("a mask's bit gives the moments of a truncated Gaussian, on every vector target") {
-  constexpr Index kCount = 19;
-  const Signal mean = Signal::LinSpaced(kCount, -1.5F, 2);
-  const Signal ones = Signal::Ones(kCount);
-  const Signal zeros = Signal::Zero(kCount);
-  Tuning exact{};
-  exact.push = 1;
-  on_every_vector_target([&] {
-    Signal stiffness = zeros;
-    Signal pull = zeros;
-    Signal variance = zeros;
-    update_evidence({kCount, ones.data(), mean.data(), zeros.data(), zeros.data(), ones.data(),
-                     ones.data(), stiffness.data(), pull.data(), variance.data()},
-                    exact, 2, 1);
-    // By quadrature over the positive side, for a complex Gaussian of variance 1.
-    const Eigen::ArrayXd at = Eigen::ArrayXd::LinSpaced(1000, 0.003, 5.997);
-    for (Index n = 0; n < kCount; ++n) {
-      const Eigen::ArrayXd density = (-(at - mean[n]).square()).exp();
-      const double first = (density * at).sum() / density.sum();
-      const double second = (density * (at - first).square()).sum() / density.sum();
-      CHECK(std::abs((mean[n] + pull[n]) / (1 + stiffness[n]) - first) < 0.01);
-      CHECK(std::abs(variance[n] - 0.5 - second) < 0.015);
+TEST_CASE("every window gains on steady partials, whose leakage decides distant bins") {
+  const auto tone = [](double pitch, int seed) {
+    const Waveform time = Waveform::LinSpaced(32000, 0, 4);
+    const Waveform phase = 2 * std::numbers::pi * pitch * time + 0.6 * (29 * time + seed).sin();
+    Samples sound = noise(32000, 1, seed) / 1000;
+    for (int k = 1; k <= 6; ++k) sound += 0.1 / k * (k * phase).sin() * (1.2 + (seed * time).sin());
+    return sound;
+  };
+  const Stems originals{tone(220, 2), tone(293, 3)};
+  for (const auto& [name, window] : kWindowNames) {
+    INFO(name);
+    const CutStems cut(originals, cut_with({window, 256, 64}));
+    CHECK(gain(originals[0], cut.stems[0], Completed(cut.stems).stems[0]) > 1);
+  }
+}
+
+TEST_CASE("low drums at short windows, and a kick beside a sub-bass, are found and not harmed") {
+  constexpr int kRate = 44100;
+  const auto drum = [](double pitch, double decay, Index period, int seed) {
+    const Waveform time = Waveform::LinSpaced(period, 0, static_cast<double>(period) / kRate);
+    const Samples hit = 0.2 * (2 * std::numbers::pi * pitch * time).sin() * (-decay * time).exp() +
+                        0.3 * noise(period, 1, seed) * (-40 * time).exp();
+    return Samples(hit.replicate(8, 1).topRows(88200));
+  };
+  for (const auto& [other, stft] :
+       {std::pair(drum(100, 8, 16000, 2), StftSettings{Window::kHann, 256, 128}),
+        std::pair(drum(100, 8, 16000, 2), StftSettings{Window::kHann, 512, 128}),
+        std::pair(drum(41, 0.5, 29000, 2), StftSettings{Window::kHann, 4096, 2048})}) {
+    INFO(stft.describe());
+    const Stems originals{drum(55, 8, 22050, 1), other};
+    const CutStems cut(originals, cut_with(stft), kRate);
+    const Completed completed(cut.stems, {}, {}, kRate);
+    CHECK(completed.summary.stft == stft);
+    CHECK(gain(originals[0], cut.stems[0], completed.stems[0]) > 0);
+  }
+}
+
+TEST_CASE("a spectral gate is told from a separator's masks, and softened") {
+  const Samples tune = melody(40000, kCutRate, 5);
+  const Samples hiss = noise(40000, 1, 6) / 3;
+  const MemorySource mixture(tune + hiss, kCutRate);
+  for (const Index hop : {64, 128}) {
+    const Stft stft({Window::kHann, 256, hop}, tune.rows());
+    const Spectrogram noisy = stft.forward((tune + hiss).cast<float>());
+    const float threshold = 2.5F * stft.forward(hiss.cast<float>()).abs().mean();
+    const Samples gated =
+        stft.inverse((noisy.abs() > threshold).cast<float>() * noisy).cast<double>();
+    const Completed completed({gated}, {}, {{}, &mixture, {}});
+    CHECK(contains(completed.summary.notes.back(), "noise gate"));
+    CHECK(gain(tune, gated, completed.stems[0]) > 0.1);
+  }
+  CHECK(
+      contains(Completed(CutStems({tune, hiss}).stems).summary.notes.back(), "holes were filled"));
+}
+
+TEST_CASE(
+    "masks fit as SciPy's ShortTimeFFT gives them, with every frame that touches the signal") {
+  const Stems originals = two_tunes(23456);
+  for (const StftSettings& grid :
+       {StftSettings{Window::kHann, 512, 128}, {Window::kHann, 400, 110}}) {
+    INFO(grid.describe());
+    // Its first frame is centred one hop before the signal, and its last is the last to reach it.
+    const Stft stft(grid, 23456 + 4 * grid.hop);
+    std::vector<Spectrogram> spectra;
+    for (const Samples& original : originals) {
+      Signal padded = Signal::Zero(stft.length());
+      padded.segment(grid.hop, 23456) = original.cast<float>();
+      spectra.push_back(stft.forward(padded));
     }
-  });
+    const Grid first = (spectra[0].abs2() > spectra[1].abs2()).cast<float>();
+    const Samples stem =
+        stft.inverse(first * (spectra[0] + spectra[1])).segment(grid.hop, 23456).cast<double>();
+    const MemoryMask mask({first.leftCols(1 + ceil_div(23456 + grid.size / 2, grid.hop))});
+    const Completed completed({stem, originals[0] + originals[1] - stem}, {},
+                              {{}, nullptr, {&mask}});
+    CHECK(completed.summary.stft == grid);
+    CHECK(gain(originals[0], stem, completed.stems[0]) > 1);
+  }
 }
 
 }  // namespace

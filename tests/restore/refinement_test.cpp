@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "restore/complete/refinement_block.h"
+#include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/complete/complete.h"
 #include "support/support.h"

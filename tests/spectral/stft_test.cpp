@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "spectral/consistency.h"
+#include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 #include "support/support.h"
 
@@ -96,6 +97,36 @@ TEST_CASE("a transform over some samples skips frames, but is exact at those sam
   const Signal partial = whole.only_over(is_needed).weigh(signal, gains);
   CHECK((!is_needed || partial == whole.weigh(signal, gains)).all());
   CHECK((partial.segment(100, 600) == 0).all());
+}
+
+TEST_CASE("the real FFT is the DFT at any size, on every vector target") {
+  on_every_vector_target([] {
+    for (const Index size : {2, 6, 15, 64, 250}) {
+      const Samples signal = noise(size, 1, 1);
+      RealFft<float> fft(size);
+      fft.time() = signal.cast<float>();
+      fft.forward();
+      for (Index k = 0; k <= size / 2; ++k) {
+        std::complex<double> sum = 0;
+        for (Index n = 0; n < size; ++n) {
+          sum += signal(n) * std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(k * n) /
+                                                 static_cast<double>(size));
+        }
+        CHECK(std::abs(Complex(sum) - fft.bins()[k]) < 1e-5);
+      }
+      fft.backward();
+      CHECK(snr(signal, fft.time().cast<double>() / size) > 120);
+    }
+  });
+}
+
+TEST_CASE("a padded FFT puts more bins between the same ones, and still inverts") {
+  const Signal signal = noise(1000, 1, 1).cast<float>();
+  const Stft padded({Window::kHann, 100, 25, 0, false, 100}, 1000);
+  const Spectrogram spectrogram = padded.forward(signal);
+  CHECK(spectrogram(Eigen::seq(0, Eigen::last, 2), Eigen::all)
+            .isApprox(Stft({Window::kHann, 100, 25}, 1000).forward(signal), 1e-5F));
+  CHECK(padded.inverse(spectrogram).isApprox(signal, 1e-5F));
 }
 
 }  // namespace

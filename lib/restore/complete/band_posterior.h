@@ -1,36 +1,44 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "restore/complete/masked_channel.h"
+#include "restore/complete/mask_likelihood.h"
 #include "stemfill/core/progress.h"
-#include "stemfill/spectral/stft.h"
+#include "stemfill/spectral/stft_settings.h"
 
 namespace stemfill {
 
+/// One band of masked stems, as signals at its own low rate.
+struct MaskedBand {
+  StftSettings grid;
+  Grid mixture;  ///< samples x channels, of which there are one or two
+  Grid stems;    ///< each channel of each stem but the last, which is what they leave
+  std::vector<MaskBits> bits;
+};
+
 struct BandOptions {
+  /// Of the priors, which take turns.
+  std::vector<Index> window_sizes;
   int rounds = 0;
-  int solver_steps = 0;  ///< in each round
+  int steps = 0;  ///< of the solver, in each round
   int rank = 0;
-  int first_updates = 0;  ///< of NMF, before the first round
-  float doubt = 0;
+  std::optional<float> doubt;
   std::uint64_t seed = 0;
 };
 
-/// For each channel and stem, the spectrogram to add to the masked mixture. They add up to zero.
-using BandChanges = std::vector<std::vector<Spectrogram>>;
+struct BandEstimate {
+  Grid corrections;  ///< to add to the stems
+  float doubt = 0;
+};
 
-/// The expected stems of one or two channels, given the mixture and the masks.
+/// The stems that best suit both the masks and a model of their own sound.
 ///
-/// Each round fits NMF models of the stems' powers to the last estimate, forms the Wiener prior,
-/// lets each bit of the masks cut off half of its bin's plane, and solves for the waveforms that
-/// agree best with all of it.
-BandChanges complete_band(const Stft& stft, const std::vector<MaskedChannel>& channels,
-                          const BandOptions& options, const Progress& progress);
-
-/// How far the masks should be doubted, from a short trial.
-float estimate_doubt(const Stft& stft, const std::vector<MaskedChannel>& channels,
-                     const Progress& progress);
+/// Each round fits a SourcePrior to the last estimate, and then climbs the posterior that it makes
+/// with the MaskLikelihood. The first round also tells how far the masks are to be doubted. The
+/// result is the mean of the last round with each prior.
+BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
+                           const Progress& progress);
 
 }  // namespace stemfill

@@ -5,6 +5,7 @@
 
 #include "restore/complete/refinement_tuning.h"
 #include "spatial/wiener_filter.h"
+#include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 

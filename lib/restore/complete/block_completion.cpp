@@ -1,187 +1,125 @@
 #include "restore/complete/block_completion.h"
 
-#include <algorithm>
-
+#include "restore/complete/gate.h"
 #include "restore/complete/lone_stem.h"
-#include "restore/complete/mask_recovery.h"
+#include "restore/complete/masked_channel.h"
 #include "restore/complete/posterior.h"
 #include "restore/complete/thesis_fill.h"
-#include "spectral/masks.h"
-#include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
 
-MaskedChannel loudest_stems(const Stft& stft, const StemBlock& block, Index channel) {
-  std::vector<Grid> powers;
-  for (Index stem = 0; stem < std::ssize(block.stems); ++stem) {
-    powers.emplace_back(stft.forward(block.stem_signal(stem, channel)).abs2());
+// One or two channels of a block that have binary masks.
+struct ChannelGroup {
+  std::vector<Index> channels;
+  std::vector<MaskedChannel> masked;
+};
+
+// What to add to each channel of each stem, by the thesis's NMF or for a stem that is alone.
+Grid complete_apart(const Stft& stft, const StemBlock& block, const ChannelGroup& group,
+                    Index stems, const CompleteOptions& options, const Progress& progress) {
+  const Index channels = std::ssize(group.channels);
+  Grid corrections(stft.length(), stems * channels);
+  for (Index n = 0; n < corrections.cols(); ++n) {
+    const MaskedChannel& masked = group.masked[n % channels];
+    const Signal stem = block.stem_signal(n / channels, group.channels[n % channels]);
+    const Grid mask = masked.mask(n / channels);
+    corrections.col(n) =
+        (options.method ? fill_by_nmf(stft, masked.mixture, mask, thesis_nmf(options),
+                                      progress.step(n, corrections.cols()))
+                        : complete_lone_stem(stft, stem, mask)) -
+        stem;
   }
-  return {stft.forward(block.mixture_signal(channel)), binary_masks(powers)};
+  return corrections;
 }
 
-// Fills in the masks, unless they are there, and returns for each frame whether they explain the
-// stems.
-Signal settle_masks(const Stft& stft, const StemBlock& block, Index channel,
-                    MaskedChannel& masked) {
-  const Index count = std::ssize(block.stems);
-  if (count == 1) return Signal::Ones(stft.frames());
-  const bool are_given = !masked.masks.empty();
-  std::vector<Grid> gains(count);
-  std::vector<Misfit> misfits(count == 2 ? 1 : count);
-  parallel_for(std::ssize(misfits), [&](Index stem) {
-    const Signal signal = block.stem_signal(stem, channel);
-    if (are_given) {
-      misfits[stem] = mask_misfit(stft, masked.mixture, signal, masked.masks[stem]);
-      return;
-    }
-    RecoveredMask found =
-        recover_mask(stft, masked.mixture, signal, recovery_steps(stft.settings()));
-    gains[stem] = std::move(found.gains);
-    misfits[stem] = std::move(found.misfit);
-  });
-  if (!are_given) {
-    if (count == 2) gains.back() = 1 - gains.front();
-    masked.masks = binary_masks(gains);
+// The same for the first of two stems, of which a gate let through the `gated` one.
+Grid complete_gated(const StemBlock& block, const ChannelGroup& group, Index gated, int rate) {
+  Grid corrections(block.mixture.rows(), group.channels.size());
+  for (Index n = 0; const Index channel : group.channels) {
+    corrections.col(n++) =
+        (gated == 0 ? 1 : -1) *
+        gate_correction(block.stem_signal(gated, channel), block.mixture_signal(channel), rate);
   }
-  for (std::size_t stem = 1; stem < misfits.size(); ++stem) {
-    misfits.front().error += misfits[stem].error;
-    misfits.front().shared += misfits[stem].shared;
-  }
-  return misfits.front().explained(stft.settings());
+  return corrections;
 }
 
-// A value for each frame, interpolated for each sample.
-Signal per_sample(const Stft& stft, const Signal& values) {
-  const StftSettings& grid = stft.settings();
-  Signal samples((values.size() - 1) * grid.hop);
-  const Signal ramp = Signal::LinSpaced(grid.hop + 1, 0, 1).head(grid.hop);
-  for (Index frame = 0; frame + 1 < values.size(); ++frame) {
-    samples.segment(frame * grid.hop, grid.hop) =
-        values[frame] + (values[frame + 1] - values[frame]) * ramp;
+Posterior complete_together(const Stft& stft, int rate, const StemBlock& block,
+                            const ChannelGroup& group, const CompleteOptions& options,
+                            const Progress& progress) {
+  const Index channels = std::ssize(group.channels);
+  Grid mixture(stft.length(), channels);
+  Grid stems(stft.length(), channels * (std::ssize(block.stems) - 1));
+  for (Index n = 0; n < channels; ++n) mixture.col(n) = block.mixture_signal(group.channels[n]);
+  for (Index n = 0; n < stems.cols(); ++n) {
+    stems.col(n) = block.stem_signal(n / channels, group.channels[n % channels]);
   }
-  return samples.segment(-grid.offset, stft.length());
-}
-
-// Moves one channel of a stem toward an estimate, by a share for each sample.
-void move_stem(StemBlock& block, Index stem, Index channel, const Signal& estimate,
-               const Signal& share) {
-  auto samples = block.stems[stem].col(channel);
-  samples += share.cast<double>() * (block.level.restored(estimate) - samples);
+  return complete_posterior(stft, rate, mixture, stems, group.masked, options, progress);
 }
 
 }  // namespace
 
-// Where binary masks do not explain the stems, as after an edit that moved the frame grid,
-// completing them would do harm.
-void BlockCompletion::add_channel(const Stft& stft, const StemBlock& block, Index channel,
-                                  Group& group) {
-  MaskedChannel masked{stft.forward(block.mixture_signal(channel)), {}};
-  if (given_ != nullptr)
-    masked.masks = given_->read(stft, block.start, channel, std::ssize(block.stems));
-  const Signal explained = settle_masks(stft, block, channel, masked);
-  if (explained.sum() == 0) return;
-
-  for (std::size_t stem = 0; stem < holes_.size(); ++stem)
-    holes_[stem] += 1 - masked.masks[stem].mean();
-  ++completed_;
-  trusted_ += explained.cast<double>().mean();
-  group.channels.push_back(channel);
-  group.masked.push_back(std::move(masked));
-  group.trust.push_back(per_sample(stft, explained));
-}
-
-// A rectangular window's bins leak into each other far more than the model allows for, and its
-// estimate overshoots. One through a Hann window errs otherwise, and part of each is safe.
-void BlockCompletion::complete_rectangular(const Stft& stft, Group& group, StemBlock& block,
-                                           const Progress& progress) {
-  constexpr float kOwnStep = 0.35F;
-  constexpr float kHannStep = 0.2F;
-  const Stft hann({Window::kHann, 2 * settings_.size, settings_.size}, stft.length());
-  std::vector<MaskedChannel> views;
-  for (const Index channel : group.channels) views.push_back(loudest_stems(hann, block, channel));
-  complete_together(stft, group, kOwnStep, block, progress.step(0, 2));
-  group.masked = std::move(views);
-  complete_together(hann, group, kHannStep, block, progress.step(1, 2));
-}
-
-void BlockCompletion::complete_together(const Stft& stft, const Group& group, float step,
-                                        StemBlock& block, const Progress& progress) {
-  const Posterior posterior = complete_posterior(stft, rate_, group.masked, options_, progress);
-  doubts_.push_back(posterior.doubt);
-
-  for (std::size_t n = 0; n < group.channels.size(); ++n) {
-    const std::vector<Signal>& found = posterior.stems[n];
-    const Index channel = group.channels[n];
-    Eigen::ArrayXd rest = block.mixture.col(channel);
-    for (Index stem = 0; stem < std::ssize(found); ++stem) {
-      move_stem(block, stem, channel, found[stem], step * group.trust[n]);
-      rest -= block.stems[stem].col(channel);
-    }
-    // The loudest stem takes the rounding errors, so that the stems add up to the mixture.
-    const auto loudest =
-        std::ranges::max_element(found, {}, [](const Signal& stem) { return stem.square().sum(); });
-    block.stems[loudest - found.begin()].col(channel) += group.trust[n].cast<double>() * rest;
-  }
-}
-
-void BlockCompletion::complete_apart(const Stft& stft, const Group& group, StemBlock& block,
-                                     const Progress& progress) const {
-  const Index stems = std::ssize(holes_);
-  const Index jobs = stems * std::ssize(group.channels);
-  for (Index job = 0; job < jobs; ++job) {
-    const auto [n, stem] = std::div(job, stems);
-    const MaskedChannel& masked = group.masked[n];
-    const Signal filled = options_.method
-                              ? fill_by_nmf(stft, masked.mixture, masked.masks[stem],
-                                            thesis_nmf(options_), progress.step(job, jobs))
-                              : complete_lone_stem(stft, block.stem_signal(stem, group.channels[n]),
-                                                   masked.masks[stem]);
-    move_stem(block, stem, group.channels[n], filled, group.trust[n]);
-  }
-}
-
-// Channels go in pairs, as left and right, which tell of each other.
-void BlockCompletion::run(StemBlock& block, const Progress& progress) {
-  const Stft stft(settings_, block.mixture.rows());
+BlockCompletion complete_block(StemBlock block, Index stems, const Cut& cut,
+                               const CompleteOptions& options, const Progress& progress) {
+  const Stft stft(cut.stft.shifted(-block.start), block.mixture.rows());
   const Index channels = block.mixture.cols();
+  BlockCompletion done{
+      std::vector<Samples>(stems, Samples::Zero(stft.length(), channels)),
+      {.channels = static_cast<double>(channels), .holes = Eigen::ArrayXd::Zero(stems)}};
   const bool is_lone = block.stems.size() == 1;
-  seen_ += static_cast<int>(channels);
-  if (is_lone && !options_.method && !can_complete_lone_stem(settings_)) return;
+  if (is_lone && !options.method && !can_complete_lone_stem(cut.stft)) return done;
+  block.remove_levels(cut.levels);
+  const bool has_rest = std::ssize(block.stems) > stems;
 
+  // Channels go in pairs, as left and right, which tell of each other.
   for (Index first = 0; first < channels; first += 2) {
     const Progress part = progress.step(first / 2, ceil_div(channels, 2));
-    Group group;
+    ChannelGroup group;
+    double explained = 0;
     for (Index channel = first; channel < std::min(first + 2, channels); ++channel) {
-      add_channel(stft, block, channel, group);
+      MaskedChannel masked(stft, cut, block, channel);
       part(0);
+      const double share = masked.explained.cast<double>().mean();
+      if (share == 0) continue;
+      explained += share;
+      for (Index n = 0; n < stems; ++n) done.counts.holes[n] += share * (1 - masked.mask(n).mean());
+      group.channels.push_back(channel);
+      group.masked.push_back(std::move(masked));
     }
     if (group.channels.empty()) continue;
-    if (options_.method || is_lone) {
-      complete_apart(stft, group, block, part);
-    } else if (settings_.window == Window::kRectangular) {
-      complete_rectangular(stft, group, block, part);
+
+    const bool is_apart = options.method || is_lone;
+    Posterior found;
+    if (is_apart) {
+      found.corrections = complete_apart(stft, block, group, stems, options, part);
+    } else if (const auto gated =
+                   block.stems.size() == 2 ? gated_stem(group.masked) : std::nullopt) {
+      found.corrections = complete_gated(block, group, *gated, cut.rate);
+      done.counts.gated += explained;
     } else {
-      complete_together(stft, group, 1, block, part);
+      found = complete_together(stft, cut.rate, block, group, options, part);
+    }
+    done.counts.explained += explained;
+    done.counts.doubt += explained * found.doubt;
+    for (Index n = 0; n < found.corrections.cols(); ++n) {
+      const auto [stem, own] = std::div(n, std::ssize(group.channels));
+      const Index channel = group.channels[own];
+      Waveform change = block.level.restored(found.corrections.col(n));
+      if (stem < std::ssize(cut.levels) && cut.levels[stem] != MaskLevels()) {
+        // The floor goes with the holes that it covered. Stems that add up to the mixture still do,
+        // and any other keeps the level of its kept bins.
+        const auto [low, high] = cut.levels[stem];
+        const auto cut_stem = block.stems[stem].col(channel);
+        const double gain = has_rest ? high : 1;
+        change *= gain;
+        change += (gain - high + low) * cut_stem - low * block.mixture.col(channel);
+      }
+      change *= group.masked[own].explained.cast<double>();
+      done.corrections[stem].col(channel) += change;
+      if (!is_apart && !has_rest) done.corrections.back().col(channel) -= change;
     }
   }
-}
-
-void BlockCompletion::add(const BlockCompletion& later) {
-  doubts_.insert(doubts_.end(), later.doubts_.begin(), later.doubts_.end());
-  std::ranges::transform(holes_, later.holes_, holes_.begin(), std::plus());
-  trusted_ += later.trusted_;
-  seen_ += later.seen_;
-  completed_ += later.completed_;
-}
-
-void BlockCompletion::summarise(CompleteSummary& summary) const {
-  summary.unchanged = 1 - trusted_ / seen_;
-  if (completed_ == 0) return;
-  if (!doubts_.empty())
-    summary.doubt = Eigen::Map<const Signal>(doubts_.data(), std::ssize(doubts_)).mean();
-  std::ranges::transform(holes_, summary.holes.begin(),
-                         [&](double sum) { return sum / completed_; });
+  return done;
 }
 
 }  // namespace stemfill

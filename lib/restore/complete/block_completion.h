@@ -1,51 +1,35 @@
 #pragma once
 
-#include "restore/complete/given_masks.h"
-#include "restore/complete/masked_channel.h"
+#include <vector>
+
+#include "restore/complete/identification.h"
+#include "restore/complete/stem_block.h"
 
 namespace stemfill {
 
-/// Completes a block in place, and keeps count of what it did.
-class BlockCompletion {
- public:
-  /// `given` is null if the masks are to be recovered. The first `stems` stems are the user's.
-  BlockCompletion(const CompleteOptions& options, const StftSettings& stft, int rate,
-                  const GivenMasks* given, Index stems)
-      : options_(options), settings_(stft), rate_(rate), given_(given), holes_(stems) {}
+/// Sums over the channels of blocks.
+struct CompletionCounts {
+  double channels = 0;
+  double explained = 0;  ///< the share of samples that binary masks explain
+  // These are weighted by that share.
+  Eigen::ArrayXd holes;
+  double doubt = 0;
+  double gated = 0;  ///< the share where they are a spectral gate's
 
-  void run(StemBlock& block, const Progress& progress);
-  /// Adds the counts of a later block.
-  void add(const BlockCompletion& later);
-  void summarise(CompleteSummary& summary) const;
-
- private:
-  /// One or two channels of a block that have binary masks.
-  struct Group {
-    std::vector<Index> channels;
-    std::vector<MaskedChannel> masked;
-    /// For each sample, from 1 where the masks explain the stems to 0 where they do not.
-    std::vector<Signal> trust;
-  };
-
-  void add_channel(const Stft& stft, const StemBlock& block, Index channel, Group& group);
-  void complete_rectangular(const Stft& stft, Group& group, StemBlock& block,
-                            const Progress& progress);
-  void complete_together(const Stft& stft, const Group& group, float step, StemBlock& block,
-                         const Progress& progress);
-  void complete_apart(const Stft& stft, const Group& group, StemBlock& block,
-                      const Progress& progress) const;
-
-  const CompleteOptions& options_;
-  StftSettings settings_;
-  int rate_;
-  const GivenMasks* given_;
-
-  std::vector<float> doubts_;
-  // Sums over blocks and channels.
-  std::vector<double> holes_;
-  double trusted_ = 0;
-  int seen_ = 0;
-  int completed_ = 0;
+  void add(const CompletionCounts& more) {
+    *this = {channels + more.channels, explained + more.explained, holes + more.holes,
+             doubt + more.doubt, gated + more.gated};
+  }
 };
+
+struct BlockCompletion {
+  /// What to add to each of the user's stems.
+  std::vector<Samples> corrections;
+  CompletionCounts counts;
+};
+
+/// Completes a block at the cut's rate, of which the first `stems` stems are the user's.
+BlockCompletion complete_block(StemBlock block, Index stems, const Cut& cut,
+                               const CompleteOptions& options, const Progress& progress);
 
 }  // namespace stemfill

@@ -13,10 +13,14 @@ StemExcerpt StemExcerpt::most_contested(Index length) const {
     weaker[n] = std::sqrt(
         std::min(own.square().sum(), (mixture.segment(n * step, step) - own).square().sum()));
   }
+  // The frames near an excerpt's ends tell nothing, so only its middle counts.
+  const Index edge = length / step / 5;
+  const auto middle = [&](Index first) {
+    return weaker.segment(first + edge, length / step - 2 * edge).sum();
+  };
   Index best = 0;
   for (Index n = 1; n * step + length <= stem.size(); ++n) {
-    if (weaker.segment(n, length / step).sum() > weaker.segment(best, length / step).sum())
-      best = n;
+    if (middle(n) > middle(best)) best = n;
   }
   return {stem.segment(best * step, length), mixture.segment(best * step, length),
           start + best * step};

@@ -25,15 +25,14 @@ GivenMasks::GivenMasks(const CompleteInputs& inputs, const AudioShape& shape,
                      stems, inputs.masks.size());
   }
   const MaskSource& first = *inputs.masks.front();
-  StftOptions options = known;
-  options.size = known.size.value_or(2 * (first.bins() - 1));
-  options.hop = known.hop ? *known.hop : find_hop(first, *options.size);
-  grid_ = options.over({.window = Window::kHamming});  // a window that leaves no gaps
+  grids_ = grids_for(first);
   for (const MaskSource* mask : inputs.masks) {
-    if (mask->bins() != grid_.bins() || !fits(grid_.hop, mask->frames())) {
-      throw Error("{} is {} x {}, but a window of {} samples at hop {} needs {} bins x {} frames",
-                  mask->name(), mask->bins(), mask->frames(), grid_.size, grid_.hop, grid_.bins(),
-                  grid_.frames(length_));
+    std::erase_if(grids_, [&](const StftSettings& grid) {
+      return mask->bins() != grid.bins() || !lead(grid, mask->frames());
+    });
+    if (grids_.empty()) {
+      throw Error("{} is {} x {}, but {} is {} x {}; they must come from one STFT", mask->name(),
+                  mask->bins(), mask->frames(), first.name(), first.bins(), first.frames());
     }
     if (mask->channels() != 1 && mask->channels() != shape.channels) {
       throw Error("{} has {} channels, but the stems have {}; put channels first", mask->name(),
@@ -42,49 +41,62 @@ GivenMasks::GivenMasks(const CompleteInputs& inputs, const AudioShape& shape,
   }
 }
 
-Index GivenMasks::frames_at(Index hop) const {
-  return StftSettings{.hop = hop}.shifted(known_.offset.value_or(0)).frames(length_);
-}
-
-// Frames of our grid before the first of a mask's `frames`; negative if the audio was trimmed.
-Index GivenMasks::lead(Index hop, Index frames) const {
-  if (frames == frames_at(hop)) return 0;
+// How many frames of our grid come before the first of a mask's `frames`, if so many suit the grid.
+std::optional<Index> GivenMasks::lead(const StftSettings& grid, Index frames) const {
+  const Index ours = grid.frames(length_);
   const Index offset = known_.offset.value_or(0);
-  return offset > 0 ? ceil_div(offset, hop) : offset / hop;
+  if (frames == ours) return 0;
+  // SciPy's ShortTimeFFT has every frame that touches the signal.
+  const Index early = ceil_div(grid.size - grid.size / 2, grid.hop) - 1;
+  const Index touching = early + ceil_div(length_ + grid.size / 2, grid.hop);
+  if (offset == 0 && frames > ours && (frames == touching || frames + 1 == touching)) return -early;
+  // librosa's and PyTorch's masks may be a frame short. Frames that are not centred stop as early
+  // as they start late, and the mask of trimmed audio may go on.
+  const Index before = offset > 0 ? ceil_div(offset, grid.hop) : offset / grid.hop;
+  const Index missing = ours - before - frames;
+  if ((missing < 0 && offset >= 0) || missing > 1 + std::max<Index>(before, 0)) return std::nullopt;
+  return before;
 }
 
-// librosa's and PyTorch's masks may be a frame short. Frames that are not centred stop as early as
-// they start late, and the mask of trimmed audio may go on.
-bool GivenMasks::fits(Index hop, Index frames) const {
-  const Index missing = frames_at(hop) - lead(hop, frames) - frames;
-  return (missing >= 0 || known_.offset.value_or(0) < 0) &&
-         missing <= 1 + std::max<Index>(lead(hop, frames), 0);
-}
-
-Index GivenMasks::find_hop(const MaskSource& mask, Index size) const {
-  std::vector<Index> hops;
-  if (size >= kMinWindowSize && size <= kMaxWindowSize) {
-    // The shortest comes first: at a longer one, the mask would seem to be of trimmed audio.
-    for (Index hop = ceil_div(size, kMaxRedundancy); hop <= size; ++hop) {
-      if (fits(hop, mask.frames())) hops.push_back(hop);
-    }
+std::vector<StftSettings> GivenMasks::grids_for(const MaskSource& mask) const {
+  constexpr std::size_t kMostGrids = 12;
+  StftOptions options = known_;
+  const Index even = 2 * (mask.bins() - 1);
+  options.fft_size = known_.fft_size.value_or(known_.size == even + 1 ? even + 1 : even);
+  options.size = known_.size.value_or(*options.fft_size);
+  std::vector<StftSettings> grids;
+  const bool is_usable = *options.size >= kMinWindowSize && *options.size <= *options.fft_size &&
+                         *options.fft_size <= kMaxWindowSize &&
+                         *options.fft_size / 2 + 1 == mask.bins();
+  for (Index hop = ceil_div(*options.size, kMaxRedundancy); is_usable && hop <= *options.size;
+       ++hop) {
+    const StftSettings grid = StftSettings{Window::kHamming,
+                                           *options.size,
+                                           hop,
+                                           0,
+                                           known_.symmetric,
+                                           *options.fft_size - *options.size}
+                                  .shifted(known_.offset.value_or(0));
+    if (hop == known_.hop.value_or(hop) && lead(grid, mask.frames())) grids.push_back(grid);
   }
-  const auto usual = std::ranges::find_if(hops, [&](Index hop) { return size % hop == 0; });
-  if (usual != hops.end()) return *usual;
-  if (hops.size() == 1) return hops.front();
-  if (hops.empty()) {
+  if (grids.empty()) {
     throw Error(
-        "{} is {} x {}, which is bins x frames for no STFT of {} samples; is it transposed?",
-        mask.name(), mask.bins(), mask.frames(), length_);
+        "{} is {} x {}, which is bins x frames for no STFT of {} samples{}; is it transposed?",
+        mask.name(), mask.bins(), mask.frames(), length_,
+        known_.size || known_.hop || known_.fft_size ? " with the given settings" : "");
   }
-  throw Error("{} is {} x {}, which suits no usual hop; check its shape or give the hop",
-              mask.name(), mask.bins(), mask.frames());
+  // The shortest hops come first: at a longer one, the mask would seem to be of trimmed audio.
+  std::ranges::stable_partition(grids,
+                                [](const StftSettings& grid) { return grid.size % grid.hop == 0; });
+  grids.resize(std::min(grids.size(), kMostGrids));
+  return grids;
 }
 
 Grid GivenMasks::read_one(Index stem, const Stft& stft, Index start, Index channel) const {
+  const StftSettings grid = stft.settings().shifted(start);
   const auto frames_of = [&](const MaskSource* mask) {
-    const Index first = (start + stft.settings().offset - grid_.offset) / grid_.hop;
-    return mask->read(channel, first - lead(grid_.hop, mask->frames()), stft.frames());
+    const Index first = (start + stft.settings().offset - grid.offset) / grid.hop;
+    return mask->read(channel, first - lead(grid, mask->frames()).value_or(0), stft.frames());
   };
   if (stem < std::ssize(inputs_.masks)) return frames_of(inputs_.masks[stem]);
   Grid rest = Grid::Ones(stft.bins(), stft.frames());
@@ -111,29 +123,33 @@ double GivenMasks::misfit(const StemExcerpt& excerpt, const StftSettings& settin
   return mask_misfit(stft, stft.forward(excerpt.mixture), excerpt.stem, mask).decibels();
 }
 
-std::optional<StftSettings> GivenMasks::identify(const Contest& contest) const {
-  const StemBlock block(inputs_, contest.start, contest.length);
+std::optional<StftSettings> GivenMasks::identify(const StemBlock& block,
+                                                 const Contest& contest) const {
   const bool is_lone = block.stems.size() == 1;
   const auto excerpt_of = [&](Index stem) {
     StemExcerpt excerpt = block.excerpt(stem, contest.channel);
     if (is_lone) excerpt.mixture *= 2;  // so that the rest is as loud as the stem
-    return excerpt.most_contested(2 * kWindowsToSearch * grid_.size);
+    return excerpt.most_contested(2 * kWindowsToSearch * grids_.front().size);
   };
   const StemExcerpt excerpt = excerpt_of(contest.stem);
-  const Stft any(excerpt.local(grid_), excerpt.stem.size());
+  const Stft any(excerpt.local(grids_.front()), excerpt.stem.size());
   if (is_soft(read_one(contest.stem, any, excerpt.start, contest.channel))) return std::nullopt;
 
-  StftSettings best = grid_;
+  StftSettings best = grids_.front();
   double least = HUGE_VAL;
-  for (const auto& [name, window] : kWindowNames) {
-    for (const bool symmetric : {false, true}) {
-      const StftSettings settings{window, grid_.size, grid_.hop, grid_.offset, symmetric};
-      if (window != known_.window.value_or(window) || !settings.is_invertible() ||
-          (symmetric != known_.symmetric && (is_lone || known_.symmetric))) {
-        continue;
+  for (StftSettings settings : grids_) {
+    if (least < kMaxBinaryMisfit) break;
+    for (const auto& [name, window] : kWindowNames) {
+      for (const bool symmetric : {false, true}) {
+        settings.window = window;
+        settings.symmetric = symmetric;
+        if (window != known_.window.value_or(window) || !settings.is_invertible() ||
+            (symmetric != known_.symmetric && (is_lone || known_.symmetric))) {
+          continue;
+        }
+        const double found = misfit(excerpt, settings, contest.stem, contest.channel);
+        if (found < least - (symmetric ? 2 : 0)) std::tie(least, best) = std::pair(found, settings);
       }
-      const double found = misfit(excerpt, settings, contest.stem, contest.channel);
-      if (found < least - (symmetric ? 2 : 0)) std::tie(least, best) = std::pair(found, settings);
     }
   }
 
@@ -150,7 +166,7 @@ std::optional<StftSettings> GivenMasks::identify(const Contest& contest) const {
     throw Error(
         "{} was not cut with its mask at a window of {} samples and hop {}; check the order of the "
         "masks and the STFT's settings",
-        inputs_.stems[stem]->name(), grid_.size, grid_.hop);
+        inputs_.stems[stem]->name(), best.size, best.hop);
   }
   return best;
 }

@@ -13,27 +13,27 @@ class GivenMasks {
   /// Throws if their number or shapes do not suit the stems and the `known` settings.
   GivenMasks(const CompleteInputs& inputs, const AudioShape& shape, const StftOptions& known);
 
-  /// The STFT with which the masks explain the stems; nothing if they are soft. Throws if they
-  /// belong to other stems.
-  [[nodiscard]] std::optional<StftSettings> identify(const Contest& contest) const;
+  /// The STFT with which the masks explain the stems in the contest's `block`; nothing if
+  /// they are soft. Throws if they belong to other stems.
+  [[nodiscard]] std::optional<StftSettings> identify(const StemBlock& block,
+                                                     const Contest& contest) const;
 
   /// For `count` stems, their masks on the frames of `stft`, whose signal begins at `start`.
   [[nodiscard]] std::vector<Grid> read(const Stft& stft, Index start, Index channel,
                                        Index count) const;
 
  private:
-  [[nodiscard]] Index frames_at(Index hop) const;
-  [[nodiscard]] Index lead(Index hop, Index frames) const;
+  [[nodiscard]] std::optional<Index> lead(const StftSettings& grid, Index frames) const;
+  [[nodiscard]] std::vector<StftSettings> grids_for(const MaskSource& mask) const;
   [[nodiscard]] double misfit(const StemExcerpt& excerpt, const StftSettings& settings, Index stem,
                               Index channel) const;
-  [[nodiscard]] bool fits(Index hop, Index frames) const;
-  [[nodiscard]] Index find_hop(const MaskSource& mask, Index size) const;
   [[nodiscard]] Grid read_one(Index stem, const Stft& stft, Index start, Index channel) const;
 
   const CompleteInputs& inputs_;
   Index length_;
   StftOptions known_;
-  StftSettings grid_;
+  /// Those that the masks' shape suits, with a window that leaves no gaps.
+  std::vector<StftSettings> grids_;
 };
 
 }  // namespace stemfill

@@ -13,8 +13,8 @@ constexpr float kFinalSharpening = 0.4F;
 
 // The bins and frames that a mask must explain.
 struct Interior {
-  Interior(const Stft& stft, Index free_bins)
-      : first_bin(free_bins), bins(stft.bins() - 2 * free_bins) {
+  Interior(const Stft& stft, const FreeBins& free_bins)
+      : first_bin(free_bins.low), bins(stft.bins() - free_bins.low - free_bins.high) {
     const StftSettings& grid = stft.settings();
     first_frame = ceil_div(grid.size / 2 - grid.offset, grid.hop);
     end_frame = (stft.length() - grid.size / 2 - grid.offset) / grid.hop + 1;
@@ -43,7 +43,7 @@ struct Interior {
 };
 
 Misfit misfit_of(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
-                 const Signal& error_signal, Index free_bins) {
+                 const Signal& error_signal, const FreeBins& free_bins) {
   const Interior inside = Interior(stft, free_bins).core(stft.settings());
   Eigen::ArrayXd shared = Eigen::ArrayXd::Zero(stft.frames());
   Eigen::ArrayXd error = shared;
@@ -52,11 +52,13 @@ Misfit misfit_of(const Stft& stft, const Spectrogram& mixture, const Signal& ste
     shared[frame] = shared_energy(&mixture(inside.first_bin, frame), bins.data() + inside.first_bin,
                                   inside.bins);
   });
+  Grid power(stft.bins(), stft.frames());
   stft.analyse(error_signal, [&](Index frame, const Stft::Bins& bins) {
+    power.col(frame) = bins.abs2();
     if (!inside.has(frame)) return;
-    error[frame] = bins.segment(inside.first_bin, inside.bins).matrix().squaredNorm();
+    error[frame] = power.col(frame).segment(inside.first_bin, inside.bins).sum();
   });
-  return {error, shared};
+  return {error, shared, power};
 }
 
 }  // namespace
@@ -66,16 +68,27 @@ double Misfit::decibels() const {
   return 10 * std::log10((error.sum() + kSilence) / (shared.sum() + kSilence));
 }
 
-Signal Misfit::explained(const StftSettings& settings) const {
-  // -12 dB: laxer than the search, since the grid is known and quiet passages have more noise.
-  constexpr double kMaxShare = 0.06;
+double Misfit::typical_decibels(Index frames) const {
+  const double faint = 1e-3 * shared.mean() * static_cast<double>(frames);
+  double sum = 0;
+  double count = 0;
+  for (Index first = 0; first + frames <= error.size(); first += frames) {
+    const double own = shared.segment(first, frames).sum();
+    if (own <= faint) continue;
+    sum += 10 * std::log10(error.segment(first, frames).sum() / own + 1e-10);
+    ++count;
+  }
+  return count > 0 ? sum / count : 0;
+}
+
+Signal Misfit::explained(const StftSettings& settings, double most_decibels) const {
+  const double most = std::pow(10.0, most_decibels / 10);
   const Index reach = ceil_div(4 * settings.size, settings.hop);
   return Signal::NullaryExpr(error.size(), [&](Index frame) {
     const Index first = std::max<Index>(frame - reach, 0);
     const Index count = std::min(frame + reach + 1, error.size()) - first;
-    return error.segment(first, count).sum() < kMaxShare * shared.segment(first, count).sum()
-               ? 1.0F
-               : 0.0F;
+    return error.segment(first, count).sum() < most * shared.segment(first, count).sum() ? 1.0F
+                                                                                         : 0.0F;
   });
 }
 
@@ -83,7 +96,7 @@ Signal Misfit::explained(const StftSettings& settings) const {
 // are the mixture's times a gain from 0 to 1. It needs half the steps of projected gradients at
 // half overlap, and unlike them finds the mask at 3/4 and 7/8.
 RecoveredMask recover_mask(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
-                           int steps, Index free_bins) {
+                           int steps, const FreeBins& free_bins) {
   const Interior inside(stft, free_bins);
   const Signal share = stft.coverage().inverse();
   Spectrogram masked = Spectrogram::Zero(stft.bins(), stft.frames());
@@ -99,9 +112,8 @@ RecoveredMask recover_mask(const Stft& stft, const Spectrogram& mixture, const S
                          {sharpness, is_free, step == steps});
       };
       advance(inside.first_bin, inside.bins, !inside.has(frame));
-      if (free_bins == 0) return;
-      advance(0, free_bins, true);
-      advance(stft.bins() - free_bins, free_bins, true);
+      if (free_bins.low > 0) advance(0, free_bins.low, true);
+      if (free_bins.high > 0) advance(stft.bins() - free_bins.high, free_bins.high, true);
     });
     error = stem - reflected * share;
   }
@@ -112,7 +124,7 @@ int recovery_steps(const StftSettings& settings) { return settings.is_dense() ? 
 
 Misfit mask_misfit(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
                    const Grid& mask) {
-  return misfit_of(stft, mixture, stem, stem - stft.inverse(mask * mixture), 0);
+  return misfit_of(stft, mixture, stem, stem - stft.inverse(mask * mixture), {});
 }
 
 }  // namespace stemfill

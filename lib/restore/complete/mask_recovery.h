@@ -9,16 +9,24 @@ struct Misfit {
   Eigen::ArrayXd error;
   /// The yardstick: over the bins, the lesser energy of the stem and of the rest of the mixture.
   Eigen::ArrayXd shared;
+  Grid power;  ///< of the error in each bin
 
   /// Over all frames. Binary masks on the right grid reach -25 or less; soft masks and clean stems
   /// stay above -15, as a rule.
   [[nodiscard]] double decibels() const;
+  /// The mean of that over runs of so many frames, in which no one loud moment decides.
+  [[nodiscard]] double typical_decibels(Index frames) const;
   /// For each frame, 1 if the mask explains the stem around it, otherwise 0.
-  [[nodiscard]] Signal explained(const StftSettings& settings) const;
+  [[nodiscard]] Signal explained(const StftSettings& settings, double most_decibels) const;
 };
 
 /// Above this misfit in its most telling excerpt, a stem was not cut by a binary mask on a grid.
 constexpr double kMaxBinaryMisfit = -18;
+
+struct FreeBins {
+  Index low = 0;
+  Index high = 0;
+};
 
 struct RecoveredMask {
   /// Near 1 where the stem kept the mixture's bin, near 0 where it has a hole.
@@ -32,7 +40,7 @@ struct RecoveredMask {
 /// Frames that reach past the signal may hold anything, since the stem may have been trimmed or
 /// padded in another way; so may `free_bins` at each end of the spectrum.
 RecoveredMask recover_mask(const Stft& stft, const Spectrogram& mixture, const Signal& stem,
-                           int steps, Index free_bins = 0);
+                           int steps, const FreeBins& free_bins = {});
 
 /// Steps enough to recover a mask. Beyond half overlap it has more bins than the stem has samples,
 /// and only their being binary settles them.

@@ -1,24 +1,30 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
-#include "stemfill/core/array.h"
-#include "stemfill/core/parallel.h"
+#include "restore/complete/identification.h"
+#include "restore/complete/stem_block.h"
+#include "stemfill/spectral/stft.h"
 
 namespace stemfill {
 
-/// One channel of a mixture near full scale, and the binary mask of each of its stems.
+/// One channel of a block in the STFT that cut it.
 struct MaskedChannel {
-  Spectrogram mixture;
-  std::vector<Grid> masks;
-};
+  /// Reads the masks back from the stems, unless the cut has given ones.
+  MaskedChannel(const Stft& stft, const Cut& cut, const StemBlock& block, Index channel);
 
-/// Calls `task(first, count)` from several threads for runs of frames that fit in the cache.
-template <class Task>
-void for_each_run_of_frames(Index bins, Index frames, const Task& task) {
-  constexpr Index kBinsPerRun = 4096;
-  parallel_chunks(frames, ceil_div(kBinsPerRun, bins), task);
-}
+  Spectrogram mixture;
+  Grid winner;  ///< the number of the stem that got each bin
+  Grid error;   ///< the power of what the masks leave unexplained of the stems
+  /// That power over the stems' overlap, where the masks explain them.
+  float misfit = 0;
+  /// For each sample, from 1 where the masks explain the stems to 0 where they do not, as after an
+  /// edit that moved the frame grid.
+  Signal explained;
+
+  [[nodiscard]] Grid mask(Index stem) const {
+    return (1 - (winner - static_cast<float>(stem)).abs()).max(0);
+  }
+};
 
 }  // namespace stemfill

@@ -14,7 +14,7 @@ void declare_options(CompleteOptions& options, OptionTable& table) {
              "share out all that the stems leave of the mixture, so that they sum to it exactly");
   table.flag("keep_soft", options.keep_soft, "leave stems without binary masks as they are");
   const std::string found = "found from the stems";
-  declare_options(options.stft, table, {found, found, found, found});
+  declare_options(options.stft, table, {found, found, found, found, found});
   table.number("doubt", "X", options.doubt, "how far to distrust the masks; 0 for ideal ones")
       .within({0, 1})
       .by_default("estimated");
@@ -68,6 +68,7 @@ void CompleteOptions::validate() const {
       throw UsageError("a hop of {} needs `window_size` too", *stft.hop);
     }
     if (!whole.size) whole.size = std::clamp(*stft.hop, kMinWindowSize / 2, kMaxWindowSize / 2) * 2;
+    if (!stft.size) whole.fft_size.reset();
     std::ignore = whole.over({.window = Window::kHamming});
   }
 }

@@ -9,15 +9,18 @@
 namespace stemfill {
 
 struct Posterior {
-  /// For each channel, the signal of each stem.
-  std::vector<std::vector<Signal>> stems;
+  /// What to add to each column of the stems.
+  Grid corrections;
   float doubt = 0;
 };
 
-/// The expected stems, given one or two channels of a mixture and which stem was loudest in each
-/// bin. The spectrum is cut into bands that are solved apart, each at a low sample rate and with
-/// effort in step with what is at stake in it.
-Posterior complete_posterior(const Stft& stft, int rate, const std::vector<MaskedChannel>& channels,
+/// Estimates the sources of masked stems. `stems` has a column for each of the one or two channels
+/// of each stem but the last, which is what they leave of `mixture`.
+///
+/// The spectrum is cut into bands that are solved apart, each at a low sample rate and with effort
+/// in step with what the masks lost there.
+Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, const Grid& stems,
+                             const std::vector<MaskedChannel>& channels,
                              const CompleteOptions& options, const Progress& progress);
 
 }  // namespace stemfill

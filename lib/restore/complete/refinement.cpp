@@ -3,6 +3,7 @@
 #include "restore/complete/band_refinement.h"
 #include "restore/complete/refinement_tuning.h"
 #include "restore/complete/residual_shares.h"
+#include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {

@@ -66,17 +66,6 @@ Grid pair_magnitudes(const PairSpectra& spectra) {
   return (0.5F * (spectra.front().abs2() + spectra.back().abs2())).sqrt() + kMagnitudeFloor;
 }
 
-Grid gaussian_smoothed(const Grid& values, float bins, float frames) {
-  const auto kernel = [](float deviation) {
-    std::vector<float> weights{1};
-    for (int lag = 1; static_cast<float>(lag) <= 2.5F * deviation; ++lag) {
-      weights.push_back(std::exp(-0.5F * static_cast<float>(lag * lag) / (deviation * deviation)));
-    }
-    return weights;
-  };
-  return smoothed(values, kernel(bins), kernel(frames));
-}
-
 void make_shares(std::vector<Grid>& weights) {
   Grid total = weights.front();
   for (std::size_t n = 1; n < weights.size(); ++n) total += weights[n];

@@ -35,8 +35,6 @@ PairSpectra pair_spectra(const Stft& stft, const Samples& samples, Index first, 
 /// The root of the mean power over the channels, plus kMagnitudeFloor.
 Grid pair_magnitudes(const PairSpectra& spectra);
 
-/// Smoothed by a Gaussian with these standard deviations.
-Grid gaussian_smoothed(const Grid& values, float bins, float frames);
 /// Divides each by the sum of all, which must be positive.
 void make_shares(std::vector<Grid>& weights);
 

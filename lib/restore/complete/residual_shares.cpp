@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "restore/complete/refinement.h"
+#include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {

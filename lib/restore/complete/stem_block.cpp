@@ -7,21 +7,30 @@
 
 namespace stemfill {
 
-StemBlock::StemBlock(const CompleteInputs& inputs, Index first, Index length)
-    : start(first), stems(inputs.stems.size()) {
+StemBlock::StemBlock(const CompleteInputs& inputs, Interval span)
+    : start(span.start), stems(inputs.stems.size()) {
   parallel_for(std::ssize(stems),
-               [&](Index n) { stems[n] = inputs.stems[n]->read(start, length); });
+               [&](Index n) { stems[n] = inputs.stems[n]->read(start, span.size()); });
   mixture = stems.front();
   for (std::size_t n = 1; n < stems.size(); ++n) mixture += stems[n];
   if (inputs.mixture != nullptr) {
     // A rest this far down is the rounding of the files' samples, not a sound.
     constexpr double kNegligible = 1e-6;
-    const Samples sum = std::exchange(mixture, inputs.mixture->read(start, length));
+    const Samples sum = std::exchange(mixture, inputs.mixture->read(start, span.size()));
     if (stems.size() == 1 || (mixture - sum).square().sum() > kNegligible * sum.square().sum()) {
       stems.emplace_back(mixture - sum);
     }
   }
   level = Level::of(mixture);
+}
+
+void StemBlock::remove_levels(const std::vector<MaskLevels>& levels) {
+  for (std::size_t n = 0; n < std::min(levels.size(), stems.size() - 1); ++n) {
+    if (levels[n] == MaskLevels()) continue;
+    stems.back() += stems[n];
+    stems[n] = (stems[n] - levels[n].low * mixture) / (levels[n].high - levels[n].low);
+    stems.back() -= stems[n];
+  }
 }
 
 std::vector<Contest> find_contests(const CompleteInputs& inputs, const AudioShape& shape,
@@ -32,7 +41,7 @@ std::vector<Contest> find_contests(const CompleteInputs& inputs, const AudioShap
   const Index steps = ceil_div(shape.length, kStep);
   Eigen::ArrayXXd weaker(count * shape.channels, steps);
   parallel_for(steps, [&](Index step) {
-    const StemBlock block(inputs, step * kStep, kStep);
+    const StemBlock block(inputs, {step * kStep, (step + 1) * kStep});
     for (Index row = 0; row < weaker.rows(); ++row) {
       const auto own = block.stems[row % count].col(row / count);
       const double rest = (block.mixture.col(row / count) - own).square().sum();
@@ -49,8 +58,10 @@ std::vector<Contest> find_contests(const CompleteInputs& inputs, const AudioShap
     const double strength = weaker.middleCols(step, span).rowwise().sum().maxCoeff(&row);
     Contest& best = contests[step * std::ssize(contests) / starts];
     if (strength <= best.strength) continue;
-    best = {step * kStep, std::min(span * kStep, shape.length - step * kStep), row % count,
-            row / count, strength};
+    best = {{step * kStep, std::min((step + span) * kStep, shape.length)},
+            row % count,
+            row / count,
+            strength};
   }
   std::erase_if(contests, [](const Contest& contest) { return contest.strength == 0; });
   std::ranges::stable_sort(contests, std::greater(), &Contest::strength);

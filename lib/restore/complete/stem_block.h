@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "restore/complete/excerpt.h"
+#include "restore/complete/ratio_histogram.h"
 #include "spectral/blocks.h"
 #include "stemfill/restore/complete/complete.h"
 
@@ -10,7 +11,7 @@ namespace stemfill {
 
 /// A stretch of every stem and of their mixture.
 struct StemBlock {
-  StemBlock(const CompleteInputs& inputs, Index first, Index length);
+  StemBlock(const CompleteInputs& inputs, Interval span);
 
   Index start;
   /// Those given and then, if the mixture holds more than they do, the rest.
@@ -18,6 +19,9 @@ struct StemBlock {
   Samples mixture;
   /// The mixture's.
   Level level;
+
+  /// Makes the first stems what masks of 0 and 1 would have cut, and the last what they leave.
+  void remove_levels(const std::vector<MaskLevels>& levels);
 
   [[nodiscard]] Signal stem_signal(Index stem, Index channel) const {
     return level.normalised(stems[stem].col(channel));
@@ -32,8 +36,7 @@ struct StemBlock {
 
 /// Where holes show best: the stretch, stem and channel that share the most with the rest.
 struct Contest {
-  Index start = 0;
-  Index length = 0;
+  Interval span;
   Index stem = 0;
   Index channel = 0;
   double strength = 0;  ///< 0 if there are never two sounds at once

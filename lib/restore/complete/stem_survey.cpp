@@ -3,6 +3,7 @@
 #include "restore/complete/refinement.h"
 #include "restore/complete/refinement_block.h"
 #include "restore/complete/refinement_tuning.h"
+#include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {

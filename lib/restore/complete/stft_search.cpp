@@ -1,9 +1,8 @@
 #include "restore/complete/stft_search.h"
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
-#include <vector>
+#include <array>
+#include <bit>
 
 #include "restore/complete/mask_recovery.h"
 #include "restore/complete/stft_probe.h"
@@ -12,23 +11,24 @@
 namespace stemfill {
 namespace {
 
-constexpr Index kMaxRedundancyToSearch = 8;
 // In fewer windows than this, the free frames at the ends would let any stem pass for masked.
 constexpr Index kMinWindows = 4;
 constexpr Index kMinDenseWindows = 8;
 constexpr int kScreeningSteps = 8;
-constexpr std::size_t kFinalistsPerOverlap = 2;
+constexpr std::size_t kFinalists = 3;
 // A band tells the offset to within this part of a window.
 constexpr Index kOffsetResolution = 256;
 
-// Misfits, in dB. A grid that fits worse than this in its band is not looked at further.
-constexpr double kHopelessMisfit = -9;
-// No other size or hop can beat a grid that fits this well ...
-constexpr double kSettledMisfit = -26;
-// ... nor another window or offset one that fits this well.
-constexpr double kCertainMisfit = -40;
-// Shifting the grid by half a hop spoils a binary mask by more than this, and nothing else does.
-constexpr double kMinRise = 5;
+// In dB. A misfit below this needs no second look.
+constexpr double kExactMisfit = -40;
+// A band's edges keep its misfit above about this.
+constexpr double kBandFloor = -25;
+// With less rise than this, a grid is not looked at further, unless it fits as closely as the next.
+constexpr double kPromisingRise = 2;
+constexpr double kCloseMisfit = -14;
+// The usual choice, such as no offset or a periodic window, gives way only to this much better a
+// fit.
+constexpr double kClearlyBetter = 2;
 
 struct Trial {
   const StftProbe* probe = nullptr;
@@ -44,13 +44,13 @@ double glance_at_band(const Trial& trial) {
   return trial.probe->band_misfit(trial.settings, kScreeningSteps);
 }
 double glance_at_all(const Trial& trial) {
-  return trial.probe->misfit(trial.settings, kScreeningSteps);
+  return trial.probe->misfit(trial.settings, kScreeningSteps).decibels();
 }
 double measure_band(const Trial& trial) {
   return trial.probe->band_misfit(trial.settings, recovery_steps(trial.settings));
 }
 double measure_all(const Trial& trial) {
-  return trial.probe->misfit(trial.settings, recovery_steps(trial.settings));
+  return trial.probe->misfit(trial.settings, recovery_steps(trial.settings)).decibels();
 }
 
 std::vector<Trial> measured(std::vector<Trial> trials, Measure measure) {
@@ -79,52 +79,69 @@ double rise_off_grid(const Trial& trial, Measure measure) {
   return measure(trial.shifted(trial.settings.hop / 2)) - trial.misfit;
 }
 
-class StftSearch {
+// The denser a grid, the better its binary masks imitate any others.
+double density_allowance(const StftSettings& grid) {
+  return 3 * std::max(std::log2(grid.redundancy() / 2), 0.0);
+}
+
+// A grid that was fitted to a few windows may suit them by chance, so unless it fits all but
+// exactly it must hold over many more. Binary masks show there even under a codec's noise, which
+// unlike the error of rounding a soft mask has no direction.
+StftMatch judged(const Trial& trial, const StemExcerpt& excerpt) {
+  constexpr double kCertainRise = 18;
+  constexpr Index kWindowsToVerify = 48;
+  constexpr double kLeastRise = 3;
+  constexpr double kMostMisfit = -5;
+  constexpr double kMostPliableMisfit = -15;
+  constexpr double kMostSoftness = 0.35;
+  const StftSettings& grid = trial.settings;
+  StftMatch match{grid, trial.misfit, rise_off_grid(trial, measure_all), true};
+  if (match.rise > kCertainRise && match.misfit < kBandFloor) return match;
+
+  const StftProbe probe(excerpt, grid, kWindowsToVerify);
+  std::array<double, 2> misfits{};
+  parallel_for(2, [&](Index n) {
+    misfits.at(n) = probe.misfit(grid.shifted(n * grid.hop / 2), recovery_steps(grid))
+                        .typical_decibels(ceil_div(grid.size, grid.hop));
+  });
+  match.misfit = misfits[0];
+  match.rise = misfits[1] - misfits[0];
+  // Steady tones that repeat with the hop can imitate noisy masks, most easily on these grids.
+  const bool is_pliable =
+      grid.padding > 0 || grid.window == Window::kRectangular || grid.size < kSmallestSizeToSearch;
+  const double most_misfit =
+      is_pliable ? kMostPliableMisfit : kMostMisfit - density_allowance(grid);
+  match.is_binary = match.rise > (is_pliable ? 2 : 1) * kLeastRise && match.misfit < most_misfit &&
+                    (match.misfit < kBandFloor || trial.probe->softness(grid) < kMostSoftness);
+  return match;
+}
+
+class GridSearch {
  public:
-  StftSearch(const StemExcerpt& excerpt, const StftOptions& known)
-      : excerpt_(excerpt), known_(known) {
-    for (Index size = kSmallestSizeToSearch; size <= kLargestSizeToSearch; size *= 2) {
-      if (!known.hop || (size >= *known.hop && size <= kMaxRedundancy * *known.hop)) {
-        sizes_.push_back(size);
-      }
-    }
-    if (known.size) sizes_ = {*known.size};
-    std::erase_if(sizes_, [&](Index size) { return kMinWindows * size > excerpt.stem.size(); });
-    probes_.resize(sizes_.size());
-    parallel_for(std::ssize(sizes_), [&](Index n) {
-      probes_[n].emplace(excerpt, sizes_[n], hop_of(sizes_[n], kMaxRedundancyToSearch));
+  GridSearch(const StemExcerpt& excerpt, const StftOptions& known,
+             const std::vector<StftSettings>& grids)
+      : excerpt_(excerpt), known_(known), probes_(grids.size()), grids_(grids.size()) {
+    parallel_for(std::ssize(grids), [&](Index n) {
+      grids_[n] = {&probes_[n].emplace(excerpt, grids[n]), grids[n]};
     });
   }
 
-  // Sparse grids come first, as they cost least and leave least room for error.
-  std::optional<StftSettings> run(const Progress& progress) {
-    for (Index redundancy = known_.hop ? kMaxRedundancyToSearch : 2;
-         redundancy <= kMaxRedundancyToSearch && !is_settled(); redundancy *= 2) {
-      std::vector<Trial> grids;
-      for (std::size_t n = 0; n < sizes_.size(); ++n) {
-        const StftSettings grid{Window::kRectangular, sizes_[n], hop_of(sizes_[n], redundancy), 0,
-                                known_.symmetric};
-        if (grid.is_dense() && kMinDenseWindows * grid.size > excerpt_.stem.size()) continue;
-        grids.push_back({&*probes_[n], grid.shifted(known_.offset.value_or(0))});
-      }
-      try_tapered_windows(grids);
-      if (!is_settled() && allows(Window::kRectangular)) try_rectangular_window(grids);
-      progress(redundancy, kMaxRedundancyToSearch);
+  StftMatch run() {
+    std::vector<Trial> screened = grids_;
+    parallel_for(std::ssize(screened), [&](Index n) { screened[n] = screen(screened[n]); });
+    std::ranges::stable_sort(screened, {}, &Trial::misfit);
+    screened.resize(std::min(screened.size(), kFinalists));
+    for (const Trial& grid : screened) {
+      if (!found_.is_exact() && std::isfinite(grid.misfit)) refine(grid);
     }
-    if (found_.probe == nullptr) return std::nullopt;
-    if (found_.settings.window != Window::kRectangular) polish(found_);
-    return found_.settings;
+    if (!found_.is_settled() &&
+        known_.window.value_or(Window::kRectangular) == Window::kRectangular) {
+      try_rectangular_window(known_.offset ? screened : grids_);
+    }
+    return found_;
   }
 
  private:
-  [[nodiscard]] Index hop_of(Index size, Index redundancy) const {
-    return known_.hop.value_or(size / redundancy);
-  }
-  [[nodiscard]] bool allows(Window window) const {
-    return window == known_.window.value_or(window);
-  }
-  [[nodiscard]] bool is_settled() const { return found_.misfit < kSettledMisfit; }
-
   [[nodiscard]] std::vector<Trial> with_windows(Trial trial, std::vector<Window> windows) const {
     if (known_.window) windows = {*known_.window};
     std::vector<Trial> trials;
@@ -135,22 +152,8 @@ class StftSearch {
     return trials;
   }
 
-  void consider(const Trial& trial) {
-    // The denser a grid, the better its binary masks imitate soft ones.
-    const double caution = 3 * std::max(std::log2(trial.settings.redundancy() / 2), 0.0);
-    if (trial.misfit < std::min(kMaxBinaryMisfit - caution, found_.misfit) &&
-        rise_off_grid(trial, measure_all) > kMinRise + caution) {
-      found_ = trial;
-    }
-  }
-
-  void try_tapered_windows(std::vector<Trial> grids) {
-    parallel_for(std::ssize(grids), [&](Index n) { grids[n] = screen(grids[n]); });
-    std::ranges::stable_sort(grids, {}, &Trial::misfit);
-    grids.resize(std::min(grids.size(), kFinalistsPerOverlap));
-    for (const Trial& grid : grids) {
-      if (!is_settled() && std::isfinite(grid.misfit)) refine(grid);
-    }
+  void consider(const StftMatch& match) {
+    if (match.beats(found_)) found_ = match;
   }
 
   // Three window shapes stand for all, at four offsets. The right grid shows mostly in the misfit's
@@ -160,9 +163,10 @@ class StftSearch {
     Trial best = grid;
     for (const Trial& shape :
          with_windows(grid, {Window::kBlackman, Window::kHann, Window::kSqrtHann})) {
-      const std::vector<Trial> trials = measured(
-          {shape, shape.shifted(quarter), shape.shifted(2 * quarter), shape.shifted(3 * quarter)},
-          glance_at_band);
+      std::vector trials{shape, shape.shifted(2 * quarter)};
+      if (!known_.offset)
+        trials.insert(trials.end(), {shape.shifted(quarter), shape.shifted(3 * quarter)});
+      trials = measured(trials, glance_at_band);
       auto [least, most] = std::ranges::minmax(trials, {}, &Trial::misfit);
       if (known_.offset) least = trials.front();
       least.misfit += least.misfit / 4 - most.misfit;
@@ -176,66 +180,127 @@ class StftSearch {
                               Window::kGaussian};
     const Index hop = best.settings.hop;
     best.misfit = measure_band(best);
+    // Steady sounds show their grid only under the very window that cut them.
+    const double close_fit = kCloseMisfit - density_allowance(best.settings);
+    if (best.misfit > close_fit && rise_off_grid(best, measure_band) < kPromisingRise) return;
     if (!known_.offset) refine_offset(best, hop / 8, hop / 16, measure_band);
     challenge(best, with_windows(best, windows), measure_band);
     if (!known_.offset) {
       refine_offset(best, hop / 16, best.settings.size / kOffsetResolution, measure_band);
       challenge(best, {best.shifted(-best.settings.offset)}, measure_band, -1);
     }
-    if (best.misfit > kHopelessMisfit || rise_off_grid(best, measure_band) < kMinRise / 2) return;
+    if (best.misfit > kBandFloor) try_paddings(best);
+    if (rise_off_grid(best, measure_band) <
+        kPromisingRise + 1 + density_allowance(best.settings) / 2)
+      return;
 
     // Windows differ most in their sidelobes, which the band's edges hide.
     best.misfit = measure_all(best);
-    if (best.misfit > kCertainMisfit && best.misfit < kHopelessMisfit) {
-      challenge(best, with_windows(best, windows), measure_all);
+    if (best.misfit > kExactMisfit) challenge(best, with_windows(best, windows), measure_all);
+    const StftMatch rough = judged(best, excerpt_);
+    if (!rough.is_binary) return consider(rough);
+    const StftSettings unpolished = best.settings;
+    polish(best);
+    consider(best.settings == unpolished ? rough : judged(best, excerpt_));
+  }
+
+  // More bins fit any stem a few dB better, and the stem that they cut far better.
+  void try_paddings(Trial& best) const {
+    constexpr double kFarBetter = 7;
+    if (known_.fft_size || best.settings.padding > 0) return;
+    const Index size = best.settings.size;
+    for (const Index fft_size :
+         {static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(size + 1))), 2 * size,
+          4 * size}) {
+      Trial rival = best;
+      rival.settings.padding = fft_size - size;
+      if (best.misfit > kBandFloor && rival.settings.redundancy() <= 8)
+        challenge(best, {rival}, measure_band, kFarBetter);
     }
-    consider(best);
   }
 
   // Its sidelobes reach into any band, and an offset that is nearly right is no use. But its frames
   // leave clicks, which give the offset exactly.
-  void try_rectangular_window(std::vector<Trial> grids) {
-    for (std::size_t n = 0, count = grids.size(); n < count && !known_.offset; ++n) {
-      const StftSettings aligned = excerpt_.aligned_to_clicks(grids[n].settings);
-      if (aligned.offset != 0) grids.push_back({grids[n].probe, aligned});
+  void try_rectangular_window(const std::vector<Trial>& candidates) {
+    constexpr double kHopelessMisfit = -6;
+    std::vector<Trial> grids = candidates;
+    for (Trial& grid : grids) grid.settings.window = Window::kRectangular;
+    for (const Trial& grid : candidates) {
+      if (known_.offset) break;
+      const StftSettings aligned = excerpt_.aligned_to_clicks(grid.settings);
+      if (aligned.offset != 0) grids.push_back({grid.probe, aligned});
     }
+    parallel_for(std::ssize(grids), [&](Index n) {
+      grids[n].misfit = glance_at_band(grids[n]);
+      grids[n].misfit = -rise_off_grid(grids[n], glance_at_band);
+    });
+    std::ranges::stable_sort(grids, {}, &Trial::misfit);
+    grids.resize(std::min(grids.size(), kFinalists));
+    std::erase_if(grids, [](const Trial& grid) { return -grid.misfit < kPromisingRise / 2; });
     Trial best;
     challenge(best, grids, glance_at_all);
     if (best.misfit > kHopelessMisfit) return;
     best.misfit = measure_all(best);
-    consider(best);
+    consider(judged(best, excerpt_));
   }
 
-  // The last few samples of the offset, and whether the window is symmetric. The usual choices, no
-  // offset and a periodic window, give way only to a clearly better fit.
+  // The last few samples of the offset, and whether the window is symmetric.
   void polish(Trial& best) const {
-    constexpr double kClearly = 2;
-    if (!known_.offset && (best.settings.offset != 0 || best.misfit > kCertainMisfit)) {
+    if (!known_.offset && (best.settings.offset != 0 || best.misfit > kExactMisfit)) {
       Trial moved = best;
       refine_offset(moved, std::max<Index>(best.settings.size / kOffsetResolution, 2), 1,
                     measure_all);
-      if (best.settings.offset != 0 || moved.misfit < best.misfit - 2 * kClearly) best = moved;
+      if (best.settings.offset != 0 || moved.misfit < best.misfit - 2 * kClearlyBetter)
+        best = moved;
     }
     if (known_.symmetric) return;
     std::vector rivals{best};
     rivals.front().settings.symmetric = true;
     // A symmetric window's centre is half a sample early.
     if (!known_.offset && best.settings.offset != 0) rivals.push_back(rivals.front().shifted(1));
-    challenge(best, rivals, measure_all, kClearly);
+    challenge(best, rivals, measure_all, kClearlyBetter);
   }
 
   const StemExcerpt& excerpt_;
   const StftOptions& known_;
-  std::vector<Index> sizes_;
   std::vector<std::optional<StftProbe>> probes_;
-  Trial found_;
+  std::vector<Trial> grids_;
+  StftMatch found_;
 };
 
 }  // namespace
 
-std::optional<StftSettings> find_stft(const StemExcerpt& excerpt, const StftOptions& known,
-                                      const Progress& progress) {
-  return StftSearch(excerpt, known).run(progress);
+StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
+                      std::vector<StftSettings> grids) {
+  std::vector<StftSettings> allowed;
+  for (StftSettings& grid : grids) {
+    const Index size = known.size.value_or(grid.size);
+    const Index fft_size = known.fft_size.value_or(size == grid.size ? grid.fft_size() : size);
+    grid = StftSettings{Window::kRectangular, size,           known.hop.value_or(grid.hop), 0,
+                        known.symmetric,      fft_size - size}
+               .shifted(known.offset.value_or(0));
+    const bool is_valid = size >= kMinWindowSize && size <= fft_size && grid.hop <= size &&
+                          size <= kMaxRedundancy * grid.hop &&
+                          size <= known.size.value_or(kLargestSizeToSearch);
+    const Index windows = grid.is_dense() ? kMinDenseWindows : kMinWindows;
+    if (is_valid && windows * size <= excerpt.stem.size() &&
+        std::ranges::count(allowed, grid) == 0) {
+      allowed.push_back(grid);
+    }
+  }
+  return GridSearch(excerpt, known, allowed).run();
+}
+
+double nearest_misfit(const StemExcerpt& excerpt) {
+  std::vector<StftSettings> grids;
+  for (Index size = kSmallestSizeToSearch; size <= kLargestSizeToSearch; size *= 2) {
+    if (kMinWindows * size <= excerpt.stem.size()) grids.push_back({Window::kHann, size, size / 4});
+  }
+  Eigen::ArrayXd misfits = Eigen::ArrayXd::Zero(std::ssize(grids) + 1);
+  parallel_for(std::ssize(grids), [&](Index n) {
+    misfits[n] = StftProbe(excerpt, grids[n]).band_misfit(grids[n], kScreeningSteps);
+  });
+  return misfits.minCoeff();
 }
 
 }  // namespace stemfill

@@ -1,20 +1,41 @@
 #pragma once
 
-#include <optional>
+#include <cmath>
+#include <tuple>
+#include <vector>
 
 #include "restore/complete/excerpt.h"
-#include "stemfill/core/progress.h"
 
 namespace stemfill {
 
 constexpr Index kSmallestSizeToSearch = 256;
 constexpr Index kLargestSizeToSearch = 16384;
 
-/// The STFT whose binary mask cut the stem from the mixture, or nothing if there is none.
-///
-/// What `known` leaves open is searched: every window, periodic or symmetric; powers of two from
-/// 256 to 16384; overlaps of 1/2, 3/4 and 7/8; any offset.
-std::optional<StftSettings> find_stft(const StemExcerpt& excerpt, const StftOptions& known,
-                                      const Progress& progress = {});
+/// How well binary masks in an STFT explain a stem.
+struct StftMatch {
+  StftSettings settings{};
+  double misfit = HUGE_VAL;  ///< in dB: see Misfit
+  /// How much a shift by half a hop raises that. It spoils a binary mask, and nothing else.
+  double rise = 0;
+  bool is_binary = false;
+
+  /// No other size or hop can do better.
+  [[nodiscard]] bool is_settled() const { return is_binary && misfit < -26; }
+  /// Nor can another window, offset or gain.
+  [[nodiscard]] bool is_exact() const { return is_binary && misfit < -40; }
+  [[nodiscard]] bool beats(const StftMatch& other) const {
+    if (is_settled() && other.is_settled()) return misfit < other.misfit;
+    return std::tuple(is_settled(), is_binary, rise) >
+           std::tuple(other.is_settled(), other.is_binary, other.rise);
+  }
+};
+
+/// The best STFT with the size, hop and padding of one of `grids`, as far as `known` allows them.
+/// Every window is tried, periodic and symmetric, and any offset.
+StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
+                      std::vector<StftSettings> grids);
+
+/// The least misfit on a few dense grids, which any masked stem comes near whatever cut it.
+double nearest_misfit(const StemExcerpt& excerpt);
 
 }  // namespace stemfill

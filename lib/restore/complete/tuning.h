@@ -1,41 +1,113 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
+#include "core/tunable.h"
+#include "stemfill/restore/complete/complete.h"
+
 namespace stemfill {
 
 /// The doubt that suits masks cut from source powers that are off by 8 dB.
 constexpr float kPoorDoubt = 0.2F;
 
-/// The constants of posterior completion that depend on how good the masks are.
-struct Tuning {
-  /// The deviation of a mask's edge, as a share of the sources' size.
-  float softness;
-  /// The chance that a bit of the mask is wrong by any distance.
-  float outliers;
-  /// The prior's variance over the models', at half overlap.
-  float prior_scale;
-  /// The least share of a bin's power that a stem is given.
-  float least_share;
-  /// The factor on a stem's predicted power in the bins that it kept.
-  float kept_boost;
+/// A constant that moves geometrically from its value for ideal masks to that for poor ones.
+struct ByDoubt {
+  float ideal;
+  float poor;
 
-  /// How much the bins around are trusted to pin a bin down.
-  float neighbour_trust;
-  /// How much of its own factor's effect is taken back out of a bin, to get the cavity.
-  float feedback;
-  /// The factor on how far a bit moves its bin.
-  float push;
-  /// The share of each new factor that replaces the old.
-  float damping;
-  /// The share of the last round's move that is repeated before the next.
-  float momentum;
-
-  /// The shares of the posterior variance that count as a stem's power, in kept bins and in holes.
-  float kept_variance;
-  float hole_variance;
-  /// How much further from the prior than the last estimate the result is put.
-  float overshoot;
-
-  static Tuning for_doubt(float doubt);
+  [[nodiscard]] float at(float doubt) const {
+    return ideal * std::pow(poor / ideal, std::min(doubt / kPoorDoubt, 1.0F));
+  }
 };
+
+/// The constants of posterior completion. docs/complete.md has the measured effect of each.
+struct PosteriorTuning {
+  // Bands, and the effort spent on each.
+
+  /// The least width of the lowest band, in Hz.
+  float first_band = tunable("complete.posterior.first_band", 2000.0F, 600, 6000);
+  /// A band gets full effort if its share of the stakes is this many times its share of the bins.
+  float full_worth = tunable("complete.posterior.full_worth", 2.0F, 0.3, 8);
+  /// Below that, rounds, steps and rank fall with this power of the ratio.
+  float effort_exponent = tunable("complete.posterior.effort_exponent", 0.3F, 0, 1);
+  /// Rounds at full effort.
+  int rounds = tunable("complete.posterior.rounds", kPosteriorRounds, 2, 16);
+  /// Steps of conjugate gradients in each.
+  int steps = tunable("complete.posterior.steps", 9, 3, 20);
+
+  // The prior.
+
+  /// The geometric mean of the two priors' windows in the lowest band, in seconds.
+  float window = tunable("complete.posterior.window", 0.18F, 0.06, 0.3);
+  /// The longer window over the shorter.
+  float window_ratio = tunable("complete.posterior.window_ratio", 2.36F, 1, 4);
+  /// Windows shorten with this power of a band's lowest frequency over the first band's width.
+  float window_by_band = tunable("complete.posterior.window_by_band", 0.3F, 0, 1);
+  /// Components for each stem at full effort.
+  int rank = tunable("complete.posterior.rank", kPosteriorRank, 8, 96);
+  /// Updates of an NMF from its random start.
+  int first_updates = tunable("complete.posterior.first_updates", 14, 6, 30);
+  /// Its updates in each later round.
+  int updates = tunable("complete.posterior.updates", 4, 1, 10);
+  /// A stem's variance before the first round, as a share of the mixture's power.
+  float first_variance = tunable("complete.posterior.first_variance", 0.038F, 0.005, 0.5);
+  /// The share of the prior's variance that is taken to be left after the masks.
+  ByDoubt variance_left{tunable("complete.posterior.variance_left.ideal", 0.0605F, 0.01, 1),
+                        tunable("complete.posterior.variance_left.poor", 0.289F, 0.01, 1)};
+  /// The least power of a stem, as a share of the mean of the band's mixture.
+  float power_floor = tunable("complete.posterior.power_floor", 3.62e-06F, 1e-08, 0.0001);
+  /// The same as a share of all stems' power in the bin.
+  ByDoubt least_share{tunable("complete.posterior.least_share.ideal", 2.43e-05F, 1e-06, 0.05),
+                      tunable("complete.posterior.least_share.poor", 0.000921F, 1e-06, 0.05)};
+  /// The weight of the frames beside a bin in the preconditioner.
+  float frame_coupling = tunable("complete.posterior.frame_coupling", 0.546F, 0, 1.5);
+  /// The share of diffuse sound in each spatial covariance.
+  float spatial_loading = tunable("complete.posterior.spatial_loading", 0.00396F, 0.001, 0.3);
+
+  // The likelihood: see likelihood_kernel.h.
+
+  /// Of a bit's cost, at half overlap.
+  ByDoubt weight{tunable("complete.posterior.weight.ideal", 0.823F, 0.05, 4),
+                 tunable("complete.posterior.weight.poor", 0.0931F, 0.05, 4)};
+  /// It falls with this power of the bins for each sample, as bits repeat each other.
+  float repeat_exponent = tunable("complete.posterior.repeat_exponent", 0.302F, 0, 1);
+  /// The share of the prior's variance in sigma^2.
+  float spread = tunable("complete.posterior.spread", 0.122F, 0.01, 1);
+  /// The least of that variance, as a share of the mean power of the band's mixture.
+  float variance_floor = tunable("complete.posterior.variance_floor", 1.5e-5F, 1e-7, 1e-3);
+  /// The softness of an ideal mask's edge, as a share of the stems' power.
+  float least_softness = tunable("complete.posterior.least_softness", 0.0413F, 0.01, 0.3);
+  /// What each unit of doubt adds to it.
+  float softness = tunable("complete.posterior.softness", 2.02F, 0.5, 5);
+  /// The margin by which a winner is expected to win, in sigmas.
+  float target_in_sigmas = tunable("complete.posterior.target_in_sigmas", 3.13F, 0.5, 6);
+  /// The most that this can be, as a share of the mixture's magnitude.
+  float target_in_mixtures = tunable("complete.posterior.target_in_mixtures", 0.662F, 0.1, 2);
+  /// The inverse square of the shortfall, in sigmas, beyond which a bit counts less and less.
+  float outliers = tunable("complete.posterior.outliers", 0.00349F, 0.0001, 1);
+  /// A bin this many times the power of the misfit around it has a confidence of one half.
+  float misfit_weight = tunable("complete.posterior.misfit_weight", 20.0F, 1, 200);
+  /// The same for the power that leaks into it from other bands.
+  float leakage_weight = tunable("complete.posterior.leakage_weight", 3.0F, 0.1, 30);
+
+  // How far to go.
+
+  /// MaskLikelihood::violation() after one round, from which the doubt follows.
+  ByDoubt violation{tunable("complete.posterior.violation.ideal", 0.0142F, 0.003, 0.5),
+                    tunable("complete.posterior.violation.poor", 0.127F, 0.003, 0.5)};
+  /// The power of a correction, over that of the stems' overlap, at which it is cut by 3 dB.
+  ByDoubt trust{tunable("complete.posterior.trust.ideal", 19.9F, 0.5, 40),
+                tunable("complete.posterior.trust.poor", 5.9F, 0.5, 40)};
+  /// The window in which the two are compared, in seconds.
+  float trust_window = tunable("complete.posterior.trust_window", 0.104F, 0.02, 0.3);
+  /// The standard deviation of their local mean, in bins and in frames.
+  float trust_reach = tunable("complete.posterior.trust_reach", 2.63F, 0.5, 8);
+  /// The factor on all corrections. The posterior's mean lies beyond its mode.
+  float step = tunable("complete.posterior.step", 1.15F, 0.6, 1.4);
+  /// They are divided by 1 + this times the misfit's share of the overlap.
+  float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);
+};
+inline const PosteriorTuning kPosterior;
 
 }  // namespace stemfill

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -48,7 +49,15 @@ class Stft {
   /// adjoint(gains * forward(signal)); divide by coverage() for the filtered signal.
   [[nodiscard]] Signal weigh(const Signal& signal, const Grid& gains) const;
 
-  /// A transform whose four functions above pass over every frame that holds no sample of which
+  // The same for several signals, the columns of a Grid, whose frames a rule sees together.
+
+  using Frames = std::span<Complex* const>;  ///< the bins() values of each signal
+  using JointRule = std::function<void(Index frame, Frames frames)>;
+  void analyse_all(const Grid& signals, const JointRule& rule) const;
+  [[nodiscard]] Grid synthesise_all(Index count, const JointRule& rule) const;
+  [[nodiscard]] Grid modify_all(const Grid& signals, const JointRule& rule) const;
+
+  /// A transform whose seven functions above pass over every frame that holds no sample of which
   /// `is_needed` is true. Their results stay exact at those samples.
   [[nodiscard]] Stft only_over(const Eigen::ArrayX<bool>& is_needed) const;
   [[nodiscard]] bool skips(Index frame) const { return !skipped_.empty() && skipped_[frame]; }
@@ -57,7 +66,9 @@ class Stft {
   /// The samples of the signal under a frame's window, and the same counted from the window's
   /// start.
   [[nodiscard]] std::pair<Interval, Interval> samples_of(Index frame) const;
-  void transform(const Signal* input, const FrameRule& rule, Signal* output) const;
+  /// `input` and `output` hold `count` signals end to end, and either may be null.
+  void transform(const float* input, Index count, const JointRule& rule, float* output) const;
+  [[nodiscard]] JointRule for_one(const FrameRule& rule) const;
 
   StftSettings settings_;
   Signal window_;

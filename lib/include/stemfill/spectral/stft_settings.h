@@ -31,17 +31,19 @@ struct StftSettings {
   Index hop = 2048;
   Index offset = 0;  ///< above -hop and at most 0
   bool symmetric = false;
+  Index padding = 0;  ///< zeros after the window in each FFT
 
-  [[nodiscard]] Index bins() const { return size / 2 + 1; }
+  [[nodiscard]] Index fft_size() const { return size + padding; }
+  [[nodiscard]] Index bins() const { return fft_size() / 2 + 1; }
   /// Enough frames that the last samples are as well conditioned as the rest.
   [[nodiscard]] Index frames(Index length) const { return ceil_div(length - offset, hop) + 1; }
-  /// How many frames cover each sample.
+  /// How many values the spectrogram has for each sample: without padding, the frames over it.
   [[nodiscard]] double redundancy() const {
-    return static_cast<double>(size) / static_cast<double>(hop);
+    return static_cast<double>(fft_size()) / static_cast<double>(hop);
   }
 
-  /// Whether frames overlap by clearly more than half.
-  [[nodiscard]] bool is_dense() const { return 2 * size > 5 * hop; }
+  /// Whether frames overlap by clearly more than half, or are padded to the same effect.
+  [[nodiscard]] bool is_dense() const { return 2 * fft_size() > 5 * hop; }
 
   /// The same grid, moved later by `samples`.
   [[nodiscard]] StftSettings shifted(Index samples) const;
@@ -64,6 +66,8 @@ struct StftOptions {
   /// were trimmed from the start.
   std::optional<Index> offset;
   bool symmetric = false;
+  /// Unset: the window's size. Separation takes none.
+  std::optional<Index> fft_size{};
 
   /// These over `defaults`, validated. A size without a hop keeps the default overlap.
   [[nodiscard]] StftSettings over(const StftSettings& defaults) const;

@@ -12,8 +12,8 @@
 
 namespace stemfill {
 
-constexpr int kPosteriorRank = 60;
-constexpr int kPosteriorRounds = 10;
+constexpr int kPosteriorRank = 32;
+constexpr int kPosteriorRounds = 8;
 constexpr int kThesisRank = 30;
 
 struct CompleteInputs {
@@ -55,7 +55,22 @@ struct CompleteOptions {
   void validate() const;
 };
 
+/// How a stem differs from what was cut from the mixture: it is `gain` times that, and `delay`
+/// samples late. A stem that lost its start is early, and its delay negative.
+struct Placement {
+  double gain = 1;
+  Index delay = 0;
+
+  bool operator==(const Placement&) const = default;
+};
+
 struct CompleteSummary {
+  /// What kind of stems these are, and what was done with them, in sentences for a musician.
+  std::vector<std::string> notes;
+  /// For each stem. Without a mixture they are relative to the first stem.
+  std::vector<Placement> placements;
+  /// The rate at which `stft` applies: the stems' own, unless they were resampled after the cut.
+  int cut_rate = 0;
   /// The STFT that cut the stems. Unset if they have no holes.
   std::optional<StftSettings> stft;
   /// For each stem, the share of its bins that were holes.

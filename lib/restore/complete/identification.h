@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "restore/complete/given_masks.h"
+#include "restore/complete/ratio_histogram.h"
+#include "restore/complete/registration.h"
+
+namespace stemfill {
+
+/// How binary masks cut some stems.
+struct Cut {
+  StftSettings stft;
+  int rate = 0;  ///< at which they did
+  /// For the first stems, or none.
+  std::vector<MaskLevels> levels{};
+  /// What the masks leave unexplained where they show best, in dB: see Misfit.
+  double misfit = -HUGE_VAL;
+  /// Null if the masks are to be read back from the stems.
+  const GivenMasks* given = nullptr;
+};
+
+struct Identification {
+  Placements placements;
+  /// Of the stems with their placements undone. Unset if no binary masks explain them.
+  std::optional<Cut> cut{};
+  /// Whether a stem ever sounds together with the rest of the mixture.
+  bool is_contested = false;
+};
+
+/// Works out how the stems were made and what has been done to them since. `given` may be null.
+Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
+                        const StftOptions& known, const GivenMasks* given,
+                        const Progress& progress);
+
+}  // namespace stemfill

@@ -1,0 +1,199 @@
+#include "restore/complete/placement_search.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "restore/complete/ratio_histogram.h"
+#include "spectral/blocks.h"
+#include "spectral/fft.h"
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+constexpr Index kPlacingLength = 1 << 17;
+constexpr Index kPlacingStep = 1 << 14;
+constexpr Index kMostPlacingSteps = 96;
+
+// The starts of pieces spread over a recording.
+std::vector<Index> spread_starts(Index length) {
+  const Index steps = ceil_div(length, kPlacingStep);
+  std::vector<Index> starts(std::min(steps, kMostPlacingSteps));
+  for (Index n = 0; n < std::ssize(starts); ++n) {
+    starts[n] = n * steps / std::ssize(starts) * kPlacingStep;
+  }
+  return starts;
+}
+
+Waveform downmix(const AudioSource& source, Interval span) {
+  return source.read(span.start, span.size()).rowwise().sum();
+}
+
+Interval loudest_span(const AudioSource& source) {
+  const Index length = source.shape().length;
+  const std::vector<Index> starts = spread_starts(length);
+  const Index loudest = std::ranges::max(
+      starts, {}, [&](Index start) { return source.read(start, kPlacingStep).square().sum(); });
+  const Index start =
+      std::max<Index>(std::min(loudest - kPlacingLength / 2, length - kPlacingLength), 0);
+  return {start, std::min(start + kPlacingLength, length)};
+}
+
+// The correlation of a stem with what it may be a part of, in standard deviations, for each delay
+// from -reach to reach. `whole` goes `reach` samples further than `stem` at both ends.
+Signal whitened_correlation(const Waveform& stem, const Waveform& whole, Index reach) {
+  RealFft<float> fft(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(whole.size()))));
+  const auto spectrum = [&](const Waveform& samples) -> Eigen::ArrayXcf {
+    fft.time().setZero();
+    fft.time().head(samples.size()) = Level::of(samples).normalised(samples);
+    // Abrupt ends would correlate with each other.
+    const Index fade = samples.size() / 64;
+    fft.time().head(fade) *= Signal::LinSpaced(fade, 0, 1);
+    fft.time().segment(samples.size() - fade, fade) *= Signal::LinSpaced(fade, 1, 0);
+    fft.forward();
+    return fft.bins();
+  };
+  const Eigen::ArrayXcf own = spectrum(stem);
+  const Eigen::ArrayXcf other = spectrum(whole);
+  const Signal power = own.abs2() + other.abs2();
+  fft.bins() = own.conjugate() * other * Signal((power + 1e-7F * power.mean() + 1e-20F).inverse());
+  fft.backward();
+  const Signal lags = fft.time().head(2 * reach + 1).reverse();
+  return lags.abs() / (std::sqrt(lags.square().mean()) + 1e-20F);
+}
+
+// The delay at the peak, if that stands out both from chance and from no delay.
+Index delay_at_peak(const Signal& correlation) {
+  constexpr float kSignificant = 8;
+  constexpr float kOverNoDelay = 1.25F;
+  const Index reach = correlation.size() / 2;
+  Index peak = 0;
+  const float height = correlation.maxCoeff(&peak);
+  return height > std::max(kSignificant, kOverNoDelay * correlation[reach]) ? peak - reach : 0;
+}
+
+// A stem is shorter by as much as it was trimmed, and may be late by seconds besides.
+Index reach_for(const AudioSource& stem, const AudioSource& whole) {
+  constexpr Index kLongestReach = 1 << 22;
+  const Index missing = std::abs(whole.shape().length - stem.shape().length);
+  return std::min(
+      {missing + kPlacingLength + kPlacingLength / 2, whole.shape().length, kLongestReach});
+}
+
+// Least squares over pieces that every stem covers.
+struct GainFit {
+  GainFit(const CompleteInputs& inputs, const Placements& placements, Index length) {
+    const Index count = std::ssize(placements);
+    Interval covered{0, std::min(length, inputs.mixture->shape().length)};
+    for (const Placement& placement : placements) {
+      covered = covered.within(Interval{0, length}.shifted(-placement.delay));
+    }
+    Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(count + 1, count + 1);
+    for (const Index start : spread_starts(covered.size())) {
+      const Interval span =
+          Interval{start, start + kPlacingStep}.shifted(covered.start).within(covered);
+      Eigen::MatrixXd columns(span.size() * inputs.mixture->shape().channels, count + 1);
+      columns.col(count) = inputs.mixture->read(span.start, span.size()).reshaped();
+      for (Index n = 0; n < count; ++n) {
+        columns.col(n) =
+            inputs.stems[n]->read(span.start + placements[n].delay, span.size()).reshaped();
+        columns.col(count) -= columns.col(n);
+      }
+      gram += columns.transpose() * columns;
+    }
+    // The weights are 1 + change, so that a silent stem keeps its own.
+    Eigen::MatrixXd stems = gram.topLeftCorner(count, count);
+    stems.diagonal() *= 1 + 1e-9;
+    const Eigen::VectorXd change = stems.ldlt().solve(gram.col(count).head(count));
+    weights = 1 + change.array();
+    mixture = gram.sum();
+    before = gram(count, count);
+    after = before - change.dot(gram.col(count).head(count));
+  }
+
+  Eigen::ArrayXd weights;
+  // Energies: the mixture's, and what the stems leave of it as they are and with the weights.
+  double mixture;
+  double before;
+  double after;
+};
+
+Placements with_gains(Placements placements, const GainFit& fit) {
+  // Unless the fit is exact, a small gain is only the trace of what the stems lack.
+  const double least = fit.after < 1e-5 * fit.mixture ? 1e-4 : 0.05;
+  for (Index n = 0; n < fit.weights.size(); ++n) {
+    const double weight = fit.weights[n];
+    if (std::abs(weight - 1) > least && std::abs(weight) > 1e-4) placements[n].gain = 1 / weight;
+  }
+  return placements;
+}
+
+// A stem's peak is sharp, and so exact, once the other stems are taken out of the mixture.
+Index delay_of(Index stem, const CompleteInputs& inputs, const Placements& others) {
+  const AudioSource& own = *inputs.stems[stem];
+  const Interval span = loudest_span(own);
+  const Index reach = reach_for(own, *inputs.mixture);
+  Waveform whole = downmix(*inputs.mixture, span.widened(reach));
+  for (Index n = 0; n < std::ssize(others); ++n) {
+    if (n == stem) continue;
+    whole -=
+        downmix(*inputs.stems[n], span.widened(reach).shifted(others[n].delay)) / others[n].gain;
+  }
+  return delay_at_peak(whitened_correlation(downmix(own, span), whole, reach));
+}
+
+}  // namespace
+
+PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape& shape) {
+  constexpr double kRounding = 1e-6;
+  constexpr double kClearlyLess = 0.1;
+  const Placements unmoved(inputs.stems.size());
+  GainFit fit(inputs, unmoved, shape.length);
+  if (fit.before <= kRounding * fit.mixture) return {unmoved};
+
+  Placements moved = unmoved;
+  if (fit.after > kRounding * fit.mixture) {
+    parallel_for(std::ssize(moved), [&](Index n) { moved[n].delay = delay_of(n, inputs, {}); });
+  }
+  for (Index n = 0; n < std::ssize(moved); ++n) {
+    if (moved[n].delay == 0) continue;
+    moved[n].delay = delay_of(n, inputs, with_gains(moved, GainFit(inputs, moved, shape.length)));
+  }
+  if (moved != unmoved) fit = GainFit(inputs, moved, shape.length);
+
+  const Placements scaled = with_gains(moved, fit);
+  if (scaled == moved) return {moved};
+  if (fit.after < kClearlyLess * std::min(fit.before, kClearlyLess * fit.mixture)) return {scaled};
+  return {moved, {scaled}};
+}
+
+std::vector<Placements> place_on_each_other(const CompleteInputs& inputs, const AudioShape& shape) {
+  constexpr Index kLongestLatency = 4096;
+  const Placements unmoved(inputs.stems.size());
+  const AudioSource& first = *inputs.stems.front();
+  const Interval span = loudest_span(first);
+  Placements moved = unmoved;
+  Placements scaled = unmoved;
+  parallel_for(std::ssize(moved) - 1, [&](Index before) {
+    const AudioSource& own = *inputs.stems[before + 1];
+    const Index longer = own.shape().length - first.shape().length;
+    const Index reach = std::min(std::max(std::abs(longer), kLongestLatency), shape.length / 2);
+    Signal correlation =
+        whitened_correlation(downmix(own, span), downmix(first, span.widened(reach)), reach);
+    // Music repeats itself, so of the long delays only the difference in length is believed.
+    for (Index delay = -reach; delay <= reach; ++delay) {
+      if (std::abs(delay) > kLongestLatency && delay != longer) correlation[reach + delay] = 0;
+    }
+    const Index delay = delay_at_peak(correlation);
+    moved[before + 1].delay = delay != 0 ? delay : longer;
+    scaled[before + 1].gain =
+        ratio_of_overlap(downmix(own, span), downmix(first, span)).value_or(1);
+  });
+  std::vector<Placements> guesses{scaled, moved};
+  std::erase(guesses, unmoved);
+  return guesses;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,127 @@
+// Stems that were handled after they were cut, or cut with an unusual STFT. No option is given.
+
+#include "io/resampled_source.h"
+#include "restore/cutting.h"
+#include "stemfill/spectral/stft.h"
+
+namespace stemfill::test {
+namespace {
+
+constexpr Index kHandledLength = 32000;
+
+// What the first of two tunes gains when nothing was done to its stem.
+struct Handling {
+  Stems originals = two_tunes(kHandledLength);
+  MemorySource mixture{originals[0] + originals[1], kCutRate};
+  Stems stems = CutStems(originals).stems;
+  double whole_gain = gain(originals[0], stems[0], Completed(stems).stems[0]);
+};
+
+// A negative delay trims the start.
+Samples delayed(const Samples& samples, Index delay) {
+  return MemorySource(samples, kCutRate).read(-delay, samples.rows() + delay);
+}
+
+Samples converted(const Samples& samples, int from, int to) {
+  return ResampledSource(MemorySource(samples, from), to).read_all();
+}
+
+bool tells(const CompleteSummary& summary, std::string_view part) {
+  return std::ranges::any_of(summary.notes,
+                             [&](const std::string& note) { return contains(note, part); });
+}
+
+TEST_CASE_FIXTURE(Handling, "stems that were normalised one by one gain, and keep their levels") {
+  const Stems scaled{1.7 * stems[0], 0.2 * stems[1]};
+  for (const AudioSource* given : std::initializer_list<const AudioSource*>{&mixture, nullptr}) {
+    const Completed completed(scaled, {}, {{}, given, {}});
+    const auto& placements = completed.summary.placements;
+    CHECK(placements[1].gain / placements[0].gain == doctest::Approx(0.2 / 1.7).epsilon(0.002));
+    CHECK(gain(1.7 * originals[0], scaled[0], completed.stems[0]) > 0.9 * whole_gain);
+    CHECK(gain(0.2 * originals[1], scaled[1], completed.stems[1]) > 0.9 * whole_gain);
+    CHECK(tells(completed.summary, given != nullptr ? "14.0 dB quieter" : "18.6 dB quieter"));
+  }
+  const Completed lone({scaled[0]}, {}, {{}, &mixture, {}});
+  CHECK(gain(1.7 * originals[0], scaled[0], lone.stems[0]) > 0.9 * whole_gain);
+}
+
+TEST_CASE_FIXTURE(Handling, "a stem that is trimmed or late gains, and keeps its start") {
+  for (const AudioSource* given : std::initializer_list<const AudioSource*>{&mixture, nullptr}) {
+    for (const Index delay : {-300, 1105}) {
+      INFO(delay, given != nullptr);
+      const Samples moved = delayed(stems[1], delay);
+      const Completed completed({stems[0], moved}, {}, {{}, given, {}});
+      CHECK(completed.summary.placements[1].delay == delay);
+      CHECK(gain(delayed(originals[1], delay), moved, completed.stems[1].topRows(moved.rows())) >
+            0.7 * whole_gain);
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(Handling, "stems that are to add up take the mixture's level and start") {
+  CompleteOptions options;
+  options.add_up = true;
+  const Completed completed({3 * stems[0], delayed(stems[1], -300)}, options, {{}, &mixture, {}});
+  CHECK(snr(originals[0] + originals[1], completed.stems[0] + completed.stems[1]) > 200);
+  CHECK(gain(originals[0], stems[0], completed.stems[0]) > 0.5 * whole_gain);
+}
+
+TEST_CASE_FIXTURE(Handling, "stems whose ends differ by seconds gain where both go on") {
+  constexpr Index kShort = kHandledLength - 2 * Index{kCutRate};
+  const Completed completed({stems[0], stems[1].topRows(kShort)});
+  CHECK(gain(originals[0].topRows(kShort), stems[0].topRows(kShort),
+             completed.stems[0].topRows(kShort)) > 0.5 * whole_gain);
+  CHECK((completed.stems[0] == stems[0]).bottomRows(kCutRate).all());
+}
+
+TEST_CASE_FIXTURE(Handling, "resampled stems gain, and a mixture may have any rate") {
+  constexpr int kRate = 11025;
+  const Stems faster{converted(stems[0], kCutRate, kRate), converted(stems[1], kCutRate, kRate)};
+  const Completed completed(faster, {}, {}, kRate);
+  CHECK(completed.summary.cut_rate == kCutRate);
+  CHECK(tells(completed.summary, "resampled"));
+  const Samples original = converted(originals[0], kCutRate, kRate);
+  CHECK(gain(original, faster[0], completed.stems[0]) > 0.8 * whole_gain);
+  CHECK(gain(original, faster[0], Completed({faster[0]}, {}, {{}, &mixture, {}}, kRate).stems[0]) >
+        0.8 * whole_gain);
+}
+
+TEST_CASE_FIXTURE(Handling, "a mask's floor is found and taken out") {
+  const Stems floored{0.95 * stems[0] + 0.05 * stems[1], 0.05 * stems[0] + 0.95 * stems[1]};
+  const Completed completed(floored);
+  CHECK(tells(completed.summary, "-26 dB"));
+  CHECK(gain(originals[0], floored[0], completed.stems[0]) > 0.6 * whole_gain);
+  CHECK(snr(floored[0] + floored[1], completed.stems[0] + completed.stems[1]) > 200);
+}
+
+TEST_CASE_FIXTURE(Handling, "binary masks show under noise like a codec's") {
+  const Stft stft({Window::kSqrtHann, 256, 128}, kHandledLength);
+  Stems noisy;
+  for (int n = 0; n < 2; ++n) {
+    const Grid errors = 0.3F * (random_grid(stft.bins(), stft.frames(), n) - 0.5F);
+    noisy.emplace_back(
+        (stft.weigh(stems[n].cast<float>(), 1 + errors) / stft.coverage()).cast<double>());
+  }
+  const Completed completed(noisy);
+  CHECK(tells(completed.summary, "lossy coding"));
+  CHECK(gain(originals[0], noisy[0], completed.stems[0]) > 0.2 * whole_gain);
+}
+
+TEST_CASE("any size, hop and padding of the STFT is found") {
+  const Stems originals = two_tunes(2 * kHandledLength);
+  for (const StftSettings& stft : {StftSettings{Window::kHann, 320, 80},
+                                   {Window::kHann, 600, 200},
+                                   {Window::kHamming, 200, 80, 0, false, 56},
+                                   {Window::kHann, 512, 256, 0, false, 512},
+                                   {Window::kHann, 714, 357, -100},
+                                   {Window::kBlackman, 701, 263}}) {
+    INFO(stft.describe());
+    const CutStems cut(originals, cut_with(stft));
+    const Completed completed(cut.stems);
+    CHECK(completed.summary.stft.value_or(StftSettings()).describe() == stft.describe());
+    CHECK(gain(originals[0], cut.stems[0], completed.stems[0]) > 1);
+  }
+}
+
+}  // namespace
+}  // namespace stemfill::test

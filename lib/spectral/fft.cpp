@@ -115,10 +115,8 @@ void RealFft<Real>::forward() {
     if (const Index half = size_ / 2; packed_) {
       fftwf_execute_dft(plans_->forward, reinterpret_cast<fftwf_complex*>(time_.get()),
                         fftw_bins(packed_.get()));
-      const Complex first = packed_.get()[half] = *packed_;
-      untangle(packed_.get(), half, 0.5F, plans_->forward_twiddles.data(), half, bins_.get());
-      bins()[0] = first.real() + first.imag();
-      bins()[half] = first.real() - first.imag();
+      packed_.get()[half] = *packed_;
+      untangle(packed_.get(), half, 0.5F, plans_->forward_twiddles.data(), bins_.get());
       return;
     }
   }
@@ -129,7 +127,7 @@ template <class Real>
 void RealFft<Real>::backward() {
   if constexpr (std::is_same_v<Real, float>) {
     if (const Index half = size_ / 2; packed_) {
-      untangle(bins_.get(), half, 1, plans_->backward_twiddles.data(), half, packed_.get());
+      untangle(bins_.get(), half, 1, plans_->backward_twiddles.data(), packed_.get());
       *packed_ = {bins()[0].real() + bins()[half].real(), bins()[0].real() - bins()[half].real()};
       fftwf_execute_dft(plans_->backward, fftw_bins(packed_.get()),
                         reinterpret_cast<fftwf_complex*>(time_.get()));

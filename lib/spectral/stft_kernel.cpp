@@ -30,19 +30,25 @@ void scale_bins_lanes(const float* gains, std::ptrdiff_t count, std::complex<flo
   });
 }
 
+// Bin half - k has the conjugate twiddle, and comes from the same two values.
 void untangle_lanes(const std::complex<float>* in, std::ptrdiff_t half, float gain,
-                    const std::complex<float>* twiddles, std::ptrdiff_t count,
-                    std::complex<float>* out) {
-  for_each_vector(count, [=](auto tag, std::ptrdiff_t k) HWY_ATTR {
+                    const std::complex<float>* twiddles, std::complex<float>* out) {
+  for_each_vector((half + 1) / 2, [=](auto tag, std::ptrdiff_t k) HWY_ATTR {
+    const auto mirrored = [&](auto value) HWY_ATTR -> decltype(value) {
+      return {hn::Reverse(tag, value.real), hn::Neg(hn::Reverse(tag, value.imag))};
+    };
+    const std::ptrdiff_t opposite = half - k + 1 - static_cast<std::ptrdiff_t>(hn::Lanes(tag));
     const auto a = load_complex(tag, in + k);
-    const auto mirrored = load_complex(tag, in + half - k + 1 - hn::Lanes(tag));
-    const decltype(a) b{hn::Reverse(tag, mirrored.real), hn::Neg(hn::Reverse(tag, mirrored.imag))};
+    const auto b = mirrored(load_complex(tag, in + opposite));
     const auto sum = (a + b) * hn::Set(tag, gain);
-    const auto [real, imag] = a - b;
+    const auto difference = a - b;
     const auto twiddle = load_complex(tag, twiddles + k);
-    store_complex(sum.real + twiddle.real * real - twiddle.imag * imag,
-                  sum.imag + twiddle.real * imag + twiddle.imag * real, tag, out + k);
+    const decltype(a) turned{twiddle.real * difference.real - twiddle.imag * difference.imag,
+                             twiddle.real * difference.imag + twiddle.imag * difference.real};
+    store_complex(sum + turned, out + k);
+    store_complex(mirrored(sum - turned), out + opposite);
   });
+  if (half % 2 == 0) out[half / 2] = 2 * gain * std::conj(in[half / 2]);
 }
 
 }  // namespace stemfill::HWY_NAMESPACE
@@ -69,8 +75,8 @@ void scale_bins(const float* gains, std::ptrdiff_t count, std::complex<float>* b
 }
 
 void untangle(const std::complex<float>* in, std::ptrdiff_t half, float gain,
-              const std::complex<float>* twiddles, std::ptrdiff_t count, std::complex<float>* out) {
-  HWY_DYNAMIC_DISPATCH(untangle_lanes)(in, half, gain, twiddles, count, out);
+              const std::complex<float>* twiddles, std::complex<float>* out) {
+  HWY_DYNAMIC_DISPATCH(untangle_lanes)(in, half, gain, twiddles, out);
 }
 
 }  // namespace stemfill

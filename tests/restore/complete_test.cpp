@@ -144,7 +144,7 @@ TEST_CASE("completion depends on neither the level nor the thread count") {
 }
 
 TEST_CASE("long stems are completed without seams, and left alone where they have no holes") {
-  constexpr Index kLength = 1600000;  // two blocks
+  constexpr Index kLength = 1200000;  // two blocks
   constexpr Index kClean = 100000;
   constexpr Index kPiece = 4000;
   const Stems originals = two_tunes(kLength);

@@ -13,12 +13,12 @@ namespace {
 // Blocks begin on the frame grid or, if the stems were resampled, where the two rates' samples
 // meet.
 BlockPlan plan_blocks(const AudioShape& shape, const Cut& cut, Index stems) {
-  constexpr double kBytesAtMost = 330 * kMegabyte;
-  constexpr double kMarginSeconds = 0.15;  // for the priors' windows
+  constexpr double kBytesAtMost = 198 * kMegabyte;  // so that each thread can have a block
+  constexpr double kMarginSeconds = 0.15;           // for the priors' windows
   // For each sample of a stem: in a channel that is being solved, in its bins, and in any channel.
-  constexpr double kSolvingBytes = 60;
-  constexpr double kBinBytes = 24;
-  constexpr double kSampleBytes = 30;
+  constexpr double kSolvingBytes = 50;
+  constexpr double kBinBytes = 20;
+  constexpr double kSampleBytes = 26;
   const auto pair = static_cast<double>(std::min<Index>(shape.channels, 2));
   const double bytes_per_sample =
       static_cast<double>(stems) *

@@ -24,11 +24,11 @@ MaskBits bits_in(const Subband& band, const MaskedChannel& channel, const Signal
   Grid error = part(channel.error);
   stft.analyse(mixture, [&](Index frame, const Stft::Bins& bins) {
     const Signal own = bins.head(rows.size()).abs2();
-    error.col(frame) = kPosterior.misfit_weight * error.col(frame) +
-                       kPosterior.leakage_weight * (own.sqrt() - power.col(frame).sqrt()).square();
+    error.col(frame) += (own.sqrt() - power.col(frame).sqrt()).square();
   });
   bits.winner.topRows(rows.size()) = part(channel.winner);
-  bits.confidence.topRows(rows.size()) = power / (power + smoothed(error, {1, 1}, {1, 1}) + 1e-20F);
+  bits.confidence.topRows(rows.size()) =
+      power / (power + kPosterior.misfit_weight * smoothed(error, {1, 1}, {1, 1}) + 1e-20F);
   return bits;
 }
 
@@ -71,8 +71,7 @@ BandOptions effort_for(const Subband& band, double worth, const CompleteOptions&
                      .rank = scaled(options.rank.value_or(kPosterior.rank), kLeastRank),
                      .doubt = options.doubt,
                      .seed = options.seed};
-  const double seconds = kPosterior.window * std::pow(1 + band.lowest / kPosterior.first_band,
-                                                      -kPosterior.window_by_band);
+  const double seconds = kPosterior.window;
   const double ratio = std::sqrt(kPosterior.window_ratio);
   chosen.window_sizes = {window_near(seconds * ratio, band.rate),
                          window_near(seconds / ratio, band.rate)};

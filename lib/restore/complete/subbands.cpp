@@ -30,8 +30,7 @@ std::vector<Subband> plan_bands(const StftSettings& grid, int rate) {
   Index width =
       period * static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(
                    std::max<double>(wanted, kNarrowestBand) / static_cast<double>(period))));
-  if (2 * top <= 3 * width)
-    return {{{0, top + 1}, {0, top + 1}, grid, static_cast<double>(rate), 0}};
+  if (2 * top <= 3 * width) return {{{0, top + 1}, {0, top + 1}, grid, static_cast<double>(rate)}};
 
   std::vector<Subband> bands;
   for (Index done = 0; done <= top; done = bands.back().core.end) {
@@ -43,8 +42,7 @@ std::vector<Subband> plan_bands(const StftSettings& grid, int rate) {
     bands.push_back({{first, first + width + 1},
                      {done, is_last ? top + 1 : first + width - kBandMargin},
                      narrowed(grid, width),
-                     2 * static_cast<double>(width) * spacing,
-                     static_cast<double>(done) * spacing});
+                     2 * static_cast<double>(width) * spacing});
   }
   return bands;
 }

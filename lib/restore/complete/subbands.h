@@ -15,8 +15,7 @@ struct Subband {
   Interval core;
   /// The same frames at the band's rate.
   StftSettings grid;
-  double rate;    ///< Hz
-  double lowest;  ///< the core's first frequency, in Hz
+  double rate;  ///< Hz
 };
 
 /// Splits signals into bands of about an octave, each moved down to a low sample rate.

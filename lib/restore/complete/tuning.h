@@ -30,7 +30,7 @@ struct PosteriorTuning {
   /// A band gets full effort if its share of the stakes is this many times its share of the bins.
   float full_worth = tunable("complete.posterior.full_worth", 2.0F, 0.3, 8);
   /// Below that, rounds, steps and rank fall with this power of the ratio.
-  float effort_exponent = tunable("complete.posterior.effort_exponent", 0.3F, 0, 1);
+  float effort_exponent = tunable("complete.posterior.effort_exponent", 0.5F, 0, 1);
   /// Rounds at full effort.
   int rounds = tunable("complete.posterior.rounds", kPosteriorRounds, 2, 16);
   /// Steps of conjugate gradients in each.
@@ -38,12 +38,10 @@ struct PosteriorTuning {
 
   // The prior.
 
-  /// The geometric mean of the two priors' windows in the lowest band, in seconds.
+  /// The geometric mean of the two priors' windows, in seconds.
   float window = tunable("complete.posterior.window", 0.18F, 0.06, 0.3);
   /// The longer window over the shorter.
   float window_ratio = tunable("complete.posterior.window_ratio", 2.36F, 1, 4);
-  /// Windows shorten with this power of a band's lowest frequency over the first band's width.
-  float window_by_band = tunable("complete.posterior.window_by_band", 0.3F, 0, 1);
   /// Components for each stem at full effort.
   int rank = tunable("complete.posterior.rank", kPosteriorRank, 8, 96);
   /// Updates of an NMF from its random start.
@@ -86,10 +84,9 @@ struct PosteriorTuning {
   float target_in_mixtures = tunable("complete.posterior.target_in_mixtures", 0.662F, 0.1, 2);
   /// The inverse square of the shortfall, in sigmas, beyond which a bit counts less and less.
   float outliers = tunable("complete.posterior.outliers", 0.00349F, 0.0001, 1);
-  /// A bin this many times the power of the misfit around it has a confidence of one half.
+  /// A bin has a confidence of one half at this many times the power of the misfit around it and of
+  /// the leakage from other bands.
   float misfit_weight = tunable("complete.posterior.misfit_weight", 20.0F, 1, 200);
-  /// The same for the power that leaks into it from other bands.
-  float leakage_weight = tunable("complete.posterior.leakage_weight", 3.0F, 0.1, 30);
 
   // How far to go.
 

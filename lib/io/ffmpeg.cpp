@@ -13,6 +13,8 @@
 
 #include "core/shell.h"
 #include "io/bytes.h"
+#include "io/metadata/formats.h"
+#include "io/stream_map.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
@@ -136,6 +138,42 @@ void add_mp4_tempo(const File& file, Description& description) {
   if (tempo > 0) description.add_tag("BPM", std::to_string(tempo));
 }
 
+// ffprobe gives only the first value of each item.
+void add_further_mp4_values(const File& file, Description& description) {
+  const std::string list = mp4_box(file, {"moov", "udta", "meta", "ilst"});
+  const auto next_box = [](Fields& boxes) {
+    return Fields(boxes.take(std::max<std::uint64_t>(boxes.number(4), 4) - 4), std::endian::big);
+  };
+  for (Fields items(list, std::endian::big); !items.empty();) {
+    Words values;
+    for (Fields boxes = next_box(items).skip(4); !boxes.empty();) {
+      Fields box = next_box(boxes);
+      const bool is_text = box.take(4) == "data" && box.number(4) == 1;
+      if (is_text) values.emplace_back(box.skip(4).rest());
+    }
+    if (values.size() < 2) continue;
+    const std::vector<Tag> known = description.tags;
+    if (std::ranges::count(known, values.front(), &Tag::value) != 1) {
+      description.others.emplace_back("all but the first value of a tag");
+      continue;
+    }
+    const std::string key = std::ranges::find(known, values.front(), &Tag::value)->key;
+    for (const std::string& value : values) description.add_tag(key, value);
+  }
+}
+
+// ffprobe takes DESCRIPTION for COMMENT, and keeps one of the two.
+void add_ogg_remarks(const File& file, Description& description) {
+  const auto is_remark = [](const Tag& tag) {
+    return tag.key == "COMMENT" || tag.key == "DESCRIPTION";
+  };
+  Description own;
+  read_flac_blocks({{"4", ogg_comments(file)}}, own);
+  if (std::ranges::count_if(own.tags, is_remark) < 2) return;
+  std::erase_if(description.tags, is_remark);
+  std::ranges::copy_if(own.tags, std::back_inserter(description.tags), is_remark);
+}
+
 }  // namespace
 
 FfmpegTrack::FfmpegTrack(Path path, int track) : path_(std::move(path)), track_(track) {
@@ -163,7 +201,10 @@ FfmpegTrack::FfmpegTrack(Path path, int track) : path_(std::move(path)), track_(
   if (stream.is_null()) throw Error("{} has {} audio track(s)", path_.string(), track_count_);
   description_ = description_in(probe, stream);
   description_.pictures = pictures;
-  add_mp4_tempo(File::open(path_), description_);
+  const File file = File::open(path_);
+  add_mp4_tempo(file, description_);
+  add_further_mp4_values(file, description_);
+  add_ogg_remarks(file, description_);
 
   const std::string format = probe.at("format").at("format_name");
   is_stream_ = format == "mp3" || format == "aac" || format == "ogg";
@@ -243,6 +284,7 @@ FfmpegTrack::Decoded FfmpegTrack::decode_part(const FileMap::Part& part) const {
 void FfmpegTrack::describe(Description& description) const {
   if (description.markers.empty()) description.markers = description_.markers;
   if (description.tags.empty()) description.tags = description_.tags;
+  std::ranges::copy(description_.others, std::back_inserter(description.others));
   if (!description.pictures.empty()) return;
   for (std::size_t n = 0; n < picture_streams_.size(); ++n) {
     const ProgramRun run = run_on(

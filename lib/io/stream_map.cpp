@@ -201,4 +201,21 @@ void map_stream(const File& file, FileMap& map) {
   StreamWalk(file, map).run(tag != nullptr ? tag->size : 0);
 }
 
+// They are the second packet, which begins the second page.
+std::string ogg_comments(const File& file) {
+  constexpr int kLongestPage = 65307;
+  std::string packets;
+  for (std::int64_t at = 0; file.read_up_to(at, 4) == "OggS";) {
+    const std::string head = file.read_up_to(at, kLongestPage);
+    const OggPage page(std::string_view(head).substr(0, OggPage(head).size));
+    if (page.granule > 0 || (page.is_first && at > 0)) break;
+    if (at > 0) packets += page.body;
+    at += page.size;
+  }
+  for (const std::string_view magic : {"\3vorbis", "OpusTags"}) {
+    if (packets.starts_with(magic)) return packets.substr(magic.size());
+  }
+  return {};
+}
+
 }  // namespace stemfill

@@ -9,4 +9,7 @@ namespace stemfill {
 /// padding at each join, and pass over missing pages.
 void map_stream(const File& file, FileMap& map);
 
+/// The Vorbis comments of Ogg Vorbis or Opus, laid out as FLAC's block; empty for any other file.
+std::string ogg_comments(const File& file);
+
 }  // namespace stemfill

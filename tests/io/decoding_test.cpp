@@ -90,6 +90,28 @@ TEST_CASE("files that were joined end to end give both parts, or are refused") {
   }
 }
 
+TEST_CASE("MP3 at a free bit rate is read whole, or refused if files were joined") {
+  const ClipFolder folder;
+  // At 48 kHz every frame has 3 bytes for each kbit/s. Its header is made to state no bit rate.
+  const auto freed = [&](int kilobits, int has_notes) {
+    const std::string name = fmt::format("{}-{}.mp3", kilobits, has_notes);
+    folder.encode(
+        fmt::format("-b:a {}k -write_xing {} -id3v2_version 0 {}", kilobits, has_notes, name));
+    std::string bytes = folder.bytes(name);
+    for (Index at = 2; at < std::ssize(bytes); at += 3 * kilobits) bytes[at] &= 0x0f;
+    bytes[3] = bytes[3 * kilobits + 3];  // FFmpeg gives its Info frame another stereo mode
+    return bytes;
+  };
+  const std::string noted = freed(128, 1);
+  const std::string bare = freed(128, 0);
+  CHECK(folder.open(noted + id3v1_tag()).shape().length == kClipLength);
+  CHECK(folder.open(bare + bare).shape().length == 2 * folder.open(bare).shape().length);
+  for (const std::string& joined :
+       {noted + noted, noted + id3v1_tag() + bare, bare + freed(160, 0)}) {
+    CHECK(contains(folder.refusal(joined), "several files"));
+  }
+}
+
 TEST_CASE("a tag between two frames changes no sample") {
   const ClipFolder folder;
   folder.encode("-b:a 128k a.mp3 a.aac");

@@ -133,6 +133,38 @@ TEST_CASE("an APE tag, the tempo of an M4A and a FLAC cue sheet are carried") {
   }
 }
 
+TEST_CASE("an Ogg's description beside its comment, and every value of an M4A's tag, are carried") {
+  const TaggedFolder folder;
+  const std::string artists = "Ann" + std::string(16, '-') + "Bob";
+  run_ffmpeg(folder, "-i in.wav -metadata artist=" + artists + " a.m4a");
+  std::string m4a = load_text(folder / "a.m4a");
+  const auto value = [](const std::string& text) {
+    return big_endian(16 + text.size(), 4) + "data" + big_endian(1, 4) + big_endian(0, 4) + text;
+  };
+  const std::string both = value("Ann") + value("Bob");
+  save_text(folder / "a.m4a", m4a.replace(m4a.find(value(artists)), both.size(), both));
+  CHECK(rewrite(folder / "a.m4a", folder / "b.flac").empty());
+  CHECK(contains(folder.probe("b.flac"), "artist=ann;bob\n"));
+
+  // FFmpeg cannot write both, so a name is changed afterwards, and its page's checksum with it.
+  for (const std::string name : {"a.ogg", "a.opus"}) {
+    run_ffmpeg(folder, "-i in.wav -metadata XOMMENT=one -metadata comment=two " + name);
+    std::string ogg = load_text(folder / name);
+    const std::size_t at = ogg.find("XOMMENT");
+    const std::size_t page = ogg.rfind("OggS", at);
+    ogg.replace(at, 1, "C").replace(page + 22, 4, words({0}));
+    std::uint32_t sum = 0;
+    for (const unsigned char byte : ogg.substr(page, ogg.find("OggS", at) - page)) {
+      sum ^= static_cast<std::uint32_t>(byte) << 24U;
+      for (int bit = 0; bit < 8; ++bit) sum = (sum << 1U) ^ ((sum >> 31U) * 0x04c11db7U);
+    }
+    save_text(folder / name, ogg.replace(page + 22, 4, words({sum})));
+    CHECK(rewrite(folder / name, folder / (name + ".flac")).empty());
+    CHECK(contains(load_text(folder / (name + ".flac")), "COMMENT=one"));
+    CHECK(contains(load_text(folder / (name + ".flac")), "DESCRIPTION=two"));
+  }
+}
+
 TEST_CASE("a named layout in another order becomes WAV's") {
   const TaggedFolder folder;
   run_ffmpeg(folder, "-i in.wav -af 'pan=5.1|c0=c0' a.aiff");

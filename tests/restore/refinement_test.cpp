@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "restore/complete/refinement_block.h"
+#include "restore/complete/residual_shares.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/complete/complete.h"
@@ -179,6 +180,33 @@ TEST_CASE("a dropped band goes back to the stem that is loud below it") {
   CHECK_FALSE(Refined(Separator()(sources), mixture).survey.cutoff.has_value());
 }
 
+TEST_CASE("stems get nothing from a mixture that they were not cut from") {
+  const Tracks sources = players(3);
+  const Samples mixture = sources[0] + sources[1];
+  const Tracks given = Separator{.top = 6000}({sources[0], sources[1]});
+  const Refined without(given);
+  for (const Samples& other : Tracks{3 * mixture, 3 * mastered(mixture), -mixture, sources[2]}) {
+    const Refined beside(given, other);
+    CHECK_FALSE(beside.survey.fits_mixture());
+    CHECK(snr(without.stems[0], beside.stems[0]) > 60);
+  }
+  CHECK_FALSE(Refined({given[0]}, 3 * mixture).survey.cutoff.has_value());
+}
+
+TEST_CASE("a faint stem that only has the edge of the band below gets little of a dropped band") {
+  constexpr Index kBins = 200;
+  constexpr Index kDropped = 100;
+  std::vector<Grid> magnitudes(2, Grid::Constant(kBins, 40, 1e-3F));
+  magnitudes[0].topRows(kDropped).setOnes();
+  magnitudes[0].block(75, 10, 25, 5) = 0.01F;
+  magnitudes[1].block(75, 10, 25, 5) = 0.1F;
+  magnitudes[1].block(0, 30, kDropped, 5) = 10;
+  const std::vector<Grid> shares = residual_shares(magnitudes, kDropped);
+  CHECK(shares[1](150, 12) < 0.05);
+  CHECK(shares[1](150, 32) > 0.95);
+  CHECK((shares[0] + shares[1] - 1).abs().maxCoeff() < 1e-5);
+}
+
 TEST_CASE("clean tracks pass through bit for bit, however they are related") {
   const Tracks tracks = players(3);
   const Samples &a = tracks[0], &b = tracks[1], &c = tracks[2];  // NOLINT(*-isolate-declaration)
@@ -204,6 +232,10 @@ TEST_CASE("clean tracks pass through bit for bit, however they are related") {
       {"kick and bass", {bass, bass * (-8 * beat).exp()}, {}},
       {"bleed", {a + 0.2 * b, b + 0.2 * a}, {}},
       {"late bleed", {a + 0.3 * delayed_by(b, 20), b + 0.3 * delayed_by(a, 30)}, {}},
+      {"alone with bleed", {a + 0.3 * b}, a + b + c},
+      {"alone with mutual bleed", {a + 0.3 * b}, 1.3 * (a + b)},
+      {"shared part", {a + c, b + c}, {}},
+      {"shared part at two levels", {a + 0.5 * c, b + c}, {}},
       {"silence", Tracks(2, 0 * a), 0 * a}};
   for (const auto& one : cases) {
     CAPTURE(std::get<0>(one));

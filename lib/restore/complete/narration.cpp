@@ -130,7 +130,11 @@ void narrate_refinement(const CompleteInputs& inputs, const CompleteOptions& opt
     summary.warnings.push_back(fmt::format("{} passes through unchanged: it seems clean or silent",
                                            inputs.stems[n]->name()));
   }
-  if (survey.cutoff) {
+  if (!survey.fits_mixture() && !options.add_up) {
+    summary.notes.emplace_back(
+        "The mixture has another level or mastering than they have, or is another recording, so "
+        "they got nothing from it.");
+  } else if (survey.cutoff) {
     summary.notes.push_back(fmt::format(
         "They end at {:.1f} kHz, and got the mixture's sound above that.", *survey.cutoff / 1000));
   }

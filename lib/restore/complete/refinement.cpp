@@ -22,7 +22,7 @@ class BlockRefiner {
               ceil_div(residual_.rows() * refinement_band_window(rate), refinement_window(rate))),
         dropped_(first_dropped_bin(stft_, rate, survey.cutoff)),
         is_error_(survey.residual == StemSurvey::Residual::kError),
-        is_shared_(mixture.size() > 0 && (is_error_ || survey.cutoff)) {
+        is_shared_(mixture.size() > 0 && survey.fits_mixture() && (is_error_ || survey.cutoff)) {
     if (mixture.size() > 0) residual_ = mixture - residual_;
     for (Index n = 0; n < std::ssize(stems); ++n) {
       if (!survey.is_separated[n] || (stems[n] == 0).all()) continue;

@@ -20,6 +20,7 @@ struct StemSurvey {
     kError,          ///< it lies under the stems, as a separator's error or a codec's noise does
     kMissingSource,  ///< it stands out from them; the rest of a lone stem always counts as this
     kMastering,      ///< it is their sum through a filter and a varying gain
+    kForeign,        ///< the mixture nowhere equals their sum: it has another level, or is another
   };
 
   /// For each stem, whether a separator made it. The others are clean, or silent.
@@ -29,6 +30,10 @@ struct StemSurvey {
   std::optional<double> cutoff{};
 
   [[nodiscard]] bool is_clean() const;
+  /// Whether the stems can have been cut from the mixture as it is. If not, they get none of it.
+  [[nodiscard]] bool fits_mixture() const {
+    return residual != Residual::kMastering && residual != Residual::kForeign;
+  }
 };
 
 /// Reads up to two minutes of the recording, spread evenly. `mixture` may be null.

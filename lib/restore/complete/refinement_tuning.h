@@ -49,6 +49,13 @@ struct RefinementTuning {
   double least_masked = tunable("complete.refine.least_masked", 0.1, 0.03, 0.4);
   /// Their least mask score as a share of the in-phase score. Tracks that share a part reach 0.3.
   double least_masked_share = tunable("complete.refine.least_masked_share", 0.28, 0.1, 0.6);
+  /// Their least motion score, from -1 to 1. Tracks that share a part reach 0.16; SiSEC's systems
+  /// have 0.21 or more.
+  double least_motion = tunable("complete.refine.least_motion", 0.19, 0, 0.4);
+  /// When the residual is an error, this share of their mean cosine is enough. The U-Net has 0.3.
+  double least_motion_share = tunable("complete.refine.least_motion_share", 0.28, 0, 1);
+  /// From this motion score on, a lone stem's leak is not taken for bleed, which reaches 0.28.
+  double sure_motion = tunable("complete.refine.sure_motion", 0.32, 0.2, 0.6);
   /// What is left of the first two bounds when the residual is an error. The U-Net needs 0.69.
   double error_discount = tunable("complete.refine.error_discount", 0.55, 0.3, 1);
   /// Among separated stems, one whose mean cosine with the rest is below this is clean. Most of the
@@ -60,6 +67,9 @@ struct RefinementTuning {
   /// It is mastering if a filter and a gain on the stems' sum explain more than this share of it.
   /// The U-Net reaches 0.32; mastered mixes have 0.61 or more.
   double most_explained = tunable("complete.refine.most_explained", 0.6, 0.3, 0.95);
+  /// Beside a missing source, at least this share of the stems' energy is in bins where they match
+  /// the mixture to -15 dB. Mixtures at another level reach 0.003; Demucs has 0.78 or more.
+  double least_matched = tunable("complete.refine.least_matched", 0.05, 0, 0.5);
 };
 inline const RefinementTuning kRefinement;
 

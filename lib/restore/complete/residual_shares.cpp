@@ -14,13 +14,38 @@ Index first_dropped_bin(const Stft& stft, int rate, std::optional<double> cutoff
   return std::clamp<Index>(bin, 4, stft.bins());
 }
 
+namespace {
+
+// Each stem's share of the dropped band, as a row of frames.
+std::vector<Grid> dropped_band_shares(const std::vector<Grid>& magnitudes, Index dropped) {
+  std::vector<Grid> top;
+  std::vector<Grid> whole;
+  for (const Grid& stem : magnitudes) {
+    top.emplace_back(stem.middleRows(dropped - dropped / 4, dropped / 4).square().colwise().sum());
+    whole.emplace_back(stem.topRows(dropped).colwise().sum().square());
+  }
+  make_shares(top);
+  make_shares(whole);
+  std::vector<Grid> usual;
+  Grid unclaimed = Grid::Ones(1, top.front().cols());
+  for (std::size_t n = 0; n < top.size(); ++n) {
+    usual.emplace_back(Grid::Constant(1, top[n].cols(), top[n].mean()).square().square());
+    top[n] *= whole[n];
+    unclaimed -= top[n];
+  }
+  make_shares(usual);
+  for (std::size_t n = 0; n < top.size(); ++n) top[n] += unclaimed.max(0) * usual[n];
+  return top;
+}
+
+}  // namespace
+
 std::vector<Grid> residual_shares(std::vector<Grid> magnitudes, Index dropped) {
+  const std::vector<Grid> above = dropped_band_shares(magnitudes, dropped);
   parallel_for(std::ssize(magnitudes), [&](Index n) {
     Grid& weights = magnitudes[n];
-    const Grid below =
-        weights.middleRows(dropped - dropped / 4, dropped / 4).square().colwise().sum();
     weights = gaussian_smoothed(weights, 1, 1).sqrt();
-    weights.bottomRows(weights.rows() - dropped).rowwise() = below.row(0);
+    weights.bottomRows(weights.rows() - dropped).rowwise() = above[n].row(0);
   });
   make_shares(magnitudes);
   return magnitudes;

@@ -13,7 +13,8 @@ Index first_dropped_bin(const Stft& stft, int rate, std::optional<double> cutoff
 /// Each stem's share of the residual in each bin, from its magnitudes. The shares sum to 1.
 ///
 /// Below bin `dropped` they go by the root of the magnitude. From there on the stems are empty, and
-/// they go by each frame's power in the top quarter of the band below.
+/// one gets a frame as far as it owns both the top quarter and the whole of the band below. What
+/// none owns goes to the stem that usually has that quarter.
 std::vector<Grid> residual_shares(std::vector<Grid> magnitudes, Index dropped);
 
 }  // namespace stemfill

@@ -66,11 +66,35 @@ Spectrogram less_bleed(const Spectrogram& track, const Spectrogram& other) {
   return less_filtered(track, other, (other.abs2() > 4 * track.abs2()).cast<float>());
 }
 
+// A mask moves the ratio S / R along the real axis. In any fixed mix of independent sources, the
+// ratio moves alike in all directions. This is the mean Re d^2 over the mean |d|^2, for the changes
+// d in log(S / R) between two frames of a bin that are less than 1.
+BinMean real_motion(const Spectrogram& stem, const Spectrogram& rest) {
+  const Grid loudness = (stem.abs2().sqrt() * rest.abs2().sqrt()).sqrt();
+  BinMean motion;
+  for (const Index lag : {3, 7, 17}) {
+    const Index frames = stem.cols() - lag;
+    if (frames <= 0) break;
+    const Spectrogram later = stem.rightCols(frames) * rest.leftCols(frames);
+    const Spectrogram earlier = stem.leftCols(frames) * rest.rightCols(frames);
+    // log z is about 2 (z - 1) / (z + 1).
+    const Spectrogram changes = (later - earlier) * (later + earlier).conjugate() *
+                                (2 / ((later + earlier).abs2() + kPowerFloor * kPowerFloor));
+    const Grid sizes = changes.abs2().min(1);
+    const Grid weights =
+        (sizes < 1).select(loudness.leftCols(frames).min(loudness.rightCols(frames)), 0);
+    motion.add(
+        {(weights * (2 * changes.real().square().min(1) - sizes)).sum(), (weights * sizes).sum()});
+  }
+  return motion;
+}
+
 // The signs that a stem S was cut from the same bins as the rest R.
 struct SeparationSigns {
   BinMean cosine;  // of the phase between S and R
   BinMean unbled;  // the same without bleed, which explains microphones in one room
   BinMean masked;  // cos 2 phi of S and R - h g S, which explains a track's processed copy
+  BinMean motion;  // real_motion(), which a part that both share lacks
 
   void add(const Spectrogram& stem, const Spectrogram& rest, double scale) {
     const BinMean plain = PhaseAgreement(stem, rest).cosine;
@@ -79,11 +103,28 @@ struct SeparationSigns {
     masked.add(
         {PhaseAgreement(stem, less_filtered_and_faded(rest, stem)).double_cosine, plain.weight},
         scale);
+    motion.add(real_motion(stem, rest), scale);
   }
   void add(const SeparationSigns& other) {
     cosine.add(other.cosine);
     unbled.add(other.unbled);
     masked.add(other.masked);
+    motion.add(other.motion);
+  }
+
+  [[nodiscard]] bool show_a_separator(StemSurvey::Residual residual, bool is_lone) const {
+    const bool has_error = residual == StemSurvey::Residual::kError;
+    const double discount = has_error ? kRefinement.error_discount : 1;
+    // Taking bleed out leaves no agreement of either sign. A poor separator's leak into a lone stem
+    // can look like bleed too, but for its motion.
+    const bool is_leak = is_lone && motion.value() > kRefinement.sure_motion;
+    const double unexplained = is_lone ? std::abs(unbled.value()) : unbled.value();
+    const double in_phase = std::min(cosine.value(), is_leak ? 1 : unexplained);
+    const double least_motion = std::min(
+        kRefinement.least_motion, has_error ? kRefinement.least_motion_share * cosine.value() : 1);
+    return in_phase > discount * kRefinement.least_in_phase && motion.value() > least_motion &&
+           masked.value() > std::max(discount * kRefinement.least_masked,
+                                     kRefinement.least_masked_share * unbled.value());
   }
 };
 
@@ -129,18 +170,13 @@ class Surveyor {
     if (dropped < grid_.bins()) {
       survey.cutoff = static_cast<double>(dropped * rate_) / static_cast<double>(grid_.size);
     }
+    // A poor separator's lone stem is also too quiet all over, so it is refined all the same.
+    const bool is_lone = signs_.size() == 1;
+    if (is_lone && !survey.fits_mixture()) survey = {{}, StemSurvey::Residual::kMissingSource};
 
     SeparationSigns all;
     for (const SeparationSigns& signs : signs_) all.add(signs);
-    // A lone stem's rest is no microphone's, and a poor separator's leak looks like bleed.
-    const double in_phase =
-        std::min(all.cosine.value(), signs_.size() == 1 ? 1 : all.unbled.value());
-    const double discount =
-        survey.residual == StemSurvey::Residual::kError ? kRefinement.error_discount : 1;
-    const bool is_separated =
-        in_phase > discount * kRefinement.least_in_phase &&
-        all.masked.value() > std::max(discount * kRefinement.least_masked,
-                                      kRefinement.least_masked_share * all.unbled.value());
+    const bool is_separated = all.show_a_separator(survey.residual, is_lone);
     for (const SeparationSigns& signs : signs_) {
       survey.is_separated.push_back(is_separated &&
                                     signs.cosine.value() > kRefinement.clean_cosine);
@@ -149,8 +185,8 @@ class Surveyor {
   }
 
  private:
-  // The columns of powers_. The last three are filled in the refined band only.
-  enum Column { kSum, kMixture, kResidual, kExposed, kUnexplained, kColumns };
+  // The columns of powers_. The last four are filled in the refined band only.
+  enum Column { kSum, kMixture, kResidual, kExposed, kUnexplained, kMatched, kColumns };
 
   void add_residual(const Spectrogram& sum, const Spectrogram& mixture,
                     const std::vector<Grid>& magnitudes, double scale) {
@@ -165,6 +201,9 @@ class Surveyor {
     add_to(kResidual, residual.abs2());
     add_to(kExposed, (gaussian_smoothed(excess, 1, 0.5F) > 0).select(residual.abs2(), 0));
     add_to(kUnexplained, less_filtered_and_faded(residual, sum.topRows(band_)).abs2());
+    constexpr float kMatch = 0.03F;  // -15 dB
+    const Grid powers = sum.topRows(band_).abs2();
+    add_to(kMatched, (residual.abs2() < kMatch * powers).select(powers, 0));
   }
 
   // The lowest bin above which the stems' share of the mixture is 20 dB less than just below it.
@@ -193,11 +232,12 @@ class Surveyor {
     constexpr double kNegligible = 1e-5;  // of the mixture's energy
     const Eigen::ArrayXd energy = powers_.topRows(bins).colwise().sum().transpose();
     if (!(energy[kResidual] > kNegligible * energy[kMixture])) return kNone;
-    if (signs_.size() == 1 || energy[kExposed] > kRefinement.most_exposed * energy[kResidual]) {
-      return kMissingSource;
-    }
     const double explained = 1 - energy[kUnexplained] / energy[kResidual];
-    return explained > kRefinement.most_explained ? kMastering : kError;
+    if (explained > kRefinement.most_explained) return kMastering;
+    if (signs_.size() > 1 && energy[kExposed] <= kRefinement.most_exposed * energy[kResidual]) {
+      return kError;
+    }
+    return energy[kMatched] > kRefinement.least_matched * energy[kSum] ? kMissingSource : kForeign;
   }
 
   bool has_mixture_;

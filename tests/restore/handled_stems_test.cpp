@@ -107,6 +107,51 @@ TEST_CASE_FIXTURE(Handling, "binary masks show under noise like a codec's") {
   CHECK(gain(originals[0], noisy[0], completed.stems[0]) > 0.2 * whole_gain);
 }
 
+TEST_CASE("a mixture of other sounds is named, and not used") {
+  const Stems stems = CutStems(two_tunes()).stems;
+  const MemorySource other(melody(24000, kCutRate + 700, 9) + noise(24000, 1, 9) / 50, kCutRate,
+                           "other.wav");
+  const Completed completed(stems, {}, {{}, &other, {}});
+  CHECK(contains(completed.summary.warnings.at(0), "other.wav was not used"));
+  CHECK((completed.stems[0] == Completed(stems).stems[0]).all());
+}
+
+TEST_CASE("tracks that meet only at edits or at a crossover are left alone") {
+  const Stems tunes = two_tunes(kHandledLength);
+  const Waveform fade = (0.5 + 8 * Waveform::LinSpaced(kHandledLength, 0, 14).sin()).max(0).min(1);
+  const Stft stft({Window::kHann, 512, 128}, kHandledLength);
+  Grid lows = Grid::Zero(stft.bins(), stft.frames());
+  lows.topRows(30).setOnes();
+  const Samples bass = (stft.weigh(tunes[0].cast<float>(), lows) / stft.coverage()).cast<double>();
+  CompleteOptions options;
+  options.keep_soft = true;
+  for (const Stems& stems :
+       {Stems{tunes[0] * fade, tunes[1] * (1 - fade)}, Stems{bass, tunes[0] - bass}}) {
+    CHECK((Completed(stems, options).stems[0] == stems[0]).all());
+  }
+}
+
+TEST_CASE_FIXTURE(Handling, "a silent stem stays silent, and given masks suit scaled stems") {
+  const Completed completed({stems[0], stems[1], 0 * stems[1]});
+  CHECK((completed.stems[2] == 0).all());
+  CHECK(gain(originals[0], stems[0], completed.stems[0]) > 0.8 * whole_gain);
+  const MemoryMask mask({CutStems(originals).masks[0]});
+  CHECK(gain(originals[0], stems[0],
+             Completed({stems[0], stems[1] / 4}, {}, {{}, nullptr, {&mask}}).stems[0]) >
+        0.8 * whole_gain);
+}
+
+TEST_CASE("floors that hold much of the mixture stay, so that no stem gets louder") {
+  Stems originals = two_tunes(kHandledLength);
+  originals.emplace_back(melody(kHandledLength, kCutRate, 7) + noise(kHandledLength, 1, 7) / 50);
+  Stems stems = CutStems(originals).stems;
+  const Samples mixture = stems[0] + stems[1] + stems[2];
+  for (Samples& stem : stems) stem = 0.9 * stem + 0.1 * mixture;
+  const Completed completed(stems);
+  CHECK(tells(completed.summary, "which was kept"));
+  CHECK(gain(originals[0], stems[0], completed.stems[0]) > 0.3);
+}
+
 TEST_CASE("any size, hop and padding of the STFT is found") {
   const Stems originals = two_tunes(2 * kHandledLength);
   for (const StftSettings& stft : {StftSettings{Window::kHann, 320, 80},

@@ -57,6 +57,34 @@ Posterior complete_together(const Stft& stft, int rate, const StemBlock& block,
   return complete_posterior(stft, rate, mixture, stems, group.masked, options, progress);
 }
 
+// Turns a change to `stem`, as a mask of 0 and 1 cut it, into that to the stem with these levels.
+// If the floor goes, stems that add up to the mixture still do, and any other keeps the level of
+// its kept bins.
+void restore_levels(const MaskLevels& levels, bool removes_floor, bool has_rest,
+                    const WaveformView& stem, const WaveformView& mixture, Waveform& change) {
+  if (levels == MaskLevels()) return;
+  const double depth = levels.high - levels.low;
+  const double gain = !removes_floor ? depth : has_rest ? levels.high : 1;
+  change *= gain;
+  if (removes_floor) change += (gain - depth) * stem - levels.low * mixture;
+}
+
+// Digital silence stays so, and the loudest stem takes the rounding errors that it would have got.
+void keep_silence(const StemBlock& block, std::vector<Samples>& corrections) {
+  for (Index channel = 0; channel < block.mixture.cols(); ++channel) {
+    const Eigen::ArrayXd peaks = Eigen::ArrayXd::NullaryExpr(std::ssize(corrections), [&](Index n) {
+      return block.stems[n].col(channel).abs().maxCoeff();
+    });
+    Index loudest = 0;
+    peaks.maxCoeff(&loudest);
+    for (Index n = 0; n < peaks.size(); ++n) {
+      if (peaks[n] > 0 || n == loudest) continue;
+      corrections[loudest].col(channel) += corrections[n].col(channel);
+      corrections[n].col(channel).setZero();
+    }
+  }
+}
+
 }  // namespace
 
 BlockCompletion complete_block(StemBlock block, Index stems, const Cut& cut,
@@ -105,20 +133,16 @@ BlockCompletion complete_block(StemBlock block, Index stems, const Cut& cut,
       const auto [stem, own] = std::div(n, std::ssize(group.channels));
       const Index channel = group.channels[own];
       Waveform change = block.level.restored(found.corrections.col(n));
-      if (stem < std::ssize(cut.levels) && cut.levels[stem] != MaskLevels()) {
-        // The floor goes with the holes that it covered. Stems that add up to the mixture still do,
-        // and any other keeps the level of its kept bins.
-        const auto [low, high] = cut.levels[stem];
-        const auto cut_stem = block.stems[stem].col(channel);
-        const double gain = has_rest ? high : 1;
-        change *= gain;
-        change += (gain - high + low) * cut_stem - low * block.mixture.col(channel);
+      if (stem < std::ssize(cut.levels)) {
+        restore_levels(cut.levels[stem], cut.removes_floor, has_rest,
+                       block.stems[stem].col(channel), block.mixture.col(channel), change);
       }
       change *= group.masked[own].explained.cast<double>();
       done.corrections[stem].col(channel) += change;
       if (!is_apart && !has_rest) done.corrections.back().col(channel) -= change;
     }
   }
+  keep_silence(block, done.corrections);
   return done;
 }
 

@@ -64,19 +64,25 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   const AudioShape shape = completed_shape(inputs);
   check_request(inputs, options, sinks);
   StemViews views;
-  const CompleteInputs given = views.resampled(inputs, shape.rate);
+  CompleteInputs given = views.resampled(inputs, shape.rate);
   std::optional<GivenMasks> masks;
   if (!given.masks.empty()) masks.emplace(given, shape, options.stft);
 
   const Identification found = identify(given, shape, options.stft, masks ? &*masks : nullptr,
                                         progress.part(0, kSearchShare));
+  CompleteSummary summary;
+  if (found.is_mixture_foreign) {
+    summary.warnings.push_back(fmt::format(
+        "{} was not used: none of the stems can be heard in it, so it is not their mixture",
+        given.mixture->name()));
+    given.mixture = nullptr;
+  }
   const CompleteInputs placed = views.placed(given, found.placements, shape.length);
   // Stems that are to sum to the mixture must take its level and timing.
   const bool adds_up = options.add_up && given.mixture != nullptr;
   const ViewSinks outputs(adds_up ? placed.stems : given.stems, placed.stems, found.placements,
                           sinks);
 
-  CompleteSummary summary;
   summary.placements = found.placements;
   summary.cut_rate = found.cut ? found.cut->rate : shape.rate;
   summary.holes.resize(given.stems.size());

@@ -13,6 +13,22 @@ bool is_soft(const Grid& mask) {
   return (mask > 0.02F && mask < 0.98F).cast<float>().mean() > kMaxShare;
 }
 
+// A stem alone cannot tell a symmetric window from a periodic one.
+std::vector<StftSettings> windows_for(StftSettings grid, const StftOptions& known, bool is_lone) {
+  std::vector<StftSettings> choices;
+  for (const auto& [name, window] : kWindowNames) {
+    for (const bool symmetric : {false, true}) {
+      grid.window = window;
+      grid.symmetric = symmetric;
+      if (window == known.window.value_or(window) && grid.is_invertible() &&
+          (symmetric == known.symmetric || (symmetric && !is_lone))) {
+        choices.push_back(grid);
+      }
+    }
+  }
+  return choices;
+}
+
 }  // namespace
 
 GivenMasks::GivenMasks(const CompleteInputs& inputs, const AudioShape& shape,
@@ -89,6 +105,20 @@ std::vector<StftSettings> GivenMasks::grids_for(const MaskSource& mask) const {
   std::ranges::stable_partition(grids,
                                 [](const StftSettings& grid) { return grid.size % grid.hop == 0; });
   grids.resize(std::min(grids.size(), kMostGrids));
+  // Last, the window may be a half or a quarter of the FFT.
+  const StftSettings likeliest = grids.front();
+  for (const Index parts : {2, 4}) {
+    for (Index hop = ceil_div(likeliest.size, kMaxRedundancy);
+         !known_.size && hop * parts <= likeliest.size; ++hop) {
+      StftSettings padded = likeliest;
+      padded.size /= parts;
+      padded.padding = likeliest.size - padded.size;
+      padded.hop = hop;
+      if (padded.size % hop == 0 && hop == known_.hop.value_or(hop) && !known_.offset &&
+          lead(padded, mask.frames()))
+        grids.push_back(padded);
+    }
+  }
   return grids;
 }
 
@@ -137,19 +167,12 @@ std::optional<StftSettings> GivenMasks::identify(const StemBlock& block,
 
   StftSettings best = grids_.front();
   double least = HUGE_VAL;
-  for (StftSettings settings : grids_) {
+  for (const StftSettings& grid : grids_) {
     if (least < kMaxBinaryMisfit) break;
-    for (const auto& [name, window] : kWindowNames) {
-      for (const bool symmetric : {false, true}) {
-        settings.window = window;
-        settings.symmetric = symmetric;
-        if (window != known_.window.value_or(window) || !settings.is_invertible() ||
-            (symmetric != known_.symmetric && (is_lone || known_.symmetric))) {
-          continue;
-        }
-        const double found = misfit(excerpt, settings, contest.stem, contest.channel);
-        if (found < least - (symmetric ? 2 : 0)) std::tie(least, best) = std::pair(found, settings);
-      }
+    for (const StftSettings& settings : windows_for(grid, known_, is_lone)) {
+      const double found = misfit(excerpt, settings, contest.stem, contest.channel);
+      if (found < least - (settings.symmetric ? 2 : 0))
+        std::tie(least, best) = std::pair(found, settings);
     }
   }
 

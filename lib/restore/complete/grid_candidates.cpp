@@ -141,11 +141,11 @@ class Contender {
   // Masks count as found only with a misfit below `most_misfit`. Returns the best of these grids.
   StftMatch attempt(int rate, const StftOptions& known, const std::vector<StftSettings>& grids,
                     double most_misfit = 0) {
-    progress_(0);
     if (best_.match.is_settled()) return {};
-    StftMatch match = match_grids(rate == rate_ ? own_ : excerpt_at_(rate), known, grids);
+    StftMatch match =
+        match_grids(rate == rate_ ? own_ : excerpt_at_(rate), known, grids, progress_);
     match.is_binary = match.is_binary && match.misfit < most_misfit;
-    if (match.beats(best_.match)) best_ = {match, rate};
+    if (match.beats(best_.match)) best_ = {match, rate, most_misfit};
     return match;
   }
 
@@ -179,10 +179,11 @@ void try_conventions(Contender& search, int rate, const StftOptions& known,
 // sizes are tried in steps so small that one has its lower bins in the right places, and last every
 // size around that one.
 void try_period(Contender& search, const FramePeriod& period, int rate, const StftOptions& known,
-                const std::vector<int>& others) {
+                const std::vector<int>& others, bool& has_scanned) {
   // A steady tone has a period too, and on a grid of that period it can pass for noisy masks.
   constexpr double kBeyondChance = -20;
   constexpr double kTellingRise = 4;
+  constexpr Index kLargestToScan = 4200;
   constexpr double kSizeStep = 1.006;
   StftMatch near;
   for (const HopGuess& guess : guess_hops(period, rate, others)) {
@@ -190,7 +191,9 @@ void try_period(Contender& search, const FramePeriod& period, int rate, const St
         search.attempt(guess.rate, known, plain_grids(guess.hop), kBeyondChance);
     if (guess.rate == rate) near = match;
   }
-  if (near.rise < kTellingRise || known.size) return;
+  if (near.rise < kTellingRise || search.best().match.is_binary || known.size ||
+      near.settings.size > kLargestToScan || std::exchange(has_scanned, true))
+    return;
   StftOptions aligned = known;
   aligned.offset = near.settings.offset;
   const Index hop = near.settings.hop;
@@ -211,10 +214,10 @@ void try_period(Contender& search, const FramePeriod& period, int rate, const St
 StftMatch match_usual_grids(const StemExcerpt& excerpt, const StftOptions& known,
                             const Progress& progress) {
   const std::vector<Index> sizes = known.size ? std::vector{*known.size} : powers_of_two();
-  const StftMatch sparse = match_grids(excerpt, known, grids_of(sizes, {2}));
-  progress(0.3);
-  if (sparse.is_settled() || known.hop) return sparse;
-  const StftMatch dense = match_grids(excerpt, known, grids_of(sizes, {4}));
+  const StftMatch sparse = match_grids(excerpt, known, grids_of(sizes, {2}), progress);
+  // Half of a dense grid's frames can pass for noisy masks.
+  if ((sparse.is_settled() && sparse.misfit < -20) || known.hop) return sparse;
+  const StftMatch dense = match_grids(excerpt, known, grids_of(sizes, {4}), progress);
   return dense.beats(sparse) ? dense : sparse;
 }
 
@@ -225,8 +228,10 @@ RateMatch match_unusual_grids(const std::function<StemExcerpt(int)>& excerpt_at,
   Contender search(excerpt_at, {so_far, rate}, progress);
   try_conventions(search, rate, known, others);
   if (search.best().match.is_settled()) return search.best();
-  for (const FramePeriod& period : find_frame_periods(search.own()))
-    try_period(search, period, rate, known, others);
+  bool has_scanned = false;  // the scan of sizes is too slow to repeat
+  for (const FramePeriod& period : find_frame_periods(search.own())) {
+    try_period(search, period, rate, known, others, has_scanned);
+  }
   return search.best();
 }
 

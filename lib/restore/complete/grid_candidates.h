@@ -11,7 +11,8 @@ namespace stemfill {
 
 struct RateMatch {
   StftMatch match{};
-  int rate = 0;  ///< at which the stems were cut
+  int rate = 0;            ///< at which the stems were cut
+  double most_misfit = 0;  ///< above which masks on such a grid do not count as found
 };
 
 /// Powers of two from 256 to 16384, at overlaps of 1/2 and 3/4 and at any offset.

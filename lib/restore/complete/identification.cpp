@@ -82,6 +82,27 @@ struct Hypothesis {
     }
   }
 
+  // Without a mixture: the gain at which each stem comes nearest to a masked one, to within 3 dB.
+  void guess_gains() {
+    constexpr double kNearer = 0.7;  // dB
+    constexpr std::size_t kMostStems = 8;
+    for (std::size_t n = 1; n < std::min(placements.size(), kMostStems); ++n) {
+      const StemExcerpt given =
+          block_at(shape.rate).excerpt(static_cast<Index>(n), contest.channel);
+      const auto misfit_at = [&](float decibels) {
+        const Signal stem = given.stem / std::pow(10.0F, decibels / 20);
+        return nearest_misfit({stem, given.mixture - given.stem + stem, given.start});
+      };
+      float best = 0;
+      double least = misfit_at(0) - kNearer;
+      for (const float decibels : {6.0F, -6.0F, 12.0F, -12.0F, 18.0F, -18.0F, 26.0F, -26.0F}) {
+        if (const double misfit = misfit_at(decibels); misfit < least)
+          std::tie(least, best) = std::pair(misfit, decibels);
+      }
+      placements[n].gain *= std::pow(10.0, best / 20);
+    }
+  }
+
   // Alternates between reading the masks back and fitting to them what was only guessed: the stems'
   // gains, or the masks' levels.
   void refit(bool fits_gains) {
@@ -135,34 +156,56 @@ struct Hypothesis {
   }
 };
 
-}  // namespace
-
-Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
-                        const StftOptions& known, const GivenMasks* given,
-                        const Progress& progress) {
+std::vector<Contest> contests_of(const CompleteInputs& inputs, const AudioShape& shape,
+                                 const Placements& placements, const StftOptions& known,
+                                 const Progress& progress) {
   // A long recording gets a few chances, in case a part of it was edited after it was cut.
   constexpr Index kRegions = 3;
   constexpr Index kWindowsInContest = 16;
   const Index length = kWindowsInContest * std::max(kLargestSizeToSearch, known.size.value_or(0));
-  PlacementGuesses guesses{Placements(inputs.stems.size())};
-  if (inputs.mixture != nullptr) guesses = place_on_mixture(inputs, shape);
-  const auto contests_of = [&](const Placements& placements, const Progress& part) {
-    StemViews views;
-    return find_contests(views.placed(inputs, placements, shape.length), shape, length, kRegions,
-                         part);
+  StemViews views;
+  return find_contests(views.placed(inputs, placements, shape.length), shape, length, kRegions,
+                       progress);
+}
+
+// The stems scaled, moved, and both.
+std::vector<Placements> guesses_without_mixture(const Hypothesis& unchanged) {
+  std::vector<Placements> guesses;
+  const auto add_scaled = [&](Hypothesis guess) {
+    const Placements before = guess.placements;
+    guess.guess_gains();
+    if (guess.placements != before) guesses.push_back(guess.placements);
   };
-  const std::vector<Contest> contests = contests_of(guesses.certain, progress.part(0, 0.2));
-  if (contests.empty()) return {guesses.certain};
+  add_scaled(unchanged);
+  Hypothesis moved = unchanged;
+  moved.placements = place_on_each_other(*moved.inputs, moved.shape);
+  if (moved.placements == unchanged.placements) return guesses;
+  guesses.push_back(moved.placements);
+  add_scaled(moved);
+  return guesses;
+}
 
-  Hypothesis best{&inputs, shape, contests.front(), guesses.certain};
-  if (given != nullptr) {
-    if (const auto stft = given->identify(best.block_at(shape.rate), best.contest)) {
-      return {best.placements, Cut{.stft = *stft, .rate = shape.rate, .given = given}, true};
-    }
-    if (inputs.stems.size() == 1 && inputs.mixture == nullptr) return {best.placements, {}, true};
+// The one that comes clearly nearer to masked stems than the first does, if any.
+Hypothesis* clearly_nearest(std::vector<Hypothesis>& tried) {
+  constexpr double kClearlyNearer = 1.5;  // dB
+  const auto misfit_of = [](const Hypothesis& own) {
+    return nearest_misfit(own.excerpt_at(own.shape.rate));
+  };
+  Hypothesis* nearest = nullptr;
+  double least = misfit_of(tried.front()) - kClearlyNearer;
+  for (Hypothesis& other : std::span(tried).subspan(1)) {
+    if (const double misfit = misfit_of(other); misfit < least)
+      std::tie(least, nearest) = std::pair(misfit, &other);
   }
+  return nearest;
+}
 
-  const Progress rest = progress.part(0.2, 1);
+// The cheapest and likeliest come first, and the first that is settled wins.
+Hypothesis best_hypothesis(Hypothesis best, const std::vector<Contest>& contests,
+                           PlacementGuesses guesses, const StftOptions& known,
+                           const Progress& progress) {
+  const CompleteInputs& inputs = *best.inputs;
+  const AudioShape shape = best.shape;
   std::vector<Hypothesis> tried;
   const auto keep = [&](const Hypothesis& other) {
     if (other.found.match.beats(best.found.match)) best = other;
@@ -170,39 +213,88 @@ Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
   // A steady tone in two stems can pass for a floor, so the masks are looked for without one first.
   const auto attempt = [&](const Contest& contest, const Placements& placements) {
     Hypothesis other{&inputs, shape, contest, placements};
-    other.search_usual(known, rest);
+    other.search_usual(known, progress);
     keep(tried.emplace_back(other));
     if (best.found.match.is_settled()) return;
     other = {&inputs, shape, contest, placements};
     other.guess_levels();
     if (!other.has_levels()) return;
-    other.search_usual(known, rest);
+    other.search_usual(known, progress);
     keep(tried.emplace_back(other));
   };
   attempt(contests.front(), guesses.certain);
   if (inputs.mixture == nullptr && !best.found.match.is_settled()) {
-    guesses.possible = place_on_each_other(inputs, shape);
+    guesses.possible = guesses_without_mixture({&inputs, shape, contests.front(), guesses.certain});
   }
   for (const Placements& placements : guesses.possible) {
     if (best.found.match.is_settled()) break;
-    const std::vector<Contest> own = contests_of(placements, rest.part(0, 0));
+    const std::vector<Contest> own =
+        contests_of(inputs, shape, placements, known, progress.part(0, 0));
     if (!own.empty()) attempt(own.front(), placements);
   }
-  // The long search is for the one guess under which the stems look most masked.
-  if (!best.found.match.is_settled() && !(known.size && known.hop)) {
-    std::vector<double> misfits(tried.size());
-    for (std::size_t n = 0; n < tried.size() && tried.size() > 1; ++n)
-      misfits[n] = nearest_misfit(tried[n].excerpt_at(shape.rate));
-    Hypothesis& nearest = tried[std::ranges::min_element(misfits) - misfits.begin()];
-    nearest.search_unusual(known, rest);
-    keep(nearest);
+  // The long search is for the stems as they are, and for a guess under which they look more
+  // masked.
+  const auto search_long = [&](Hypothesis& other) {
+    if (best.found.match.is_settled() || (known.size && known.hop)) return;
+    other.search_unusual(known, progress);
+    keep(other);
+  };
+  search_long(tried.front());
+  if (!best.found.match.is_settled()) {
+    if (Hypothesis* other = clearly_nearest(tried)) search_long(*other);
   }
   for (std::size_t n = 1; n < contests.size() && !best.found.match.is_binary; ++n) {
     attempt(contests[n], guesses.certain);
   }
-  const auto& [match, rate] = best.found;
-  if (!match.is_binary) return {guesses.certain, {}, true};
-  return {best.placements, Cut{match.settings, rate, best.levels, match.misfit}, true};
+  return best;
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion): once more at most without the mixture, and once without masks
+Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
+                        const StftOptions& known, const GivenMasks* given,
+                        const Progress& progress) {
+  PlacementGuesses guesses{Placements(inputs.stems.size())};
+  if (inputs.mixture != nullptr) guesses = place_on_mixture(inputs, shape);
+  if (guesses.is_foreign) {
+    Identification alone{guesses.certain};
+    if (inputs.stems.size() > 1)
+      alone = identify({inputs.stems, nullptr, inputs.masks}, shape, known, given, progress);
+    alone.is_mixture_foreign = true;
+    return alone;
+  }
+  const std::vector<Contest> contests =
+      contests_of(inputs, shape, guesses.certain, known, progress.part(0, 0.2));
+  if (contests.empty()) return {guesses.certain};
+
+  Hypothesis best{&inputs, shape, contests.front(), guesses.certain};
+  if (given != nullptr) {
+    try {
+      if (const auto stft = given->identify(best.block_at(shape.rate), best.contest)) {
+        return {best.placements, Cut{.stft = *stft, .rate = shape.rate, .given = given}, true};
+      }
+    } catch (const Error&) {
+      // The masks may be right, and the stems scaled or moved since.
+      if (inputs.stems.size() == 1 && inputs.mixture == nullptr) throw;
+      Identification blind = identify(inputs, shape, known, nullptr, progress);
+      if (blind.placements == guesses.certain) throw;
+      return blind;
+    }
+    if (inputs.stems.size() == 1 && inputs.mixture == nullptr) return {best.placements, {}, true};
+  }
+
+  best = best_hypothesis(best, contests, guesses, known, progress.part(0.2, 1));
+  const StftMatch& match = best.found.match;
+  if (!match.is_binary || match.misfit > best.found.most_misfit) return {guesses.certain, {}, true};
+  // Stems that add up to the mixture must take up what their floors held, and so get louder.
+  constexpr double kLeastKeptLevel = 0.89;
+  const bool removes_floor = best.placements == Placements(inputs.stems.size()) &&
+                             std::ranges::all_of(best.levels, [](const MaskLevels& own) {
+                               return own.high > kLeastKeptLevel;
+                             });
+  return {best.placements,
+          Cut{match.settings, best.found.rate, best.levels, removes_floor, match.misfit}, true};
 }
 
 }  // namespace stemfill

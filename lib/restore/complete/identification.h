@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "restore/complete/given_masks.h"
-#include "restore/complete/ratio_histogram.h"
+#include "restore/complete/mask_levels.h"
 #include "restore/complete/registration.h"
 
 namespace stemfill {
@@ -15,6 +15,9 @@ struct Cut {
   int rate = 0;  ///< at which they did
   /// For the first stems, or none.
   std::vector<MaskLevels> levels{};
+  /// Whether the floor is filled with the holes. It stays where that would change the stems'
+  /// levels.
+  bool removes_floor = false;
   /// What the masks leave unexplained where they show best, in dB: see Misfit.
   double misfit = -HUGE_VAL;
   /// Null if the masks are to be read back from the stems.
@@ -27,6 +30,8 @@ struct Identification {
   std::optional<Cut> cut{};
   /// Whether a stem ever sounds together with the rest of the mixture.
   bool is_contested = false;
+  /// The mixture has nothing to do with the stems, and the rest of this is without it.
+  bool is_mixture_foreign = false;
 };
 
 /// Works out how the stems were made and what has been done to them since. `given` may be null.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "restore/complete/mask_recovery_kernel.h"
 
@@ -68,17 +69,15 @@ double Misfit::decibels() const {
   return 10 * std::log10((error.sum() + kSilence) / (shared.sum() + kSilence));
 }
 
-double Misfit::typical_decibels(Index frames) const {
-  const double faint = 1e-3 * shared.mean() * static_cast<double>(frames);
-  double sum = 0;
-  double count = 0;
+Eigen::ArrayXd Misfit::decibels_by_run(Index frames) const {
+  const double faint = 3e-3 * shared.mean() * static_cast<double>(frames);
+  std::vector<double> runs;
   for (Index first = 0; first + frames <= error.size(); first += frames) {
     const double own = shared.segment(first, frames).sum();
-    if (own <= faint) continue;
-    sum += 10 * std::log10(error.segment(first, frames).sum() / own + 1e-10);
-    ++count;
+    if (own > faint)
+      runs.push_back(10 * std::log10(error.segment(first, frames).sum() / own + 1e-10));
   }
-  return count > 0 ? sum / count : 0;
+  return Eigen::ArrayXd::Map(runs.data(), std::ssize(runs));
 }
 
 Signal Misfit::explained(const StftSettings& settings, double most_decibels) const {

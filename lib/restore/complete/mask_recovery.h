@@ -14,8 +14,8 @@ struct Misfit {
   /// Over all frames. Binary masks on the right grid reach -25 or less; soft masks and clean stems
   /// stay above -15, as a rule.
   [[nodiscard]] double decibels() const;
-  /// The mean of that over runs of so many frames, in which no one loud moment decides.
-  [[nodiscard]] double typical_decibels(Index frames) const;
+  /// The same for each run of so many frames in which the stems do overlap.
+  [[nodiscard]] Eigen::ArrayXd decibels_by_run(Index frames) const;
   /// For each frame, 1 if the mask explains the stem around it, otherwise 0.
   [[nodiscard]] Signal explained(const StftSettings& settings, double most_decibels) const;
 };

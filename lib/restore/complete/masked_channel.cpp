@@ -28,6 +28,28 @@ Grid winner_of(const std::vector<Grid>& gains) {
   return winner;
 }
 
+// An edit switches between stems in time alone, and a crossover in frequency alone. Neither has
+// holes.
+bool switches_both_ways(const Grid& winner, const Spectrogram& mixture,
+                        const Eigen::ArrayXd& overlap) {
+  constexpr double kNegligible = 0.01;
+  const Index bins = winner.rows() - 1;
+  double in_time = 0;
+  double in_frequency = 0;
+  for (Index frame = 0; frame + 1 < winner.cols(); ++frame) {
+    if (overlap[frame] == 0 || overlap[frame + 1] == 0) continue;
+    const Signal power = mixture.col(frame).abs2();
+    const auto own = winner.col(frame);
+    in_time +=
+        ((own - winner.col(frame + 1)).abs().min(1) * power.min(mixture.col(frame + 1).abs2()))
+            .sum();
+    in_frequency +=
+        ((own.head(bins) - own.tail(bins)).abs().min(1) * power.head(bins).min(power.tail(bins)))
+            .sum();
+  }
+  return std::min(in_time, in_frequency) >= kNegligible * std::max(in_time, in_frequency);
+}
+
 }  // namespace
 
 MaskedChannel::MaskedChannel(const Stft& stft, const Cut& cut, const StemBlock& block,
@@ -69,6 +91,7 @@ MaskedChannel::MaskedChannel(const Stft& stft, const Cut& cut, const StemBlock& 
   const Signal frames =
       all.explained(stft.settings(), std::max(kMostMisfit, cut.misfit + kOverBestMisfit));
   explained = per_sample(stft, frames);
+  if (!switches_both_ways(winner, mixture, all.shared)) explained.setZero();
   misfit = static_cast<float>((frames.cast<double>() * all.error).sum() /
                               ((frames.cast<double>() * all.shared).sum() + 1e-30));
   error = std::move(all.power);

@@ -53,13 +53,19 @@ std::string_view describe_doubt(double doubt) {
 
 std::string why_clean(const CompleteInputs& inputs, const StemSurvey& survey, bool is_contested) {
   constexpr double kShortestSeconds = 0.25;
+  if (inputs.stems.size() == 1 && inputs.mixture == nullptr && inputs.masks.empty()) {
+    return "a stem cannot be improved without its `mixture`";
+  }
   if (!is_contested) return "no two of them ever sound at once, so nothing can be missing from one";
   if (inputs.stems.size() == 1 && inputs.mixture == nullptr) {
     return "its mask is soft, and such a stem cannot be improved without its `mixture`";
   }
-  if (completed_shape(inputs).seconds() < kShortestSeconds)
+  if (completed_shape(inputs).seconds() < kShortestSeconds) {
     return "they are too short to tell how they were made";
-  std::string reason = "they seem clean, with no trace of a mask or a separator";
+  }
+  std::string reason =
+      "no trace of a mask or a separator shows, so they seem clean. If an unusual STFT cut them, "
+      "give its `window_size` and `hop`";
   if (survey.residual == StemSurvey::Residual::kMissingSource && inputs.stems.size() > 1) {
     reason += ". The mixture holds a sound that none of them has";
   } else if (survey.residual == StemSurvey::Residual::kMastering) {
@@ -84,8 +90,9 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
   }
   if (!cut.levels.empty() && cut.levels.front().low > kAudibleFloor) {
     summary.notes.push_back(
-        fmt::format("The holes let through the other stems at {:.0f} dB, which was taken out.",
-                    decibels_of(cut.levels.front().low)));
+        fmt::format("The holes let through the other stems at {:.0f} dB, which was {}.",
+                    decibels_of(cut.levels.front().low / cut.levels.front().high),
+                    cut.removes_floor ? "taken out" : "kept"));
   }
   if (cut.misfit > kNoisyMisfit)
     summary.notes.emplace_back(
@@ -123,7 +130,8 @@ void narrate_refinement(const CompleteInputs& inputs, const CompleteOptions& opt
   }
 
   summary.notes.emplace_back(
-      "These stems come from a separator, and have no holes. They were refined, which as a rule "
+      "These stems come from a separator, and no binary masks were found in them. "
+      "They were refined, which as a rule "
       "gains a few tenths of a dB.");
   for (std::size_t n = 0; n < inputs.stems.size() && !options.add_up; ++n) {
     if (survey.is_separated[n]) continue;

@@ -5,7 +5,6 @@
 #include <bit>
 #include <cmath>
 
-#include "restore/complete/ratio_histogram.h"
 #include "spectral/blocks.h"
 #include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
@@ -16,6 +15,7 @@ namespace {
 constexpr Index kPlacingLength = 1 << 17;
 constexpr Index kPlacingStep = 1 << 14;
 constexpr Index kMostPlacingSteps = 96;
+constexpr float kSignificant = 8;  // standard deviations
 
 // The starts of pieces spread over a recording.
 std::vector<Index> spread_starts(Index length) {
@@ -66,7 +66,6 @@ Signal whitened_correlation(const Waveform& stem, const Waveform& whole, Index r
 
 // The delay at the peak, if that stands out both from chance and from no delay.
 Index delay_at_peak(const Signal& correlation) {
-  constexpr float kSignificant = 8;
   constexpr float kOverNoDelay = 1.25F;
   const Index reach = correlation.size() / 2;
   Index peak = 0;
@@ -131,7 +130,7 @@ Placements with_gains(Placements placements, const GainFit& fit) {
 }
 
 // A stem's peak is sharp, and so exact, once the other stems are taken out of the mixture.
-Index delay_of(Index stem, const CompleteInputs& inputs, const Placements& others) {
+Signal correlation_of(Index stem, const CompleteInputs& inputs, const Placements& others) {
   const AudioSource& own = *inputs.stems[stem];
   const Interval span = loudest_span(own);
   const Index reach = reach_for(own, *inputs.mixture);
@@ -141,7 +140,7 @@ Index delay_of(Index stem, const CompleteInputs& inputs, const Placements& other
     whole -=
         downmix(*inputs.stems[n], span.widened(reach).shifted(others[n].delay)) / others[n].gain;
   }
-  return delay_at_peak(whitened_correlation(downmix(own, span), whole, reach));
+  return whitened_correlation(downmix(own, span), whole, reach);
 }
 
 }  // namespace
@@ -155,11 +154,20 @@ PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape
 
   Placements moved = unmoved;
   if (fit.after > kRounding * fit.mixture) {
-    parallel_for(std::ssize(moved), [&](Index n) { moved[n].delay = delay_of(n, inputs, {}); });
+    Signal heights(moved.size());
+    parallel_for(heights.size(), [&](Index n) {
+      const Signal correlation = correlation_of(n, inputs, {});
+      heights[n] = correlation.maxCoeff();
+      moved[n].delay = delay_at_peak(correlation);
+    });
+    const float highest = heights.maxCoeff();  // 0 for silence
+    if (highest > 0 && highest < kSignificant && fit.after > (1 - kClearlyLess) * fit.mixture)
+      return {unmoved, {}, true};
   }
   for (Index n = 0; n < std::ssize(moved); ++n) {
     if (moved[n].delay == 0) continue;
-    moved[n].delay = delay_of(n, inputs, with_gains(moved, GainFit(inputs, moved, shape.length)));
+    moved[n].delay = delay_at_peak(
+        correlation_of(n, inputs, with_gains(moved, GainFit(inputs, moved, shape.length))));
   }
   if (moved != unmoved) fit = GainFit(inputs, moved, shape.length);
 
@@ -169,31 +177,20 @@ PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape
   return {moved, {scaled}};
 }
 
-std::vector<Placements> place_on_each_other(const CompleteInputs& inputs, const AudioShape& shape) {
+Placements place_on_each_other(const CompleteInputs& inputs, const AudioShape& shape) {
   constexpr Index kLongestLatency = 4096;
-  const Placements unmoved(inputs.stems.size());
   const AudioSource& first = *inputs.stems.front();
   const Interval span = loudest_span(first);
-  Placements moved = unmoved;
-  Placements scaled = unmoved;
+  Placements moved(inputs.stems.size());
   parallel_for(std::ssize(moved) - 1, [&](Index before) {
     const AudioSource& own = *inputs.stems[before + 1];
     const Index longer = own.shape().length - first.shape().length;
-    const Index reach = std::min(std::max(std::abs(longer), kLongestLatency), shape.length / 2);
-    Signal correlation =
-        whitened_correlation(downmix(own, span), downmix(first, span.widened(reach)), reach);
-    // Music repeats itself, so of the long delays only the difference in length is believed.
-    for (Index delay = -reach; delay <= reach; ++delay) {
-      if (std::abs(delay) > kLongestLatency && delay != longer) correlation[reach + delay] = 0;
-    }
-    const Index delay = delay_at_peak(correlation);
+    const Index reach = std::min(kLongestLatency, shape.length / 2);
+    const Index delay = delay_at_peak(
+        whitened_correlation(downmix(own, span), downmix(first, span.widened(reach)), reach));
     moved[before + 1].delay = delay != 0 ? delay : longer;
-    scaled[before + 1].gain =
-        ratio_of_overlap(downmix(own, span), downmix(first, span)).value_or(1);
   });
-  std::vector<Placements> guesses{scaled, moved};
-  std::erase(guesses, unmoved);
-  return guesses;
+  return moved;
 }
 
 }  // namespace stemfill

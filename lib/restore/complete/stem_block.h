@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "restore/complete/excerpt.h"
-#include "restore/complete/ratio_histogram.h"
+#include "restore/complete/mask_levels.h"
 #include "spectral/blocks.h"
 #include "stemfill/restore/complete/complete.h"
 

@@ -79,6 +79,17 @@ double rise_off_grid(const Trial& trial, Measure measure) {
   return measure(trial.shifted(trial.settings.hop / 2)) - trial.misfit;
 }
 
+// Three window shapes stand for all.
+std::vector<Window> stand_ins() { return {Window::kBlackman, Window::kHann, Window::kSqrtHann}; }
+
+// The right grid shows mostly in how the misfit swings with the offset, and a little in its depth.
+double score_of(double least, double most) { return least - most + least / 4; }
+
+void keep_best(std::vector<Trial>& trials, std::size_t count) {
+  std::ranges::stable_sort(trials, {}, &Trial::misfit);
+  trials.resize(std::min(trials.size(), count));
+}
+
 // The denser a grid, the better its binary masks imitate any others.
 double density_allowance(const StftSettings& grid) {
   return 3 * std::max(std::log2(grid.redundancy() / 2), 0.0);
@@ -90,22 +101,28 @@ double density_allowance(const StftSettings& grid) {
 StftMatch judged(const Trial& trial, const StemExcerpt& excerpt) {
   constexpr double kCertainRise = 18;
   constexpr Index kWindowsToVerify = 48;
+  constexpr Index kFewestWindows = 15;
   constexpr double kLeastRise = 3;
   constexpr double kMostMisfit = -5;
   constexpr double kMostPliableMisfit = -15;
   constexpr double kMostSoftness = 0.35;
   const StftSettings& grid = trial.settings;
   StftMatch match{grid, trial.misfit, rise_off_grid(trial, measure_all), true};
-  if (match.rise > kCertainRise && match.misfit < kBandFloor) return match;
+  if (match.rise > kCertainRise && match.misfit < kExactMisfit) return match;
 
   const StftProbe probe(excerpt, grid, kWindowsToVerify);
-  std::array<double, 2> misfits{};
+  std::array<Eigen::ArrayXd, 2> misfits;
   parallel_for(2, [&](Index n) {
     misfits.at(n) = probe.misfit(grid.shifted(n * grid.hop / 2), recovery_steps(grid))
-                        .typical_decibels(ceil_div(grid.size, grid.hop));
+                        .decibels_by_run(ceil_div(grid.size, grid.hop));
   });
-  match.misfit = misfits[0];
-  match.rise = misfits[1] - misfits[0];
+  // Clean tracks that meet only at a few edits fit some grid there.
+  const bool is_close = match.rise > kCertainRise && match.misfit < kBandFloor;
+  if (std::min(misfits[0].size(), misfits[1].size()) <
+      (is_close ? kFewestWindows / 3 : kFewestWindows))
+    return {};
+  match.misfit = is_close ? match.misfit : misfits[0].mean();
+  match.rise = misfits[1].mean() - misfits[0].mean();
   // Steady tones that repeat with the hop can imitate noisy masks, most easily on these grids.
   const bool is_pliable =
       grid.padding > 0 || grid.window == Window::kRectangular || grid.size < kSmallestSizeToSearch;
@@ -126,17 +143,20 @@ class GridSearch {
     });
   }
 
-  StftMatch run() {
+  StftMatch run(const Progress& progress) {
     std::vector<Trial> screened = grids_;
-    parallel_for(std::ssize(screened), [&](Index n) { screened[n] = screen(screened[n]); });
-    std::ranges::stable_sort(screened, {}, &Trial::misfit);
-    screened.resize(std::min(screened.size(), kFinalists));
+    parallel_for(std::ssize(screened), [&](Index n) {
+      progress(0);
+      screened[n] = screen(screened[n]);
+    });
+    keep_best(screened, kFinalists);
     for (const Trial& grid : screened) {
+      progress(0);
       if (!found_.is_exact() && std::isfinite(grid.misfit)) refine(grid);
     }
     if (!found_.is_settled() &&
         known_.window.value_or(Window::kRectangular) == Window::kRectangular) {
-      try_rectangular_window(known_.offset ? screened : grids_);
+      try_rectangular_window();
     }
     return found_;
   }
@@ -156,20 +176,18 @@ class GridSearch {
     if (match.beats(found_)) found_ = match;
   }
 
-  // Three window shapes stand for all, at four offsets. The right grid shows mostly in the misfit's
-  // swing over the offsets, so the misfit returned is a score made of that and of its depth.
+  // A glance at each stand-in, at four offsets. The misfit returned is a score.
   [[nodiscard]] Trial screen(const Trial& grid) const {
     const Index quarter = grid.settings.hop / 4;
     Trial best = grid;
-    for (const Trial& shape :
-         with_windows(grid, {Window::kBlackman, Window::kHann, Window::kSqrtHann})) {
+    for (const Trial& shape : with_windows(grid, stand_ins())) {
       std::vector trials{shape, shape.shifted(2 * quarter)};
       if (!known_.offset)
         trials.insert(trials.end(), {shape.shifted(quarter), shape.shifted(3 * quarter)});
       trials = measured(trials, glance_at_band);
       auto [least, most] = std::ranges::minmax(trials, {}, &Trial::misfit);
       if (known_.offset) least = trials.front();
-      least.misfit += least.misfit / 4 - most.misfit;
+      least.misfit = score_of(least.misfit, most.misfit);
       if (least.misfit < best.misfit) best = least;
     }
     return best;
@@ -221,11 +239,10 @@ class GridSearch {
 
   // Its sidelobes reach into any band, and an offset that is nearly right is no use. But its frames
   // leave clicks, which give the offset exactly.
-  void try_rectangular_window(const std::vector<Trial>& candidates) {
+  void try_rectangular_window() {
     constexpr double kHopelessMisfit = -6;
-    std::vector<Trial> grids = candidates;
-    for (Trial& grid : grids) grid.settings.window = Window::kRectangular;
-    for (const Trial& grid : candidates) {
+    std::vector<Trial> grids = grids_;
+    for (const Trial& grid : grids_) {
       if (known_.offset) break;
       const StftSettings aligned = excerpt_.aligned_to_clicks(grid.settings);
       if (aligned.offset != 0) grids.push_back({grid.probe, aligned});
@@ -234,8 +251,7 @@ class GridSearch {
       grids[n].misfit = glance_at_band(grids[n]);
       grids[n].misfit = -rise_off_grid(grids[n], glance_at_band);
     });
-    std::ranges::stable_sort(grids, {}, &Trial::misfit);
-    grids.resize(std::min(grids.size(), kFinalists));
+    keep_best(grids, kFinalists);
     std::erase_if(grids, [](const Trial& grid) { return -grid.misfit < kPromisingRise / 2; });
     Trial best;
     challenge(best, grids, glance_at_all);
@@ -271,7 +287,7 @@ class GridSearch {
 }  // namespace
 
 StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
-                      std::vector<StftSettings> grids) {
+                      std::vector<StftSettings> grids, const Progress& progress) {
   std::vector<StftSettings> allowed;
   for (StftSettings& grid : grids) {
     const Index size = known.size.value_or(grid.size);
@@ -288,7 +304,7 @@ StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
       allowed.push_back(grid);
     }
   }
-  return GridSearch(excerpt, known, allowed).run();
+  return GridSearch(excerpt, known, allowed).run(progress);
 }
 
 double nearest_misfit(const StemExcerpt& excerpt) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "restore/complete/excerpt.h"
+#include "stemfill/core/progress.h"
 
 namespace stemfill {
 
@@ -19,21 +20,23 @@ struct StftMatch {
   double rise = 0;
   bool is_binary = false;
 
-  /// No other size or hop can do better.
-  [[nodiscard]] bool is_settled() const { return is_binary && misfit < -26; }
+  /// No other size or hop can do better. A grid that is only near the right one rises by less.
+  [[nodiscard]] bool is_settled() const {
+    return is_binary && (misfit < -26 || (rise > 6.5 && settings.padding == 0));
+  }
   /// Nor can another window, offset or gain.
   [[nodiscard]] bool is_exact() const { return is_binary && misfit < -40; }
   [[nodiscard]] bool beats(const StftMatch& other) const {
-    if (is_settled() && other.is_settled()) return misfit < other.misfit;
-    return std::tuple(is_settled(), is_binary, rise) >
-           std::tuple(other.is_settled(), other.is_binary, other.rise);
+    if (is_exact() && other.is_exact()) return misfit < other.misfit;
+    return std::tuple(is_exact(), is_settled(), is_binary, rise) >
+           std::tuple(other.is_exact(), other.is_settled(), other.is_binary, other.rise);
   }
 };
 
 /// The best STFT with the size, hop and padding of one of `grids`, as far as `known` allows them.
 /// Every window is tried, periodic and symmetric, and any offset.
 StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
-                      std::vector<StftSettings> grids);
+                      std::vector<StftSettings> grids, const Progress& progress = {});
 
 /// The least misfit on a few dense grids, which any masked stem comes near whatever cut it.
 double nearest_misfit(const StemExcerpt& excerpt);

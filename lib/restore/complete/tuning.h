@@ -39,9 +39,9 @@ struct PosteriorTuning {
   // The prior.
 
   /// The geometric mean of the two priors' windows, in seconds.
-  float window = tunable("complete.posterior.window", 0.18F, 0.06, 0.3);
+  float window = tunable("complete.posterior.window", 0.176F, 0.06, 0.3);
   /// The longer window over the shorter.
-  float window_ratio = tunable("complete.posterior.window_ratio", 2.36F, 1, 4);
+  float window_ratio = tunable("complete.posterior.window_ratio", 3.07F, 1, 4);
   /// Components for each stem at full effort.
   int rank = tunable("complete.posterior.rank", kPosteriorRank, 8, 96);
   /// Updates of an NMF from its random start.
@@ -49,59 +49,59 @@ struct PosteriorTuning {
   /// Its updates in each later round.
   int updates = tunable("complete.posterior.updates", 4, 1, 10);
   /// A stem's variance before the first round, as a share of the mixture's power.
-  float first_variance = tunable("complete.posterior.first_variance", 0.038F, 0.005, 0.5);
+  float first_variance = tunable("complete.posterior.first_variance", 0.0223F, 0.005, 0.5);
   /// The share of the prior's variance that is taken to be left after the masks.
-  ByDoubt variance_left{tunable("complete.posterior.variance_left.ideal", 0.0605F, 0.01, 1),
-                        tunable("complete.posterior.variance_left.poor", 0.289F, 0.01, 1)};
+  ByDoubt variance_left{tunable("complete.posterior.variance_left.ideal", 0.0825F, 0.01, 1),
+                        tunable("complete.posterior.variance_left.poor", 0.401F, 0.01, 1)};
   /// The least power of a stem, as a share of the mean of the band's mixture.
-  float power_floor = tunable("complete.posterior.power_floor", 3.62e-06F, 1e-08, 0.0001);
+  float power_floor = tunable("complete.posterior.power_floor", 1.9e-05F, 1e-08, 0.0001);
   /// The same as a share of all stems' power in the bin.
-  ByDoubt least_share{tunable("complete.posterior.least_share.ideal", 2.43e-05F, 1e-06, 0.05),
-                      tunable("complete.posterior.least_share.poor", 0.000921F, 1e-06, 0.05)};
+  ByDoubt least_share{tunable("complete.posterior.least_share.ideal", 4.14e-05F, 1e-06, 0.05),
+                      tunable("complete.posterior.least_share.poor", 0.000802F, 1e-06, 0.05)};
   /// The weight of the frames beside a bin in the preconditioner.
-  float frame_coupling = tunable("complete.posterior.frame_coupling", 0.546F, 0, 1.5);
+  float frame_coupling = tunable("complete.posterior.frame_coupling", 0.585F, 0, 1.5);
   /// The share of diffuse sound in each spatial covariance.
-  float spatial_loading = tunable("complete.posterior.spatial_loading", 0.00396F, 0.001, 0.3);
+  float spatial_loading = tunable("complete.posterior.spatial_loading", 0.00435F, 0.001, 0.3);
 
   // The likelihood: see likelihood_kernel.h.
 
   /// Of a bit's cost, at half overlap.
-  ByDoubt weight{tunable("complete.posterior.weight.ideal", 0.823F, 0.05, 4),
-                 tunable("complete.posterior.weight.poor", 0.0931F, 0.05, 4)};
+  ByDoubt weight{tunable("complete.posterior.weight.ideal", 0.59F, 0.05, 4),
+                 tunable("complete.posterior.weight.poor", 0.149F, 0.05, 4)};
   /// It falls with this power of the bins for each sample, as bits repeat each other.
-  float repeat_exponent = tunable("complete.posterior.repeat_exponent", 0.302F, 0, 1);
+  float repeat_exponent = tunable("complete.posterior.repeat_exponent", 0.209F, 0, 1);
   /// The share of the prior's variance in sigma^2.
-  float spread = tunable("complete.posterior.spread", 0.122F, 0.01, 1);
+  float spread = tunable("complete.posterior.spread", 0.0937F, 0.01, 1);
   /// The least of that variance, as a share of the mean power of the band's mixture.
-  float variance_floor = tunable("complete.posterior.variance_floor", 1.5e-5F, 1e-7, 1e-3);
+  float variance_floor = tunable("complete.posterior.variance_floor", 2.62e-05F, 1e-7, 1e-3);
   /// The softness of an ideal mask's edge, as a share of the stems' power.
-  float least_softness = tunable("complete.posterior.least_softness", 0.0413F, 0.01, 0.3);
+  float least_softness = tunable("complete.posterior.least_softness", 0.0387F, 0.01, 0.3);
   /// What each unit of doubt adds to it.
-  float softness = tunable("complete.posterior.softness", 2.02F, 0.5, 5);
+  float softness = tunable("complete.posterior.softness", 2.57F, 0.5, 5);
   /// The margin by which a winner is expected to win, in sigmas.
-  float target_in_sigmas = tunable("complete.posterior.target_in_sigmas", 3.13F, 0.5, 6);
+  float target_in_sigmas = tunable("complete.posterior.target_in_sigmas", 3.25F, 0.5, 6);
   /// The most that this can be, as a share of the mixture's magnitude.
-  float target_in_mixtures = tunable("complete.posterior.target_in_mixtures", 0.662F, 0.1, 2);
+  float target_in_mixtures = tunable("complete.posterior.target_in_mixtures", 0.565F, 0.1, 2);
   /// The inverse square of the shortfall, in sigmas, beyond which a bit counts less and less.
-  float outliers = tunable("complete.posterior.outliers", 0.00349F, 0.0001, 1);
+  float outliers = tunable("complete.posterior.outliers", 0.00192F, 0.0001, 1);
   /// A bin has a confidence of one half at this many times the power of the misfit around it and of
   /// the leakage from other bands.
-  float misfit_weight = tunable("complete.posterior.misfit_weight", 20.0F, 1, 200);
+  float misfit_weight = tunable("complete.posterior.misfit_weight", 37.5F, 1, 200);
 
   // How far to go.
 
   /// MaskLikelihood::violation() after one round, from which the doubt follows.
-  ByDoubt violation{tunable("complete.posterior.violation.ideal", 0.0142F, 0.003, 0.5),
+  ByDoubt violation{tunable("complete.posterior.violation.ideal", 0.0145F, 0.003, 0.5),
                     tunable("complete.posterior.violation.poor", 0.127F, 0.003, 0.5)};
   /// The power of a correction, over that of the stems' overlap, at which it is cut by 3 dB.
-  ByDoubt trust{tunable("complete.posterior.trust.ideal", 19.9F, 0.5, 40),
-                tunable("complete.posterior.trust.poor", 5.9F, 0.5, 40)};
+  ByDoubt trust{tunable("complete.posterior.trust.ideal", 15.5F, 0.5, 40),
+                tunable("complete.posterior.trust.poor", 7.63F, 0.5, 40)};
   /// The window in which the two are compared, in seconds.
-  float trust_window = tunable("complete.posterior.trust_window", 0.104F, 0.02, 0.3);
+  float trust_window = tunable("complete.posterior.trust_window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
-  float trust_reach = tunable("complete.posterior.trust_reach", 2.63F, 0.5, 8);
+  float trust_reach = tunable("complete.posterior.trust_reach", 2.95F, 0.5, 8);
   /// The factor on all corrections. The posterior's mean lies beyond its mode.
-  float step = tunable("complete.posterior.step", 1.15F, 0.6, 1.4);
+  float step = tunable("complete.posterior.step", 1.03F, 0.6, 1.4);
   /// They are divided by 1 + this times the misfit's share of the overlap.
   float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);
 };

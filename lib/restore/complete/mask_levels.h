@@ -1,9 +1,5 @@
 #pragma once
 
-// What the ratio of two spectrograms says of a cut, whatever its STFT was.
-
-#include <optional>
-
 #include "stemfill/core/array.h"
 
 namespace stemfill {
@@ -17,11 +13,7 @@ struct MaskLevels {
 };
 
 /// Deep inside a hole, or a kept region, the ratio of stem to mixture is exactly the mask's value,
-/// and real. Each level is a spike among such ratios, or keeps its default if there is none.
+/// and real, in any STFT. Each level is a spike in the histogram of such ratios.
 MaskLevels find_mask_levels(const Waveform& stem, const Waveform& mixture);
-
-/// At the edge of a hole both stems hold the mixture, in phase and in about equal parts. This is
-/// the ratio of their levels in such bins, if there are clearly some and it is far from 1.
-std::optional<double> ratio_of_overlap(const Waveform& stem, const Waveform& other);
 
 }  // namespace stemfill

@@ -89,6 +89,7 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
   const Signal stakes = stakes_of(channels);
   std::vector<Grid> mixtures = subbands.split(mixture);
   std::vector<Grid> parts = subbands.split(stems);
+  const auto density = static_cast<float>(std::max(stft.settings().redundancy() / 2, 1.0));
   Signal doubts(bands.size());
   parallel_for(std::ssize(bands), progress, [&](Index n, const Progress& own) {
     MaskedBand band{bands[n].grid, std::move(mixtures[n]), std::move(parts[n]), {}};
@@ -105,13 +106,13 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
         complete_band(band, effort_for(bands[n], stake / width, options), own);
     parts[n] = level * within_trust_region(estimate.corrections, band.stems, band.mixture,
                                            window_near(kPosterior.trust_window, bands[n].rate),
-                                           kPosterior.trust.at(estimate.doubt));
+                                           kPosterior.trust.at(estimate.doubt) /
+                                               std::pow(density, kPosterior.trust_exponent));
     doubts[n] = stake * estimate.doubt;
   });
   // Noise on the stems, as from a codec, is no source's, and is better left where it is.
   const float misfit = (channels.front().misfit + channels.back().misfit) / 2;
-  return {subbands.join(parts) * (kPosterior.step / (1 + kPosterior.noise_caution * misfit)),
-          doubts.sum()};
+  return {subbands.join(parts) / (1 + kPosterior.noise_caution * misfit), doubts.sum()};
 }
 
 }  // namespace stemfill

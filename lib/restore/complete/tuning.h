@@ -39,7 +39,7 @@ struct PosteriorTuning {
   // The prior.
 
   /// The geometric mean of the two priors' windows, in seconds.
-  float window = tunable("complete.posterior.window", 0.176F, 0.06, 0.3);
+  float window = tunable("complete.posterior.window", 0.16F, 0.06, 0.3);
   /// The longer window over the shorter.
   float window_ratio = tunable("complete.posterior.window_ratio", 3.07F, 1, 4);
   /// Components for each stem at full effort.
@@ -100,9 +100,10 @@ struct PosteriorTuning {
   float trust_window = tunable("complete.posterior.trust_window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
   float trust_reach = tunable("complete.posterior.trust_reach", 2.95F, 0.5, 8);
-  /// The factor on all corrections. The posterior's mean lies beyond its mode.
-  float step = tunable("complete.posterior.step", 1.03F, 0.6, 1.4);
-  /// They are divided by 1 + this times the misfit's share of the overlap.
+  /// Trust falls with this power of the bins for each sample, as dense masks leave more overlap for
+  /// the same loss.
+  float trust_exponent = tunable("complete.posterior.trust_exponent", 1.3F, 0, 2);
+  /// Corrections are divided by 1 + this times the misfit's share of the overlap.
   float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);
 };
 inline const PosteriorTuning kPosterior;

@@ -23,8 +23,9 @@ struct AudioReader::Opened {
     const bool is_track = path != file.path();
     if (map.family == FileFamily::kFlac && !is_track) {
       is_cut_short = open_flac();
-    } else if (is_track || !(pcm = PcmReader::open(file, map))) {
-      is_cut_short = open_with_ffmpeg(path);
+    } else {
+      if (!is_track) pcm = PcmReader::open(file, map);
+      if (!pcm) is_cut_short = open_with_ffmpeg(path);
     }
     if (is_cut_short || map.end == FileMap::End::kCutShort) {
       warnings.push_back(fmt::format("{} is cut short: only {} samples can be read", file.name(),

@@ -1,6 +1,7 @@
 // Files as other programs leave them. FFmpeg makes most of them, from a known signal.
 
 #include <FLAC/stream_encoder.h>
+#include <fmt/format.h>
 #include <sndfile.h>
 
 #include "io/bytes.h"
@@ -104,10 +105,10 @@ TEST_CASE("MP3 at a free bit rate is read whole, or refused if files were joined
   };
   const std::string noted = freed(128, 1);
   const std::string bare = freed(128, 0);
-  CHECK(folder.open(noted + id3v1_tag()).shape().length == kClipLength);
+  const std::string tagged = noted + id3v1_tag();
+  CHECK(folder.open(tagged).shape().length == kClipLength);
   CHECK(folder.open(bare + bare).shape().length == 2 * folder.open(bare).shape().length);
-  for (const std::string& joined :
-       {noted + noted, noted + id3v1_tag() + bare, bare + freed(160, 0)}) {
+  for (const std::string& joined : {noted + noted, tagged + bare, bare + freed(160, 0)}) {
     CHECK(contains(folder.refusal(joined), "several files"));
   }
 }

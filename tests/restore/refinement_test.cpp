@@ -249,7 +249,7 @@ TEST_CASE("a clean or silent stem among separated ones stays as it is") {
   const Tracks sources = players(2);
   Tracks given = Separator()(sources);
   given.push_back(melody(kTrackLength, 9000, 5));
-  given.push_back(Samples::Zero(kTrackLength, 1));
+  given.emplace_back(Samples::Zero(kTrackLength, 1));
   const Refined refined(given);
   CHECK(refined.survey.is_separated == std::vector{true, true, false, false});
   CHECK(snr(sources[0], refined.stems[0]) > snr(sources[0], given[0]) + 0.3);

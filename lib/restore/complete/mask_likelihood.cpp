@@ -36,8 +36,8 @@ void MaskLikelihood::begin(const Grid& signals, const Grid& deviation, float dou
       kPosterior.weight.at(doubt) /
       std::pow(static_cast<float>(stft_.settings().redundancy() / 2), kPosterior.repeat_exponent);
   constexpr float kReach = 0.78F;  // bins and frames
-  // The prior's floor is not in the deviation. Without it the bits of faint bins would be far stiffer
-  // than the prior, and stall the solver.
+  // The prior's floor is not in the deviation. Without it the bits of faint bins would be far
+  // stiffer than the prior, and stall the solver.
   const float floor = kPosterior.variance_floor * stft_.window().square().sum();
   std::vector<Grid> variances(deviation.cols(), Grid(stft_.bins(), stft_.frames()));
   parallel_for(deviation.cols(), [&](Index n) {

@@ -94,9 +94,10 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
                     decibels_of(cut.levels.front().low / cut.levels.front().high),
                     cut.removes_floor ? "taken out" : "kept"));
   }
-  if (cut.misfit > kNoisyMisfit)
+  if (cut.misfit > kNoisyMisfit) {
     summary.notes.emplace_back(
         "Noise blurs the masks, as after lossy coding, so expect a smaller gain.");
+  }
   narrate_placements(inputs, options, summary);
   if (is_gate) {
     summary.notes.emplace_back(

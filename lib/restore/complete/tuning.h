@@ -81,7 +81,7 @@ struct PosteriorTuning {
   /// The margin by which a winner is expected to win, in sigmas.
   float target_in_sigmas = tunable("complete.posterior.target_in_sigmas", 3.25F, 0.5, 6);
   /// The most that this can be, as a share of the mixture's magnitude.
-  float target_in_mixtures = tunable("complete.posterior.target_in_mixtures", 0.565F, 0.1, 2);
+  float target_in_mixtures = tunable("complete.posterior.target_in_mixtures", 0.57F, 0.1, 2);
   /// The inverse square of the shortfall, in sigmas, beyond which a bit counts less and less.
   float outliers = tunable("complete.posterior.outliers", 0.00192F, 0.0001, 1);
   /// A bin has a confidence of one half at this many times the power of the misfit around it and of

@@ -21,7 +21,7 @@ struct ByDoubt {
   }
 };
 
-/// The constants of posterior completion. docs/complete.md has the measured effect of each.
+/// The constants of posterior completion. docs/complete.md has their equations.
 struct PosteriorTuning {
   // Bands, and the effort spent on each.
 

@@ -87,7 +87,7 @@ void keep_silence(const StemBlock& block, std::vector<Samples>& corrections) {
 
 }  // namespace
 
-BlockCompletion complete_block(StemBlock block, Index stems, const Cut& cut,
+BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
                                const CompleteOptions& options, const Progress& progress) {
   const Stft stft(cut.stft.shifted(-block.start), block.mixture.rows());
   const Index channels = block.mixture.cols();

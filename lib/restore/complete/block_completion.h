@@ -29,7 +29,7 @@ struct BlockCompletion {
 };
 
 /// Completes a block at the cut's rate, of which the first `stems` stems are the user's.
-BlockCompletion complete_block(StemBlock block, Index stems, const Cut& cut,
+BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
                                const CompleteOptions& options, const Progress& progress);
 
 }  // namespace stemfill

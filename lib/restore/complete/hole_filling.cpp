@@ -12,7 +12,7 @@ namespace {
 
 // Blocks begin on the frame grid or, if the stems were resampled, where the two rates' samples
 // meet.
-BlockPlan plan_blocks(const AudioShape& shape, const Cut& cut, Index stems) {
+BlockPlan plan_blocks(const AudioShape& shape, const MaskCut& cut, Index stems) {
   constexpr double kBytesAtMost = 198 * kMegabyte;  // so that each thread can have a block
   constexpr double kMarginSeconds = 0.15;           // for the priors' windows
   // For each sample of a stem: in a channel that is being solved, in its bins, and in any channel.
@@ -44,9 +44,9 @@ BlockPlan plan_blocks(const AudioShape& shape, const Cut& cut, Index stems) {
 
 }  // namespace
 
-CompletionCounts fill_holes(const CompleteInputs& inputs, const AudioShape& shape, const Cut& cut,
-                            const CompleteOptions& options, const AudioSinks& sinks,
-                            const Progress& progress) {
+CompletionCounts fill_holes(const CompleteInputs& inputs, const AudioShape& shape,
+                            const MaskCut& cut, const CompleteOptions& options,
+                            const AudioSinks& sinks, const Progress& progress) {
   const Index count = std::ssize(inputs.stems);
   const BlockPlan plan = plan_blocks(shape, cut, count + (inputs.mixture != nullptr ? 1 : 0));
   StemViews views;

@@ -5,8 +5,8 @@
 namespace stemfill {
 
 /// Completes stems that `cut` explains, block by block, and writes each in `shape` to its sink.
-CompletionCounts fill_holes(const CompleteInputs& inputs, const AudioShape& shape, const Cut& cut,
-                            const CompleteOptions& options, const AudioSinks& sinks,
-                            const Progress& progress);
+CompletionCounts fill_holes(const CompleteInputs& inputs, const AudioShape& shape,
+                            const MaskCut& cut, const CompleteOptions& options,
+                            const AudioSinks& sinks, const Progress& progress);
 
 }  // namespace stemfill

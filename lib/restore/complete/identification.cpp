@@ -272,7 +272,7 @@ Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
   if (given != nullptr) {
     try {
       if (const auto stft = given->identify(best.block_at(shape.rate), best.contest)) {
-        return {best.placements, Cut{.stft = *stft, .rate = shape.rate, .given = given}, true};
+        return {best.placements, MaskCut{.stft = *stft, .rate = shape.rate, .given = given}, true};
       }
     } catch (const Error&) {
       // The masks may be right, and the stems scaled or moved since.
@@ -294,7 +294,7 @@ Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
                                return own.high > kLeastKeptLevel;
                              });
   return {best.placements,
-          Cut{match.settings, best.found.rate, best.levels, removes_floor, match.misfit}, true};
+          MaskCut{match.settings, best.found.rate, best.levels, removes_floor, match.misfit}, true};
 }
 
 }  // namespace stemfill

@@ -10,7 +10,7 @@
 namespace stemfill {
 
 /// How binary masks cut some stems.
-struct Cut {
+struct MaskCut {
   StftSettings stft;
   int rate = 0;  ///< at which they did
   /// For the first stems, or none.
@@ -27,7 +27,7 @@ struct Cut {
 struct Identification {
   Placements placements;
   /// Of the stems with their placements undone. Unset if no binary masks explain them.
-  std::optional<Cut> cut{};
+  std::optional<MaskCut> cut{};
   /// Whether a stem ever sounds together with the rest of the mixture.
   bool is_contested = false;
   /// The mixture has nothing to do with the stems, and the rest of this is without it.

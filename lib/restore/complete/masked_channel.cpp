@@ -52,7 +52,7 @@ bool switches_both_ways(const Grid& winner, const Spectrogram& mixture,
 
 }  // namespace
 
-MaskedChannel::MaskedChannel(const Stft& stft, const Cut& cut, const StemBlock& block,
+MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlock& block,
                              Index channel)
     : mixture(stft.forward(block.mixture_signal(channel))) {
   // Laxer than the search, since the grid is known and quiet passages have more noise.

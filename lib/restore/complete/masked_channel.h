@@ -11,7 +11,7 @@ namespace stemfill {
 /// One channel of a block in the STFT that cut it.
 struct MaskedChannel {
   /// Reads the masks back from the stems, unless the cut has given ones.
-  MaskedChannel(const Stft& stft, const Cut& cut, const StemBlock& block, Index channel);
+  MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlock& block, Index channel);
 
   Spectrogram mixture;
   Grid winner;  ///< the number of the stem that got each bin

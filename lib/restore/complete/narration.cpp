@@ -76,8 +76,8 @@ std::string why_clean(const CompleteInputs& inputs, const StemSurvey& survey, bo
 
 }  // namespace
 
-void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options, const Cut& cut,
-                     bool is_gate, CompleteSummary& summary) {
+void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options,
+                     const MaskCut& cut, bool is_gate, CompleteSummary& summary) {
   constexpr double kNoisyMisfit = -20;
   constexpr double kAudibleFloor = 0.004;
   constexpr double kWorthTelling = 0.005;

@@ -8,8 +8,8 @@
 
 namespace stemfill {
 
-void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options, const Cut& cut,
-                     bool is_gate, CompleteSummary& summary);
+void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options,
+                     const MaskCut& cut, bool is_gate, CompleteSummary& summary);
 
 /// `is_contested` is that of the Identification.
 void narrate_refinement(const CompleteInputs& inputs, const CompleteOptions& options,

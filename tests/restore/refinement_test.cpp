@@ -303,6 +303,8 @@ TEST_CASE("add_up makes any stems sum to the mixture, and keep_soft keeps them")
   CHECK(Refined(binary, mixture, options).summary.stft.has_value());
   CHECK(Refined(sources, mixture, options).equals(sources));
   CHECK(contains(error_of([&] { Refined({soft[0]}, mixture, options); }), "lone stem"));
+  const Samples halved = mixture.topRows(kTrackLength / 2);
+  CHECK(contains(error_of([&] { Refined(soft, halved, options); }), "before the stems"));
 
   options.keep_soft = true;
   CHECK(Refined(soft, mixture, options).least_gain(sources, soft) > 0);

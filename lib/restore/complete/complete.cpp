@@ -44,6 +44,19 @@ void check_request(const CompleteInputs& inputs, const CompleteOptions& options,
   }
 }
 
+// Adding up to a mixture that has ended would silence the stems.
+void require_whole_mixture(const AudioSource& mixture, const AudioShape& shape,
+                           const Placements& placements) {
+  constexpr double kPadding = 0.25;  // seconds: more than a codec or a separator adds
+  const Index delay = std::ranges::max(placements, {}, &Placement::delay).delay;
+  const Index missing = shape.length - std::max<Index>(delay, 0) - mixture.shape().length;
+  const double seconds = static_cast<double>(missing) / shape.rate;
+  if (seconds > kPadding) {
+    throw UsageError("{} ends {:.1f} s before the stems; `add_up` needs all of the mixture",
+                     mixture.name(), seconds);
+  }
+}
+
 }  // namespace
 
 AudioShape completed_shape(const CompleteInputs& inputs) {
@@ -80,6 +93,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   const CompleteInputs placed = views.placed(given, found.placements, shape.length);
   // Stems that are to sum to the mixture must take its level and timing.
   const bool adds_up = options.add_up && given.mixture != nullptr;
+  if (adds_up) require_whole_mixture(*given.mixture, shape, found.placements);
   const ViewSinks outputs(adds_up ? placed.stems : given.stems, placed.stems, found.placements,
                           sinks);
 

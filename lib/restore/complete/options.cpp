@@ -64,7 +64,8 @@ void CompleteOptions::validate() const {
   }
   if (stft.size || stft.hop) {
     StftOptions whole = stft;
-    if (!whole.size && *stft.hop > 0 && *stft.hop < kSmallestSizeToSearch / kMaxRedundancy) {
+    if (!whole.size) require_range("`hop`", static_cast<double>(*stft.hop), 1, kMaxWindowSize);
+    if (!whole.size && *stft.hop < kSmallestSizeToSearch / kMaxRedundancy) {
       throw UsageError("a hop of {} needs `window_size` too", *stft.hop);
     }
     if (!whole.size) whole.size = std::clamp(*stft.hop, kMinWindowSize / 2, kMaxWindowSize / 2) * 2;

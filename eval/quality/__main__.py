@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import corpus, guard
+from . import corpus, guard, multitracks
 from .running import run
 from .selection import JOBS, add_options, select
 from .tables import case_table, kind_table
@@ -39,7 +39,7 @@ def main() -> None:
     if options.slice:
         pieces, options.limit = guard.slice_pieces(), guard.CASES_PER_KIND
     elif options.multitracks:
-        pieces = corpus.multitracks(options.multitracks)
+        pieces = multitracks.pieces(options.multitracks)
     else:
         pieces = corpus.pieces(options.part)
     cases = select(options.jobs or JOBS, pieces, options.only, options.limit)

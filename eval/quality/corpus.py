@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from . import tracks
 from .audio import Audio
@@ -172,28 +171,3 @@ def _rendered(side: int) -> Iterator[Piece]:
 def pieces(part: str) -> list[Piece]:
     side = PARTS.index(part)
     return [*_recorded(side), *_rendered(side)]
-
-
-def multitracks(root: Path) -> list[Piece]:
-    """A piece for each folder under `root` with two tracks or more, from the four loudest."""
-
-    def record(paths: list[Path]) -> list[Audio]:
-        found = [tracks.passages(path) for path in paths]
-        levels = [min(passage.std() for passage in np.hsplit(track, 2)) for track in found]
-        audible = [
-            index for index in np.argsort(levels)[::-1] if levels[index] > 0.01 * max(levels)
-        ]
-        if len(audible) < 2:
-            raise RuntimeError(f"{paths[0].parent}: fewer than two tracks sound in the excerpt")
-        return [found[index] for index in audible[:4]]
-
-    folders: dict[Path, list[Path]] = {}
-    for path in sorted(root.resolve().rglob("*")):
-        if path.suffix[1:].upper() in {"AIF", *soundfile.available_formats()} - {"RAW"}:
-            folders.setdefault(path.parent, []).extend([path] * (path.stem.lower() != "mixture"))
-    found = []
-    for folder, paths in folders.items():
-        if len(paths) > 1:
-            stamp = digest([(path, path.stat().st_size, path.stat().st_mtime_ns) for path in paths])
-            found.append(Piece(f"own/{folder.name}", "own", partial(record, paths), stamp=stamp))
-    return found

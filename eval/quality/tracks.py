@@ -29,12 +29,13 @@ def stereo(audio: Audio, rate: int) -> Audio:
     return resampled(audio[[0, min(1, len(audio) - 1)]], rate, RATE)
 
 
-def passages(path: Path, shares: Iterable[float] = (0.4, 0.65)) -> Audio:
-    """The passages of a long recording that start at these shares of its length."""
+def passages(path: Path, shares: Iterable[float] = (0.4, 0.65), seconds: float = 0) -> Audio:
+    """The passages that start at these shares of a recording, or of a piece of that length."""
     with soundfile.SoundFile(path) as file:
         found = []
         for share in shares:
-            file.seek(int(share * file.frames))
+            start = share * (seconds * file.samplerate or file.frames)
+            file.seek(min(int(start), file.frames))
             samples = file.read(SECONDS * file.samplerate, always_2d=True)
             found.append(fitted(stereo(samples.T, file.samplerate), LENGTH // 2))
     return np.hstack(found)

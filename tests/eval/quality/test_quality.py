@@ -12,7 +12,7 @@ import pytest
 import scipy.signal
 import soundfile
 
-from eval.quality import cache, corpus, guard, scores, tune
+from eval.quality import cache, corpus, guard, multitracks, scores, tune
 from eval.quality.audio import read
 from eval.quality.running import Result, run
 from eval.quality.selection import select
@@ -31,7 +31,7 @@ def pieces(tmp_path):
     rng = np.random.default_rng(0)
     for name, level in (("bass", 0.1), ("voice", 0.05), ("mixture", 0.2), ("rest", 0)):
         soundfile.write(song / f"{name}.wav", level * rng.normal(size=160000), 8000)
-    return corpus.multitracks(song.parent)
+    return multitracks.pieces(song.parent)
 
 
 def stand_in(folder, expression):
@@ -82,8 +82,22 @@ def test_a_failed_build_leaves_nothing_in_the_cache():
 def test_multitracks_leave_out_the_mixture_and_silence_and_follow_their_files(pieces, tmp_path):
     assert len(pieces[0].sources()) == 2
     soundfile.write(tmp_path / "songs/one/bass.wav", np.zeros(100), 8000)
-    with pytest.raises(RuntimeError, match="fewer than two tracks"):
-        corpus.multitracks(tmp_path / "songs")[0].sources()
+    with pytest.raises(RuntimeError, match="no folder with two usable tracks"):
+        multitracks.pieces(tmp_path / "songs")
+    with pytest.raises(RuntimeError, match="is not a folder"):
+        multitracks.pieces(tmp_path / "mistyped")
+
+
+def test_multitracks_stay_in_step_and_a_bad_song_loses_no_other(tmp_path, capsys):
+    noise = np.random.default_rng(0).normal(scale=0.1, size=200000)
+    for song, lengths in (("uneven", (200000, 190000)), ("short", (8000, 8000))):
+        (tmp_path / song).mkdir()
+        (tmp_path / song / "._0.wav").write_text("macOS leaves these")
+        for index, length in enumerate(lengths):
+            soundfile.write(tmp_path / song / f"{index}.wav", noise[:length], 8000)
+    (piece,) = multitracks.pieces(tmp_path)
+    assert np.array_equal(*piece.sources())
+    assert "short is left out: it lasts 1.0 s" in capsys.readouterr().err
 
 
 def test_a_case_is_the_same_in_another_cache_and_its_stems_add_up(pieces, tmp_path, monkeypatch):
@@ -134,9 +148,9 @@ def test_the_slice_objects_to_each_kind_of_fall():
 
 def test_the_slice_exits_with_1_for_a_program_that_fails(pieces, tmp_path):
     script = (
-        "from eval.quality import __main__, corpus, guard; import pathlib;"
+        "from eval.quality import __main__, guard, multitracks; import pathlib;"
         f"songs = pathlib.Path({str(tmp_path / 'songs')!r});"
-        "guard.slice_pieces = lambda: corpus.multitracks(songs);"
+        "guard.slice_pieces = lambda: multitracks.pieces(songs);"
         "__main__.main()"
     )
     program, saved = stand_in(tmp_path, "sys.exit(3)"), tmp_path / "results.json"

@@ -13,14 +13,17 @@ Stft::Stft(const StftSettings& settings, Index length)
       window_(make_window(settings.window, settings.size, settings.symmetric)),
       synthesis_window_(window_ / static_cast<float>(settings.fft_size())),
       coverage_(length) {
-  coverage_ = coverage_of(frames());
+  coverage_ = coverage_of(frames(), {0, length});
 }
 
-Signal Stft::coverage_of(Index count) const {
-  Signal sum = Signal::Zero(length());
+Signal Stft::coverage_of(Index count, Interval part) const {
+  Signal sum = Signal::Zero(part.size());
   for (Index frame = 0; frame < count; ++frame) {
     const auto [in_signal, in_frame] = samples_of(frame);
-    in_signal.of(sum) += in_frame.of(window_).square();
+    const Interval inside = in_signal.within(part);
+    if (inside.empty()) continue;
+    inside.shifted(-part.start).of(sum) +=
+        inside.shifted(in_frame.start - in_signal.start).of(window_).square();
   }
   return sum;
 }

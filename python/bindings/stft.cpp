@@ -48,14 +48,16 @@ nb::object inverse_stft(const Frames& input, const nb::dict& arguments) {
   Grid samples(length, input.shape(0));
   keywords.run_unwatched([&] {
     const Stft stft(settings, length);
-    const Signal coverage = stft.coverage_of(frames);
+    const Interval tail{std::max<Index>(0, length - settings.size), length};
+    const Signal coverage = stft.coverage_of(frames, tail);
     for (Index channel = 0; channel < samples.cols(); ++channel) {
       const Signal sum = stft.synthesise([&](Index frame, Stft::Bins values) {
         values.setZero();
         if (frame == frames) return;
         std::copy_n(input.data() + (channel * frames + frame) * bins, bins, values.data());
       });
-      samples.col(channel) = (coverage > 0).select(sum / coverage, 0);
+      samples.col(channel) = sum / stft.coverage();
+      samples.col(channel).tail(tail.size()) = (coverage > 0).select(tail.of(sum) / coverage, 0);
     }
   });
   return array_of(std::move(samples));

@@ -64,12 +64,15 @@ void CompleteOptions::validate() const {
   }
   if (stft.size || stft.hop) {
     StftOptions whole = stft;
-    if (!whole.size) require_range("`hop`", static_cast<double>(*stft.hop), 1, kMaxWindowSize);
-    if (!whole.size && *stft.hop < kSmallestSizeToSearch / kMaxRedundancy) {
-      throw UsageError("a hop of {} needs `window_size` too", *stft.hop);
+    if (!stft.size) {
+      const Index hop = stft.hop.value_or(0);
+      require_range("`hop`", static_cast<double>(hop), 1, kMaxWindowSize);
+      if (hop < kSmallestSizeToSearch / kMaxRedundancy) {
+        throw UsageError("a hop of {} needs `window_size` too", hop);
+      }
+      whole.size = std::clamp(hop, kMinWindowSize / 2, kMaxWindowSize / 2) * 2;
+      whole.fft_size.reset();
     }
-    if (!whole.size) whole.size = std::clamp(*stft.hop, kMinWindowSize / 2, kMaxWindowSize / 2) * 2;
-    if (!stft.size) whole.fft_size.reset();
     std::ignore = whole.over({.window = Window::kHamming});
   }
 }

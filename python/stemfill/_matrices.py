@@ -88,6 +88,7 @@ def complete_matrix(
     *,
     weights: ArrayLike | None = None,
     zeros_missing: bool = False,
+    whole_numbers: bool = False,
     factors: bool = False,
     method: NmfMethod | None = None,
     rank: int | None = None,
@@ -104,7 +105,7 @@ def complete_matrix(
 
     With both a method and a rank, the fill is exactly that NMF. Otherwise what is open is chosen on
     held-out cells, several fits are averaged and, unless a method is named, blended with
-    neighbour models.
+    neighbour models. A column in which that does not beat its mean gets the mean.
 
     Args:
         weights: How far to trust each cell; 0 makes it missing.

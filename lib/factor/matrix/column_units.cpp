@@ -5,8 +5,8 @@
 namespace stemfill {
 namespace {
 
-// Fewer cells say too little about a column's range.
-constexpr Index kCellsForRange = 8;
+// Fewer cells understate a column's range, so the origin keeps further below them.
+constexpr double kCellsForRange = 8;
 
 }  // namespace
 
@@ -18,7 +18,8 @@ ColumnUnits::ColumnUnits(const Eigen::ArrayXXd& values, const Grid& weights)
     const double low = is_seen.select(values.col(column), high).minCoeff();
     // A column such as air pressure varies little beside its level, and a model of the level
     // would miss all of that. Others keep their zero, and with it their nonnegative rank.
-    const double origin = is_seen.count() < kCellsForRange ? 0 : std::max(0.0, low - (high - low));
+    const double margin = std::max(1.0, kCellsForRange / static_cast<double>(is_seen.count()));
+    const double origin = std::max(0.0, low - margin * margin * (high - low));
     origins_[column] = origin;
     units_[column] = 0;
     if (high == origin) continue;

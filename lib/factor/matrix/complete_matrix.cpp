@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "factor/matrix/blend.h"
 #include "factor/matrix/column_units.h"
+#include "factor/matrix/fallback.h"
 #include "factor/matrix/model_search.h"
 #include "factor/matrix/stray_values.h"
 #include "stemfill/core/parallel.h"
@@ -106,7 +107,7 @@ std::vector<Grid> average_fits(const PartialMatrix& matrix, const HoldOut& hold_
 ExpectedError expected_error(const PartialMatrix& matrix, const ColumnUnits& units,
                              const HoldOut& hold_out, const std::vector<Grid>& estimates) {
   const Index rows = matrix.values.rows();
-  const Eigen::ArrayXd seen = (matrix.weights > 0).colwise().count().cast<double>();
+  const Eigen::ArrayXd seen = matrix.seen_in_columns().cast<double>();
   // The small constant lets every column count when none has holes.
   const Eigen::ArrayXd importance = (static_cast<double>(rows) - seen + 1e-6) / seen;
   ExpectedError sums{0, 0};
@@ -162,6 +163,7 @@ ArrayXXd fit_tuned(const ArrayXXd& values, const Grid& all_weights, const ModelR
   result.fit.factors = units.restore(result.fit.factors);
   if (!request.method && (all_weights == 0).any()) {
     result.shares = blend_with_neighbours(matrix, hold_out, estimates, progress.part(0.8, 1));
+    fall_back_by_column(matrix, hold_out, estimates, *result.shares);
   }
   if (!hold_out.folds().empty()) {
     result.expected_error = expected_error(matrix, units, hold_out, estimates);
@@ -193,6 +195,15 @@ void warn_of_empty_lines(const Eigen::ArrayX<bool>& is_used, std::string_view li
   const std::string more = empty.size() > 1 ? fmt::format(" (and {} more)", empty.size() - 1) : "";
   warnings.push_back(fmt::format("{} {} of the matrix{} has no values, so it gets each {}'s mean",
                                  line, empty.front() + 1, more, other));
+}
+
+void round_whole_columns(const ArrayXXd& values, const Grid& weights, ArrayXXd& filled) {
+  for (Index column = 0; column < values.cols(); ++column) {
+    const auto is_seen = weights.col(column) > 0;
+    if (is_seen.any() && (!is_seen || values.col(column) == values.col(column).round()).all()) {
+      filled.col(column) = filled.col(column).round();
+    }
+  }
 }
 
 }  // namespace
@@ -229,6 +240,7 @@ MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights
     activations = used.activations.rowwise().mean().replicate(1, values.cols());
     activations(Eigen::all, columns) = used.activations;
   }
+  if (options.whole_numbers) round_whole_columns(values, trust, result.filled);
   result.filled = (trust > 0).select(values, result.filled);
   return result;
 }

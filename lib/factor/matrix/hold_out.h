@@ -14,12 +14,17 @@ struct PartialMatrix {
 
   /// The weighted mean of each column, repeated down that column.
   [[nodiscard]] Grid column_means() const;
+  [[nodiscard]] Eigen::ArrayX<Index> seen_in_columns() const;
+  /// Those with under a quarter of the average number of values.
+  [[nodiscard]] Eigen::ArrayX<bool> thin_columns() const;
 };
 
 /// Observed cells that are hidden from a model in order to judge it.
 ///
-/// Each fold hides another eighth of the cells. A large matrix needs only one fold to tell good
-/// models from bad; a small one gets up to eight. No row or column loses its last cell.
+/// They are shaped like the real holes, which a fold copies to other rows of their columns: a gap
+/// stays a gap, and cells that are missing together are hidden together. That takes an eighth of
+/// a column's values, or up to half for a long gap. A large matrix needs only one fold to tell good
+/// models from bad; a small one gets up to eight. No row loses its last cell.
 class HoldOut {
  public:
   struct Fold {

@@ -6,6 +6,8 @@ namespace stemfill {
 
 void declare_options(MatrixOptions& options, OptionTable& table) {
   table.flag("zeros_missing", options.zeros_are_missing, "fill zeros too");
+  table.flag("whole_numbers", options.whole_numbers,
+             "fill the columns that hold only whole numbers with whole numbers");
 
   ModelRequest& model = options.model;
   table

@@ -83,6 +83,66 @@ TEST_CASE("neighbours fill what no low rank can") {
         0.6 * rmse_in_holes(holed, complete_matrix(holed, {}, nmf_alone).filled, truth));
 }
 
+TEST_CASE("hidden cells are shaped like the holes") {
+  PartialMatrix matrix{test::random_grid(400, 10, 1), Grid::Ones(400, 10)};
+  matrix.weights.block(340, 2, 60, 3).setZero();
+  matrix.values *= matrix.weights;
+  const HoldOut hold_out(matrix, 0);
+  REQUIRE(hold_out.folds().size() > 1);
+  for (const HoldOut::Fold& fold : hold_out.folds()) {
+    const Grid hidden = matrix.weights - fold.shown.weights;
+    CHECK(hidden.sum() == static_cast<float>(fold.hidden.size()));
+    CHECK(hidden.sum() == 3 * hidden.col(2).sum());
+    CHECK((hidden.col(2) == hidden.col(4)).all());
+    CHECK(hidden.col(2).sum() >= 340 / 8);
+    CHECK((hidden.col(2).tail(399) != hidden.col(2).head(399)).count() <= 6);
+  }
+}
+
+TEST_CASE("a thinly observed column that nothing predicts stays near its mean") {
+  for (const Index rows : {100, 4000}) {
+    ArrayXXd holed = low_rank_table(rows, 5, 2);
+    holed.col(4) = NAN;
+    holed.col(4).head(7) << 1011, 1017, 1013, 1012, 1016, 1014, 1015;
+    const ArrayXXd filled = complete_matrix(holed, {}, quick_tuning()).filled;
+    CHECK((filled.col(4).tail(rows - 7) - 1014).abs().maxCoeff() < 1.5);
+  }
+}
+
+TEST_CASE("a clock is filled to the second, also at its end") {
+  ArrayXXd truth = test::random_grid(6, 3, 8).cast<double>();
+  truth.col(2) = 1.7e9 + 60 * Eigen::ArrayXd::LinSpaced(6, 0, 5);
+  for (const Index row : {1, 5}) {
+    ArrayXXd holed = truth;
+    holed(row, 2) = NAN;
+    CHECK(std::abs(complete_matrix(holed).filled(row, 2) - truth(row, 2)) < 0.5);
+  }
+}
+
+TEST_CASE("what holds within the known classes is not carried far into an unknown one") {
+  // The last column follows the others, except that the last class lies far out in those alone.
+  ArrayXXd truth = 5 + test::random_grid(150, 6, 9).cast<double>();
+  truth.colwise() += test::random_grid(150, 1, 10).cast<double>().col(0);
+  truth.bottomLeftCorner(50, 5) += 2;
+  ArrayXXd holed = truth;
+  holed.col(5).tail(50) = NAN;
+  const ArrayXXd means = ArrayXXd::Constant(150, 6, truth.col(5).head(100).mean());
+  CHECK(rmse_in_holes(holed, complete_matrix(holed, {}, quick_tuning()).filled, truth) <
+        1.05 * rmse_in_holes(holed, means, truth));
+}
+
+TEST_CASE("whole numbers are offered for the columns that hold only those") {
+  ArrayXXd truth = 20 * low_rank_table(30, 4, 2);
+  truth.col(1) = truth.col(1).round();
+  const ArrayXXd holed = with_holes(truth);
+  MatrixOptions options = quick_tuning();
+  ArrayXXd expected = complete_matrix(holed, {}, options).filled;
+  CHECK((expected.col(1) != expected.col(1).round()).any());
+  expected.col(1) = expected.col(1).round();
+  options.whole_numbers = true;
+  CHECK((complete_matrix(holed, {}, options).filled == expected).all());
+}
+
 TEST_CASE("a stray value is kept and harms no other cell") {
   ArrayXXd truth = low_rank_table(40, 10, 2);
   ArrayXXd holed = with_holes(truth);

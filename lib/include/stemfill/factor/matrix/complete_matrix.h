@@ -62,6 +62,8 @@ struct MatrixOptions {
   bool zeros_are_missing = false;
   /// Fits a model even when no cell is missing.
   bool needs_factors = false;
+  /// Rounds the fill of each column whose observed values are all whole.
+  bool whole_numbers = false;
 };
 
 /// Root-mean-square errors on held-out cells, in the table's units. Each column counts as much as
@@ -91,7 +93,8 @@ struct MatrixCompletion {
 ///
 /// With a method and a rank, the fill is exactly that NMF of the values as they are. Otherwise the
 /// columns are brought to one scale, what is open is chosen on held-out cells, several fits are
-/// averaged and, unless a method is named, blended with neighbour models. Such a fill lies between
+/// averaged and, unless a method is named, blended with neighbour models and then, column by
+/// column, with the mean as far as held-out cells favour that. Such a fill lies between
 /// zero and twice the largest value in its column. A row without any value gets the columns' means,
 /// and a column without any gets the rows' means.
 ///

@@ -1,0 +1,241 @@
+#include "factor/matrix/fallback.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::ArrayXf;
+using Eigen::ArrayXXd;
+
+// A column is filled with m + a (model − m) + b (line − m), where m is its mean. A mix is (a, b).
+using Mix = Eigen::Vector2d;
+
+// With fewer hidden cells, some mix fits them by chance.
+constexpr double kFewestCells = 4;
+// Rows differ by chance too: a squared shift counts above this many times its variance.
+constexpr float kChanceMargin = 4;
+// A column's hole rows are compared with its other rows in at most so many columns.
+constexpr Index kComparedColumns = 64;
+
+// The mixes that a column chooses from, and their weights before any column is seen.
+struct Candidates {
+  Candidates() : mixes(2, 12), prior(12) {
+    mixes << 0, 0.2, 0.4, 0.6, 0.8, 1, 0, 0, 0.25, 0.5, 0.75, 0.25,  //
+        0, 0, 0, 0, 0, 0, 1, 0.5, 0.75, 0.5, 0.25, 0.25;
+    prior << 2, 0.3, 0.3, 0.3, 0.3, 1, 0.2, 0.04, 0.04, 0.04, 0.04, 0.04;
+  }
+
+  Eigen::Matrix2Xd mixes;
+  ArrayXd prior;
+};
+
+// The correlation of one row with the next, from the `rows` in which `values` are known.
+double persistence(const ArrayXf& values, const std::vector<Index>& rows) {
+  if (rows.size() < 2) return 0;
+  const ArrayXd known = values(rows).cast<double>();
+  const Index steps = known.size() - 1;
+  const double correlation =
+      1 - (known.tail(steps) - known.head(steps)).square().mean() / (2 * known.square().mean());
+  double closeness = 0;
+  for (Index i = 0; i < steps; ++i) closeness += 1 / static_cast<double>(rows[i + 1] - rows[i]);
+  constexpr double kHighest = 1 - 1e-9;
+  return correlation > 0 ? std::min(std::pow(correlation, closeness / steps), kHighest) : 0;
+}
+
+// A column less its `mean`, with each hole bridged as a first-order autoregression expects: from
+// a, t rows above, and b, u rows below, (a ρᵗ (1 − ρ²ᵘ) + b ρᵘ (1 − ρ²ᵗ)) / (1 − ρ²ᵗ ρ²ᵘ). That is
+// a straight line in a smooth column, and soon falls back to the mean in a noisy one. A column that
+// rises or falls in equal steps, as a clock does, is continued exactly.
+ArrayXf line_through(const PartialMatrix& matrix, Index column, float mean) {
+  ArrayXf line = matrix.values.col(column) - mean;
+  std::vector<Index> rows;
+  for (Index row = 0; row < line.size(); ++row) {
+    if (matrix.weights(row, column) > 0) rows.push_back(row);
+  }
+  if (rows.size() > 2) {
+    const auto span = static_cast<float>(rows.back() - rows.front());
+    const float rise = line[rows.back()] - line[rows.front()];
+    const ArrayXf number = ArrayXf::LinSpaced(line.size(), 0, static_cast<float>(line.size() - 1));
+    const ArrayXf steps = line[rows.front()] + rise / span * (number - number[rows.front()]);
+    if ((steps - line)(rows).abs().maxCoeff() < 1e-4F * std::abs(rise)) return steps.max(-mean);
+  }
+  const double rho = persistence(line, rows);
+  const auto fade = [&](Index distance) { return distance == 1 ? rho : std::pow(rho, distance); };
+  rows.push_back(line.size());
+  for (Index above = -1; const Index below : rows) {
+    const bool has_below = below < line.size();
+    const double a = above >= 0 ? line[above] : 0;
+    const double b = has_below ? line[below] : 0;
+    for (Index row = above + 1; row < below; ++row) {
+      const double p = above >= 0 ? fade(row - above) : 0;
+      const double q = has_below ? fade(below - row) : 0;
+      line[row] =
+          static_cast<float>((a * p * (1 - q * q) + b * q * (1 - p * p)) / (1 - p * p * q * q));
+    }
+    above = below;
+  }
+  return line;
+}
+
+// What the hidden cells of one column say.
+struct ColumnTrial {
+  // The sums of products of model − m, line − m and truth − m.
+  Eigen::Matrix3d products = Eigen::Matrix3d::Zero();
+  // How many independent errors these are worth. Those in one gap are alike, so a gap of n cells
+  // counts as √n, and a cell counts once in however many folds it is hidden.
+  double cells = 0;
+
+  [[nodiscard]] double squared_error(const Mix& mix) const {
+    const Eigen::Vector3d terms(mix[0], mix[1], -1);
+    constexpr double kRounding = 1e-12;
+    return std::max(terms.dot(products * terms), kRounding * (1e-6 + products.trace()));
+  }
+
+  // Of Gaussian errors with an unknown variance: (Σ error²)^(−n/2), up to a factor.
+  [[nodiscard]] ArrayXd likelihoods(const Eigen::Matrix2Xd& mixes) const {
+    ArrayXd errors(mixes.cols());
+    for (Index i = 0; i < errors.size(); ++i) errors[i] = squared_error(mixes.col(i));
+    return (errors / errors.minCoeff()).pow(-cells / 2);
+  }
+};
+
+ColumnTrial try_column(const PartialMatrix& matrix, const HoldOut& hold_out,
+                       const std::vector<Grid>& estimates, Index column, float mean) {
+  ColumnTrial trial;
+  Eigen::ArrayX<bool> was_hidden = Eigen::ArrayX<bool>::Zero(matrix.values.rows());
+  for (std::size_t number = 0; number < hold_out.folds().size(); ++number) {
+    const PartialMatrix& shown = hold_out.folds()[number].shown;
+    const ArrayXf line = line_through(shown, column, mean);
+    for (Index row = 0, gap = 0; row < line.size(); ++row) {
+      gap = shown.weights(row, column) > 0 ? 0 : gap;
+      if (shown.weights(row, column) == matrix.weights(row, column)) continue;
+      trial.cells += std::sqrt(gap + 1) - std::sqrt(gap);
+      ++gap;
+      const Eigen::Vector3d terms(estimates[number](row, column) - mean, line[row],
+                                  matrix.values(row, column) - mean);
+      trial.products += matrix.weights(row, column) * terms * terms.transpose();
+      was_hidden[row] = true;
+    }
+  }
+  trial.cells = std::min(trial.cells, static_cast<double>(was_hidden.count()));
+  return trial;
+}
+
+// The posterior of each candidate (row) in each column, under the prior that these columns make
+// likeliest: empirical Bayes, by EM. Short columns thus learn from each other.
+ArrayXXd pooled_posteriors(const ArrayXXd& likelihoods, const ArrayXd& first_prior) {
+  constexpr int kIterations = 10;
+  ArrayXd prior = first_prior;
+  ArrayXXd posteriors;
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    posteriors = likelihoods.colwise() * prior;
+    posteriors.rowwise() /= posteriors.colwise().sum().eval();
+    prior = first_prior + posteriors.rowwise().sum();
+  }
+  return posteriors;
+}
+
+// How far the rows that lack a column lie from those that have it: the squared difference of
+// their means in the columns that both have, in variances of the latter, less what chance would
+// give. It is near 0 for random holes, and 1 or more where a class or a season is missing.
+double novelty(const PartialMatrix& matrix, Index holed_column) {
+  const ArrayXf have = (matrix.weights.col(holed_column) > 0).cast<float>();
+  const ArrayXf lack = 1 - have;
+  double sum = 0;
+  double variances = 0;
+  const Index stride = ceil_div(matrix.values.cols(), kComparedColumns);
+  ArrayXf seen;
+  for (Index column = 0; column < matrix.values.cols(); column += stride) {
+    const auto values = matrix.values.col(column);
+    seen = (matrix.weights.col(column) > 0).cast<float>();
+    const float having = (seen * have).sum();
+    const float lacking = (seen * lack).sum();
+    if (having < 2 || lacking < 1) continue;
+    const float mean = (values * have).sum() / having;
+    const float shift = (values * lack).sum() / lacking - mean;
+    const float variance = (seen * have * (values - mean).square()).sum() / (having - 1);
+    sum += shift * shift - kChanceMargin * variance * (1 / having + 1 / lacking);
+    variances += variance;
+  }
+  return variances > 0 ? std::max(sum / variances, 0.0) : 0;
+}
+
+// Hidden cells lie among the known rows, and say little about rows of another kind. With S the
+// share of the variance that a mix explains, and ν the novelty, it keeps S / (S + ν (1 − S)).
+double reach(const ColumnTrial& trial, const Mix& mix, double novelty) {
+  const double unexplained = std::min(trial.squared_error(mix) / trial.squared_error({0, 0}), 1.0);
+  const double doubt = novelty * unexplained;
+  return doubt > 0 ? 1 - doubt / (1 - unexplained + doubt) : 1;
+}
+
+// Gives those of `columns` that have too few hidden cells one trial together.
+void join_short_trials(const std::vector<Index>& columns, std::vector<ColumnTrial>& trials) {
+  std::vector<Index> short_ones = columns;
+  std::erase_if(short_ones, [&](Index column) { return trials[column].cells >= kFewestCells; });
+  ColumnTrial joined;
+  for (const Index column : short_ones) {
+    joined.products += trials[column].products;
+    joined.cells += trials[column].cells;
+  }
+  for (const Index column : short_ones) trials[column] = joined;
+}
+
+Eigen::Matrix2Xd likely_mixes(const PartialMatrix& matrix, std::vector<ColumnTrial>& trials) {
+  const Candidates candidates;
+  const Eigen::ArrayX<bool> is_thin = matrix.thin_columns();
+  Eigen::Matrix2Xd mixes = Eigen::Matrix2Xd::Zero(2, std::ssize(trials));
+  // That a model suits the well-filled columns says nothing of the thin ones.
+  for (const bool thin : {false, true}) {
+    std::vector<Index> columns;
+    for (Index column = 0; column < mixes.cols(); ++column) {
+      if (is_thin[column] == thin && trials[column].cells > 0) columns.push_back(column);
+    }
+    join_short_trials(columns, trials);
+    ArrayXXd likelihoods(candidates.prior.size(), columns.size());
+    for (Index i = 0; i < likelihoods.cols(); ++i) {
+      likelihoods.col(i) = trials[columns[i]].likelihoods(candidates.mixes);
+    }
+    mixes(Eigen::all, columns) =
+        candidates.mixes.lazyProduct(pooled_posteriors(likelihoods, candidates.prior).matrix());
+  }
+  return mixes;
+}
+
+}  // namespace
+
+void fall_back_by_column(const PartialMatrix& matrix, const HoldOut& hold_out,
+                         std::vector<Grid>& estimates, EstimatorShares& shares) {
+  const ArrayXf means = matrix.column_means().row(0);
+  const ArrayXd holes = (matrix.values.rows() - matrix.seen_in_columns()).cast<double>();
+  if (holes.sum() == 0) return;
+  std::vector<ColumnTrial> trials(means.size());
+  parallel_for(means.size(), [&](Index column) {
+    trials[column] = try_column(matrix, hold_out, estimates, column, means[column]);
+  });
+  Eigen::Matrix2Xd mixes = likely_mixes(matrix, trials);
+
+  const auto& folds = hold_out.folds();
+  parallel_for(means.size(), [&](Index column) {
+    mixes.col(column) *=
+        reach(trials[column], mixes.col(column), holes[column] > 0 ? novelty(matrix, column) : 0);
+    const Eigen::Vector2f mix = mixes.col(column).cast<float>();
+    const float mean = means[column];
+    for (std::size_t number = 0; number < estimates.size(); ++number) {
+      const PartialMatrix& shown = number < folds.size() ? folds[number].shown : matrix;
+      auto estimate = estimates[number].col(column);
+      estimate = mean + mix[0] * (estimate - mean) + mix[1] * line_through(shown, column, mean);
+    }
+  });
+
+  const Mix overall = mixes.lazyProduct(holes.matrix()) / holes.sum();
+  shares *= overall[0];
+  shares[static_cast<int>(Estimator::kAdjacentRows)] += overall[1];
+  shares[static_cast<int>(Estimator::kColumnMeans)] += 1 - overall.sum();
+}
+
+}  // namespace stemfill

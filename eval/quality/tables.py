@@ -1,128 +1,72 @@
-"""`matrix` beside the column's mean, on tables with holes of several shapes.
+"""Results as Markdown tables."""
 
-python -m eval.quality.tables [--part tune|report] [--program FILE] [--cases]
-"""
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
 
-import argparse
-import subprocess
-import tempfile
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-from sklearn import datasets
-
-Table = NDArray[np.float64]
-Holes = NDArray[np.bool_]
-Classes = NDArray[np.int64]
-Random = np.random.Generator
-
-SEEDS = {"tune": (1, 2), "report": (11, 12, 13)}
-FEWEST_HOLES = 5  # with fewer, a column's ratio is mostly chance
+from .running import Result
 
 
-def bundled(loader: Callable[..., Any], **options: bool) -> tuple[Table, Classes]:
-    values, target = loader(return_X_y=True, **options)
-    if len(set(target)) > 10:
-        target = np.digitize(target, np.quantile(target, [1 / 3, 2 / 3]))
-    order = np.argsort(target, kind="stable")
-    return values[order], target[order]
+@dataclass
+class Summary:
+    """Gains in dB. Each case counts once in a mean, however many stems it has."""
 
+    snr: float
+    sdr: float
+    worst: float  # of any stem, by either measure
+    failed: int
 
-def tables(part: str, random: Random) -> Iterator[tuple[str, Table, Classes]]:
-    """Each is sorted by its classes. The parts share the generators, but no bundled table."""
-    if part == "tune":
-        yield "wine", *bundled(datasets.load_wine)
-        yield "iris", *bundled(datasets.load_iris)
-        yield "diabetes", *bundled(datasets.load_diabetes, scaled=False)
-    else:
-        yield "cancer", *bundled(datasets.load_breast_cancer)
-        digits, labels = bundled(datasets.load_digits)
-        yield "digits", digits[::3], labels[::3]
-        exercise, body = datasets.load_linnerud(return_X_y=True)
-        yield "linnerud", np.c_[exercise, body], np.arange(20) // 7
-    classes = np.arange(240) // 60
-    factors = random.random((240, 4))
-    yield "low rank", factors @ random.random((4, 20)) + random.rayleigh(0.1, (240, 20)), classes
-    centres = 2 * random.normal(size=(4, 10))
-    scatter = random.normal(size=(240, 2)) @ random.normal(size=(2, 10))
-    yield "clusters", 20 + centres[classes] + scatter + random.normal(size=(240, 10)), classes
-    yield "noise", random.gamma(random.uniform(1, 50, 8), size=(240, 8)), classes
-    drift = random.normal(size=(240, 3)).cumsum(0) @ random.normal(size=(3, 7))
-    sensors = 1000 + drift + random.normal(size=(240, 7))
-    yield "sensors", np.c_[1.7e9 + 60 * np.arange(240), sensors], classes
+    @property
+    def mean(self) -> float:
+        return (self.snr + self.sdr) / 2
 
-
-def shapes(table: Table, classes: Classes, random: Random) -> Iterator[tuple[str, Table, Holes]]:
-    rows, columns = table.shape
-    row = np.arange(rows)[:, None]
-    yield "scattered", table, random.random(table.shape) < random.uniform(0.05, 0.4)
-    starts = random.integers(0, rows, columns)
-    yield "gaps", table, (row - starts) % rows < rows // 6
-
-    def some_columns() -> Holes:
-        return random.permutation(columns) < random.integers(1, columns // 2 + 1)
-
-    order = random.permutation(rows)
-    yield "block", table[order], (row >= 0.7 * rows) & some_columns()
-    of_class = (classes == random.choice(classes))[:, None]
-    yield "class, sorted", table, of_class & some_columns()
-    yield "class, shuffled", table[order], (of_class & some_columns())[order]
-    thin = (row >= random.integers(4, 13)) & (np.arange(columns) == table.std(0).argmax())
-    yield "thin column", table[order], thin
-
-
-def fill(program: str, holed: Table) -> Table:
-    with tempfile.TemporaryDirectory() as folder:
-        given, filled = Path(folder, "in.npy"), Path(folder, "out.npy")
-        np.save(given, holed)
-        command = [program, "matrix", str(given), "-o", str(filled), "--threads", "1"]
-        subprocess.run(command, check=True, capture_output=True)
-        result: Table = np.load(filled)
-        return result
-
-
-def ratios(program: str, table: Table, holes: Holes) -> Table:
-    """For each column with holes, the RMSE of the fill over that of the column's mean."""
-    holed = np.where(holes, np.nan, table)
-    ours, means = (
-        np.linalg.norm((filled - table) * holes, axis=0)
-        for filled in (fill(program, holed), np.nanmean(holed, 0))
-    )
-    # Where the holes happen to be all but constant, any error is a large multiple of the mean's.
-    varies = means > 0.3 * table.std(0) * np.sqrt(holes.sum(0))
-    judged = (holes.sum(0) >= min(FEWEST_HOLES, holes.sum(0).max())) & varies
-    result: Table = ours[judged] / means[judged]
-    return result
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", choices=SEEDS, default="report")
-    parser.add_argument("--program", default="build/stemfill")
-    parser.add_argument("--cases", action="store_true", help="print each table too")
-    arguments = parser.parse_args()
-    found: dict[str, list[Table]] = {}
-    for seed in SEEDS[arguments.part]:
-        random = np.random.default_rng(seed)
-        for name, whole, classes in tables(arguments.part, random):
-            for shape, table, holes in shapes(whole, classes, random):
-                case = ratios(arguments.program, table, holes)
-                if case.size:
-                    found.setdefault(shape, []).append(case)
-                if case.size and arguments.cases:
-                    print(f"{shape:16} {name:9} {seed:2} {case.mean():5.2f} {case.max():5.2f}")
-    print("| Holes | Columns | Mean | Worst table | Worst column | Columns above 1.1 |")
-    print("|---|---|---|---|---|---|")
-    for shape, cases in found.items():
-        means, columns = np.array([case.mean() for case in cases]), np.concatenate(cases)
-        print(
-            f"| {shape} | {columns.size} | {means.mean():.2f} | {means.max():.2f} "
-            f"| {columns.max():.2f} | {np.mean(columns > 1.1):.1%} |"
+    @classmethod
+    def of(cls, results: list[Result]) -> "Summary":
+        return cls(
+            fmean(fmean(result.snr) for result in results),
+            fmean(fmean(result.sdr) for result in results),
+            min(result.worst for result in results),
+            sum(bool(result.failure) for result in results),
         )
 
 
-if __name__ == "__main__":
-    main()
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def by_kind(results: list[Result]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(result.kind, []).append(result)
+    return groups
+
+
+def kind_table(results: list[Result]) -> str:
+    """A row for each kind, then each failure in the program's own words."""
+    rows = []
+    for kind, group in (by_kind(results) | {"all": results}).items():
+        total = Summary.of(group)
+        gains = (f"{gain:+.2f}" for gain in (total.snr, total.sdr, total.worst))
+        worse = fmean(result.worse for result in group)
+        untouched = fmean(not (result.changed or result.failure) for result in group)
+        rows.append((kind, len(group), *gains, f"{worse:.0%}", f"{untouched:.0%}", total.failed))
+    header = ("Kind", "Cases", "SNR", "SDR", "Worst", "Made worse", "Untouched", "Failed")
+    failures: dict[str, list[str]] = {}
+    for result in results:
+        if result.failure:
+            failures.setdefault(result.failure, []).append(result.case)
+    notes = (f"\n\n{', '.join(cases)} failed: {failure}" for failure, cases in failures.items())
+    return markdown(header, rows) + "".join(notes)
+
+
+def case_table(results: list[Result]) -> str:
+    """A row for each case: failures, then the worst first. Settings that are off are left out."""
+    rows = []
+    for result in sorted(results, key=lambda result: (not result.failure, result.worst)):
+        snr, sdr = (
+            " ".join(f"{gain:+.2f}" for gain in gains) for gains in (result.snr, result.sdr)
+        )
+        settings = " ".join(f"{name}={value}" for name, value in result.settings.items() if value)
+        rows.append((result.case, "failed" if result.failure else snr, sdr, result.piece, settings))
+    return markdown(("Case", "SNR", "SDR", "Piece", "Settings"), rows)

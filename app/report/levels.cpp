@@ -83,7 +83,7 @@ plot::Figure Levels::curves() const {
 ScoreTable Levels::empty_table(const Section& section) {
   return {"RMS levels, in dBFS",
           {{"name", section.versions[section.before].label, section.versions[section.after].label,
-            "Difference signal"}}};
+            "Difference signal", "Its share of the energy"}}};
 }
 
 std::vector<std::string> Levels::table_row() const {
@@ -92,6 +92,9 @@ std::vector<std::string> Levels::table_row() const {
   for (const double energy : {whole.reference, whole.estimate, whole.error}) {
     row.push_back(fmt::format("{:.2f}", decibels(energy, length_)));
   }
+  const double share =
+      whole.error > 0 ? 100 * whole.error / std::max(whole.reference, whole.estimate) : 0;
+  row.push_back(share > 0 && share < 0.01 ? "under 0.01%" : fmt::format("{:.2f}%", share));
   return row;
 }
 

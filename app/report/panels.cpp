@@ -8,9 +8,11 @@
 namespace stemfill::report {
 namespace {
 
-constexpr double kShownRange = 80;   // dB
-constexpr float kHoleDepth = 6;      // dB
-constexpr float kAudibleRange = 60;  // dB; a hole in anything fainter is not worth marking
+constexpr double kShownRange = 80;  // dB
+constexpr float kHoleDepth = 3;     // dB
+// A hole is not worth marking so far below the stem's loudest cell, or below that of its moment.
+constexpr float kAudibleRange = 50;  // dB
+constexpr float kMaskingRange = 30;  // dB
 constexpr double kLeftMargin = 70;
 constexpr double kRightMargin = 80;
 constexpr double kTitleRoom = 28;
@@ -48,7 +50,9 @@ Panels::Panels(const Section& section, const Raster& raster, const Progress& pro
   }
   if (section.holes.cut_from) {
     const Grid whole = raster.levels(*section.holes.cut_from, progress.step(count, count + 1));
-    const float faintest = whole.maxCoeff() - kAudibleRange;
+    const Grid faintest = (whole.colwise().maxCoeff() - kMaskingRange)
+                              .max(whole.maxCoeff() - kAudibleRange)
+                              .replicate(whole.rows(), 1);
     holes_ = holes_ || (levels_[section.before] < whole - kHoleDepth && whole > faintest);
   }
 }

@@ -12,6 +12,8 @@ class Panels {
   /// In dB.
   [[nodiscard]] float loudest() const;
 
+  [[nodiscard]] const Marks& holes() const { return holes_; }
+
   /// With `top` dB at the bright end of the scale. Without `outlined` these are the panels that are
   /// played, and get the cursor and click targets that the page's script looks for.
   [[nodiscard]] std::string svg(double top, std::optional<Interval> outlined = {}) const;

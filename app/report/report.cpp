@@ -17,7 +17,7 @@ namespace stemfill::report {
 namespace {
 
 constexpr std::size_t kMostSections = 12;
-constexpr Index kMostPlayedSamples = 8'000'000;  // in all players: at most 21 MB of the page
+constexpr Index kMostPlayedSamples = 12'000'000;  // in all players: at most 32 MB of the page
 constexpr Index kMostPlayedSeconds = 20;
 constexpr double kScaleStep = 5;  // dB
 constexpr double kFaintestTop = -300;
@@ -64,9 +64,13 @@ std::string summary_html(const Report& report, const std::vector<ScoreTable>& ta
   text += "<div class=\"tables\">\n";
   for (const ScoreTable& table : tables) text += table_html(table);
   text += "</div>\n";
+  for (const ScoreTable& table : report.folded_tables) {
+    text += fmt::format("<details><summary>All {} rows, track by track</summary>\n{}</details>\n",
+                        table.rows.size() - 1, table_html(table));
+  }
   if (!report.sections.empty()) {
-    text += R"(<p class="hint">Click a spectrogram to hear it from there. The buttons, or the keys
-1, 2 and 3, switch versions without losing the place. All spectrograms share one scale.</p>)";
+    text += R"(<p class="hint">Click a spectrogram to hear it from there. The buttons, or the number
+keys, switch versions without losing the place. All spectrograms share one scale.</p>)";
   }
   return text;
 }

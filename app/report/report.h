@@ -26,7 +26,7 @@ struct Version {
 struct Holes {
   /// What they are, in a few words; empty if nothing is marked.
   std::string legend;
-  /// The cells in which the version `before` has less than a quarter of this signal's power...
+  /// The cells in which this signal is audible, and has twice the power of the version `before`...
   std::optional<Excerpt> cut_from = {};
   /// ...and these.
   std::vector<Label> regions = {};
@@ -43,6 +43,13 @@ struct Section {
   Holes holes = {};
   /// Unset: the levels of the two and of their difference, as curves and in a table.
   std::optional<plot::Figure> curves = {};
+  /// Shown last, if it has panels.
+  plot::Figure details = {};
+
+  /// Adds a version that is the one at `place` less the one at `other`.
+  void add_difference(std::string label, Index place, Index other) {
+    versions.push_back({std::move(label), versions[place].audio.plus(versions[other].audio, -1)});
+  }
 };
 
 struct Report {
@@ -53,6 +60,8 @@ struct Report {
   std::vector<ScoreTable> tables = {};
   std::vector<plot::Figure> figures = {};
   std::vector<Section> sections = {};
+  /// Long ones, which are shown on a click.
+  std::vector<ScoreTable> folded_tables = {};
 
   /// What the run found, or warned of.
   std::vector<std::string> notes = {};

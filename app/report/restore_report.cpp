@@ -1,5 +1,6 @@
 #include "report/restore_report.h"
 
+#include "report/waveforms.h"
 #include "score/scenario.h"
 
 namespace stemfill::report {
@@ -24,24 +25,16 @@ std::vector<ScoreTable> fault_tables(const std::vector<Label>& faults) {
 }  // namespace
 
 Report completion_report(const AudioSources& stems, const AudioSources& completed,
-                         const AudioSource* mixture, bool has_holes) {
+                         const AudioSource* /*mixture*/, bool has_holes) {
   const AudioShape& shape = completed.front()->shape();
   const Interval all{0, shape.length};
-  // Of a lone stem's mixture, nothing is known but what was completed.
-  const bool is_lone = mixture == nullptr && stems.size() == 1;
-  const AudioSources whole = mixture != nullptr ? AudioSources{mixture}
-                             : is_lone          ? completed
-                                                : stems;
-  const Holes holes{fmt::format("holes, where the masked stem is 6 dB or more below the {}",
-                                is_lone ? "completed one" : "mixture"),
-                    Excerpt(whole, all)};
-
   Report report{.title = "Completed stems", .rate = shape.rate};
   for (std::size_t stem = 0; stem < stems.size(); ++stem) {
-    report.sections.push_back(
-        {.name = stem_name(*stems[stem]),
-         .versions = {{"Before", {{stems[stem]}, all}}, {"After", {{completed[stem]}, all}}},
-         .holes = has_holes ? holes : Holes()});
+    const Excerpt after({completed[stem]}, all);
+    Section section{stem_name(*stems[stem]), {{"Before", {{stems[stem]}, all}}, {"After", after}}};
+    section.add_difference("Added or removed", 1, 0);
+    if (has_holes) section.holes = {"holes that were audibly filled, by 3 dB or more", after};
+    report.sections.push_back(std::move(section));
   }
   return report;
 }
@@ -53,6 +46,7 @@ Report separation_report(const AudioSource& mixture, const AudioSources& stems,
   for (std::size_t stem = 0; stem < stems.size(); ++stem) {
     report.sections.push_back(
         {names[stem], {{"Mixture", {{&mixture}, all}}, {"Stem", {{stems[stem]}, all}}}});
+    report.sections.back().add_difference("Removed", 0, 1);
   }
   return report;
 }
@@ -62,6 +56,8 @@ Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
   const Interval all{0, damaged.shape().length};
   Section section{stem_name(damaged),
                   {{"Before", {{&damaged}, all}}, {"After", {{&repaired}, all}}}};
+  section.add_difference("Added or removed", 1, 0);
+  section.details = fault_waveforms(damaged, repaired, faults);
   if (!faults.empty()) section.holes = {"the faults", {}, faults};
   return {.title = "Repair of " + section.name,
           .rate = damaged.shape().rate,

@@ -7,7 +7,7 @@
 
 namespace stemfill::report {
 
-/// Each stem as it came and as it was completed. `mixture` may be null, for the sum of the stems.
+/// Each stem as it came and as it was completed.
 Report completion_report(const AudioSources& stems, const AudioSources& completed,
                          const AudioSource* mixture, bool has_holes);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace stemfill::report {
 namespace {
@@ -28,16 +29,22 @@ void add_curve(plot::LineChart& chart, const std::string& name, const EstimateSc
   }
 }
 
-plot::Figure window_curves(const StemScores& stem, const ScoreSummary& summary,
-                           const std::string& baseline_label) {
+/// One version of a stem other than its reference.
+struct Contender {
+  std::string label;
+  const AudioSource* source;
+  const EstimateScores* scores;
+};
+
+plot::Figure window_curves(const std::vector<Contender>& contenders, const ScoreSummary& summary) {
   plot::Figure figure{
       fmt::format("Scores in windows of {:.3g} s",
                   static_cast<double>(summary.windows.front().size()) / summary.shape.rate)};
   for (const Metric metric : {Metric::kSdr, Metric::kSir, Metric::kSar}) {
     if (std::ranges::count(summary.metrics, metric) == 0) continue;
     plot::LineChart chart{{std::string(label_of(metric)), "Time (s)", "dB"}};
-    add_curve(chart, "Estimate", stem.estimate, metric, summary);
-    if (stem.baseline) add_curve(chart, baseline_label, *stem.baseline, metric, summary);
+    for (const Contender& one : contenders)
+      add_curve(chart, one.label, *one.scores, metric, summary);
     figure.panels.emplace_back(std::move(chart));
   }
   figure.columns = figure.panels.size();
@@ -45,67 +52,115 @@ plot::Figure window_curves(const StemScores& stem, const ScoreSummary& summary,
   return figure;
 }
 
-Section stem_section(const StemScores& stem, const ScoreSummary& summary, const ScoreInputs& inputs,
-                     const ScoreOptions& options) {
-  const auto as_scored = [&](const AudioSource* source, const EstimateScores& scores) {
-    return Excerpt({source}, Interval{0, summary.shape.length}.shifted(
-                                 options.lag == LagPolicy::kAlign ? scores.lag : 0));
-  };
-  AudioSources parts;
-  for (const Index index : stem.references) parts.push_back(inputs.references[index]);
-  const Excerpt reference(parts, {0, summary.shape.length});
-  const std::string baseline_label = inputs.mixture != nullptr ? "Mixture" : "Baseline";
-
-  Section section{stem.name, {{"Reference", reference}}};
-  if (stem.baseline) {
-    const AudioSource* source =
-        inputs.mixture != nullptr ? inputs.mixture : inputs.baseline[stem.baseline->index];
-    section.versions.push_back({baseline_label, as_scored(source, *stem.baseline)});
-    section.before = 1;
-    section.after = 2;
-    if (inputs.mixture == nullptr) {
-      section.holes = {"holes, where the baseline is 6 dB or more below the reference", reference};
+/// The baseline, and each system that has an estimate of the same references as `stem`.
+std::vector<Contender> contenders_for(const StemScores& stem, const Study& study,
+                                      const std::vector<ScoreInputs>& inputs) {
+  std::vector<Contender> contenders;
+  if (const AudioSource* mixture = inputs.front().mixture; stem.baseline) {
+    contenders.push_back(
+        {mixture != nullptr ? "Mixture" : "Baseline",
+         mixture != nullptr ? mixture : inputs.front().baseline[stem.baseline->index],
+         &*stem.baseline});
+  }
+  for (std::size_t place = 0; place < inputs.size(); ++place) {
+    const DataSetScores& system = study.systems[place];
+    for (const StemScores& own : system.tracks.front().summary.stems) {
+      if (own.references != stem.references) continue;
+      contenders.push_back({study.is_of_several() ? system.name : "Estimate",
+                            inputs[place].estimates[own.estimate.index], &own.estimate});
     }
   }
-  section.versions.push_back(
-      {"Estimate", as_scored(inputs.estimates[stem.estimate.index], stem.estimate)});
-  section.curves = window_curves(stem, summary, baseline_label);
+  return contenders;
+}
+
+Section stem_section(const StemScores& stem, const Study& study,
+                     const std::vector<ScoreInputs>& inputs, const ScoreOptions& options) {
+  const Interval all{0, study.first().shape.length};
+  AudioSources parts;
+  for (const Index index : stem.references) parts.push_back(inputs.front().references[index]);
+  const Excerpt reference(parts, all);
+
+  Section section{stem.name, {{"Reference", reference}}};
+  const std::vector<Contender> contenders = contenders_for(stem, study, inputs);
+  for (const auto& [label, source, scores] : contenders) {
+    section.versions.push_back(
+        {label, {{source}, all.shifted(options.lag == LagPolicy::kAlign ? scores->lag : 0)}});
+  }
+  if (stem.baseline) {
+    section.before = 1;
+    section.after = 2;
+    if (inputs.front().mixture == nullptr) {
+      section.holes = {"audible holes, where the baseline is 3 dB or more below the reference",
+                       reference};
+    }
+  }
+  if (!study.is_of_several()) {
+    if (stem.baseline)
+      section.add_difference(inputs.front().mixture != nullptr ? "Removed" : "Added or removed", 2,
+                             1);
+    section.add_difference("Error", section.after, 0);
+  }
+  section.curves = window_curves(contenders, study.first());
   return section;
+}
+
+plot::BoxChart box_chart(const ScoreSamples& samples, Metric metric) {
+  plot::BoxChart chart{{std::string(label_of(metric)), "", "dB"}};
+  for (const std::string& system : samples.systems)
+    chart.series.push_back({system, {}, {}, plot::Mark::kBox});
+  for (const auto& [stem, scores] : samples.stems) {
+    for (std::size_t system = 0; system < scores.size(); ++system) {
+      plot::Series& series = chart.series[system];
+      std::ranges::copy(defined_scores(scores[system], metric), std::back_inserter(series.y));
+      series.x.resize(series.y.size(), static_cast<double>(chart.groups.size()));
+    }
+    chart.groups.push_back(stem);
+  }
+  return chart;
 }
 
 }  // namespace
 
-Report track_report(const DataSetScores& results, const ScoreInputs& inputs,
-                    const ScoreOptions& options) {
-  const auto& [name, summary] = results.tracks.front();
-  Report report{.title = "Scores of " + name.string(),
-                .rate = summary.shape.rate,
-                .tables = score_tables(results)};
-  for (const StemScores& stem : summary.stems) {
-    report.sections.push_back(stem_section(stem, summary, inputs, options));
+Report track_report(const Study& study, std::vector<ScoreTable> tables,
+                    const std::vector<ScoreInputs>& inputs, const ScoreOptions& options) {
+  Report report{.title = "Scores of " + study.systems.front().tracks.front().name.string(),
+                .rate = study.first().shape.rate,
+                .tables = std::move(tables)};
+  std::set<std::vector<Index>> shown;
+  for (const DataSetScores& system : std::span(study.systems).first(inputs.size())) {
+    for (const StemScores& stem : system.tracks.front().summary.stems) {
+      if (!shown.insert(stem.references).second) continue;
+      report.sections.push_back(stem_section(stem, study, inputs, options));
+    }
   }
   return report;
 }
 
-Report data_set_report(const DataSetScores& results) {
-  plot::LineChart chart{{"", "Track, in the order of the table", "SDR (dB)"}};
-  std::map<std::string, plot::Series> by_stem;
-  for (std::size_t track = 0; track < results.tracks.size(); ++track) {
-    for (const StemScores& stem : results.tracks[track].summary.stems) {
-      plot::Series& series = by_stem
-                                 .try_emplace(lower_case(stem.name),
-                                              plot::Series{stem.name, {}, {}, plot::Mark::kDots})
-                                 .first->second;
-      series.x.push_back(static_cast<double>(track + 1));
-      series.y.push_back(stem.estimate.scores[Metric::kSdr]);
-    }
+Report data_set_report(const Study& study, std::vector<ScoreTable> tables, Metric metric) {
+  std::set<Path> tracks;
+  for (const DataSetScores& system : study.systems) {
+    for (const TrackScores& track : system.tracks) tracks.insert(track.name);
   }
-  for (auto& [name, series] : by_stem) chart.series.push_back(std::move(series));
-  Report report{.title = fmt::format("Scores of {} tracks", results.tracks.size()),
-                .tables = score_tables(results),
-                .figures = {{"SDR by track", 1, {chart}, kFigureWidth}}};
-  report.tables.push_back(track_table(results));
-  return report;
+  const ScoreSamples samples(study);
+  plot::Figure figure{
+      "Scores over the tracks: the median, the middle half, and whiskers to 1.5 times that range",
+      1,
+      {box_chart(samples, metric)},
+      kFigureWidth};
+  for (const Metric other : {Metric::kSdr, Metric::kSir, Metric::kSar}) {
+    if (other == metric || std::ranges::count(study.first().metrics, other) == 0) continue;
+    plot::BoxChart chart = box_chart(samples, other);
+    if (other == Metric::kSar && study.has_baseline() && study.baseline_name == "mixture") {
+      // It has no artifacts, and its huge SAR would flatten the other boxes.
+      chart.series.front().y.clear();
+      chart.labels.title += ", without the mixture";
+    }
+    figure.panels.emplace_back(std::move(chart));
+  }
+  return {.title = fmt::format("Scores of {} tracks", tracks.size()),
+          .tables = std::move(tables),
+          .figures = {figure},
+          .folded_tables = {track_table(study)}};
 }
 
 }  // namespace stemfill::report

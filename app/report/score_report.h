@@ -4,12 +4,15 @@
 
 namespace stemfill::report {
 
-/// One track: its scores, and each stem beside its reference and baseline. `results` must come from
-/// these inputs, which have to outlive the report, and these options, with `curves` set.
-Report track_report(const DataSetScores& results, const ScoreInputs& inputs,
-                    const ScoreOptions& options);
+constexpr std::size_t kMostPlayedSystems = 6;
 
-/// A data set: its scores, overall and track by track, without sound.
-Report data_set_report(const DataSetScores& results);
+/// One track: its `tables`, and each stem beside its reference and baseline. `inputs` are those of
+/// the study's first systems, and have to outlive the report. `options` are the study's, with
+/// `curves` set.
+Report track_report(const Study& study, std::vector<ScoreTable> tables,
+                    const std::vector<ScoreInputs>& inputs, const ScoreOptions& options);
+
+/// A data set: box plots with `metric` first, its `tables`, and the scores track by track.
+Report data_set_report(const Study& study, std::vector<ScoreTable> tables, Metric metric);
 
 }  // namespace stemfill::report

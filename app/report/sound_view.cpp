@@ -102,7 +102,9 @@ std::string SoundView::html(double top) const {
         seconds.low, seconds.high));
     text += overview_->svg(top, played_.span);
   }
-  return text + (section_.curves ? *section_.curves : levels_.curves()).svg() + "</section>\n";
+  text += (section_.curves ? *section_.curves : levels_.curves()).svg();
+  if (!section_.details.panels.empty()) text += section_.details.svg();
+  return text + "</section>\n";
 }
 
 }  // namespace stemfill::report

@@ -29,9 +29,10 @@ std::size_t place_in(const Legend& legend, const Series& series) {
 Legend legend_of(const std::vector<Panel>& panels) {
   Legend legend;
   for (const Panel& panel : panels) {
-    const auto* chart = std::get_if<LineChart>(&panel);
-    if (chart == nullptr) continue;
-    for (const Series& series : chart->series) {
+    const auto* lines = std::get_if<LineChart>(&panel);
+    const auto* boxes = std::get_if<BoxChart>(&panel);
+    if (lines == nullptr && boxes == nullptr) continue;
+    for (const Series& series : lines != nullptr ? lines->series : boxes->series) {
       if (place_in(legend, series) == legend.size()) legend.push_back(&series);
     }
   }
@@ -39,7 +40,8 @@ Legend legend_of(const std::vector<Panel>& panels) {
 }
 
 void draw_series(Svg& svg, std::span<const Point> points, Mark mark, const std::string& colour) {
-  if (mark != Mark::kDots) svg.line(points, colour, 1.8, mark == Mark::kLevel);
+  if (mark != Mark::kDots)
+    svg.line(points, colour, mark == Mark::kBox ? 10 : 1.8, mark == Mark::kLevel);
   if (mark == Mark::kDots || (mark == Mark::kLine && points.size() <= kMostMarkedPoints)) {
     for (const Point& point : points) svg.dot(point, colour);
   }
@@ -72,6 +74,69 @@ void draw_chart(Svg& svg, const Box& box, const LineChart& chart, const Legend& 
     if (!points.empty()) draw_series(svg, points, series.mark, colour);
   }
   svg.ticks(box, x, y);
+  svg.frame(box, chart.labels.title, chart.labels.x, chart.labels.y);
+}
+
+/// Between the two nearest of the `sorted` values, as NumPy has it.
+double quantile(const std::vector<double>& sorted, double share) {
+  const double place = share * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)],
+                   place - std::floor(place));
+}
+
+/// One box plot, as wide as `slot`, whose height is that of the axis.
+void draw_box(Svg& svg, const Box& slot, const Axis& y, std::vector<double> values,
+              const std::string& colour) {
+  constexpr double kWhiskerReach = 1.5;
+  constexpr std::string_view kDark = "#222";
+  if (values.empty()) return;
+  std::ranges::sort(values);
+  const auto at = [&](double across, double value) { return slot.at(across, y.position(value)); };
+  const double low = quantile(values, 0.25);
+  const double high = quantile(values, 0.75);
+  const double first = *std::ranges::lower_bound(values, low - kWhiskerReach * (high - low));
+  const double last =
+      *std::prev(std::ranges::upper_bound(values, high + kWhiskerReach * (high - low)));
+  svg.line(std::array{at(0.5, first), at(0.5, low)}, kDark);
+  svg.line(std::array{at(0.5, high), at(0.5, last)}, kDark);
+  svg.rectangle({slot.left, at(0, high).y, slot.width, at(0, low).y - at(0, high).y}, colour + "b0",
+                kDark);
+  const double median = quantile(values, 0.5);
+  svg.line(std::array{at(0, median), at(1, median)}, kDark, 2.5);
+  for (const double value : values) {
+    if (value < first || value > last) svg.dot(at(0.5, value), colour);
+  }
+}
+
+void draw_box_chart(Svg& svg, const Box& box, const BoxChart& chart, const Legend& legend) {
+  constexpr double kWidestSlot = 44;
+  constexpr double kFilled = 0.8;  // of a group's room, and of a box's
+  std::vector<double> all;
+  for (const Series& series : chart.series) all.insert(all.end(), series.y.begin(), series.y.end());
+  const Axis y = Axis::around(all, Scale::kLinear);
+  for (const double tick : y.ticks()) {
+    svg.line(std::array{box.at(0, y.position(tick)), box.at(1, y.position(tick))}, "#e6e6e6");
+    svg.left_tick(box, y.position(tick), tick_label(tick));
+  }
+  const auto groups = static_cast<double>(chart.groups.size());
+  const auto count = static_cast<double>(chart.series.size());
+  const double pitch = std::min(kWidestSlot, kFilled * box.width / groups / count);
+  for (std::size_t group = 0; group < chart.groups.size(); ++group) {
+    const double centre = (static_cast<double>(group) + 0.5) / groups;
+    svg.bottom_tick(box, centre, chart.groups[group]);
+    double left = box.at(centre, 0).x - pitch * (count - 1 + kFilled) / 2;
+    for (const Series& series : chart.series) {
+      std::vector<double> values;
+      for (std::size_t i = 0; i < series.y.size(); ++i) {
+        if (series.x[i] == static_cast<double>(group) && y.can_show(series.y[i]))
+          values.push_back(series.y[i]);
+      }
+      draw_box(svg, {left, box.top, kFilled * pitch, box.height}, y, std::move(values),
+               series_colour(place_in(legend, series)).hex());
+      left += pitch;
+    }
+  }
   svg.frame(box, chart.labels.title, chart.labels.x, chart.labels.y);
 }
 
@@ -176,6 +241,8 @@ std::string Figure::svg() const {
                   kPanelHeight - 78};
     if (const auto* chart = std::get_if<LineChart>(&panels[i])) {
       draw_chart(drawing, box, *chart, legend);
+    } else if (const auto* boxes = std::get_if<BoxChart>(&panels[i])) {
+      draw_box_chart(drawing, box, *boxes, legend);
     } else {
       draw_heat_map(drawing, box, std::get<HeatMap>(panels[i]));
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Line charts and heat maps, laid out in rows as one SVG figure.
+// Line charts, box plots and heat maps, laid out in rows as one SVG figure.
 
 #include <cstddef>
 #include <string>
@@ -22,6 +22,7 @@ enum class Mark {
   kLine,
   kDots,
   kLevel,  ///< a dashed line across the chart at each y; x is ignored
+  kBox,    ///< in a BoxChart
 };
 
 /// Points that the axes cannot show are left out. Series of one name share a colour and one entry
@@ -40,6 +41,14 @@ struct LineChart {
   Scale y_scale = Scale::kLinear;
 };
 
+/// Tukey's box plots: for each group, one of each series side by side. A point's x is the place of
+/// its group.
+struct BoxChart {
+  Labels labels;
+  std::vector<std::string> groups{};
+  std::vector<Series> series{};
+};
+
 struct HeatMap {
   Labels labels;
   Eigen::ArrayXXd values;  ///< the first row is drawn at the bottom; NaN is grey
@@ -50,7 +59,7 @@ struct HeatMap {
   bool is_signed = false;
 };
 
-using Panel = std::variant<LineChart, HeatMap>;
+using Panel = std::variant<LineChart, BoxChart, HeatMap>;
 
 struct Figure {
   std::string title;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "score/dependence.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -70,20 +71,37 @@ void BssEval::fit() {
   }
 }
 
-Eigen::ArrayXXd BssEval::pairing_merits() {
+Eigen::ArrayXXd BssEval::pairing_merits(Index references, Interval estimates) {
   fit();
   const bool has_sir = std::ranges::any_of(projections_, &Projection::has_interference);
-  Eigen::ArrayXXd merits(parts_.front().references.size(), parts_.front().estimates.size());
+  Eigen::ArrayXXd merits(references, estimates.size());
   for (Index reference = 0; reference < merits.rows(); ++reference) {
     for (Index estimate = 0; estimate < merits.cols(); ++estimate) {
       std::vector<Scores> scores;
       for (Index part = 0; part < std::ssize(parts_); ++part) {
-        scores.push_back(ratios(part, projections_[part].energies({reference, estimate})));
+        scores.push_back(
+            ratios(part, projections_[part].energies({reference, estimates.start + estimate})));
       }
       merits(reference, estimate) = mean_scores(scores)[has_sir ? Metric::kSir : Metric::kSdr];
     }
   }
   return merits;
+}
+
+Energies BssEval::fitted_energies(StemPair pair) {
+  fit();
+  Energies sums;
+  for (const Projection& projection : projections_) sums += projection.energies(pair);
+  return sums;
+}
+
+std::set<Index> BssEval::dependent() const {
+  std::set<Index> found;
+  for (const Projection& projection : projections_) {
+    const auto more = dependent_references(projection.correlations(), parts_.front().channels());
+    found.insert(more.begin(), more.end());
+  }
+  return found;
 }
 
 Measurements BssEval::whole(const StemPairs& pairs, const Progress& progress) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "score/filtering.h"
 
 namespace stemfill {
@@ -19,8 +21,12 @@ class BssEval {
   /// `options.variant` must be set. `fit_progress` follows the fit.
   BssEval(Signals signals, const ScoreOptions& options, Progress fit_progress = {});
 
-  /// The SIR of every reference (row) with every estimate; the SDR where there is no SIR.
-  Eigen::ArrayXXd pairing_merits();
+  /// The SIR of the first `references` (rows) with these estimates; the SDR where there is no SIR.
+  Eigen::ArrayXXd pairing_merits(Index references, Interval estimates);
+  /// Over the whole signals and all channels, from the fit alone.
+  Energies fitted_energies(StemPair pair);
+  /// The references that the others nearly explain in some channel. There are none before the fit.
+  [[nodiscard]] std::set<Index> dependent() const;
   [[nodiscard]] bool is_fitted() const { return !projections_.empty(); }
 
   Measurements whole(const StemPairs& pairs, const Progress& progress = {});

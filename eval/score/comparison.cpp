@@ -1,6 +1,9 @@
 #include "score/comparison.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "score/bss_eval.h"
 #include "score/pairing.h"
@@ -12,28 +15,48 @@ namespace {
 
 constexpr double kSuspiciousGain = 3;  // dB of mean SIR that another pairing must add to be told
 
-/// The estimates or the baseline. Both are fitted in one pass, but paired and judged apart.
+/// One system's estimates, or the baseline. All are fitted in one pass, but paired and judged
+/// apart.
 struct Entrants {
+  const NamedStems* references;
   const NamedStems* stems;
   Index first;  ///< among all estimates in Signals
+  bool is_baseline;
   bool is_mixture;
   Matches matches;
 };
 
-Signals signals_of(const Scenario& scenario) {
+Signals signals_of(const std::vector<Entry>& entries) {
   Signals signals;
-  for (const NamedStem& stem : scenario.references) signals.references.push_back(stem.audio);
-  for (const NamedStems* stems : {&scenario.estimates, &scenario.baseline}) {
-    for (const NamedStem& stem : *stems) signals.estimates.push_back(stem.audio);
+  const Scenario& shared = entries.front().scenario;
+  for (const NamedStem& stem : shared.references) signals.references.push_back(stem.audio);
+  if (shared.baseline_is_mixture && shared.references.size() == 1) {  // the rest of it interferes
+    signals.references.push_back(
+        shared.baseline.front().audio.plus(signals.references.front(), -1));
   }
+  for (const Entry& entry : entries) {
+    for (const NamedStem& stem : entry.scenario.estimates) signals.estimates.push_back(stem.audio);
+  }
+  for (const NamedStem& stem : shared.baseline) signals.estimates.push_back(stem.audio);
   return signals;
 }
 
-std::vector<Entrants> entrants_of(const Scenario& scenario, Pairing pairing) {
-  const auto& [references, estimates, baseline, is_mixture] = scenario;
-  std::vector<Entrants> sets = {{&estimates, 0, false, {references, estimates, pairing}}};
+/// One set for each entry, then the baseline if there is one.
+std::vector<Entrants> entrants_of(const std::vector<Entry>& entries, Pairing pairing) {
+  std::vector<Entrants> sets;
+  Index first = 0;
+  for (const auto& [scenario, summary] : entries) {
+    sets.push_back({&scenario.references,
+                    &scenario.estimates,
+                    first,
+                    false,
+                    false,
+                    {scenario.references, scenario.estimates, pairing}});
+    first += std::ssize(scenario.estimates);
+  }
+  const auto& [references, estimates, baseline, is_mixture, is_duet] = entries.front().scenario;
   if (!baseline.empty()) {
-    sets.push_back({&baseline, std::ssize(estimates), is_mixture,
+    sets.push_back({&references, &baseline, first, true, is_mixture,
                     is_mixture ? Matches::all_to_one(references, baseline)
                                : Matches(references, baseline, pairing)});
   }
@@ -41,20 +64,34 @@ std::vector<Entrants> entrants_of(const Scenario& scenario, Pairing pairing) {
 }
 
 Eigen::ArrayXXd merits_of(const Entrants& set, BssEval& eval) {
-  return eval.pairing_merits().middleCols(set.first, std::ssize(*set.stems));
+  return eval.pairing_merits(std::ssize(*set.references),
+                             {set.first, set.first + std::ssize(*set.stems)});
 }
 
-void settle(std::vector<Entrants>& sets, BssEval& eval) {
+/// An estimate that is late and left so resembles nothing, and is treated as silence is.
+PairEnergies energies_of(const Entrants& set, BssEval& eval, LagPolicy lag) {
+  return [&set, &eval, lag](StemPair pair) {
+    if ((*set.stems)[pair.estimate].lag != 0 && lag != LagPolicy::kAlign) return Energies();
+    return eval.fitted_energies({pair.reference, set.first + pair.estimate});
+  };
+}
+
+void settle(std::vector<Entrants>& sets, BssEval& eval, const ScoreOptions& options) {
   for (Entrants& set : sets) {
-    if (!set.matches.is_settled()) set.matches.settle(merits_of(set, eval));
+    if (set.matches.is_settled()) continue;
+    if (options.pairing == Pairing::kName) {
+      set.matches.settle_if_alike(merits_of(set, eval), energies_of(set, eval, options.lag));
+    } else {
+      set.matches.settle(merits_of(set, eval));
+    }
   }
 }
 
 /// Set after set, in the order of the references.
-StemPairs pairs_of(const std::vector<Entrants>& sets, Index references) {
+StemPairs pairs_of(std::span<const Entrants> sets) {
   StemPairs pairs;
   for (const Entrants& set : sets) {
-    for (Index reference = 0; reference < references; ++reference) {
+    for (Index reference = 0; reference < std::ssize(*set.references); ++reference) {
       if (const auto estimate = set.matches.estimate_of(reference)) {
         pairs.push_back({reference, set.first + *estimate});
       }
@@ -65,76 +102,70 @@ StemPairs pairs_of(const std::vector<Entrants>& sets, Index references) {
 
 class Comparison {
  public:
-  Comparison(const Scenario& scenario, const ScoreOptions& options, ScoreSummary& summary,
+  Comparison(const std::vector<Entry>& entries, const ScoreOptions& options,
              const Progress& progress)
-      : scenario_(scenario),
+      : entries_(entries),
         options_(options),
-        summary_(summary),
-        signals_(signals_of(scenario)),
-        fit_share_(summary.windows.empty() ? 0.9
-                   : options.refit         ? 0.1
-                                           : 0.5),
+        plan_(*entries.front().summary),
+        signals_(signals_of(entries)),
+        fit_share_(plan_.windows.empty() ? 0.9
+                   : options.refit       ? 0.1
+                                         : 0.5),
         eval_(signals_, options, progress.part(0, fit_share_)),
-        sets_(entrants_of(scenario, options.pairing)) {
+        sets_(entrants_of(entries, options.pairing)) {
     const Progress rest = progress.part(fit_share_, 1);
-    if (options.pairing != Pairing::kBestPerWindow) settle(sets_, eval_);
-    if (!summary.is_median) whole_ = eval_.whole(pairs(sets_), rest.part(0, 0.1));
+    if (options.pairing != Pairing::kBestPerWindow) {
+      settle(sets_, eval_, options);
+      if (pairs_of(sets_).empty()) return;
+    }
+    if (!plan_.is_median) whole_ = eval_.whole(pairs_of(sets_), rest.part(0, 0.1));
     if (options.refit) {
       refit_windows(rest);
-    } else if (!summary.windows.empty()) {
-      windows_ = eval_.windows(pairs(sets_), summary.windows, rest);
+    } else if (!plan_.windows.empty()) {
+      windows_ = eval_.windows(pairs_of(sets_), plan_.windows, rest);
     }
   }
 
   void report() {
     if (options_.pairing == Pairing::kBestPerWindow) adopt_commonest_pairs();
-    std::vector<std::optional<StemScores>> stems(scenario_.references.size());
-    for (const auto& [reference, scores] : judge(sets_.front())) {
-      const NamedStem& stem = scenario_.references[reference];
-      stems[reference] = StemScores{stem.name, stem.inputs, scores, {}};
-    }
-    if (sets_.size() > 1) {
-      for (const auto& [reference, scores] : judge(sets_.back())) {
-        if (stems[reference]) stems[reference]->baseline = scores;
+    std::map<Index, EstimateScores> baseline;
+    if (sets_.back().is_baseline) baseline = judge(sets_.size() - 1);
+    note_references();
+    const std::vector<std::string> shared_notes = std::exchange(notes_, {});
+    for (std::size_t system = 0; system < entries_.size(); ++system) {
+      ScoreSummary& summary = *entries_[system].summary;
+      for (const auto& [reference, scores] : judge(system)) {
+        const NamedStem& stem = (*sets_[system].references)[reference];
+        std::erase_if(summary.stems,
+                      [&](const StemScores& other) { return other.references == stem.inputs; });
+        summary.stems.push_back({stem.name, stem.inputs, scores, {}});
+        if (baseline.contains(reference)) summary.stems.back().baseline = baseline[reference];
       }
-    }
-    for (std::optional<StemScores>& stem : stems) {
-      if (!stem) continue;
-      std::erase_if(summary_.stems,
-                    [&](const StemScores& other) { return other.references == stem->references; });
-      summary_.stems.push_back(std::move(*stem));
-    }
-    for (const Entrants& set : sets_) note_pairing(set);
-    if (eval_.edges_ring()) {
-      note(
-          "ISR, SIR and SAR are too low, here as in museval: its filters ring at the windows' "
-          "edges, as they do on band-limited references; use `variant=images` with "
-          "`window_size=1s` to avoid that");
+      note_pairing(sets_[system], *sets_[system].references);
+      if (sets_.back().is_baseline) note_pairing(sets_.back(), *sets_[system].references);
+      std::ranges::move(std::exchange(notes_, {}), std::back_inserter(summary.notes));
+      std::ranges::copy(shared_notes, std::back_inserter(summary.notes));
     }
   }
 
  private:
-  [[nodiscard]] StemPairs pairs(const std::vector<Entrants>& sets) const {
-    return pairs_of(sets, std::ssize(scenario_.references));
-  }
-
   void refit_windows(const Progress& progress) {
-    windows_.resize(summary_.windows.size());
+    windows_.resize(plan_.windows.size());
     window_pairs_.resize(windows_.size());
     Tally tally(progress, std::ssize(windows_));
     parallel_for(std::ssize(windows_), [&](Index window) {
-      BssEval eval(signals_.cut(summary_.windows[window]), options_, tally.waiting());
+      BssEval eval(signals_.cut(plan_.windows[window]), options_, tally.waiting());
       std::vector<Entrants> sets = sets_;
-      settle(sets, eval);
-      window_pairs_[window] = pairs(sets);
+      settle(sets, eval, options_);
+      window_pairs_[window] = pairs_of(sets);
       windows_[window] = eval.whole(window_pairs_[window], tally.waiting());
       tally.add();
     });
   }
 
   void adopt_commonest_pairs() {
-    Eigen::ArrayXXd votes =
-        Eigen::ArrayXXd::Zero(std::ssize(signals_.references), std::ssize(signals_.estimates));
+    Eigen::ArrayXXd votes = Eigen::ArrayXXd::Zero(std::ssize(*sets_.front().references),
+                                                  std::ssize(signals_.estimates));
     for (const StemPairs& chosen : window_pairs_) {
       for (const StemPair pair : chosen) ++votes(pair.reference, pair.estimate);
     }
@@ -142,9 +173,11 @@ class Comparison {
   }
 
   /// The scores of one set, by reference.
-  std::map<Index, EstimateScores> judge(const Entrants& set) {
-    const StemPairs own = pairs({set});
-    const std::size_t first = set.first == 0 ? 0 : pairs({sets_.front()}).size();
+  std::map<Index, EstimateScores> judge(std::size_t place) {
+    const Entrants& set = sets_[place];
+    const StemPairs own = pairs_of({&set, 1});
+    if (own.empty()) return {};
+    const std::size_t first = pairs_of(std::span(sets_).first(place)).size();
     std::vector<Evidence> evidence(own.size());
     for (std::size_t pair = 0; pair < own.size(); ++pair) {
       if (!whole_.empty()) evidence[pair].whole = whole_[first + pair];
@@ -152,9 +185,9 @@ class Comparison {
         evidence[pair].windows.push_back(window[first + pair]);
       }
     }
-    if (summary_.is_median && !options_.keep_windows) {
+    if (plan_.is_median && !options_.keep_windows) {
       const Index dropped = drop_silent_windows(evidence);
-      if (dropped > 0 && set.first == 0) {
+      if (dropped > 0 && !set.is_baseline) {
         note("{} of {} windows are left out, because a stem is silent there", dropped,
              windows_.size());
       }
@@ -162,7 +195,7 @@ class Comparison {
     std::map<Index, EstimateScores> results;
     for (std::size_t pair = 0; pair < own.size(); ++pair) {
       EstimateScores& result = results[own[pair].reference] =
-          verdict(evidence[pair], summary_.metrics);
+          verdict(evidence[pair], plan_.metrics);
       const auto stem_of = [&](StemPair chosen) -> const NamedStem& {
         return (*set.stems)[chosen.estimate - set.first];
       };
@@ -177,20 +210,45 @@ class Comparison {
     return results;
   }
 
-  void note_pairing(const Entrants& set) {
-    const char* kind = set.first == 0 ? "estimate" : "baseline";
-    for (const Index reference : set.matches.free_references()) {
-      note("the reference {} has no {}", scenario_.references[reference].name, kind);
+  void note_references() {
+    const NamedStems& references = *sets_.front().references;
+    std::vector<std::string> names;
+    for (const Index reference : eval_.dependent()) {
+      names.push_back(reference < std::ssize(references) ? references[reference].name
+                                                         : "the rest of the mixture");
+    }
+    if (!names.empty()) {
+      note("SIR means little, since references are nearly copies or mixes of the others: {}",
+           fmt::join(names, ", "));
+    }
+    if (eval_.edges_ring()) {
+      note(
+          "ISR, SIR and SAR are too low, here as in museval: its filters ring at the windows' "
+          "edges, as they do on band-limited references; use `variant=images` with "
+          "`window_size=1s` to avoid that");
+    }
+  }
+
+  /// `references` are those of the set, under one system's names for their sums.
+  void note_pairing(const Entrants& set, const NamedStems& references) {
+    const char* kind = set.is_baseline ? "baseline" : "estimate";
+    const std::vector<Index> free = set.matches.free_references();
+    for (const Index reference : free) {
+      note("the reference {} has no {}", references[reference].name, kind);
     }
     for (const Index estimate : set.matches.free_estimates()) {
-      note("the {} {} has no reference and is not scored", kind, (*set.stems)[estimate].name);
+      note("the {} {} {}", kind, (*set.stems)[estimate].name,
+           free.empty()
+               ? "has no reference and is not scored"
+               : "resembles no one reference that is left, and is not scored; name it after "
+                 "its stem, or `rest` for their sum, or use `pairing=best`");
     }
     if (options_.pairing != Pairing::kName || set.is_mixture || !eval_.is_fitted()) return;
     const Eigen::ArrayXXd merits = merits_of(set, eval_);
-    Matches best(scenario_.references, *set.stems, Pairing::kBest);
+    Matches best(*set.references, *set.stems, Pairing::kBest);
     best.settle(merits);
     const double gain = best.mean_merit(merits) - set.matches.mean_merit(merits);
-    if (set.matches.free_references().empty() && gain > kSuspiciousGain) {
+    if (free.empty() && gain > kSuspiciousGain) {
       note(
           "the {} names may be mixed up: another pairing raises the mean SIR by {:.1f} dB; use "
           "`pairing=best` to take it",
@@ -200,12 +258,12 @@ class Comparison {
 
   template <class... Values>
   void note(fmt::format_string<Values...> text, Values&&... values) {
-    summary_.notes.push_back(fmt::format(text, std::forward<Values>(values)...));
+    notes_.push_back(fmt::format(text, std::forward<Values>(values)...));
   }
 
-  const Scenario& scenario_;
+  const std::vector<Entry>& entries_;
   const ScoreOptions& options_;
-  ScoreSummary& summary_;
+  const ScoreSummary& plan_;  ///< for the metrics and windows, which all entries share
   Signals signals_;
   double fit_share_;
   BssEval eval_;
@@ -213,13 +271,23 @@ class Comparison {
   Measurements whole_;
   std::vector<Measurements> windows_;
   std::vector<StemPairs> window_pairs_;  ///< only with `refit`
+  std::vector<std::string> notes_;
 };
 
 }  // namespace
 
-void compare(const Scenario& scenario, const ScoreOptions& options, ScoreSummary& summary,
+bool can_share_work(const Scenario& one, const Scenario& other) {
+  const auto same = [](const NamedStems& left, const NamedStems& right) {
+    const auto identity = [](const NamedStem& stem) { return std::tie(stem.inputs, stem.key); };
+    return std::ranges::equal(left, right, {}, identity, identity);
+  };
+  return one.is_duet == other.is_duet && same(one.references, other.references) &&
+         same(one.baseline, other.baseline);
+}
+
+void compare(const std::vector<Entry>& entries, const ScoreOptions& options,
              const Progress& progress) {
-  Comparison(scenario, options, summary, progress).report();
+  Comparison(entries, options, progress).report();
 }
 
 }  // namespace stemfill

@@ -82,6 +82,15 @@ class Correlator {
 
 }  // namespace
 
+Eigen::ArrayXXd rows_of_each_block(const Eigen::ArrayXXd& lags, Index taps, Index first,
+                                   Index count) {
+  Eigen::ArrayXXd rows(taps * count, lags.cols());
+  for (Index tap = 0; tap < taps; ++tap) {
+    rows.middleRows(tap * count, count) = lags.middleRows(tap * lags.rows() / taps + first, count);
+  }
+  return rows;
+}
+
 Correlations correlate(const Signals& signals, Index taps, const Progress& progress) {
   Correlator correlator(signals, taps);
   const Index blocks = correlator.block_count();

@@ -13,6 +13,10 @@ struct Correlations {
   Eigen::ArrayXd estimate_energies;
 };
 
+/// Of `taps` equal blocks of rows, the `count` rows from `first` in each.
+Eigen::ArrayXXd rows_of_each_block(const Eigen::ArrayXXd& lags, Index taps, Index first,
+                                   Index count);
+
 /// For the lags τ from 0 to `taps` − 1, in one pass over the signals.
 Correlations correlate(const Signals& signals, Index taps, const Progress& progress);
 

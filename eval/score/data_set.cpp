@@ -1,42 +1,97 @@
 #include "score/data_set.h"
 
 #include <algorithm>
+#include <set>
 
+#include "score/stem_names.h"
+#include "score/track_audio.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
 
-ScoreSummary score_track(const Track& track, const ScoreOptions& options,
-                         const Progress& progress) {
-  const TrackAudio audio(track);
-  ScoreSummary summary = score(audio.inputs(), options, progress);
-  for (const auto& reader : audio.readers()) {
-    summary.notes.insert(summary.notes.end(), reader->warnings().begin(), reader->warnings().end());
+// More would gain little time, and cost memory and open files.
+constexpr Index kSystemsAtOnce = 8;
+
+/// One system's track, and what became of it.
+struct Attempt {
+  const Track* track;
+  ScoreSummary summary = {};
+  std::string problem = {};
+};
+using Attempts = std::span<Attempt* const>;
+
+/// `audio` holds the files of the last systems, of which those that are shared stay open.
+void score_together(Attempts attempts, std::optional<TrackAudio>& audio,
+                    const ScoreOptions& options, const Progress& progress) {
+  try {
+    std::vector<const Track*> tracks;
+    for (const Attempt* attempt : attempts) tracks.push_back(attempt->track);
+    audio = audio ? TrackAudio(tracks, *audio) : TrackAudio(tracks);
+    std::vector<ScoreSummary> summaries = score_systems(audio->inputs(), options, progress);
+    for (std::size_t system = 0; system < attempts.size(); ++system) {
+      ScoreSummary& summary = attempts[system]->summary = std::move(summaries[system]);
+      std::ranges::copy(audio->warnings(system), std::back_inserter(summary.notes));
+    }
+  } catch (const Error& error) {
+    if (dynamic_cast<const UsageError*>(&error) != nullptr && !attempts.front()->track->is_in_set)
+      throw;
+    if (attempts.size() == 1) {
+      attempts.front()->problem = error.what();
+      return;
+    }
+    for (Index one = 0; one < std::ssize(attempts); ++one) {  // to find whose fault it is
+      score_together(attempts.subspan(one, 1), audio, options,
+                     progress.step(one, std::ssize(attempts)));
+    }
   }
-  return summary;
+}
+
+void score_track(Attempts attempts, const ScoreOptions& options, const Progress& progress) {
+  std::optional<TrackAudio> audio;
+  const Index count = std::ssize(attempts);
+  for (Index first = 0; first < count; first += kSystemsAtOnce) {
+    score_together(attempts.subspan(first, std::min(kSystemsAtOnce, count - first)), audio, options,
+                   progress.step(first / kSystemsAtOnce, ceil_div(count, kSystemsAtOnce)));
+  }
+}
+
+/// `variant` is that of the first track that was scored.
+DataSetScores collect(const TrackList& list, std::vector<Attempt>& attempts,
+                      std::optional<ScoreVariant>& variant) {
+  DataSetScores results{list.system, list.is_data_set, {}, {}, list.notes};
+  for (auto& [track, summary, problem] : attempts) {
+    if (problem.empty() && summary.variant != variant.value_or(summary.variant)) {
+      problem = "mono and multichannel tracks differ in their default; give `variant`";
+    }
+    if (problem.empty()) {
+      variant = summary.variant;
+      results.tracks.push_back({track->name, std::move(summary)});
+    } else {
+      results.failures.push_back({track->name, problem});
+    }
+  }
+  return results;
+}
+
+std::string why_unscored(const DataSetScores& system) {
+  const auto& [track, message] = system.failures.front();
+  if (!system.is_data_set) return message;
+  return fmt::format("no track can be scored; the first is {}: {}", track.string(), message);
+}
+
+std::string failure_note(const TrackFailure& failure) {
+  return fmt::format("{} is not scored: {}", failure.name.string(), failure.message);
 }
 
 }  // namespace
-
-TrackAudio::TrackAudio(const Track& track) {
-  const TrackFiles files = files_of(track);
-  readers_ = open_audio(files.all());
-  auto next = readers_.begin();
-  const auto take = [&](const std::vector<Path>& paths) {
-    next += std::ssize(paths);
-    return sources_of(std::span(next - std::ssize(paths), next));
-  };
-  inputs_ = {take(files.references), take(files.estimates), take(files.baseline),
-             files.mixture ? readers_.back().get() : nullptr};
-}
 
 std::vector<OverallScores> DataSetScores::overall() const {
   std::vector<std::vector<const StemScores*>> groups;
   std::map<std::string, std::size_t> places;
   for (const TrackScores& track : tracks) {
     for (const StemScores& stem : track.summary.stems) {
-      const auto [place, is_new] = places.try_emplace(lower_case(stem.name), groups.size());
+      const auto [place, is_new] = places.try_emplace(common_name(stem.name), groups.size());
       if (is_new || !is_data_set) place->second = groups.size();
       groups.resize(std::max(groups.size(), place->second + 1));
       groups[place->second].push_back(&stem);
@@ -57,11 +112,6 @@ std::vector<OverallScores> DataSetScores::overall() const {
   return rows;
 }
 
-bool DataSetScores::has_baseline() const {
-  return std::ranges::any_of(overall(),
-                             [](const auto& row) { return row.improvement.has_value(); });
-}
-
 std::vector<std::string> DataSetScores::all_notes() const {
   std::vector<std::string> all = notes;
   for (const TrackScores& track : tracks) {
@@ -69,46 +119,71 @@ std::vector<std::string> DataSetScores::all_notes() const {
       all.push_back(is_data_set ? fmt::format("{}: {}", track.name.string(), note) : note);
     }
   }
-  for (const TrackFailure& failure : failures) {
-    all.push_back(fmt::format("{} is not scored: {}", failure.name.string(), failure.message));
-  }
+  std::ranges::transform(failures, std::back_inserter(all), failure_note);
   return all;
 }
 
-DataSetScores score_tracks(const TrackList& list, const ScoreOptions& options,
-                           const Progress& progress) {
-  validate(options);
-  if (!list.is_data_set) {
-    const Track& track = list.tracks.front();
-    return {false, {{track.name, score_track(track, options, progress)}}};
-  }
-  std::vector<ScoreSummary> summaries(list.tracks.size());
-  std::vector<std::string> problems(list.tracks.size());
-  parallel_for(std::ssize(list.tracks), progress, [&](Index index, const Progress& own) {
-    try {
-      summaries[index] = score_track(list.tracks[index], options, own);
-    } catch (const Error& error) {
-      problems[index] = error.what();
+bool Study::has_baseline() const {
+  for (const DataSetScores& system : systems) {
+    for (const TrackScores& track : system.tracks) {
+      for (const StemScores& stem : track.summary.stems) {
+        if (stem.baseline) return true;
+      }
     }
-  });
+  }
+  return false;
+}
 
-  DataSetScores results{true, {}, {}, list.notes};
-  for (std::size_t index = 0; index < summaries.size(); ++index) {
-    if (problems[index].empty() && !results.tracks.empty() &&
-        summaries[index].variant != results.tracks.front().summary.variant) {
-      problems[index] = "mono and multichannel tracks differ in their default; give `variant`";
+std::vector<std::string> Study::all_notes() const {
+  std::vector<std::set<std::string>> said;
+  for (const DataSetScores& system : systems) {
+    const std::vector<std::string> notes = system.all_notes();
+    said.emplace_back(notes.begin(), notes.end());
+  }
+  std::vector<std::string> all;
+  for (const DataSetScores& system : systems) {
+    for (const std::string& note : system.all_notes()) {
+      if (!std::ranges::all_of(said, [&](const auto& notes) { return notes.contains(note); })) {
+        all.push_back(fmt::format("{}: {}", system.name, note));
+      } else if (&system == &systems.front()) {
+        all.push_back(note);
+      }
     }
-    if (problems[index].empty()) {
-      results.tracks.push_back({list.tracks[index].name, std::move(summaries[index])});
+  }
+  std::ranges::transform(failures, std::back_inserter(all), failure_note);
+  return all;
+}
+
+Study score_tracks(const std::vector<TrackList>& systems, const ScoreOptions& options,
+                   const Progress& progress) {
+  validate(options);
+  std::vector<std::vector<Attempt>> attempts(systems.size());
+  std::map<Path, std::vector<Attempt*>> by_track;
+  for (std::size_t system = 0; system < systems.size(); ++system) {
+    for (const Track& track : systems[system].tracks) attempts[system].push_back({&track});
+    for (Attempt& attempt : attempts[system]) by_track[attempt.track->name].push_back(&attempt);
+  }
+  std::vector<Attempts> tracks;
+  for (const auto& [name, group] : by_track) tracks.emplace_back(group);
+  parallel_for(std::ssize(tracks), progress,
+               [&](Index track, const Progress& own) { score_track(tracks[track], options, own); });
+
+  Study study;
+  std::optional<ScoreVariant> variant;
+  for (std::size_t system = 0; system < systems.size(); ++system) {
+    DataSetScores results = collect(systems[system], attempts[system], variant);
+    if (results.tracks.empty()) {
+      study.failures.push_back({results.name, why_unscored(results)});
     } else {
-      results.failures.push_back({list.tracks[index].name, problems[index]});
+      study.systems.push_back(std::move(results));
     }
   }
-  if (results.tracks.empty()) {
-    throw Error("no track can be scored; the first is {}: {}",
-                results.failures.front().name.string(), results.failures.front().message);
+  if (study.systems.empty()) throw Error("{}", study.failures.front().message);
+  study.baseline_name = systems.front().tracks.front().paths.mixture ? "mixture" : "baseline";
+  while (std::ranges::count(systems, study.baseline_name, &TrackList::system) > 0) {
+    study.baseline_name = fmt::format("({})", study.baseline_name);
   }
-  return results;
+  return study;
 }
 
 }  // namespace stemfill

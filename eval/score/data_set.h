@@ -2,22 +2,8 @@
 
 #include "score/tracks.h"
 #include "stemfill/eval/score/score.h"
-#include "stemfill/io/audio_reader.h"
 
 namespace stemfill {
-
-/// A track's files, open.
-class TrackAudio {
- public:
-  explicit TrackAudio(const Track& track);
-
-  [[nodiscard]] const ScoreInputs& inputs() const { return inputs_; }
-  [[nodiscard]] const AudioReaders& readers() const { return readers_; }
-
- private:
-  AudioReaders readers_;
-  ScoreInputs inputs_;
-};
 
 struct TrackScores {
   Path name;
@@ -37,23 +23,42 @@ struct OverallScores {
   Index tracks = 0;
 };
 
+/// The scores of one system.
 struct DataSetScores {
+  std::string name;
   /// Otherwise there is exactly one track.
   bool is_data_set = false;
   /// At least one, all of one variant.
-  std::vector<TrackScores> tracks;
+  std::vector<TrackScores> tracks = {};
   std::vector<TrackFailure> failures = {};
   std::vector<std::string> notes = {};
 
   [[nodiscard]] std::vector<OverallScores> overall() const;
-  [[nodiscard]] bool has_baseline() const;
   /// Ours and every track's; in a data set, each behind its track's name.
   [[nodiscard]] std::vector<std::string> all_notes() const;
 };
 
-/// Scores the tracks in parallel. In a data set, a bad track becomes a failure and the others go
-/// on. Throws if no track can be scored.
-DataSetScores score_tracks(const TrackList& list, const ScoreOptions& options = {},
-                           const Progress& progress = {});
+/// Systems that were scored on the same references.
+struct Study {
+  /// At least one.
+  std::vector<DataSetScores> systems;
+  /// The systems of which no track could be scored.
+  std::vector<TrackFailure> failures;
+  /// Unlike any system's.
+  std::string baseline_name;
+
+  [[nodiscard]] bool is_data_set() const { return systems.front().is_data_set; }
+  [[nodiscard]] bool is_of_several() const { return systems.size() + failures.size() > 1; }
+  /// Any one summary, for the variant and the metrics that all share.
+  [[nodiscard]] const ScoreSummary& first() const { return systems.front().tracks.front().summary; }
+  [[nodiscard]] bool has_baseline() const;
+  /// Each behind its system's name, unless all systems have it.
+  [[nodiscard]] std::vector<std::string> all_notes() const;
+};
+
+/// Scores the tracks in parallel, and the systems of each together. A bad track or system becomes a
+/// failure and the others go on. Throws if nothing can be scored.
+Study score_tracks(const std::vector<TrackList>& systems, const ScoreOptions& options = {},
+                   const Progress& progress = {});
 
 }  // namespace stemfill

@@ -15,6 +15,10 @@ Signals with_each(Signals signals, Change change) {
 
 }  // namespace
 
+Excerpt::Excerpt(const AudioSources& parts, Interval span) : span_(span) {
+  for (const AudioSource* source : parts) parts_.push_back({source, 0, 1});
+}
+
 Excerpt Excerpt::cut(Interval span) const {
   Excerpt part = *this;
   part.span_ = span.shifted(span_.start);
@@ -27,16 +31,19 @@ Excerpt Excerpt::channel(Index index) const {
   return part;
 }
 
-Excerpt Excerpt::plus(const Excerpt& other) const {
+Excerpt Excerpt::plus(const Excerpt& other, double gain) const {
   Excerpt sum = *this;
-  sum.parts_.insert(sum.parts_.end(), other.parts_.begin(), other.parts_.end());
+  for (const Part& part : other.parts_) {
+    sum.parts_.push_back(
+        {part.source, part.shift + other.span_.start - span_.start, gain * part.gain});
+  }
   return sum;
 }
 
 Samples Excerpt::read(Index start, Index count) const {
-  Samples block = parts_.front()->read(span_.start + start, count);
-  for (const AudioSource* part : std::span(parts_).subspan(1)) {
-    block += part->read(span_.start + start, count);
+  Samples block = parts_.front().source->read(span_.start + start, count);
+  for (const Part& part : std::span(parts_).subspan(1)) {
+    block += part.gain * part.source->read(span_.start + part.shift + start, count);
   }
   if (channel_) block = block.col(*channel_).eval();
   block.topRows(std::clamp<Index>(-start, 0, count)).setZero();

@@ -10,21 +10,29 @@ namespace stemfill {
 /// A view of part of a recording, or of a sum of recordings, that is silent outside that part.
 class Excerpt {
  public:
-  Excerpt(AudioSources parts, Interval span) : parts_(std::move(parts)), span_(span) {}
+  Excerpt(const AudioSources& parts, Interval span);
 
   [[nodiscard]] Index length() const { return span_.size(); }
-  [[nodiscard]] Index channels() const { return channel_ ? 1 : parts_.front()->shape().channels; }
+  [[nodiscard]] Index channels() const {
+    return channel_ ? 1 : parts_.front().source->shape().channels;
+  }
 
   /// `span` counts from this excerpt's start.
   [[nodiscard]] Excerpt cut(Interval span) const;
   [[nodiscard]] Excerpt channel(Index index) const;
-  /// The sum with `other`, over this excerpt's span.
-  [[nodiscard]] Excerpt plus(const Excerpt& other) const;
+  /// This excerpt plus `gain` times another of the same length.
+  [[nodiscard]] Excerpt plus(const Excerpt& other, double gain = 1) const;
 
   [[nodiscard]] Samples read(Index start, Index count) const;
 
  private:
-  AudioSources parts_;
+  struct Part {
+    const AudioSource* source;
+    Index shift;
+    double gain;  ///< 1 for the first
+  };
+
+  std::vector<Part> parts_;
   Interval span_;
   std::optional<Index> channel_;
 };

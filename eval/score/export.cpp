@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/table/records.h"
+#include "score/rows.h"
 
 namespace stemfill {
 namespace {
@@ -17,9 +17,6 @@ using Json = nlohmann::ordered_json;
 std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace);
 }
-
-std::string key_of(Metric metric) { return std::string(name_of(kMetricNames, metric)); }
-std::string improvement_key(Metric metric) { return key_of(metric) + "_improvement"; }
 
 double seconds_of(Index samples, const ScoreSummary& summary) {
   return static_cast<double>(samples) / summary.shape.rate;
@@ -38,7 +35,7 @@ void add_scores(Json& stem, const Scores& scores, const std::optional<Scores>& i
     stem[key] = json_score(value);
     if (std::isnan(value)) reasons[key] = why(metric, is_improvement);
   };
-  for (const Metric metric : metrics) add(key_of(metric), metric, scores[metric], false);
+  for (const Metric metric : metrics) add(metric_key(metric), metric, scores[metric], false);
   for (const Metric metric : metrics) {
     if (improvement) add(improvement_key(metric), metric, (*improvement)[metric], true);
   }
@@ -66,6 +63,13 @@ void add_track(Json& json, const ScoreSummary& summary) {
   json["notes"] = summary.notes;
 }
 
+Json json_failures(const std::vector<TrackFailure>& failures) {
+  Json list = Json::array();
+  for (const auto& [name, message] : failures)
+    list.push_back({{"name", name.string()}, {"error", message}});
+  return list;
+}
+
 void add_data_set(Json& json, const DataSetScores& results) {
   for (const OverallScores& row : results.overall()) {
     Json stem{{"name", row.name}, {"tracks", row.tracks}};
@@ -77,87 +81,47 @@ void add_data_set(Json& json, const DataSetScores& results) {
     json["tracks"].push_back({{"name", track.name.string()}});
     add_track(json["tracks"].back(), track.summary);
   }
-  json["failures"] = Json::array();
-  for (const TrackFailure& failure : results.failures) {
-    json["failures"].push_back({{"name", failure.name.string()}, {"error", failure.message}});
-  }
+  json["failures"] = json_failures(results.failures);
   json["notes"] = results.notes;
 }
 
-/// The columns that both CSV files end with.
-class CsvScores {
- public:
-  explicit CsvScores(const DataSetScores& results)
-      : summary_(results.tracks.front().summary), has_baseline_(results.has_baseline()) {}
+void add_system(Json& json, const DataSetScores& results) {
+  if (results.is_data_set) return add_data_set(json, results);
+  add_track(json, results.tracks.front().summary);
+}
 
-  [[nodiscard]] std::string header() const {
-    std::string line = "variant";
-    for (const Metric metric : summary_.metrics) line += "," + key_of(metric);
-    for (const Metric metric : summary_.metrics) {
-      if (has_baseline_) line += "," + improvement_key(metric);
+Json json_rows(const Rows& rows) {
+  Json list = Json::array();
+  for (const std::vector<Rows::Cell>& cells : rows.cells) {
+    Json& row = list.emplace_back();
+    for (std::size_t column = 0; const Rows::Cell& cell : cells) {
+      row[rows.columns[column++]] =
+          std::holds_alternative<double>(cell)
+              ? json_score(std::get<double>(cell))
+              : std::visit([](const auto& value) { return Json(value); }, cell);
     }
-    return line + "\n";
   }
-
-  [[nodiscard]] std::string row(const Scores& scores, const Scores& baseline) const {
-    return fmt::format("{}{}{}\n", name_of(kScoreVariantNames, summary_.variant), fields(scores),
-                       has_baseline_ ? fields(scores - baseline) : "");
-  }
-
- private:
-  [[nodiscard]] std::string fields(const Scores& scores) const {
-    std::string text;
-    for (const Metric metric : summary_.metrics) {
-      text += std::isnan(scores[metric]) ? "," : fmt::format(",{:.5f}", scores[metric]);
-    }
-    return text;
-  }
-
-  const ScoreSummary& summary_;
-  bool has_baseline_;
-};
+  return list;
+}
 
 }  // namespace
 
-std::string scores_json(const DataSetScores& results) {
-  const ScoreSummary& first = results.tracks.front().summary;
-  Json json{{"variant", name_of(kScoreVariantNames, first.variant)}};
-  if (results.is_data_set) {
-    add_data_set(json, results);
+std::string scores_json(const Study& study, const Findings& findings) {
+  Json json{{"variant", name_of(kScoreVariantNames, study.first().variant)}};
+  if (study.is_of_several()) {
+    for (const DataSetScores& system : study.systems) {
+      json["systems"].push_back({{"name", system.name}});
+      add_system(json["systems"].back(), system);
+    }
+    json["failures"] = json_failures(study.failures);
   } else {
-    add_track(json, first);
+    add_system(json, study.systems.front());
+  }
+  if (study.is_data_set()) {
+    json["statistics"] = json_rows(finding_rows(findings.systems, TestColumns::kWithout));
+    json["differences"] = json_rows(finding_rows(findings.differences, TestColumns::kWith));
   }
   return dump(json) + "\n";
-}
-
-std::string scores_csv(const DataSetScores& results) {
-  const CsvScores columns(results);
-  std::string text = "track,stem,estimate," + columns.header();
-  for (const auto& [track, summary] : results.tracks) {
-    for (const StemScores& stem : summary.stems) {
-      text += fmt::format(
-          "{},{},{},{}", csv_name(track), csv_name(stem.name), csv_name(stem.estimate.name),
-          columns.row(stem.estimate.scores, stem.baseline ? stem.baseline->scores : Scores()));
-    }
-  }
-  return text;
-}
-
-std::string windows_csv(const DataSetScores& results) {
-  const CsvScores columns(results);
-  std::string text = "track,stem,time,duration," + columns.header();
-  for (const auto& [track, summary] : results.tracks) {
-    for (const StemScores& stem : summary.stems) {
-      for (std::size_t window = 0; window < summary.windows.size(); ++window) {
-        const Interval span = summary.windows[window];
-        text += fmt::format("{},{},{},{},{}", csv_name(track), csv_name(stem.name),
-                            seconds_of(span.start, summary), seconds_of(span.size(), summary),
-                            columns.row(stem.estimate.windows[window],
-                                        stem.baseline ? stem.baseline->windows[window] : Scores()));
-      }
-    }
-  }
-  return text;
 }
 
 // Written by hand: museval's NaN is not JSON, so the JSON library cannot spell it.

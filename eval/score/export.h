@@ -2,17 +2,12 @@
 
 // Scores for programs to read. docs/score.md describes the formats.
 
-#include "score/data_set.h"
+#include "score/findings.h"
 
 namespace stemfill {
 
 /// An undefined score is null, with its reason; an infinite one is "inf" or "-inf".
-std::string scores_json(const DataSetScores& results);
-
-/// One row for each stem of each track. An undefined score is an empty field.
-std::string scores_csv(const DataSetScores& results);
-/// One row for each window of each stem of each track.
-std::string windows_csv(const DataSetScores& results);
+std::string scores_json(const Study& study, const Findings& findings);
 
 /// A track's windows as museval writes them, with NaN for undefined and infinite scores.
 std::string museval_json(const ScoreSummary& summary);

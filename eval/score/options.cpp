@@ -21,7 +21,7 @@ void declare_options(ScoreOptions& options, OptionTable& table) {
   table.choice("variant", options.variant, kScoreVariantNames, "the kind of BSS-Eval")
       .by_default("sources for mono, otherwise images");
   table.choice("pairing", options.pairing, kPairingNames,
-               "which estimate is whose; best is by SIR, as for names that do not match");
+               "which estimate is whose; best is by SIR, as for names that say nothing");
   table.choice("lag", options.lag, kLagPolicyNames, "for an estimate that is late or early");
   declare_duration(table, "window_size", options.window,
                    "take the median over windows of so many samples, or seconds as in 2s")

@@ -7,16 +7,35 @@
 
 namespace stemfill {
 
+bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals,
+               const PairEnergies& energies) {
+  constexpr double kNegligible = 0.1;  // −10 dB
+  constexpr double kClearLead = 2;     // 3 dB
+  const Energies own = energies(pair);
+  if (own.reference == 0 || own.estimate == 0) return true;
+  double all = 0;
+  for (Index other = 0; other < references; ++other)
+    all += energies({other, pair.estimate}).reference;
+  if (own.target / own.estimate < kNegligible * own.reference / all) return false;
+  return std::ranges::none_of(rivals, [&](Index rival) {
+    const Energies other = energies({rival, pair.estimate});
+    return other.target > kNegligible * own.target &&
+           kClearLead * other.target / other.reference > own.target / own.reference;
+  });
+}
+
 Matches::Matches(const NamedStems& references, const NamedStems& estimates, Pairing pairing)
     : estimates_(references.size()), estimate_count_(std::ssize(estimates)) {
   for (Index reference = 0; reference < std::ssize(references); ++reference) {
     if (pairing == Pairing::kOrder && reference < estimate_count_) {
       estimates_[reference] = reference;
     } else if (pairing == Pairing::kName) {
-      estimates_[reference] = find_stem(estimates, references[reference].name);
+      estimates_[reference] = find_stem(estimates, references[reference].key);
     }
   }
-  if (free_references().size() == 1 && free_estimates().size() == 1) {
+  // By name, the last two must still resemble each other, unless they are all that was given.
+  const bool is_doubtful = pairing == Pairing::kName && references.size() + estimates.size() > 2;
+  if (free_references().size() == 1 && free_estimates().size() == 1 && !is_doubtful) {
     settle(Eigen::ArrayXXd::Zero(std::ssize(references), estimate_count_));
   }
 }
@@ -49,6 +68,19 @@ void Matches::settle(const Eigen::ArrayXXd& merits) {
   const auto best = best_assignment(merits(rows, columns));
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (const auto column = best[row]) estimates_[rows[row]] = columns[*column];
+  }
+  was_settled_ = true;
+}
+
+void Matches::settle_if_alike(const Eigen::ArrayXXd& merits, const PairEnergies& energies) {
+  const std::vector<Index> free = free_references();
+  settle(merits);
+  const std::vector<Index> rivals = free_references();
+  for (const Index reference : free) {
+    std::optional<Index>& estimate = estimates_[reference];
+    if (estimate && !resembles({reference, *estimate}, merits.rows(), rivals, energies)) {
+      estimate.reset();
+    }
   }
 }
 

@@ -1,8 +1,19 @@
 #pragma once
 
+#include <functional>
+
+#include "score/energies.h"
 #include "score/scenario.h"
 
 namespace stemfill {
+
+using PairEnergies = std::function<Energies(StemPair)>;
+
+/// Whether the estimate can be meant for the reference, one of `references`. It cannot if that
+/// explains a share of it which is 10 dB below the reference's share of them all. Nor if it holds
+/// one of the `rivals` at about the same gain, as a sum of stems does. Silence resembles anything.
+bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals,
+               const PairEnergies& energies);
 
 /// Which estimate each reference has.
 class Matches {
@@ -18,17 +29,20 @@ class Matches {
   [[nodiscard]] std::vector<Index> free_references() const;
   [[nodiscard]] std::vector<Index> free_estimates() const;
   [[nodiscard]] bool is_settled() const {
-    return free_references().empty() || free_estimates().empty();
+    return was_settled_ || free_references().empty() || free_estimates().empty();
   }
 
   /// Pairs those that are free, for the greatest sum of `merits` (references x estimates).
   void settle(const Eigen::ArrayXXd& merits);
+  /// The same, but a pair is made only if it passes resembles(). `energies` gives those of a pair.
+  void settle_if_alike(const Eigen::ArrayXXd& merits, const PairEnergies& energies);
   /// The mean merit of the pairs.
   [[nodiscard]] double mean_merit(const Eigen::ArrayXXd& merits) const;
 
  private:
   std::vector<std::optional<Index>> estimates_;
   Index estimate_count_;
+  bool was_settled_ = false;
 };
 
 }  // namespace stemfill

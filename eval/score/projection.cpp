@@ -10,16 +10,6 @@ namespace {
 constexpr double kPreciseShare = 1e-9;
 constexpr double kCorrelationShare = 0.9;  // of the time, on a typical song
 
-/// Of `taps` equal blocks of rows, the `count` rows from `first` in each.
-Eigen::ArrayXXd rows_of_each_block(const Eigen::ArrayXXd& lags, Index taps, Index first,
-                                   Index count) {
-  Eigen::ArrayXXd rows(taps * count, lags.cols());
-  for (Index tap = 0; tap < taps; ++tap) {
-    rows.middleRows(tap * count, count) = lags.middleRows(tap * lags.rows() / taps + first, count);
-  }
-  return rows;
-}
-
 }  // namespace
 
 // With A the matrix of delayed references, the projection of e is A c, where AᵀA c = Aᵀe (Vincent,

@@ -16,6 +16,8 @@ class Projection {
   /// Whether two or more references sound, so that one can interfere with another.
   [[nodiscard]] bool has_interference() const;
 
+  [[nodiscard]] const Correlations& correlations() const { return correlations_; }
+
   /// Row τ M + i, column k: the tap τ from the i-th of M reference channels to estimate channel k.
   [[nodiscard]] const Eigen::ArrayXXd& joint_filters() const { return joint_.filters; }
   /// The same from the channels of one reference.

@@ -97,22 +97,31 @@ NamedStems named_stems(const AudioSources& sources, Index length, Pairing pairin
   NamedStems stems;
   for (const AudioSource* source : sources) {
     const std::string name = stem_name(*source);
-    if (const auto twin = find_stem(stems, name); twin && pairing == Pairing::kName) {
+    const auto twin = std::ranges::find(
+        stems, lower_case(name), [](const NamedStem& stem) { return lower_case(stem.name); });
+    if (twin != stems.end() && pairing == Pairing::kName) {
       throw Error("{} and {} have the same name, so neither can be paired by it; rename one",
-                  sources[*twin]->name(), source->name());
+                  sources[twin - stems.begin()]->name(), source->name());
     }
     stems.push_back({name, Excerpt({source}, {0, length}), {std::ssize(stems)}});
   }
   return stems;
 }
 
-void check_lags(const NamedStems& references, NamedStems& stems, const AudioSources& sources,
-                LagPolicy policy, ScoreSummary& summary) {
-  if (policy == LagPolicy::kIgnore || stems.empty()) return;
+/// One search for all systems and the baseline, whose lags come last.
+std::vector<Index> lags_of(std::span<const ScoreInputs> systems, const AudioShape& shape) {
   Signals signals;
-  for (const NamedStem& stem : references) signals.references.push_back(stem.audio);
-  for (const NamedStem& stem : stems) signals.estimates.push_back(stem.audio);
-  const std::vector<Index> lags = find_lags(signals, summary.shape.rate);
+  const auto add = [&](std::vector<Excerpt>& excerpts, const AudioSources& sources) {
+    for (const AudioSource* source : sources) excerpts.push_back({{source}, {0, shape.length}});
+  };
+  add(signals.references, systems.front().references);
+  for (const ScoreInputs& system : systems) add(signals.estimates, system.estimates);
+  add(signals.estimates, baseline_of(systems.front()));
+  return find_lags(signals, shape.rate);
+}
+
+void apply_lags(std::span<const Index> lags, NamedStems& stems, const AudioSources& sources,
+                LagPolicy policy, ScoreSummary& summary) {
   for (std::size_t index = 0; index < stems.size(); ++index) {
     const Index lag = stems[index].lag = lags[index];
     if (lag == 0) continue;
@@ -138,46 +147,113 @@ void note_undefined(ScoreSummary& summary) {
   }
 }
 
-}  // namespace
-
-ScoreSummary score(const ScoreInputs& inputs, const ScoreOptions& options,
-                   const Progress& progress) {
-  validate(options);
+/// All that is known before the audio is read.
+ScoreSummary planned_summary(const ScoreInputs& inputs, ScoreOptions options) {
   check_counts(inputs, options);
   ScoreSummary summary;
   summary.shape = scored_shape(inputs, summary.notes);
-  summary.variant = options.variant.value_or(summary.shape.channels == 1 ? ScoreVariant::kSources
-                                                                         : ScoreVariant::kImages);
-  ScoreOptions settled = options;
-  settled.variant = summary.variant;
-  summary.metrics = metrics_of(settled);
+  options.variant = summary.variant = options.variant.value_or(
+      summary.shape.channels == 1 ? ScoreVariant::kSources : ScoreVariant::kImages);
+  summary.metrics = metrics_of(options);
   summary.is_median =
       summary.variant == ScoreVariant::kMuseval || options.window || options.hop || options.refit;
   if (summary.is_median || options.curves) summary.windows = windows_of(options, summary.shape);
-
-  const auto stems_of = [&](const AudioSources& sources) {
-    return named_stems(sources, summary.shape.length, options.pairing);
-  };
-  Scenario whole{stems_of(inputs.references), stems_of(inputs.estimates),
-                 stems_of(baseline_of(inputs)), inputs.mixture != nullptr};
-  check_lags(whole.references, whole.estimates, inputs.estimates, options.lag, summary);
-  check_lags(whole.references, whole.baseline, baseline_of(inputs), options.lag, summary);
-
-  const bool by_name = options.pairing == Pairing::kName;
-  std::vector<Scenario> scenarios = by_name ? split_by_names(whole) : std::vector{whole};
-  for (Index index = 0; Scenario & scenario : scenarios) {
-    if (by_name && summary.variant == ScoreVariant::kMuseval) {
-      for (const std::string& name : drop_unestimated(scenario)) {
-        summary.notes.push_back(
-            fmt::format("the reference {} has no estimate and is left out, as in museval", name));
-      }
-    }
-    compare(scenario, settled, summary, progress.step(index++, std::ssize(scenarios)));
-  }
-  if (by_name) std::ranges::sort(summary.stems, {}, &StemScores::name);
-  note_undefined(summary);
-  progress(1.0);
   return summary;
+}
+
+/// The scenarios of all systems, in groups that can share their work.
+class Agenda {
+ public:
+  void add(const Scenario& whole, Pairing pairing, ScoreSummary& summary) {
+    if (pairing != Pairing::kName) return enter({whole, &summary});
+    for (Scenario& scenario : split_by_names(whole)) {
+      if (summary.variant == ScoreVariant::kMuseval) {
+        for (const std::string& name : drop_unestimated(scenario)) {
+          summary.notes.push_back(
+              fmt::format("the reference {} has no estimate and is left out, as in museval", name));
+        }
+      }
+      enter({std::move(scenario), &summary});
+    }
+  }
+
+  void run(const ScoreOptions& options, const Progress& progress) {
+    // A duet's results replace those of the whole.
+    std::ranges::stable_partition(
+        groups_, [](const auto& group) { return !group.front().scenario.is_duet; });
+    for (Index index = 0; const std::vector<Entry>& group : groups_) {
+      compare(group, options, progress.step(index++, std::ssize(groups_)));
+    }
+  }
+
+ private:
+  void enter(Entry entry) {
+    const auto group = std::ranges::find_if(groups_, [&](const std::vector<Entry>& entries) {
+      return can_share_work(entries.front().scenario, entry.scenario);
+    });
+    (group == groups_.end() ? groups_.emplace_back() : *group).push_back(std::move(entry));
+  }
+
+  std::vector<std::vector<Entry>> groups_;
+};
+
+}  // namespace
+
+std::vector<ScoreSummary> score_systems(std::span<const ScoreInputs> systems,
+                                        const ScoreOptions& options, const Progress& progress) {
+  validate(options);
+  std::vector<ScoreSummary> summaries;
+  for (const ScoreInputs& system : systems) {
+    const ScoreInputs& first = systems.front();
+    if (system.references != first.references || system.baseline != first.baseline ||
+        system.mixture != first.mixture) {
+      throw UsageError("the systems must have the same references, baseline and mixture");
+    }
+    summaries.push_back(planned_summary(system, options));
+  }
+  if (systems.empty()) return summaries;
+  ScoreOptions settled = options;
+  settled.variant = summaries.front().variant;
+  const AudioShape shape = summaries.front().shape;
+  std::vector<Index> lags;
+  if (options.lag != LagPolicy::kIgnore) lags = lags_of(systems, shape);
+
+  Agenda agenda;
+  for (std::size_t system = 0, first_lag = 0; system < systems.size(); ++system) {
+    const ScoreInputs& inputs = systems[system];
+    const AudioSources baseline = baseline_of(inputs);
+    const auto stems_of = [&](const AudioSources& sources) {
+      return named_stems(sources, shape.length, options.pairing);
+    };
+    Scenario whole{stems_of(inputs.references), stems_of(inputs.estimates), stems_of(baseline),
+                   inputs.mixture != nullptr};
+    if (!lags.empty()) {
+      apply_lags(std::span(lags).subspan(first_lag), whole.estimates, inputs.estimates, options.lag,
+                 summaries[system]);
+      apply_lags(std::span(lags).last(baseline.size()), whole.baseline, baseline, options.lag,
+                 summaries[system]);
+      first_lag += inputs.estimates.size();
+    }
+    agenda.add(whole, options.pairing, summaries[system]);
+  }
+  agenda.run(settled, progress);
+
+  for (ScoreSummary& summary : summaries) {
+    if (summary.stems.empty()) {
+      throw Error(
+          "no estimate is named after a reference or resembles one; use `pairing=best` to score "
+          "them anyway");
+    }
+    if (options.pairing == Pairing::kName) std::ranges::sort(summary.stems, {}, &StemScores::name);
+    note_undefined(summary);
+  }
+  progress(1.0);
+  return summaries;
+}
+
+ScoreSummary score(const ScoreInputs& inputs, const ScoreOptions& options,
+                   const Progress& progress) {
+  return std::move(score_systems({&inputs, 1}, options, progress).front());
 }
 
 }  // namespace stemfill

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "score/stem_names.h"
+
 namespace stemfill {
 namespace {
 
@@ -15,14 +17,14 @@ Cells header_cells(Cells cells, const std::vector<Metric>& metrics) {
   return cells;
 }
 
+std::string score_text(double value, Sign sign) {
+  if (std::isnan(value)) return "n/a";
+  return sign == Sign::kAlways ? fmt::format("{:+.2f}", value) : fmt::format("{:.2f}", value);
+}
+
 Cells score_cells(Cells cells, const Scores& scores, const std::vector<Metric>& metrics,
                   Sign sign) {
-  for (const Metric metric : metrics) {
-    const double value = scores[metric];
-    cells.push_back(std::isnan(value)       ? "n/a"
-                    : sign == Sign::kAlways ? fmt::format("{:+.2f}", value)
-                                            : fmt::format("{:.2f}", value));
-  }
+  for (const Metric metric : metrics) cells.push_back(score_text(scores[metric], sign));
   return cells;
 }
 
@@ -36,40 +38,68 @@ std::string method_of(const ScoreSummary& summary) {
   return text;
 }
 
-/// A column beside the stems' names: how many tracks have each, or who was paired with it.
-Cells second_column(const DataSetScores& results) {
-  if (results.is_data_set) {
-    Cells counts{"tracks"};
-    for (const OverallScores& row : results.overall()) counts.push_back(std::to_string(row.tracks));
-    return counts;
-  }
-  Cells names{"estimate"};
-  bool any_differs = false;
-  for (const StemScores& stem : results.tracks.front().summary.stems) {
-    names.push_back(stem.estimate.name);
-    any_differs |= lower_case(stem.name) != lower_case(stem.estimate.name);
-  }
-  return any_differs ? names : Cells();
+void drop_column(ScoreTable& table, std::size_t column) {
+  for (Cells& row : table.rows) row.erase(row.begin() + static_cast<Index>(column));
+  if (column < table.name_columns) --table.name_columns;
 }
 
-ScoreTable overall_table(const DataSetScores& results, std::string title, Sign sign,
-                         const auto& scores_of) {
-  const std::vector<Metric>& metrics = results.tracks.front().summary.metrics;
-  ScoreTable table{std::move(title), {header_cells({"stem"}, metrics)}};
-  std::vector<Scores> all;
-  for (const OverallScores& row : results.overall()) {
-    all.push_back(scores_of(row));
-    table.rows.push_back(score_cells({row.name}, all.back(), metrics, sign));
-  }
-  if (all.size() > 1)
-    table.rows.push_back(score_cells({"(mean)"}, mean_scores(all), metrics, sign));
-  if (Cells column = second_column(results); !column.empty()) {
-    column.resize(table.rows.size());
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      table.rows[row].insert(table.rows[row].begin() + 1, column[row]);
+ScoreTable overall_table(const Study& study, std::string title, Sign sign, const auto& scores_of) {
+  const std::vector<Metric>& metrics = study.first().metrics;
+  ScoreTable table{
+      std::move(title), {header_cells({"stem", "system", "estimate", "tracks"}, metrics)}, 3};
+  std::vector<Cells> means;
+  bool is_renamed = false;
+  for (const DataSetScores& system : study.systems) {
+    std::vector<Scores> all;
+    for (const OverallScores& row : system.overall()) {
+      const std::string estimate =
+          system.is_data_set ? row.name
+                             : system.tracks.front().summary.stems[all.size()].estimate.name;
+      is_renamed |= lower_case(estimate) != lower_case(row.name);
+      all.push_back(scores_of(row));
+      table.rows.push_back(
+          score_cells({row.name, system.name, estimate, std::to_string(row.tracks)}, all.back(),
+                      metrics, sign));
     }
-    if (!results.is_data_set) table.name_columns = 2;
+    if (all.size() > 1)
+      means.push_back(
+          score_cells({"(mean)", system.name, "", ""}, mean_scores(all), metrics, sign));
   }
+  if (study.is_of_several()) {
+    std::ranges::stable_sort(std::span(table.rows).subspan(1), {},
+                             [](const Cells& row) { return common_name(row.front()); });
+  }
+  std::ranges::move(means, std::back_inserter(table.rows));
+  if (!study.is_data_set()) drop_column(table, 3);
+  if (!is_renamed) drop_column(table, 2);
+  if (!study.is_of_several()) drop_column(table, 1);
+  return table;
+}
+
+std::string p_text(double p) { return p < 1e-4 ? "<0.0001" : fmt::format("{:.4f}", p); }
+
+/// Of systems or of differences. It has only its header if no finding rests on two tracks.
+ScoreTable finding_table(std::string title, const std::vector<Finding>& findings, Metric metric,
+                         Sign sign) {
+  ScoreTable table{std::move(title),
+                   {{"stem", "system", "versus", "tracks", "median", "95% interval", "mean",
+                     "95% interval", "p"}},
+                   3};
+  Index most_tracks = 0;
+  for (const Finding& one : findings) {
+    if (one.metric != metric) continue;
+    most_tracks = std::max(most_tracks, one.tracks);
+    Cells cells{one.stem, one.system, one.versus, std::to_string(one.tracks)};
+    for (const auto& [value, low, high] : {one.averages.median, one.averages.mean}) {
+      cells.push_back(score_text(value, sign));
+      cells.push_back(std::isnan(low)
+                          ? "n/a"
+                          : fmt::format("[{}, {}]", score_text(low, sign), score_text(high, sign)));
+    }
+    cells.push_back(p_text(one.holm_p));
+    table.rows.push_back(std::move(cells));
+  }
+  if (most_tracks < 2) table.rows.resize(1);
   return table;
 }
 
@@ -97,28 +127,46 @@ std::string ScoreTable::text() const {
   return lines;
 }
 
-std::vector<ScoreTable> score_tables(const DataSetScores& results) {
-  const std::string title = method_of(results.tracks.front().summary) +
-                            (results.is_data_set ? ", median over tracks" : "");
-  std::vector tables{overall_table(results, title, Sign::kIfNegative,
-                                   [](const OverallScores& row) { return row.scores; })};
-  if (results.has_baseline()) {
-    tables.push_back(overall_table(results, "Improvement", Sign::kAlways, [](const auto& row) {
-      return row.improvement.value_or(Scores());
-    }));
+std::vector<ScoreTable> score_tables(const Study& study, const Findings& findings, Metric metric) {
+  const bool is_set = study.is_data_set();
+  std::vector tables{
+      overall_table(study, method_of(study.first()) + (is_set ? ", median over tracks" : ""),
+                    Sign::kIfNegative, [](const OverallScores& row) { return row.scores; })};
+  if (study.has_baseline()) {
+    tables.push_back(overall_table(
+        study, is_set ? "Improvement, as the median of the tracks' differences" : "Improvement",
+        Sign::kAlways,
+        [](const OverallScores& row) { return row.improvement.value_or(Scores()); }));
   }
+  const std::string what = fmt::format("{} (BSS-Eval {}, dB)", label_of(metric),
+                                       name_of(kScoreVariantNames, study.first().variant));
+  ScoreTable& systems =
+      tables.emplace_back(finding_table(what + " over tracks, with bootstrap intervals",
+                                        findings.systems, metric, Sign::kIfNegative));
+  drop_column(systems, systems.rows.front().size() - 1);
+  drop_column(systems, 2);
+  tables.push_back(finding_table(
+      "Paired differences in " + what + "; p is by the signed-rank test, Holm-corrected",
+      findings.differences, metric, Sign::kAlways));
+  std::erase_if(tables, [](const ScoreTable& table) { return table.rows.size() == 1; });
   return tables;
 }
 
-ScoreTable track_table(const DataSetScores& results) {
-  const ScoreSummary& first = results.tracks.front().summary;
-  ScoreTable table{method_of(first), {header_cells({"track", "stem"}, first.metrics)}, 2};
-  for (const TrackScores& track : results.tracks) {
-    for (const StemScores& stem : track.summary.stems) {
-      table.rows.push_back(score_cells({track.name, stem.name}, stem.estimate.scores, first.metrics,
-                                       Sign::kIfNegative));
+ScoreTable track_table(const Study& study) {
+  const std::vector<Metric>& metrics = study.first().metrics;
+  ScoreTable table{
+      method_of(study.first()), {header_cells({"track", "stem", "system"}, metrics)}, 3};
+  for (const DataSetScores& system : study.systems) {
+    for (const TrackScores& track : system.tracks) {
+      for (const StemScores& stem : track.summary.stems) {
+        table.rows.push_back(score_cells({track.name, stem.name, system.name}, stem.estimate.scores,
+                                         metrics, Sign::kIfNegative));
+      }
     }
   }
+  std::ranges::stable_sort(std::span(table.rows).subspan(1), {},
+                           [](const Cells& row) { return std::tie(row[0], row[1]); });
+  if (!study.is_of_several()) drop_column(table, 2);
   return table;
 }
 

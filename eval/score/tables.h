@@ -2,7 +2,7 @@
 
 // Scores for people to read.
 
-#include "score/data_set.h"
+#include "score/findings.h"
 
 namespace stemfill {
 
@@ -17,10 +17,10 @@ struct ScoreTable {
   [[nodiscard]] std::string text() const;
 };
 
-/// The scores, and their improvements if there is a baseline.
-std::vector<ScoreTable> score_tables(const DataSetScores& results);
+/// The scores, their improvements if there is a baseline, and the findings on one metric.
+std::vector<ScoreTable> score_tables(const Study& study, const Findings& findings, Metric metric);
 
 /// One row for each stem of each track.
-ScoreTable track_table(const DataSetScores& results);
+ScoreTable track_table(const Study& study);
 
 }  // namespace stemfill

@@ -102,6 +102,31 @@ TrackList data_set_tracks(const ScorePaths& paths, const TrackFolders& reference
   return list;
 }
 
+/// The title of `path`, then its last part, then its last two, and so on.
+std::vector<std::string> longer_names(const Path& path) {
+  std::vector<std::string> names{title_of(path)};
+  Path tail;
+  for (Path rest = absolute(path).lexically_normal(); rest.has_relative_path();
+       rest = rest.parent_path()) {
+    if (!rest.has_filename()) continue;
+    tail = tail.empty() ? rest.filename() : rest.filename() / tail;
+    names.push_back(tail);
+  }
+  return names;
+}
+
+std::string system_name(const Path& system, const std::vector<Path>& systems) {
+  const std::vector<std::string> names = longer_names(system);
+  std::size_t needed = 0;
+  for (const Path& other : systems) {
+    const std::vector<std::string> theirs = longer_names(other);
+    if (theirs == names) continue;
+    needed =
+        std::max<std::size_t>(needed, std::ranges::mismatch(names, theirs).in1 - names.begin());
+  }
+  return names[std::min(needed, names.size() - 1)];
+}
+
 std::vector<Path> stems_at(const Path& path) {
   return is_folder(path) ? gather_stems({path}).stems : std::vector{path};
 }
@@ -114,7 +139,22 @@ TrackList find_tracks(const ScorePaths& paths) {
   }
   const TrackFolders references(paths.references);
   if (!references.names().empty()) return data_set_tracks(paths, references);
-  return {false, {{title_of(paths.references), paths}}, {}};
+  return {false, {{title_of(paths.references), paths, "", false}}, {}};
+}
+
+std::vector<TrackList> find_tracks(ScorePaths paths, const std::vector<Path>& systems) {
+  if (systems.empty()) throw UsageError("at least one system is needed");
+  std::vector<TrackList> lists;
+  std::multiset<std::string> taken;
+  for (const Path& system : systems) {
+    paths.estimates = system;
+    const std::string name = system_name(system, systems);
+    taken.insert(name);
+    lists.push_back(find_tracks(paths));
+    lists.back().system =
+        taken.count(name) > 1 ? fmt::format("{} ({})", name, taken.count(name)) : name;
+  }
+  return lists;
 }
 
 std::vector<Path> TrackFiles::all() const {

@@ -24,17 +24,24 @@ struct Track {
   ScorePaths paths;
   /// Why it cannot be scored, if that is known already.
   std::string problem = {};
+  bool is_in_set = true;
 };
 
+/// The tracks of one system.
 struct TrackList {
   bool is_data_set = false;
   std::vector<Track> tracks;
   std::vector<std::string> notes;
+  std::string system = {};
 };
 
 /// In a data set, tracks lie one or two folders deep, as in MUSDB18-HQ's test/ and train/. They
 /// pair by that path or else by their own name, in any letter case.
 TrackList find_tracks(const ScorePaths& paths);
+
+/// The same with each of `systems` as the estimates. A system is named by the last part of its
+/// path, or by as many parts as tell it from the others.
+std::vector<TrackList> find_tracks(ScorePaths paths, const std::vector<Path>& systems);
 
 struct TrackFiles {
   std::vector<Path> references;

@@ -11,6 +11,7 @@ namespace nb = nanobind;
 
 /// OPTIONS: for each Python function, the rows of its table.
 void bind_options(nb::module_& module);
+void bind_data_sets(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_stems(nb::module_& module);
 void bind_matrices(nb::module_& module);

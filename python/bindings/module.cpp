@@ -25,6 +25,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   module.attr("VERSION") = std::string_view(stemfill::version());
   module.attr("MAX_CHANNELS") = stemfill::kMaxChannels;
   bind_options(module);
+  bind_data_sets(module);
   bind_files(module);
   bind_stems(module);
   bind_matrices(module);

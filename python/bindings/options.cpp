@@ -55,6 +55,7 @@ void bind_options(nb::module_& module) {
   tables["mask"] = rows_of<MaskingOptions>();
   tables["repair"] = rows_of<RepairOptions>();
   tables["score"] = rows_of<ScoreOptions>();
+  tables["score_data_set"] = rows_of<ScoreOptions>();
   tables["separate"] = rows_of<SeparationOptions>();
   tables["stft"] = rows_of<StftOptions>();
   module.attr("OPTIONS") = tables;

@@ -22,7 +22,7 @@ from ._drop_ins import (
 from ._files import read, read_stems
 from ._matrices import Factorization, MatrixCompletion, complete_matrix, factorize
 from ._repair import Label, Repair, diagnose, repair
-from ._score import Metrics, Scores, score
+from ._score import DataSetScores, Metrics, Scores, score, score_data_set
 from ._separate import Separation, separate
 from ._spectral import StftSettings, istft, stft
 from ._stems import Completion, Masking, complete, mask
@@ -30,6 +30,7 @@ from ._stems import Completion, Masking, complete, mask
 __version__ = VERSION
 __all__ = [
     "Completion",
+    "DataSetScores",
     "Error",
     "Factorization",
     "Label",
@@ -56,6 +57,7 @@ __all__ = [
     "read_stems",
     "repair",
     "score",
+    "score_data_set",
     "separate",
     "stft",
 ]

@@ -45,6 +45,13 @@ def score(
     keywords: _Fields,
     /,
 ) -> _Fields: ...
+def score_data_set(
+    references: str | PathLike[str],
+    systems: list[str | PathLike[str]],
+    names: list[str],
+    keywords: _Fields,
+    /,
+) -> _Fields: ...
 def stft(audio: _Table, keywords: _Fields, /) -> NDArray[np.complex64]: ...
 def istft(frames: NDArray[np.complex64], keywords: _Fields, /) -> NDArray[np.float32]: ...
 def factorize(

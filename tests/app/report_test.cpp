@@ -32,7 +32,7 @@ TEST_CASE("the report of complete has both versions, the holes, the findings and
   const std::string page =
       page_of(folder, {"complete", "cut/stems", "-o", "out put", "--method", "l1", "--window",
                        "blackman", "--window-size", "1024", "--iterations", "5"});
-  CHECK(count_parts(page, "data:audio/flac") == 4);
+  CHECK(count_parts(page, "data:audio/flac") == 6);
   CHECK(count_parts(page, "class=\"holes\"") == 2);
   CHECK(count_parts(page, "blackman window of 1024 samples") == 1);
   CHECK(count_parts(page, "stemfill complete cut/stems -o &#39;out put&#39;") == 1);
@@ -45,7 +45,7 @@ TEST_CASE("the report of separate plays each stem beside the mixture") {
   const std::string page =
       page_of(folder, {"separate", "cut/mixture.wav", "--sources", "2", "--method", "kl", "--rank",
                        "2", "--iterations", "5", "-o", "out"});
-  CHECK(count_parts(page, "data:audio/flac") == 4);
+  CHECK(count_parts(page, "data:audio/flac") == 6);
   CHECK(count_parts(page, "<h2>source2</h2>") == 1);
 }
 
@@ -55,7 +55,8 @@ TEST_CASE("the report of repair lists and marks the faults") {
   save_text(folder / "marks.txt", "1\t1.01\n");
   const std::string page =
       page_of(folder, {"repair", "take.wav", "--regions", "marks.txt", "-o", "fixed.flac"});
-  CHECK(count_parts(page, "data:audio/flac") == 2);
+  CHECK(count_parts(page, "data:audio/flac") == 3);
+  CHECK(count_parts(page, " at 1.000 s</text>") == 1);
   CHECK(count_parts(page, "class=\"holes\"") == 1);
   CHECK(count_parts(page, ">1.000</td>") == 1);
   CHECK(run_stemfill(folder, {"repair", "take.wav", "--list", "--report", "b.html"}).status == 2);

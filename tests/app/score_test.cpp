@@ -88,6 +88,66 @@ TEST_CASE("score takes the median over a data set and outlives a bad track") {
   CHECK(std::ranges::count(load_text(folder / "w.csv"), '\n') == 1 + 3 * 2 * 2);
 }
 
+TEST_CASE("score compares systems, outlives a bad one, and keeps their names as text") {
+  const ScratchFolder folder;
+  const std::string odd = "=a_b|<i>&\\%[";
+  for (const std::string& system : {odd, std::string("x/out"), std::string("y/out")}) {
+    for (int hiss = 0; const char* track : {"a", "b", "c"}) {
+      save_track(folder, track, 0.1 * static_cast<double>(system[0] % 7) + hiss++);
+    }
+    create_directories((folder / system).parent_path());
+    rename(folder / "est", folder / system);
+  }
+  save_text(folder / "y/out/b/bass.wav", "not audio");
+  create_directories(folder / "bad/a");
+  save_text(folder / "bad/a/bass.wav", "not audio");
+  const Outcome outcome = run_stemfill(
+      folder, {"score",  "ref",       odd,           "x/out",           "y/out/", "bad",
+               "--json", "--mixture", "mixture.wav", "--table",         "t.md",   "--table",
+               "t.tex",  "--table",   "t.csv",       "--csv",           "s.csv",  "--museval-json",
+               "out",    "--report",  "r.html",      "--filter-length", "32"});
+  CHECK(outcome.status == 1);
+  CHECK(contains(outcome.err, "y/out: b is not scored"));
+  CHECK(contains(outcome.err, "bad is not scored"));
+  const auto json = nlohmann::json::parse(outcome.out);
+  REQUIRE(json["systems"].size() == 3);
+  const auto alone = nlohmann::json::parse(
+      run_stemfill(folder, {"score", "ref", "x/out", "--json", "--mixture", "mixture.wav",
+                            "--variant", "museval", "--filter-length", "32"})
+          .out);
+  CHECK(json["systems"][1]["stems"][0]["sir"].get<double>() ==
+        doctest::Approx(alone["stems"][0]["sir"].get<double>()));
+  CHECK(json["statistics"][2]["system"] == "x/out");
+  CHECK(json["statistics"][2]["median"] == json["systems"][1]["stems"][0]["sdr"]);
+  CHECK(json["differences"][1]["versus"] == "mixture");
+  CHECK(json["differences"][1]["median"] == json["systems"][1]["stems"][0]["sdr_improvement"]);
+  CHECK(json["differences"][3]["tracks"] == 2);
+
+  CHECK(contains(load_text(folder / "t.md"), R"(| bass | =a\_b\|\<i\>\&\\%\[ | 3 |)"));
+  CHECK(contains(load_text(folder / "t.md"), "median of the tracks' differences"));
+  CHECK(
+      contains(load_text(folder / "t.tex"),
+               R"(bass & =a\_b\textbar{}\textless{}i\textgreater{}\&\textbackslash{}\%{[} & 3 &)"));
+  CHECK(contains(load_text(folder / "t.csv"), "\nsdr,bass,'" + odd + ",mixture,3,"));
+  CHECK(load_text(folder / "s.csv").starts_with("system,track,stem,estimate,variant,sdr,"));
+  CHECK(exists(folder / "out/y/out/test/c.json"));
+  CHECK_FALSE(contains(load_text(folder / "r.html"), "<i>"));
+}
+
+TEST_CASE("score takes a stem file's tracks at 16 bits, as the musdb package does") {
+  const ScratchFolder folder;
+  std::string inputs;
+  for (int track = 0; track < 5; ++track) {
+    save_audio(folder / fmt::format("{}.wav", track), 12 * melody(16000, 16000, track), 16000);
+    inputs += fmt::format("-i {}.wav ", track);
+  }
+  run_ffmpeg(folder, inputs + "-map 0 -map 1 -map 2 -map 3 -map 4 -c:a aac a.stem.mp4");
+  run_ffmpeg(folder, "-i a.stem.mp4 -map 0:1 -c:a pcm_s16le drums.wav");
+  const Outcome outcome =
+      run_stemfill(folder, {"score", "a.stem.mp4/drums", "drums.wav", "--json"});
+  CHECK(nlohmann::json::parse(outcome.out)["stems"][0]["si_sdr"] == "inf");
+}
+
 TEST_CASE("score refuses bad requests with the cause, and writes nothing") {
   const ScratchFolder folder;
   save_track(folder, "");
@@ -109,6 +169,7 @@ TEST_CASE("score refuses bad requests with the cause, and writes nothing") {
   check_refusal({"empty"}, 1, "holds no stems");
   check_refusal({"missing"}, 1, "missing");
   check_refusal({"est", "--windows-csv", "est/bass.wav", "--force"}, 1, "is an input");
+  check_refusal({"est", "--table", "t.xlsx"}, 2, ".csv, .md, .tex");
   check_refusal({"est", "--hop", "0.5"}, 2, "such as 1.5s");
   check_refusal({"est", "--window-size", "nans"}, 2, "window-size");
   check_refusal({"est", "--filter-length", "0"}, 2, "filter-length");

@@ -3,8 +3,9 @@
 #include <numbers>
 
 #include "report/levels.h"
+#include "report/panels.h"
 #include "report/restore_report.h"
-#include "report/spectrogram.h"
+#include "report/waveforms.h"
 #include "stemfill/core/parallel.h"
 #include "support/support.h"
 
@@ -47,6 +48,41 @@ TEST_CASE("the part of a long sound that is played is centred on its change") {
   const report::Section section{"x", {{"a", all_of(first)}, {"b", all_of(second)}}};
   const Interval span = report::Levels(section, kPageRate, {}).most_telling(10 * kPageRate);
   CHECK(std::abs(span.start - 65 * kPageRate) < kPageRate);
+}
+
+TEST_CASE("only the holes of a bass that are audibly filled are tinted") {
+  const Eigen::ArrayXd phase =
+      Eigen::ArrayXd::LinSpaced(8000, 0, 7999) * 2 * std::numbers::pi / kPageRate;
+  const Samples bass = 0.5 * (100 * phase).sin();
+  const MemorySource before(bass, kPageRate);
+  const MemorySource after(bass + 0.2 * (400 * phase).sin() + 0.01 * noise(8000, 1, 1), kPageRate);
+  const report::Report page = report::completion_report({&before}, {&after}, nullptr, true);
+  const report::Section& section = page.sections.front();
+  const report::Raster raster{{1000, 7000}, kPageRate, 256, 100, 50};
+  const report::Marks tint = report::Panels(section, raster, {}).holes();
+  CHECK(tint.row(static_cast<Index>(100 * raster.hertz().position(400))).all());
+  CHECK(tint.count() < tint.size() / 10);
+  CHECK(section.versions.back().audio.read(0, 8000).isApprox(after.read_all() - bass));
+}
+
+TEST_CASE("waveforms show the largest repairs, in the channel that changed") {
+  const Samples clean = noise(40 * kPageRate, 2, 1);
+  Samples clicked = clean;
+  std::vector<Label> faults{{0.5, 0.6, "untouched"}};
+  for (int second = 1; second <= 30; ++second) {
+    clicked(second * kPageRate, 1) += second;
+    faults.push_back({1.0 * second, second + 0.001, "dropout"});
+  }
+  const MemorySource before(clicked, kPageRate);
+  const MemorySource after(clean, kPageRate);
+  const plot::Figure figure = report::fault_waveforms(before, after, faults);
+  CHECK(contains(figure.title, "24 largest of 30"));
+  const auto& chart = std::get<plot::LineChart>(figure.panels.at(0));
+  CHECK(chart.labels.title == "dropout at 7.000 s, channel 2");
+  const plot::Series& damaged = chart.series.back();
+  const auto peak = std::ranges::max_element(damaged.y);
+  CHECK(*peak == clicked(7 * kPageRate, 1));
+  CHECK(damaged.x[peak - damaged.y.begin()] == doctest::Approx(0));
 }
 
 TEST_CASE("a report does not grow with the recording or vary with the threads") {

@@ -87,7 +87,7 @@ def test_pictures_decode_and_holes_can_be_hidden(page):
         const parts = [...document.querySelectorAll(".spectrogram, .holes")];
         return Promise.all(parts.map(async (part) =>
             (await createImageBitmap(await (await fetch(part.href.baseVal)).blob())).width))""")
-    assert widths == [900] * 8
+    assert widths == [900] * 12
     assert find(page, ".holes")[0].is_displayed()
     find(page, ".show-holes")[0].click()
     assert not find(page, ".holes")[0].is_displayed()
@@ -95,21 +95,33 @@ def test_pictures_decode_and_holes_can_be_hidden(page):
 
 def test_switching_versions_keeps_the_place(page):
     find(page, ".panel")[0].click()  # in the middle of the reference
-    wait_for(page, "players[0].voices.length === 3")
+    wait_for(page, "players[0].voices.length === 5")
     assert page.execute_script("return players[0].offset") == pytest.approx(4, abs=0.05)
     assert page.execute_script("return players[0].buffers[1].duration") == pytest.approx(
         8, abs=0.01
     )
     started = page.execute_script("return players[0].since")
     gains = "players[0].voices.map((voice) => Math.round(100 * voice.fader.gain.value)).join()"
-    wait_for(page, f"{gains} === '100,0,0'")
+    wait_for(page, f"{gains} === '100,0,0,0,0'")
 
     find(page, ".version")[1].click()
-    wait_for(page, f"{gains} === '0,100,0'")
+    wait_for(page, f"{gains} === '0,100,0,0,0'")
     find(page, "body")[0].send_keys("3")
-    wait_for(page, f"{gains} === '0,0,100'")
+    wait_for(page, f"{gains} === '0,0,100,0,0'")
     assert page.execute_script("return players[0].since") == started
     assert page.execute_script("return players[0].position") != pytest.approx(4, abs=0.001)
 
     find(page, ".play")[1].click()
-    wait_for(page, "players[1].voices.length === 3 && players[0].voices.length === 0")
+    wait_for(page, "players[1].voices.length === 5 && players[0].voices.length === 0")
+
+
+def test_the_change_plays_as_the_estimate_less_the_baseline(page):
+    assert [button.text for button in find(page, ".version")[3:5]] == ["Added or removed", "Error"]
+    find(page, ".panel")[3].click()
+    wait_for(page, "players[0].voices.length === 5")
+    change, misfit = page.execute_script("""
+        const [, before, after, change] = players[0].buffers.map((one) => one.getChannelData(0));
+        const peak = (values) => values.reduce((top, one) => Math.max(top, Math.abs(one)), 0);
+        return [peak(change), peak(change.map((one, n) => after[n] - before[n] - one))]""")
+    assert change > 0.01
+    assert misfit < 2e-4

@@ -49,4 +49,19 @@ TEST_CASE("a figure keeps names as text and leaves out what it cannot show") {
   CHECK(contains(svg, diverging_colour(0).hex() + "\" d=\"M0 0h1v1h-1z\""));
 }
 
+TEST_CASE("a box plot marks as dots only the values beyond its whiskers") {
+  const plot::Series scores{
+      "a<b", std::vector(8, 1.0), {1, 2, 3, 4, 5, 6, 11.4, HUGE_VAL}, plot::Mark::kBox};
+  const auto drawing = [](const plot::Series& series) {
+    return plot::Figure{"", 1, {plot::BoxChart{{}, {"empty", "full"}, {series}}}}.svg();
+  };
+  // The quartiles are 2.5 and 5.5, so the whiskers reach 10 at most.
+  CHECK(test::contains(drawing(scores), "<circle"));
+  plot::Series nearer = scores;
+  nearer.y[6] = 9.9;
+  CHECK_FALSE(test::contains(drawing(nearer), "<circle"));
+  CHECK_FALSE(test::contains(drawing(nearer), "nan"));
+  CHECK(test::contains(drawing(nearer), "a&lt;b"));
+}
+
 }  // namespace stemfill::plot

@@ -1,4 +1,5 @@
 #include "fixtures.h"
+#include "score/stem_names.h"
 
 namespace stemfill::test {
 namespace {
@@ -87,6 +88,122 @@ TEST_CASE("an accompaniment is scored beside the vocals alone, and a rest agains
     REQUIRE(pair.stems.size() == 2);
     check_close(pair.stems[0].estimate.scores, duet.stems[0].estimate.scores);
     CHECK(pair.notes.empty());
+  }
+}
+
+TEST_CASE("stems are recognised by the words in their names") {
+  using Texts = std::vector<std::string>;
+  const Texts band{"bass", "drums", "other", "vocals"};
+  const Texts duet{"vocals", "no vocals"};
+  for (const Texts& names : {Texts{"1_song_(Vocals)", "1_song_(Instrumental)"},
+                             {"Drum and Bass_(Vocals)", "Drum and Bass_(No Vocals)"},
+                             {"a_(Vocals)_Kim_Vocal_2", "a_(Instrumental)_Kim_Vocal_2"},
+                             {"vox - The Other Side", "karaoke - The Other Side"},
+                             {"Song (Instrumental)_vocals", "Song (Instrumental)_no_vocals"},
+                             {"vocals", "no_vocals"}}) {
+    CAPTURE(names[0]);
+    CHECK(estimate_keys(names, band) == duet);
+  }
+  CHECK(estimate_keys({"Bass Song_drums"}, band) == Texts{"drums"});
+  CHECK(estimate_keys({"lead vocals", "backing vocals", "bassoon"}, band) == Texts(3));
+  CHECK(estimate_keys({"out_violin", "out_cello"}, {"01-cello", "01-violin"}) ==
+        Texts{"violin", "cello"});
+  CHECK(estimate_keys({"a lead vox", "a vocals", "a bass"}, {"vocals", "lead vocals", "bass"}) ==
+        Texts{"lead vocals", "vocals", "bass"});
+  CHECK(estimate_keys({"mix_s1", "mix_s2"}, {"s1", "s2"}) == Texts(2));
+}
+
+TEST_CASE("all but one stem is scored against that sum, under any name for it") {
+  const Band band(3, 9000, 1);
+  const Recordings& s = band.references;
+  const Recordings& e = band.estimates;
+  const Stems references(s, {"bass", "drums", "vocals"});
+  const auto check = [&](const char* name, int one, int other, const char* sum) {
+    const ScoreSummary summary =
+        score({references.sources(), Stems({e[one] + e[other]}, {name}).sources()}, quick());
+    REQUIRE(summary.stems.size() == 1);
+    CHECK(summary.stems[0].name == sum);
+    check_close(summary.stems[0].estimate.scores,
+                score_arrays({s[one] + s[other], s[3 - one - other]}, {e[one] + e[other]}, quick())
+                    .stems[0]
+                    .estimate.scores);
+  };
+  check("1_song_(Instrumental).wav", 0, 1, "accompaniment");
+  check("1_song_(No Drums).wav", 0, 2, "no_drums");
+}
+
+TEST_CASE("an estimate of unknown name is not paired with a reference that it does not resemble") {
+  const Band band(3, 9000, 1);
+  const Recordings& e = band.estimates;
+  const Stems references(band.references, {"bass", "drums", "vocals"});
+  const auto score_of = [&](const Recordings& estimates, const std::vector<std::string>& names) {
+    return score({references.sources(), Stems(estimates, names).sources()}, quick());
+  };
+  const ScoreSummary sum = score_of({e[2], e[0] + e[1]}, {"vocals", "band"});
+  CHECK(sum.stems.size() == 1);
+  CHECK(has_note(sum, "band resembles no one reference"));
+  CHECK(score_of({e[0], e[1], noise(9000, 1, 77)}, {"bass", "drums", "hiss"}).stems.size() == 2);
+  CHECK(contains(error_of([&] { score_of({noise(9000, 1, 77)}, {"hiss"}); }), "`pairing=best`"));
+  // A separation that failed is still scored, or a data set's median would flatter it.
+  const Samples mixture = e[0] + e[1] + e[2];
+  CHECK(score_of({mixture, mixture, 0 * mixture}, {"a", "b", "c"}).stems.size() == 3);
+}
+
+TEST_CASE("beside a single reference, the rest of the mixture interferes") {
+  const Band band(3, 9000, 2);
+  const Recordings& s = band.references;
+  const MemorySource mixture(s[0] + s[1] + s[2], kScoreRate);
+  for (const ScoreVariant variant : {ScoreVariant::kSources, ScoreVariant::kMuseval}) {
+    const ScoreSummary lone =
+        score({Stems({s[0]}).sources(), Stems({band.estimates[0]}).sources(), {}, &mixture},
+              quick(variant));
+    CHECK(lone.notes.empty());
+    check_close(lone.stems.at(0).estimate.scores,
+                score_arrays({s[0], s[1] + s[2]}, {band.estimates[0]}, quick(variant))
+                    .stems[0]
+                    .estimate.scores);
+  }
+}
+
+TEST_CASE("references that are nearly dependent are named") {
+  const Band band(4, 9000, 2);
+  const Recordings& s = band.references;
+  Samples echo = 0.02 * s[2];
+  echo.bottomRows(8980) += 0.5 * s[0].topRows(8980);
+  const auto with_third = [&](const Samples& third) {
+    return score_arrays({s[0], s[1], third, s[3]}, {band.estimates[0]}, quick());
+  };
+  CHECK(has_note(with_third(s[0] + s[1] + 0.03 * s[2]), "mixes of the others: 0, 1, 2"));
+  CHECK(has_note(with_third(echo), "mixes of the others: 2"));
+  CHECK_FALSE(has_note(with_third(s[2] + 0.5 * s[0]), "mixes of the others"));
+  CHECK_FALSE(has_note(with_third(0 * s[2]), "mixes of the others"));
+}
+
+TEST_CASE("systems that are scored together get the scores that they get alone") {
+  const Band band(3, 9000, 2);
+  const Recordings& e = band.estimates;
+  const Stems references(band.references, {"bass", "drums", "vocals"});
+  const Stems baseline({e[0] + e[1], e[1], e[2] + e[0]}, {"bass", "drums", "vocals"});
+  const Stems duet({e[2], e[0] + e[1]}, {"vocals", "no_vocals"});
+  const Stems blind({e[2], 0.5 * e[0], e[1]}, {"a", "b", "c"});
+  const Stems all({e[0], e[1], 2 * e[2], e[1]}, {"bass", "drums", "vocals", "accompaniment"});
+  std::vector<ScoreInputs> systems;
+  for (const Stems* stems : {&duet, &blind, &all}) {
+    systems.push_back({references.sources(), stems->sources(), baseline.sources()});
+  }
+  ScoreOptions refit = quick();
+  refit.refit = true;
+  for (const ScoreOptions& options : {quick(), quick(ScoreVariant::kMuseval), refit}) {
+    for (std::size_t system = 0; const ScoreSummary& together : score_systems(systems, options)) {
+      const ScoreSummary alone = score(systems[system++], options);
+      REQUIRE(together.stems.size() == alone.stems.size());
+      CHECK(together.notes == alone.notes);
+      for (std::size_t stem = 0; stem < alone.stems.size(); ++stem) {
+        CHECK(together.stems[stem].name == alone.stems[stem].name);
+        check_close(together.stems[stem].estimate.scores, alone.stems[stem].estimate.scores);
+        check_close(together.stems[stem].improvement(), alone.stems[stem].improvement());
+      }
+    }
   }
 }
 

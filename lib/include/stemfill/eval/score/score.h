@@ -34,7 +34,7 @@ inline constexpr Names<ScoreVariant, 3> kScoreVariantNames{{{"sources", ScoreVar
 
 /// Which estimate belongs to which reference.
 enum class Pairing {
-  kName,           ///< by name, in any letter case and with any extension; the rest as kBest
+  kName,           ///< by the words in the names; the rest as kBest, if they are alike
   kOrder,          ///< as they are listed
   kBest,           ///< the permutation with the highest mean SIR
   kBestPerWindow,  ///< kBest anew in each window; needs `refit`
@@ -89,13 +89,15 @@ struct ScoreOptions {
 /// references'. A stem's name is that of its source, without folder and extension.
 ///
 /// When pairing by name, estimates that stand for several references are scored against their sum:
-/// `accompaniment` (or `no_vocals`, `instrumental`) beside `vocals`, as in museval, and `rest`.
+/// `accompaniment` (or `no_vocals`, `instrumental`) beside `vocals`, as in museval, `no_drums` and
+/// its like, and `rest`.
 struct ScoreInputs {
   AudioSources references;
   AudioSources estimates;
   /// Earlier estimates to improve on. They are paired in the same way.
   AudioSources baseline = {};
-  /// Or the mixture, which is then the baseline of every stem.
+  /// Or the mixture, which is then the baseline of every stem. Beside a single reference, the rest
+  /// of it is the interference.
   const AudioSource* mixture = nullptr;
 };
 
@@ -149,5 +151,11 @@ void validate(const ScoreOptions& options);
 /// Reads the sources block by block, so memory does not grow with their length.
 ScoreSummary score(const ScoreInputs& inputs, const ScoreOptions& options = {},
                    const Progress& progress = {});
+
+/// What score() gives for each system, with the work on the references and the baseline done once.
+/// The systems differ only in their estimates. Throws if any of them cannot be scored.
+std::vector<ScoreSummary> score_systems(std::span<const ScoreInputs> systems,
+                                        const ScoreOptions& options = {},
+                                        const Progress& progress = {});
 
 }  // namespace stemfill

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "command.h"
 #include "report/score_report.h"
 #include "report_option.h"

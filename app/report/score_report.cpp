@@ -95,9 +95,10 @@ Section stem_section(const StemScores& stem, const Study& study,
     }
   }
   if (!study.is_of_several()) {
-    if (stem.baseline)
+    if (stem.baseline) {
       section.add_difference(inputs.front().mixture != nullptr ? "Removed" : "Added or removed", 2,
                              1);
+    }
     section.add_difference("Error", section.after, 0);
   }
   section.curves = window_curves(contenders, study.first());

@@ -13,6 +13,7 @@ bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals
   constexpr double kClearLead = 2;     // 3 dB
   const Energies own = energies(pair);
   if (own.reference == 0 || own.estimate == 0) return true;
+  if (own.explained < kNegligible * own.estimate) return false;
   double all = 0;
   for (Index other = 0; other < references; ++other)
     all += energies({other, pair.estimate}).reference;

@@ -9,9 +9,9 @@ namespace stemfill {
 
 using PairEnergies = std::function<Energies(StemPair)>;
 
-/// Whether the estimate can be meant for the reference, one of `references`. It cannot if that
-/// explains a share of it which is 10 dB below the reference's share of them all. Nor if it holds
-/// one of the `rivals` at about the same gain, as a sum of stems does. Silence resembles anything.
+/// Whether the estimate can be meant for the reference, one of `references`. It cannot if they all
+/// explain under a tenth of it, or the reference under a tenth of its own share of them. Nor if it
+/// holds one of the `rivals` at about the same gain, as a sum does. Silence resembles anything.
 bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals,
                const PairEnergies& energies);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "score/stem_names.h"
 
@@ -48,28 +49,34 @@ ScoreTable overall_table(const Study& study, std::string title, Sign sign, const
   ScoreTable table{
       std::move(title), {header_cells({"stem", "system", "estimate", "tracks"}, metrics)}, 3};
   std::vector<Cells> means;
+  std::set<std::set<std::string>> stem_sets;
   bool is_renamed = false;
   for (const DataSetScores& system : study.systems) {
     std::vector<Scores> all;
+    std::set<std::string> stems;
     for (const OverallScores& row : system.overall()) {
       const std::string estimate =
           system.is_data_set ? row.name
                              : system.tracks.front().summary.stems[all.size()].estimate.name;
       is_renamed |= lower_case(estimate) != lower_case(row.name);
+      stems.insert(common_name(row.name));
       all.push_back(scores_of(row));
       table.rows.push_back(
           score_cells({row.name, system.name, estimate, std::to_string(row.tracks)}, all.back(),
                       metrics, sign));
     }
-    if (all.size() > 1)
+    if (all.size() > 1) {
       means.push_back(
           score_cells({"(mean)", system.name, "", ""}, mean_scores(all), metrics, sign));
+    }
+    stem_sets.insert(stems);
   }
   if (study.is_of_several()) {
     std::ranges::stable_sort(std::span(table.rows).subspan(1), {},
                              [](const Cells& row) { return common_name(row.front()); });
   }
-  std::ranges::move(means, std::back_inserter(table.rows));
+  // Means over different stems cannot be compared.
+  if (stem_sets.size() == 1) std::ranges::move(means, std::back_inserter(table.rows));
   if (!study.is_data_set()) drop_column(table, 3);
   if (!is_renamed) drop_column(table, 2);
   if (!study.is_of_several()) drop_column(table, 1);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <memory>
+
 #include "score/tracks.h"
 #include "stemfill/eval/score/score.h"
 #include "stemfill/io/audio_reader.h"

@@ -144,6 +144,10 @@ TEST_CASE("an estimate of unknown name is not paired with a reference that it do
   CHECK(has_note(sum, "band resembles no one reference"));
   CHECK(score_of({e[0], e[1], noise(9000, 1, 77)}, {"bass", "drums", "hiss"}).stems.size() == 2);
   CHECK(contains(error_of([&] { score_of({noise(9000, 1, 77)}, {"hiss"}); }), "`pairing=best`"));
+  const Stems uneven({band.references[0], 0.01 * band.references[1]}, {"bass", "drums"});
+  CHECK(score({uneven.sources(), Stems({e[0], noise(9000, 1, 77)}, {"bass", "hiss"}).sources()},
+              quick())
+            .stems.size() == 1);
   // A separation that failed is still scored, or a data set's median would flatter it.
   const Samples mixture = e[0] + e[1] + e[2];
   CHECK(score_of({mixture, mixture, 0 * mixture}, {"a", "b", "c"}).stems.size() == 3);

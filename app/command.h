@@ -15,7 +15,7 @@ class Command {
   struct About {
     std::string_view name;
     std::string_view summary;  ///< one line, starting with a verb
-    std::string_view example;  ///< a whole command line
+    std::string_view example;  ///< whole command lines
   };
 
   Command() = default;

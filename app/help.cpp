@@ -35,8 +35,13 @@ std::string program_help() {
 }
 
 std::string command_help(const Command::About& about, const Arguments& arguments) {
-  std::string text = fmt::format("Example: {}\n\nUsage: stemfill {} {}\n\n{}.\n\n", about.example,
-                                 about.name, arguments.usage(), about.summary);
+  std::string text;
+  std::istringstream examples{std::string(about.example)};
+  for (std::string line; std::getline(examples, line);) {
+    text += fmt::format("{:9}{}\n", text.empty() ? "Example:" : "", line);
+  }
+  text += fmt::format("\nUsage: stemfill {} {}\n\n{}.\n\n", about.name, arguments.usage(),
+                      about.summary);
   std::string research;
   for (const Option& option : arguments.options()) {
     (option.is_research ? research : text) +=

@@ -1,5 +1,6 @@
 #include "batch.h"
 #include "command.h"
+#include "core/numbers.h"
 #include "report_option.h"
 #include "separate/options.h"
 #include "stemfill/io/stem_folder.h"
@@ -11,15 +12,34 @@ namespace {
 struct ExampleFile {
   std::string name;
   Path path;
+  std::optional<TimeRange> range{};  // of the mixture, in place of a file
 };
 
-// NAME=FILE, or a FILE that gives the stem its own name.
+// Seconds, or M:SS or H:MM:SS.
+std::optional<double> parse_time(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) return parse_number<double>(text);
+  const auto minutes = parse_time(text.substr(0, colon));
+  const auto seconds = parse_number<double>(text.substr(colon + 1));
+  return minutes && seconds ? std::optional(60 * *minutes + *seconds) : std::nullopt;
+}
+
+// START-END, or START- for all from there.
+std::optional<TimeRange> parse_range(std::string_view text) {
+  const std::size_t dash = text.find('-');
+  if (dash == std::string_view::npos) return std::nullopt;
+  const auto start = parse_time(text.substr(0, dash));
+  const auto end = text.ends_with('-') ? TimeRange().end : parse_time(text.substr(dash + 1));
+  return start && end ? std::optional(TimeRange{*start, *end}) : std::nullopt;
+}
+
+// NAME=FILE, NAME=START-END, or a FILE that gives the stem its own name.
 ExampleFile parse_example(const std::string& text) {
   const std::size_t sign = text.find('=');
   std::error_code ignored;
   const bool is_named = sign != std::string::npos && !std::filesystem::exists(text, ignored);
-  const ExampleFile example = is_named ? ExampleFile{text.substr(0, sign), text.substr(sign + 1)}
-                                       : ExampleFile{Path(text).stem(), text};
+  ExampleFile example = is_named ? ExampleFile{text.substr(0, sign), text.substr(sign + 1)}
+                                 : ExampleFile{Path(text).stem(), text};
   if (example.path.empty()) throw UsageError("--example '{}' names no file; write NAME=FILE", text);
   if (example.name.empty() || example.name.starts_with('.') ||
       example.name.find('/') != std::string::npos || lower_case(example.name) == "mixture") {
@@ -28,13 +48,17 @@ ExampleFile parse_example(const std::string& text) {
         "'mixture'",
         text, example.name);
   }
+  if (is_named && !exists(example.path, ignored))
+    example.range = parse_range(example.path.string());
   return example;
 }
 
 class SeparateCommand final : public Command {
   [[nodiscard]] About about() const override {
-    return {"separate", "Split a mixture into stems, blind or from examples of its sources",
-            "stemfill separate duet.wav --example violin=solo.wav -o stems/"};
+    return {"separate", "Remove noise, or split a mixture into stems, from examples or blind",
+            "stemfill separate talk.wav --example noise=0-2 -o out/          # noise\n"
+            "stemfill separate song.wav --example drums=break.wav -o out/    # drums\n"
+            "stemfill separate duet.wav --example violin=solo.wav -o out/    # an instrument"};
   }
 
   void declare(Arguments& arguments) override {
@@ -43,7 +67,9 @@ class SeparateCommand final : public Command {
                      "gets NAME.wav for each example, or source1.wav and so on; with several "
                      "mixtures, a folder for each");
     arguments
-        .custom_path("example", "NAME=FILE", "a recording of one source alone, at any rate",
+        .custom_path("example", "NAME=FILE",
+                     "one source alone: a file at any rate, or NAME=START-END for a stretch of the "
+                     "mixture, in seconds or M:SS",
                      [this](const std::string& text) { examples_.push_back(parse_example(text)); })
         .is_repeatable = true;
     declare_options(options_, arguments);
@@ -55,8 +81,9 @@ class SeparateCommand final : public Command {
     options_.validate();
     AudioReaders readers;
     std::vector<Example> examples;
-    for (const auto& [name, path] : examples_) {
-      examples.push_back({name, readers.emplace_back(job.open(path)).get()});
+    for (const auto& [name, path, range] : examples_) {
+      examples.push_back(
+          {name, range ? nullptr : readers.emplace_back(job.open(path)).get(), range});
     }
     if (!is_batch(operands_)) {
       return separate_file(job, {mixture_in(operands_.front()), folder_}, examples);
@@ -89,8 +116,8 @@ class SeparateCommand final : public Command {
     job.console.warn(audio.finish());
     job.console.warn(summary.warnings);
     if (!summary.is_silent) {
-      job.console.say("Separated {} stems with {}: {}.", stems.size(), summary.describe(),
-                      separation.stft().describe());
+      job.console.say("Separated {} stems with {}{}.", stems.size(), summary.describe(),
+                      summary.hum_lines ? "" : ": " + separation.stft().describe());
     }
     if (!report_.is_wanted()) return;
     const AudioReaders written = audio.read_back();

@@ -23,6 +23,7 @@ FEATURES: dict[str, Callable[[Bench], Row]] = {
     "mask": audio.mask,
     "separate-blind": audio.separate_blind,
     "separate-guided": audio.separate_guided,
+    "separate-noise": audio.separate_noise,
     "psdtf": audio.psdtf,
     "score-sources": scoring.sources,
     "score-images": scoring.images,

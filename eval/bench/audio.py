@@ -93,6 +93,27 @@ def separate_guided(bench: Bench) -> Row:
     return Row(describe(mixture), program, python, notes=_pace(mixture, program))
 
 
+def separate_noise(bench: Bench) -> Row:
+    """Hiss 20 dB down. The peers also start from the two seconds of it before the music."""
+    truth = _sources(bench, 60).sum(axis=0)
+    truth = np.concatenate([np.zeros_like(truth[: 2 * RATE]), 0.1 * truth / truth.std()])
+    noisy = truth + np.random.default_rng(0).normal(0, 0.01, truth.shape).astype(truth.dtype)
+    name = bench.save("noisy", noisy)
+    program = bench.stemfill("separate", name, example="noise=0-2", output="stems")
+    python = timed(lambda: stemfill.separate(noisy, RATE, examples={"noise": slice(0, 2)}))
+    chain = "asendcmd=c='0 afftdn sn start;1.9 afftdn sn stop',afftdn=nf=-40"
+    ffmpeg = bench.run(*f"ffmpeg -v error -y -i {name} -c:a pcm_f32le -af".split(), chain, "a.wav")
+    bench.run(*f"sox -V1 {name} -n trim 0 2 noiseprof profile".split())
+    sox = bench.run(*f"sox -V1 {name} b.wav noisered profile 0.05".split())
+    peers = (
+        Peer("FFmpeg afftdn", ffmpeg, is_program=True),
+        Peer("SoX noisered", sox, is_program=True),
+    )
+    gain = _snr(truth, python.result.stems["rest"]) - _snr(truth, noisy)
+    notes = f"{_pace(noisy, program)}; SNR {gain:+.1f} dB"
+    return Row(describe(noisy), program, python, peers, notes)
+
+
 def psdtf(bench: Bench) -> Row:
     """The exact model, whose every pass factorises and inverts one matrix for each frame."""
     side, seconds, iterations = (512, 2, 4) if bench.is_large else (128, 2, 10)

@@ -1,5 +1,8 @@
 """The cases of `separate`. Each stem is measured against leaving the mixture alone."""
 
+import numpy as np
+from scipy.interpolate import CubicSpline
+
 from .audio import Audio, resampled
 from .cases import SPEECH, Choices, Draw, Kind, Trial, noise, scene, stored
 from .corpus import Piece
@@ -27,16 +30,26 @@ def guided(piece: Piece, draw: Draw) -> Trial:
     return Trial(rate, arguments, files, targets)
 
 
+def drifted(sound: Audio, rate: int, draw: Draw) -> Audio:
+    """Played at a speed that wanders by 0.05%, as the mains' frequency does."""
+    time = np.arange(sound.shape[1]) / rate
+    turns = draw.rng.uniform(0.03, 0.1) * 2 * np.pi
+    late = 5e-4 / turns * np.sin(turns * time + draw.rng.uniform(0, 2 * np.pi))
+    late -= np.linspace(late[0], late[-1], len(late))
+    return np.array([CubicSpline(time, channel)(time + late) for channel in sound])
+
+
 def noisy(piece: Piece, draw: Draw) -> Trial:
-    """Steady noise, with two other seconds of it as the example."""
+    """Steady noise, with the two seconds of it before the recording as the example."""
     sources, rate = scene(piece, draw)
     wanted = sources.sum(0)
     level = wanted.std() / 10 ** (draw("snr_db", (0, 10, 20, 30)) / 20)
     hiss = level * noise((len(wanted), wanted.shape[1] + 2 * rate), rate, draw)
-    files: dict[str, Audio | str] = {
-        "mixture.wav": stored(wanted + hiss[:, 2 * rate :], draw),
-        "noise.wav": stored(hiss[:, : 2 * rate], draw),
-    }
+    if draw("drifts", [False]):
+        hiss = drifted(hiss, rate, draw)
+    mixture = stored(wanted + hiss[:, 2 * rate :], draw)
+    example = stored(10 ** (draw("example_db", [0]) / 20) * hiss[:, : 2 * rate], draw)
+    files: dict[str, Audio | str] = {"mixture.wav": mixture, "noise.wav": example}
     arguments = ["mixture.wav", "--example", "noise=noise.wav"]
     return Trial(rate, arguments, files, {"rest.wav": (wanted, "mixture.wav")})
 
@@ -63,5 +76,7 @@ KINDS = (
     Kind("unequal-all-examples", 16, guided, UNEQUAL, VARIED),
     Kind("noisy-speech", 14, noisy, {"stems": [1]}, SPEECH),
     Kind("noisy-music", 14, noisy, {"stems": (1, 4)}, MUSIC),
+    Kind("noisy-drifting-hum", 10, noisy, {"stems": (1, 2), "noise": ["hum"], "drifts": [True]}),
+    Kind("noisy-other-level", 12, noisy, {"stems": (1, 2), "example_db": (-12, 12, 24)}),
     Kind("blind-panned", 10, blind, {"channels": [2], "pan": (0.3, 0.6), "stems": (2, 2, 3)}),
 )

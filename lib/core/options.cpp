@@ -62,6 +62,10 @@ template long OptionTable::read_number(const std::string&, const std::string&);
 template unsigned long OptionTable::read_number(const std::string&, const std::string&);
 template double OptionTable::read_number(const std::string&, const std::string&);
 
+void OptionTable::research_from(std::size_t first) {
+  for (; first < options_.size(); ++first) options_[first].research();
+}
+
 void OptionTable::check_limits() const {
   for (const Option& option : options_) {
     if (!option.value || !option.limits) continue;

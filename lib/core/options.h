@@ -101,6 +101,9 @@ class OptionTable {
   Option& custom(std::string name, std::string value_name, std::string help,
                  std::function<void(const std::string&)> assign);
 
+  /// Calls research() on every option from the `first` that was declared.
+  void research_from(std::size_t first);
+
   [[nodiscard]] const std::vector<Option>& options() const { return options_; }
   /// Throws a UsageError if a number was outside its limits when it was declared.
   void check_limits() const;

@@ -33,6 +33,10 @@ void extend_upward(Grid& magnitudes, Index known, Index octave_below, const Eige
 
 }  // namespace
 
+double pass_band(const AudioSource& example, int rate) {
+  return example.shape().rate < rate ? kAtoms.pass_band * example.shape().rate : rate / 2.0;
+}
+
 Grid example_magnitudes(const AudioSources& examples, const StftSettings& settings, int rate,
                         const Bands& bands, const Eigen::ArrayXf& mixture) {
   StftSettings sparse = settings;
@@ -46,7 +50,7 @@ Grid example_magnitudes(const AudioSources& examples, const StftSettings& settin
     }
     Grid magnitudes = bands.magnitudes(training.spectra);
     if (example->shape().rate < rate) {
-      const double edge = kAtoms.pass_band * example->shape().rate;
+      const double edge = pass_band(*example, rate);
       extend_upward(magnitudes, bands.count_below(edge), bands.count_below(edge / 2), mixture);
     }
     all.conservativeResize(Eigen::NoChange, all.cols() + magnitudes.cols());

@@ -9,6 +9,9 @@
 
 namespace stemfill {
 
+/// The frequency, in Hz, up to which an example says how its source sounds at this `rate`.
+double pass_band(const AudioSource& example, int rate);
+
 /// The magnitudes of `examples`, bands x frames, at the mixture's `rate` and window.
 ///
 /// An example at a lower rate says nothing of the bands above its own. There it is given the shape

@@ -42,17 +42,29 @@ Index Bands::count_below(double frequency) const {
 Grid Bands::magnitudes(std::span<const Spectrogram> channels) const {
   constexpr float kFloor = 1e-6F;  // the bins' mean power is about 1
   const float share = 1 / static_cast<float>(channels.size());
-  Grid sums = Grid::Zero(count(), channels.front().cols());
-  parallel_chunks(sums.cols(), kFramesPerTask, [&](Index first, Index frames) {
+  Grid rows = Grid::Zero(count(), channels.front().cols());
+  parallel_chunks(rows.cols(), kFramesPerTask, [&](Index first, Index frames) {
     Eigen::ArrayXf values(bins());
     for (Index frame = first; frame < first + frames; ++frame) {
       values.setZero();
       for (const Spectrogram& channel : channels) values += channel.col(frame).abs2();
       values = (share * values).sqrt() + kFloor;
-      for (Index bin = 0; bin < values.size(); ++bin) sums(band_of_bin_[bin], frame) += values[bin];
+      rows.col(frame) = sums(values);
     }
   });
-  return sums;
+  return rows;
+}
+
+Eigen::ArrayXf Bands::widths() const { return sums(Grid::Ones(bins(), 1)); }
+
+Grid Bands::sums(const Grid& values) const {
+  Grid narrow = Grid::Zero(count(), values.cols());
+  for (Index column = 0; column < values.cols(); ++column) {
+    for (Index bin = 0; bin < values.rows(); ++bin) {
+      narrow(band_of_bin_[bin], column) += values(bin, column);
+    }
+  }
+  return narrow;
 }
 
 Grid Bands::spread(const Grid& values) const {

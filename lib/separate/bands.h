@@ -16,6 +16,7 @@ class Bands {
   [[nodiscard]] Index count() const { return std::ssize(edges_) - 1; }
   [[nodiscard]] Index bins() const { return edges_.back(); }
   [[nodiscard]] Index width(Index band) const { return edges_[band + 1] - edges_[band]; }
+  [[nodiscard]] Eigen::ArrayXf widths() const;
   /// Whether a bin has no imaginary part.
   [[nodiscard]] bool is_real(Index bin) const { return bin == 0 || 2 * bin == window_size_; }
   /// Of a band's centre, in Hz.
@@ -25,6 +26,8 @@ class Bands {
 
   /// For each band, the sum over its bins of the channels' root mean square; never zero.
   [[nodiscard]] Grid magnitudes(std::span<const Spectrogram> channels) const;
+  /// For each band, the sum of `values` over its bins.
+  [[nodiscard]] Grid sums(const Grid& values) const;
   /// Gives each bin the value of its band.
   [[nodiscard]] Grid spread(const Grid& values) const;
   /// The spectra in `columns` as they would be if played `semitones` higher.

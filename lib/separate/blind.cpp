@@ -23,6 +23,10 @@ struct BlindTuning {
   /// The least p, in finds_sources(), at which one component for each source is enough. It is 0.9
   /// to 2 for notes and drums, also in noise, and mostly 0.3 to 0.7 for melodies and speech.
   double least_exponent = tunable("separate.blind.least_exponent", 0.8, 0.5, 1.2);
+  /// Above this disagreement() the user is warned. In mono, fits that differ even a little have
+  /// mostly split the sound by pitch, and not by source.
+  float mono_disagreement = tunable("separate.blind.mono_disagreement", 0.025F, 0.005, 0.3);
+  float disagreement = tunable("separate.blind.disagreement", 0.12F, 0.005, 0.3);
 };
 const BlindTuning kBlind;
 
@@ -61,7 +65,7 @@ bool finds_sources(const KlFit& coarse, const KlFit& fine, const Grid& magnitude
 Dictionary dictionary_from(const Grid& magnitudes, Factors start, std::vector<Index> owners,
                            const NmfOptions& model) {
   if (models_power(model.divergence)) start = {start.bases.square(), start.activations.square()};
-  Dictionary dictionary{std::move(start.bases), std::move(owners), {}, model, {}};
+  Dictionary dictionary{std::move(start.bases), std::move(owners), {}, model};
   if (model.divergence != Divergence::kKl) {
     dictionary.bases = dictionary.fit(magnitudes, 0, model.iterations, start.activations).bases;
   }
@@ -79,6 +83,44 @@ Factors side_by_side(const std::vector<KlFit>& fits) {
   return all;
 }
 
+// Whether all channels are the same, to 30 dB.
+bool is_mono(const Spectrograms& spectra) {
+  return std::ranges::all_of(spectra, [&](const Spectrogram& channel) {
+    return (channel - spectra.front()).abs2().sum() <= 1e-3F * spectra.front().abs2().sum();
+  });
+}
+
+// How far the fits' stems differ when each fit's components are grouped on their own: the energy
+// of a stem less its nearest one in the next fit, summed over the stems, as a share of the
+// mixture's.
+float disagreement(const Grid& magnitudes, const std::vector<KlFit>& fits,
+                   const TrainingSet& training, const Bands& bands,
+                   const SeparationOptions& options) {
+  constexpr Index kFrames = 256;
+  const auto some = Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kFrames));
+  const Grid powers = magnitudes(Eigen::all, some).square();
+  std::vector<std::vector<Grid>> shares(fits.size());
+  parallel_for(std::ssize(fits), [&](Index member) {
+    const Factors& factors = fits[member].factors;
+    const Dictionary own{factors.bases,
+                         group_components(factors, training, bands, *options.sources, options.seed),
+                         {},
+                         {}};
+    shares[member] = own.shares(factors.activations(Eigen::all, some), *options.sources);
+  });
+  float sum = 0;
+  for (std::size_t member = 0; member < shares.size(); ++member) {
+    for (const Grid& stem : shares[member]) {
+      float nearest = powers.sum();
+      for (const Grid& other : shares[(member + 1) % shares.size()]) {
+        nearest = std::min(nearest, ((stem - other).square() * powers).sum());
+      }
+      sum += nearest;
+    }
+  }
+  return sum / powers.sum() / static_cast<float>(shares.size());
+}
+
 }  // namespace
 
 int blind_rank(const SeparationOptions& options) {
@@ -86,15 +128,15 @@ int blind_rank(const SeparationOptions& options) {
       std::max(kBlind.least_rank, kBlind.rank_per_source * *options.sources));
 }
 
-std::vector<Dictionary> learn_blind(const TrainingSet& training, const Bands& bands,
-                                    const SeparationOptions& options, const Progress& progress) {
+Ensemble learn_blind(const TrainingSet& training, const Bands& bands,
+                     const SeparationOptions& options, const Progress& progress) {
   const int sources = *options.sources;
   const int rank = blind_rank(options);
   const Grid magnitudes = bands.magnitudes(training.spectra);
   const NmfOptions model = options.nmf(kBlind.iterations, kBlind.coarse_restarts);
   const KlFit coarse = kl_fit(magnitudes, sources, model, progress.part(0, 0.3));
   const std::vector<Index> order = group_components(coarse.factors, training, bands, sources, 0);
-  if (rank == sources) return {dictionary_from(magnitudes, coarse.factors, order, model)};
+  if (rank == sources) return {{dictionary_from(magnitudes, coarse.factors, order, model)}};
 
   const bool averages = !options.method && !options.asks_for_psdtf();
   std::vector<KlFit> fine(averages ? kBlind.models : 1);
@@ -105,22 +147,29 @@ std::vector<Dictionary> learn_blind(const TrainingSet& training, const Bands& ba
   });
   const bool has_whole_sources = finds_sources(coarse, fine.front(), magnitudes);
   if (has_whole_sources && !options.rank) {
-    return {dictionary_from(magnitudes, coarse.factors, order, model)};
+    return {{dictionary_from(magnitudes, coarse.factors, order, model)}};
   }
 
   // All models' components are grouped at once, so that a source is the same one in each.
   const Factors all = side_by_side(fine);
   const std::vector<Index> owners =
       has_whole_sources
-          ? group_around(all, {coarse.factors.bases, order, {}, {}, {}}, coarse.factors.activations)
+          ? group_around(all, {coarse.factors.bases, order, {}, {}}, coarse.factors.activations)
           : group_components(all, training, bands, sources, options.seed);
-  std::vector<Dictionary> dictionaries;
+  Ensemble ensemble;
+  if (averages && !has_whole_sources &&
+      disagreement(magnitudes, fine, training, bands, options) >
+          (is_mono(training.spectra) ? kBlind.mono_disagreement : kBlind.disagreement)) {
+    ensemble.warnings.emplace_back(
+        "the stems are unreliable: separate runs disagree on which sound belongs to which source. "
+        "Give an example of a source, or for a whole song use a neural separator");
+  }
   for (auto first = owners.begin(); KlFit & fit : fine) {
-    dictionaries.push_back(
+    ensemble.members.push_back(
         dictionary_from(magnitudes, std::move(fit.factors), {first, first + rank}, model));
     first += rank;
   }
-  return dictionaries;
+  return ensemble;
 }
 
 }  // namespace stemfill

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "separate/bands.h"
-#include "separate/dictionary.h"
+#include "separate/ensemble.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill {
@@ -12,9 +10,10 @@ namespace stemfill {
 ///
 /// With no rank given, the answer is one dictionary with one basis for each source if that explains
 /// the mixture, as it does a few notes or drums. Otherwise there are many bases, grouped into
-/// sources, and with no method given there are several such dictionaries, to be averaged.
-std::vector<Dictionary> learn_blind(const TrainingSet& training, const Bands& bands,
-                                    const SeparationOptions& options, const Progress& progress);
+/// sources, and with no method given there are several such dictionaries, to be averaged, with a
+/// warning if they disagree.
+Ensemble learn_blind(const TrainingSet& training, const Bands& bands,
+                     const SeparationOptions& options, const Progress& progress);
 
 /// The most bases that one of those dictionaries has.
 int blind_rank(const SeparationOptions& options);

@@ -75,16 +75,20 @@ Factors Dictionary::fit(const Grid& magnitudes, Index fixed, int iterations, Gri
   return found;
 }
 
-void Dictionary::adapt(const Grid& originals, const Eigen::ArrayXf& prior_strengths,
+void Dictionary::adapt(Index first, const Grid& originals, const Eigen::ArrayXf& prior_strengths,
                        const Grid& magnitudes, const Grid& activations) {
-  const Index count = originals.cols();
-  const Grid ratios = magnitudes / Factors{bases, activations}.product().max(kNoShare);
-  const Grid numerator = Factors{ratios, activations.topRows(count).transpose()}.product();
-  const Eigen::ArrayXf prior_masses = prior_strengths * magnitudes.sum();
-  Factors adapted{
-      bases.leftCols(count) * numerator + originals.rowwise() * prior_masses.transpose(), {}};
+  const Index count = bases.cols() - first;
+  if (count == 0) return;
+  Grid ratios = Factors{bases, activations}.product();
+  ratios = magnitudes / ratios.max(kNoShare);
+  const Grid numerator =
+      Factors{std::move(ratios), activations.bottomRows(count).transpose()}.product();
+  const Eigen::ArrayXf prior_masses = prior_strengths.tail(count) * magnitudes.sum();
+  Factors adapted{bases.rightCols(count) * numerator +
+                      originals.rightCols(count).rowwise() * prior_masses.transpose() + kNoShare,
+                  {}};
   normalise(adapted);
-  bases.leftCols(count) = adapted.bases;
+  bases.rightCols(count) = adapted.bases;
 }
 
 Grid Dictionary::activations_in(const Grid& magnitudes) const {

@@ -18,8 +18,6 @@ struct Dictionary {
   Eigen::ArrayXf l1_weights;
   /// The divergence and its settings.
   NmfOptions model;
-  /// How much each source's share counts where dictionaries are averaged; empty is 1 for all.
-  Eigen::ArrayXf ensemble_weights;
 
   /// Adds bases of one source.
   void append(Grid spectra, Index owner, float l1_weight = 0);
@@ -28,14 +26,15 @@ struct Dictionary {
   /// `activations`, or from even ones if that is empty.
   [[nodiscard]] Factors fit(const Grid& magnitudes, Index fixed, int iterations,
                             Grid activations = {}, const Progress& progress = {}) const;
-  /// KL only. The maximum a posteriori update of the leading bases, under a Dirichlet prior whose
-  /// mode is their column of `originals`, W0, and whose strength alpha_k is a share of V's sum:
+  /// KL only. The maximum a posteriori update of the bases from the `first` on, under a Dirichlet
+  /// prior whose mode is their column of `originals`, W0, and whose strength alpha_k is a share of
+  /// V's sum:
   ///
   ///   w_k <- w_k * ((V / WH) H^T)_k + alpha_k (sum V) w0_k,  scaled to sum to 1
   ///
   /// A basis in heavy use follows the room and the microphone; one that is hardly used stays at W0.
-  void adapt(const Grid& originals, const Eigen::ArrayXf& prior_strengths, const Grid& magnitudes,
-             const Grid& activations);
+  void adapt(Index first, const Grid& originals, const Eigen::ArrayXf& prior_strengths,
+             const Grid& magnitudes, const Grid& activations);
   /// How strongly each basis sounds in each frame. Frames do not affect one another.
   [[nodiscard]] Grid activations_in(const Grid& magnitudes) const;
   /// Each source's share of the modelled magnitude, bands x frames.

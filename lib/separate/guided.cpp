@@ -3,262 +3,255 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "core/tunable.h"
 #include "separate/atoms.h"
-#include "separate/dominance.h"
+#include "separate/balance.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
 
-// The settings of one dictionary of the ensemble. Weights are relative to the sum of the mixture's
-// magnitudes, so they suit any level, length and window.
-struct Member {
-  enum Atoms { kNmfBases, kTemplates } atoms = kNmfBases;
-  int count = 0;                   // of atoms, for each source
-  int semitones = 0;               // copies are transposed up to this far, both ways
-  float transposed_l1_weight = 0;  // added for the copies
-  float l1_weight = 0;             // on every example's basis
-  int free_bases = 0;              // for the rest
-  float prior_strength = 0;        // of all examples' bases together; 0 keeps them fixed
-  double cosine = 0.01;            // the penalty between the examples' bases and the free ones
+// How one fit treats one source.
+struct Terms {
+  float l1_weight;       // lambda
+  float prior_strength;  // the sum of its bases' alpha
+  int free_bases;        // if it is the rest
 };
 
-// `member`, with each of its settings tunable as separate.guided.NAME_SETTING.
-Member tunable_member(std::string_view name, Member member) {
-  const auto tune = [&](std::string_view setting, auto& value, double low, double high) {
-    value = tunable(fmt::format("separate.guided.{}_{}", name, setting), value, low, high);
+Terms tunable_terms(std::string_view name, const Terms& terms) {
+  const auto key = [&](std::string_view term) {
+    return fmt::format("separate.guided.{}_{}", name, term);
   };
-  tune("count", member.count, 5, 80);
-  tune("prior_strength", member.prior_strength, 0.1, 30);
-  if (member.semitones > 0) {
-    tune("semitones", member.semitones, 1, 4);
-    tune("transposed_l1_weight", member.transposed_l1_weight, 0, 0.3);
-  }
-  if (member.free_bases > 0) {
-    tune("l1_weight", member.l1_weight, 0, 0.1);
-    tune("free_bases", member.free_bases, 4, 32);
-    tune("cosine", member.cosine, 0.001, 0.1);
-  }
-  return member;
+  return {tunable(key("l1_weight"), terms.l1_weight, 0, 0.5),
+          tunable(key("prior_strength"), terms.prior_strength, 0.1, 300),
+          tunable(key("free_bases"), terms.free_bases, 4, 40)};
 }
 
 struct GuidedTuning {
-  /// The ensemble where every source has examples. No member is the best on most recordings:
-  /// transposed atoms find notes that the example lacks, but also those of a like instrument.
-  std::array<Member, 3> known{tunable_member("known1", {Member::kNmfBases, 15, 2, 0.1F, 0, 0, 3}),
-                              tunable_member("known2", {Member::kTemplates, 30, 2, 0.1F, 0, 0, 3}),
-                              tunable_member("known3", {Member::kNmfBases, 40, 0, 0, 0, 0, 3})};
-  /// That with a rest. An example's bases explain some of anything, so here they have an L1 weight.
-  std::array<Member, 4> with_rest{
-      tunable_member("rest1", {Member::kTemplates, 40, 0, 0, 0.02F, 10, 1}),
-      tunable_member("rest2", {Member::kTemplates, 30, 2, 0, 0.03F, 16, 1}),
-      tunable_member("rest3", {Member::kNmfBases, 20, 0, 0, 0.02F, 10, 1}),
-      tunable_member("rest4", {Member::kNmfBases, 12, 2, 0.02F, 0.02F, 10, 1})};
+  /// The spectra taken from each example: sums of like frames for one even fit, and the bases of
+  /// an NMF, of so many iterations, for the other fits.
+  int templates = tunable("separate.guided.templates", 24, 8, 60);
+  int parts = tunable("separate.guided.parts", 12, 6, 40);
+  int part_iterations = tunable("separate.guided.part_iterations", 40, 10, 150);
+  /// Their copies are transposed up to this far, both ways.
+  int semitones = tunable("separate.guided.semitones", 2, 0, 4);
 
-  /// Of NMF on an example.
-  int atom_iterations = tunable("separate.guided.atom_iterations", 50, 10, 150);
-  /// Of NMF on the mixture.
-  int iterations = tunable("separate.guided.iterations", 60, 16, 200);
-  /// The examples' bases are adapted after each so many of those.
-  int iterations_per_round = tunable("separate.guided.iterations_per_round", 4, 1, 12);
-  /// The share of the rounds before that begins. Earlier, a basis would adapt to the wrong source.
+  /// In an even fit only examples have a lambda, since their bases explain some of anything. It
+  /// grows by `per_semitone` for the copies.
+  Terms even = tunable_terms("even", {0.04F, 3, 16});
+  float per_semitone = tunable("separate.guided.per_semitone", 0.02F, 0, 0.1);
+  Terms favoured = tunable_terms("favoured", {0, 1.5F, 30});
+  Terms disfavoured = tunable_terms("disfavoured", {0.15F, 100, 8});
+
+  /// Updates of H and W.
+  int iterations = tunable("separate.guided.iterations", 27, 10, 100);
+  /// The share of them before the examples' bases move. Earlier, they would follow other sources.
   double settling_share = tunable("separate.guided.settling_share", 1.0 / 3, 0, 0.8);
-
-  /// A stem's faintness rises from 0 to 1 between these levels below the loudest, in dB.
-  float faint_from = tunable("separate.guided.faint_from", 7.0F, 0, 12);
-  float faint_at = tunable("separate.guided.faint_at", 18.0F, 13, 35);
-  /// Most of what a faint source is given was taken from a loud one. So at a faintness of 1, its
-  /// bases get this much more L1 weight.
-  float faint_l1_weight = tunable("separate.guided.faint_l1_weight", 0.1F, 0, 0.5);
-  /// Factors on the free bases and on the prior strength, where all examples are that faint.
-  float faint_free_bases_gain = tunable("separate.guided.faint_free_bases_gain", 3.0F, 1, 6);
-  float faint_prior_gain = tunable("separate.guided.faint_prior_gain", 10.0F, 1, 100);
-  /// The factor on the cosine penalty, where the rest is.
-  float faint_cosine_gain = tunable("separate.guided.faint_cosine_gain", 50.0F, 1, 500);
+  /// Updates of H alone, from an even start, for the shares that u is computed from.
+  int trial_iterations = tunable("separate.guided.trial_iterations", 15, 5, 40);
 };
 const GuidedTuning kGuided;
 
-// The one dictionary of a named method.
-constexpr Member kPlainMember{Member::kNmfBases, 30, 0, 0, 0, 12, 0};
+// The one fit of a named method. The cosines' weight is relative to the sum of the magnitudes.
+constexpr int kPlainBases = 30;
+constexpr int kPlainFreeBases = 12;
+constexpr int kPlainIterations = 60;
+constexpr int kPlainExampleIterations = 50;
+constexpr double kPlainCosine = 0.01;
 
-std::vector<Member> ensemble_for(bool has_rest, const SeparationOptions& options) {
-  std::vector<Member> ensemble{kPlainMember};
-  if (!options.method && !options.asks_for_psdtf()) {
-    const auto chosen = has_rest ? std::span<const Member>(kGuided.with_rest) : kGuided.known;
-    ensemble.assign(chosen.begin(), chosen.end());
+constexpr Index kEvenFits = 2;
+
+Dictionary plain_fit(const Grid& magnitudes, const Guidance& guidance,
+                     const SeparationOptions& options, const Progress& progress) {
+  const Index known = std::ssize(guidance.examples);
+  Dictionary dictionary{{}, {}, {}, options.nmf(kPlainIterations, 1)};
+  NmfOptions learning = dictionary.model;
+  learning.iterations = kPlainExampleIterations;
+  std::vector<Grid> bases(known);
+  parallel_for(known, progress.part(0, 0.3), [&](Index source, const Progress&) {
+    bases[source] =
+        nmf_bases_of(guidance.examples[source], options.rank.value_or(kPlainBases), learning);
+  });
+  for (Index source = 0; source < known; ++source) dictionary.append(bases[source], source);
+  if (!guidance.has_rest()) return dictionary;
+
+  const Index fixed = dictionary.bases.cols();
+  if (options.method.value_or(Method::kCosine) == Method::kCosine) {
+    dictionary.model.penalty = Penalty::kCosine;
+    dictionary.model.penalty_weight =
+        options.penalty.value_or(kPlainCosine * static_cast<double>(magnitudes.size()) /
+                                 static_cast<double>(kPlainFreeBases * fixed));
   }
-  for (Member& settings : ensemble) {
-    settings.count = options.rank.value_or(settings.count);
-    if (!has_rest) settings.free_bases = 0;
-  }
-  return ensemble;
+  dictionary.append(free_bases(magnitudes.rows(), kPlainFreeBases, options.seed, known), known);
+  dictionary.bases =
+      dictionary.fit(magnitudes, fixed, dictionary.model.iterations, {}, progress.part(0.3, 1))
+          .bases;
+  return dictionary;
 }
 
-// One member with the atoms that it learnt from the examples.
-class Learner {
- public:
-  Learner(const Member& settings, const Guidance& guidance, const Bands& bands,
-          const SeparationOptions& options, std::uint64_t seed)
-      : settings_(settings),
-        bands_(bands),
-        options_(options),
-        model_(options.nmf(kGuided.iterations, 1)),
-        atoms_(guidance.examples.size()) {
-    model_.seed = seed;
-    NmfOptions learning = model_;
-    learning.iterations = kGuided.atom_iterations;
-    parallel_for(std::ssize(atoms_), [&](Index source) {
-      const Grid& example = guidance.examples[source];
-      atoms_[source] = settings.atoms == Member::kNmfBases
-                           ? nmf_bases_of(example, settings.count, learning)
-                           : templates_of(example, settings.count, seed);
-    });
+// The atoms at each transposition, the lowest first.
+Grid with_copies(const Grid& atoms, const Bands& bands) {
+  Factors all{Grid(atoms.rows(), atoms.cols() * (2 * kGuided.semitones + 1)), {}};
+  for (int step = -kGuided.semitones; step <= kGuided.semitones; ++step) {
+    all.bases.middleCols((step + kGuided.semitones) * atoms.cols(), atoms.cols()) =
+        bands.transposed(atoms, step);
   }
-
-  // `faintness` is from 0 to 1 for each stem.
-  [[nodiscard]] Dictionary fit(const Grid& magnitudes, const Eigen::ArrayXf& faintness,
-                               const Progress& progress) const {
-    const Member settings = adjusted(faintness);
-    Dictionary dictionary = start(settings, faintness, magnitudes.size());
-    const Index fixed = dictionary.bases.cols() - settings.free_bases;
-    if (settings.prior_strength == 0) {
-      if (settings.free_bases == 0) return dictionary;
-      dictionary.bases = dictionary.fit(magnitudes, fixed, model_.iterations, {}, progress).bases;
-      return dictionary;
-    }
-    const Grid originals = dictionary.bases.leftCols(fixed);
-    const Eigen::ArrayXf prior_strengths =
-        Eigen::ArrayXf::Constant(fixed, settings.prior_strength / static_cast<float>(fixed));
-    const Index rounds = ceil_div(model_.iterations, kGuided.iterations_per_round);
-    const auto settling = static_cast<Index>(kGuided.settling_share * static_cast<double>(rounds));
-    Grid activations;
-    for (Index round = 0; round < rounds; ++round) {
-      Factors found = dictionary.fit(magnitudes, fixed, kGuided.iterations_per_round,
-                                     std::move(activations), progress.step(round, rounds));
-      dictionary.bases = std::move(found.bases);
-      activations = std::move(found.activations);
-      if (round >= settling) dictionary.adapt(originals, prior_strengths, magnitudes, activations);
-    }
-    return dictionary;
-  }
-
- private:
-  // A rest that is most of the mixture needs more bases; a faint one is kept off the examples.
-  [[nodiscard]] Member adjusted(const Eigen::ArrayXf& faintness) const {
-    Member settings = settings_;
-    if (settings.free_bases == 0) return settings;
-    const float of_examples = faintness.head(atoms_.size()).minCoeff();
-    const float of_rest = faintness[std::ssize(atoms_)];
-    settings.free_bases = static_cast<int>(static_cast<float>(settings.free_bases) *
-                                           std::pow(kGuided.faint_free_bases_gain, of_examples));
-    settings.prior_strength *= std::pow(kGuided.faint_prior_gain, of_examples);
-    settings.l1_weight *= 1 - of_rest;
-    settings.cosine *= (1 - of_examples) * std::pow(kGuided.faint_cosine_gain, of_rest);
-    return settings;
-  }
-
-  [[nodiscard]] Dictionary start(const Member& settings, const Eigen::ArrayXf& faintness,
-                                 Index cells) const {
-    const Index known = std::ssize(atoms_);
-    Dictionary dictionary{{}, {}, {}, model_, {}};
-    for (Index source = 0; source < known; ++source) {
-      const float l1_weight = settings.l1_weight + kGuided.faint_l1_weight * faintness[source];
-      for (int step = -settings.semitones; step <= settings.semitones; ++step) {
-        dictionary.append(bands_.transposed(atoms_[source], step), source,
-                          l1_weight + (step == 0 ? 0 : settings.transposed_l1_weight));
-      }
-    }
-    if (settings.free_bases == 0) return dictionary;
-
-    if (options_.method.value_or(Method::kCosine) == Method::kCosine) {
-      const auto pairs = static_cast<double>(settings.free_bases * dictionary.bases.cols());
-      dictionary.model.penalty = Penalty::kCosine;
-      dictionary.model.penalty_weight =
-          options_.penalty.value_or(settings.cosine * static_cast<double>(cells) / pairs);
-    }
-    dictionary.append(free_bases(bands_.count(), settings.free_bases, model_.seed, known), known);
-    return dictionary;
-  }
-
-  Member settings_;
-  const Bands& bands_;
-  const SeparationOptions& options_;
-  NmfOptions model_;
-  std::vector<Grid> atoms_;  // by source
-};
-
-// Each stem's level in dB, from a trial on `some` of the frames.
-Eigen::ArrayXf levels_of(const Learner& learner, const Grid& some, Index stems,
-                         const Progress& progress) {
-  const Dictionary trial = learner.fit(some, Eigen::ArrayXf::Zero(stems), progress);
-  const std::vector<Grid> shares = trial.shares(trial.activations_in(some), stems);
-  Eigen::ArrayXf levels(stems);
-  for (Index stem = 0; stem < stems; ++stem) {
-    levels[stem] = 10 * std::log10((shares[stem] * some).square().sum() + 1e-30F);
-  }
-  return levels;
+  normalise(all);
+  return all.bases;
 }
 
-// How far each stem lies below the loudest, from 0 to 1.
-Eigen::ArrayXf faintness_of(const Eigen::ArrayXf& levels) {
-  return ((levels.maxCoeff() - levels - kGuided.faint_from) /
-          (kGuided.faint_at - kGuided.faint_from))
-      .max(0)
-      .min(1);
+// Minimises the cost, from each source's `atoms` and their copies. Without a `favourite`, the fit
+// is even.
+Dictionary adapted_fit(const Grid& magnitudes, const std::vector<Grid>& atoms, Index stems,
+                       std::optional<Index> favourite, const NmfOptions& model,
+                       const Progress& progress) {
+  const Index known = std::ssize(atoms);
+  const auto terms_of = [&](Index stem) {
+    return !favourite ? kGuided.even : stem == favourite ? kGuided.favoured : kGuided.disfavoured;
+  };
+  Dictionary dictionary{{}, {}, {}, model};
+  for (Index source = 0; source < known; ++source) {
+    const Index count = atoms[source].cols() / (2 * kGuided.semitones + 1);
+    for (int step = -kGuided.semitones; step <= kGuided.semitones; ++step) {
+      const float added = favourite ? 0 : kGuided.per_semitone * static_cast<float>(std::abs(step));
+      dictionary.append(atoms[source].middleCols((step + kGuided.semitones) * count, count), source,
+                        terms_of(source).l1_weight + added);
+    }
+  }
+  const Index bound = dictionary.bases.cols();
+  if (stems > known) {
+    dictionary.append(free_bases(magnitudes.rows(), terms_of(known).free_bases, model.seed, known),
+                      known, favourite ? terms_of(known).l1_weight : 0);
+  }
+  const Index rank = dictionary.bases.cols();
+  Eigen::ArrayXf prior_strengths = Eigen::ArrayXf::Zero(rank);
+  for (Index k = 0; k < bound; ++k) {
+    prior_strengths[k] = terms_of(dictionary.owners[k]).prior_strength / static_cast<float>(bound) *
+                         static_cast<float>(known);
+  }
+
+  const Grid originals = dictionary.bases;
+  Grid activations;
+  for (int iteration = 0; iteration < model.iterations; ++iteration) {
+    progress(iteration, model.iterations);
+    activations = dictionary.fit(magnitudes, rank, 1, std::move(activations)).activations;
+    const bool has_settled = iteration >= kGuided.settling_share * model.iterations;
+    dictionary.adapt(has_settled ? 0 : bound, originals, prior_strengths, magnitudes, activations);
+  }
+  return dictionary;
+}
+
+// `shares[fit][stem]` are of the even fits, and then of those that favour each stem.
+Eigen::ArrayXd gains_of(const Grid& magnitudes, const std::vector<std::vector<Grid>>& shares,
+                        const std::vector<Grid>& templates, const Guidance& guidance,
+                        const Bands& bands) {
+  Eigen::ArrayXf mismatches(templates.size());
+  parallel_for(mismatches.size(),
+               [&](Index source) { mismatches[source] = mismatch(magnitudes, templates[source]); });
+  const float of_mixture = aperiodicity(magnitudes, bands, guidance.stft, guidance.rate);
+  Eigen::ArrayXd scores(guidance.names.size());
+  parallel_for(scores.size(), [&](Index stem) {
+    BalanceEvidence evidence{BalanceEvidence::kRest,
+                             shares[kEvenFits + stem][stem],
+                             shares[0][stem],
+                             shares[1][stem],
+                             of_mixture,
+                             of_mixture,
+                             mismatches.minCoeff()};
+    if (stem < std::ssize(guidance.examples)) {
+      evidence.kind =
+          guidance.has_rest() ? BalanceEvidence::kBesideRest : BalanceEvidence::kAmongExamples;
+      evidence.mismatch = mismatches[stem];
+      evidence.example_aperiodicity =
+          aperiodicity(guidance.examples[stem], bands, guidance.stft, guidance.rate);
+    }
+    scores[stem] = dominance_of(magnitudes, evidence);
+  });
+  const Eigen::ArrayXd leads = scores.max(0) + (-scores.abs()).exp().log1p();
+  constexpr double kLeastGain = 1e-4;  // a stem can still be turned up and heard
+  return (-(leads - leads.maxCoeff()).square()).exp().max(kLeastGain);
+}
+
+// `contested` is the share of the mixture that goes to whichever stem is favoured.
+std::vector<std::string> doubts_about(const Ensemble& ensemble, float contested,
+                                      const Guidance& guidance) {
+  constexpr double kFaint = 0.25;
+  constexpr float kMostContested = 0.5F;
+  const char* advice = guidance.has_rest() ? "an example of each source" : "longer examples";
+  if ((ensemble.gains > kFaint).count() == 1) {
+    return {
+        fmt::format("nearly all of the mixture was left in '{}': any other source is too faint, or "
+                    "too hard to tell from it, to be taken out safely. If that is wrong, give {}",
+                    guidance.names[ensemble.loudest], advice)};
+  }
+  if (contested < kMostContested) return {};
+  return {fmt::format(
+      "the example{} cannot tell the sources apart: {:.0f}% of the sound fits one stem as well as "
+      "another, so the stems are unreliable. It would help to give {}",
+      guidance.examples.size() > 1 ? "s" : "", 100 * contested, advice)};
 }
 
 }  // namespace
 
-std::vector<Dictionary> learn_guided(const Grid& magnitudes, const Guidance& guidance,
-                                     const Bands& bands, const SeparationOptions& options,
-                                     const Progress& progress) {
-  constexpr Index kTrialFrames = 256;
-  const std::vector<Member> ensemble = ensemble_for(guidance.has_rest, options);
-  const Index members = std::ssize(ensemble);
-  std::vector<std::optional<Learner>> learners(members);
-  parallel_for(members, progress.part(0, 0.15), [&](Index member, const Progress&) {
-    learners[member].emplace(ensemble[member], guidance, bands, options,
-                             options.seed * members + member);
+Ensemble learn_guided(const Grid& magnitudes, double redundancy, const Guidance& guidance,
+                      const Bands& bands, const SeparationOptions& options,
+                      const Progress& progress) {
+  if (options.names_a_model()) return {{plain_fit(magnitudes, guidance, options, progress)}};
+  const Index known = std::ssize(guidance.examples);
+  const Index stems = std::ssize(guidance.names);
+  const NmfOptions model = options.nmf(kGuided.iterations, 1);
+
+  std::array<std::vector<Grid>, kEvenFits> atoms{std::vector<Grid>(known),
+                                                 std::vector<Grid>(known)};
+  parallel_for(2 * known, progress.part(0, 0.15), [&](Index task, const Progress&) {
+    const Grid& example = guidance.examples[task / 2];
+    NmfOptions learning = model;
+    learning.iterations = kGuided.part_iterations;
+    atoms[task % 2][task / 2] = with_copies(
+        task % 2 == 0 ? templates_of(example, options.rank.value_or(kGuided.templates), model.seed)
+                      : nmf_bases_of(example, options.rank.value_or(kGuided.parts), learning),
+        bands);
   });
 
-  const Index known = std::ssize(guidance.examples);
-  const Index stems = known + (guidance.has_rest ? 1 : 0);
-  if (members == 1) {
-    return {learners.front()->fit(magnitudes, Eigen::ArrayXf::Zero(stems), progress.part(0.15, 1))};
-  }
+  // Frames that overlap by more than half say little that is new.
+  const Grid some = magnitudes(
+      Eigen::all,
+      Eigen::seq(0, Eigen::last, std::max(static_cast<Index>(redundancy / 2), Index{1})));
+  Ensemble ensemble{std::vector<Dictionary>(kEvenFits + stems)};
+  std::vector<std::vector<Grid>> shares(kEvenFits + stems);
+  parallel_for(kEvenFits + stems, progress.part(0.15, 1), [&](Index fit, const Progress& own) {
+    NmfOptions start = model;
+    start.seed = model.seed * shares.size() + fit;
+    const auto favourite = fit < kEvenFits ? std::nullopt : std::optional(fit - kEvenFits);
+    const Dictionary& dictionary = ensemble.members[fit] =
+        adapted_fit(some, atoms[std::min<Index>(fit, 1)], stems, favourite, start, own);
+    shares[fit] = dictionary.shares(
+        dictionary.fit(some, dictionary.bases.cols(), kGuided.trial_iterations).activations, stems);
+    for (Index stem = 0; favourite && stem < stems; ++stem) {
+      if (stem != favourite) shares[fit][stem] = Grid();
+    }
+  });
 
-  const Grid some =
-      magnitudes(Eigen::all, Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kTrialFrames)));
-  const Eigen::ArrayXf levels = levels_of(*learners.front(), some, stems, progress.part(0.15, 0.2));
-  std::optional<Dominance> dominance =
-      find_dominance(magnitudes, some, guidance, levels, bands, options, progress.part(0.2, 0.4));
-  const float unbiased_weight = dominance ? 1 - dominance->confidence : 1;
-
-  std::vector<Dictionary> dictionaries(unbiased_weight > 0 ? members : 0);
-  parallel_for(
-      std::ssize(dictionaries), progress.part(0.4, 1), [&](Index member, const Progress& own) {
-        dictionaries[member] = learners[member]->fit(magnitudes, faintness_of(levels), own);
-        dictionaries[member].ensemble_weights.setConstant(stems, unbiased_weight);
-      });
-  if (dominance) {
-    dominance->dictionary.ensemble_weights *= dominance->confidence * static_cast<float>(members);
-    dictionaries.push_back(std::move(dominance->dictionary));
+  ensemble.members.resize(kEvenFits);
+  ensemble.gains = gains_of(some, shares, atoms[0], guidance, bands);
+  ensemble.gains.maxCoeff(&ensemble.loudest);
+  float claimed = 0;
+  for (Index stem = 0; stem < stems; ++stem) {
+    claimed += (shares[kEvenFits + stem][stem] * some).sum() / some.sum();
   }
-  return dictionaries;
+  const float contested = (claimed - 1) / static_cast<float>(stems - 1);
+  ensemble.warnings = doubts_about(ensemble, contested, guidance);
+  return ensemble;
 }
 
 Index guided_rank(Index examples, const SeparationOptions& options) {
-  Index largest = 0;
-  for (const Member& settings : ensemble_for(options.rest || examples == 1, options)) {
-    const Index atoms = examples * settings.count * (2 * settings.semitones + 1);
-    largest =
-        std::max(largest, atoms + static_cast<Index>(kGuided.faint_free_bases_gain *
-                                                     static_cast<float>(settings.free_bases)));
-  }
-  return largest;
+  const bool is_plain = options.names_a_model();
+  const Index each = is_plain
+                         ? options.rank.value_or(kPlainBases)
+                         : options.rank.value_or(kGuided.templates) * (2 * kGuided.semitones + 1);
+  const Index free = is_plain ? kPlainFreeBases : kGuided.favoured.free_bases;
+  return examples * each + (options.rest || examples == 1 ? free : 0);
 }
 
 }  // namespace stemfill

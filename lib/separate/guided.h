@@ -1,9 +1,23 @@
 #pragma once
 
+// Separation with examples. The mixture's magnitudes V are fitted by minimising
+//
+//   KL(V | W H) + sum_k lambda_k |h_k| + (sum V) sum_k alpha_k KL(w0_k | w_k)
+//
+// where each w0_k is a spectrum of an example, or a copy of one transposed by a few semitones. The
+// rest's bases have alpha = 0. The masks come from two even fits, which treat all sources alike.
+// One more fit for each stem favours it: the others get a high lambda, and the other examples a
+// high alpha. From all these, balance.h gives a score u_j for stem j being alone. It keeps
+//
+//   exp -(max d - d_j)^2,   d_j = log(1 + exp u_j)
+//
+// of its estimate, and the stem with the highest score gets the remainder.
+
+#include <string>
 #include <vector>
 
 #include "separate/bands.h"
-#include "separate/dictionary.h"
+#include "separate/ensemble.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill {
@@ -12,21 +26,22 @@ namespace stemfill {
 struct Guidance {
   /// For each source, the magnitudes of its examples.
   std::vector<Grid> examples;
-  /// Whether one more source, the last, takes what they do not cover.
-  bool has_rest = false;
+  /// Of the stems. If there is one more than there are sources, it takes what they do not cover.
+  std::vector<std::string> names;
+  StftSettings stft;
+  int rate = 0;
+
+  [[nodiscard]] bool has_rest() const { return names.size() > examples.size(); }
 };
 
-/// Learns bases from the examples, and fits them and the rest's free bases to the mixture's
-/// `magnitudes` (Wake 2024, section 3.2).
-///
-/// A named method gives one dictionary whose examples' bases stay as they are. Otherwise there are
-/// several, to be averaged, whose bases are also transposed and adapted to the mixture. Where one
-/// source is most of the mixture, a dictionary that favours it joins or replaces them.
-std::vector<Dictionary> learn_guided(const Grid& magnitudes, const Guidance& guidance,
-                                     const Bands& bands, const SeparationOptions& options,
-                                     const Progress& progress);
+/// Fits that model to the mixture's `magnitudes`, whose frames cover each sample `redundancy`
+/// times. A named method is one fit, in which the examples' bases stay as they are (Wake 2024,
+/// section 3.2).
+Ensemble learn_guided(const Grid& magnitudes, double redundancy, const Guidance& guidance,
+                      const Bands& bands, const SeparationOptions& options,
+                      const Progress& progress);
 
-/// The most bases that one of those dictionaries has.
+/// The most bases that one of the fits has.
 Index guided_rank(Index examples, const SeparationOptions& options);
 
 }  // namespace stemfill

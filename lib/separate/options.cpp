@@ -17,15 +17,21 @@ Index parse_band(std::string_view text) {
 
 void declare_options(SeparationOptions& options, OptionTable& table) {
   table
+      .number("max_reduction", "DB", options.max_reduction,
+              "lower the noise by at most this much; 12 to 20 keeps a natural background")
+      .within({0, 100})
+      .by_default("no limit");
+  table
       .number("sources", "N", options.sources,
               "find this many sources blind; give either this or examples")
       .within({2, kMaxStems});
   table.flag("rest", options.rest,
              "add a stem, rest, for what no example covers; with one example it is always there");
-  table.flag("binary", options.binary, "give each bin to one stem, on the STFT that mask uses");
+  table.flag("binary", options.binary, "give each bin to one stem, on the STFT that mask uses")
+      .research();
   declare_options(options.stft, table,
                   {"sqrt-hann, or hann with examples", "64 to 93 ms", "a quarter of the window",
-                   "0", std::nullopt});
+                   "0", std::nullopt, true});
 
   table.choice("method", options.method, kMethodNames, "one plain model")
       .by_default("the best for the mixture")
@@ -50,7 +56,7 @@ void declare_options(SeparationOptions& options, OptionTable& table) {
   table.number("seed", "N", options.seed, "the random seed").research();
   table.number("penalty", "WEIGHT", options.penalty, "the weight of l1, cosine or the ridge")
       .within(kPenaltyLimits)
-      .by_default("none; with examples the cosine's is set from the mixture")
+      .by_default("none; the cosine's is set from the mixture")
       .research();
   table
       .number("nu", "NU", options.degrees_of_freedom,
@@ -78,6 +84,10 @@ void SeparationOptions::validate() const {
   if (rank && sources) require_range("`rank`", *rank, *sources, kMaxRank);
   if (band) require_range("`band`", static_cast<double>(*band), 1, kFullBand);
   if (sources && rest) throw UsageError("`rest` goes with examples, not with `sources`");
+  if (max_reduction && (sources || binary)) {
+    throw UsageError("`max_reduction` goes with examples, and not with `{}`",
+                     sources ? "sources" : "binary");
+  }
   if ((band || free_activations) && !asks_for_psdtf()) {
     throw UsageError("{} goes with the methods psdtf and t-psdtf only",
                      band ? "`band`" : "`free_activations`");
@@ -93,6 +103,8 @@ bool SeparationOptions::asks_for_psdtf() const {
   if (!method) return band || free_activations;
   return method == Method::kPsdtf || method == Method::kTPsdtf;
 }
+
+bool SeparationOptions::names_a_model() const { return method || penalty || asks_for_psdtf(); }
 
 NmfOptions SeparationOptions::nmf(int default_iterations, int default_restarts) const {
   NmfOptions options = nmf_options_for(method && !asks_for_psdtf() ? *method : Method::kKl);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "core/memory.h"
 #include "core/tunable.h"
@@ -9,6 +10,9 @@
 #include "separate/blind.h"
 #include "separate/guided.h"
 #include "separate/separation_model.h"
+#include "separate/splitter.h"
+#include "separate/steady_noise.h"
+#include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
@@ -29,9 +33,27 @@ StftSettings separation_stft(int rate, const SeparationOptions& options) {
       .window = options.sources ? Window::kSqrtHann : Window::kHann, .size = size, .hop = size / 4};
 }
 
+class Excerpt final : public AudioSource {
+ public:
+  Excerpt(const AudioSource& whole, Interval part, std::string name)
+      : AudioSource(std::move(name), {whole.shape().rate, whole.shape().channels, part.size()}),
+        whole_(whole),
+        start_(part.start) {}
+
+ private:
+  void fetch(Index start, Eigen::Ref<Samples> block) const override {
+    block = whole_.read(start_ + start, block.rows());
+  }
+
+  const AudioSource& whole_;
+  Index start_;
+};
+
 }  // namespace
 
 std::string SeparationSummary::describe() const {
+  if (hum_lines == 0) return "a model of steady noise";
+  if (hum_lines) return fmt::format("a model of steady noise and {} line(s) of hum", *hum_lines);
   const std::string_view name = name_of(kMethodNames, method);
   if (models > 1) return fmt::format("{} {} models of up to rank {}", models, name, rank);
   return fmt::format("{} at rank {}{}", name, rank,
@@ -68,7 +90,7 @@ void Separation::name_stems(const std::vector<Example>& examples) {
         std::ranges::find(names_, lower_case(example.name), lower_case) - names_.begin());
     if (source == names_.size()) names_.push_back(example.name);
     examples_.resize(names_.size());
-    examples_[source].push_back(example.audio);
+    examples_[source].push_back(&audio_of(example));
   }
   if (options_.rest || examples_.size() == 1) {
     if (std::ranges::count(names_, kRestName, lower_case) > 0) {
@@ -78,6 +100,32 @@ void Separation::name_stems(const std::vector<Example>& examples) {
     names_.emplace_back(kRestName);
   }
   require_range("the number of stems", static_cast<double>(names_.size()), 2, kMaxStems);
+}
+
+const AudioSource& Separation::audio_of(const Example& example) {
+  if (example.audio == nullptr && !example.range) {
+    throw UsageError("the example '{}' has neither audio nor a range", example.name);
+  }
+  const AudioSource& whole = example.audio != nullptr ? *example.audio : mixture_;
+  if (!example.range) return whole;
+  const AudioShape& shape = whole.shape();
+  const auto [start, end] = *example.range;
+  if (!(0 <= start && start < end)) {
+    throw UsageError(
+        "the example '{}' runs from {} to {} s, but must start at 0 or later and end after that",
+        example.name, start, end);
+  }
+  const auto sample = [&](double time) {
+    return samples_in(std::min(time, shape.seconds()), shape.rate);
+  };
+  const Interval part{sample(start), sample(end)};
+  if (part.empty()) {
+    throw Error("the example '{}', from {} s, holds nothing of {}, which lasts {:.2f} s",
+                example.name, start, whole.name(), shape.seconds());
+  }
+  return *excerpts_.emplace_back(std::make_shared<Excerpt>(
+      whole, part,
+      fmt::format("from {} to {:g} s of {}", start, std::min(end, shape.seconds()), whole.name())));
 }
 
 Index Separation::block_frames() const {
@@ -130,44 +178,94 @@ double Separation::learning_share() const {
   return work / (work + static_cast<double>(frames));
 }
 
-SeparationModel Separation::learn(SeparationSummary& summary, const Progress& progress) const {
-  const int rate = mixture_.shape().rate;
-  const double nmf_end = !options_.asks_for_psdtf() ? 1 : options_.band ? 0.02 : 0.2;
-  const Progress nmf = progress.part(0.01, nmf_end);
+// Chooses the model.
+Splitter Separation::learn(SeparationSummary& summary, const Progress& progress) const {
   const TrainingSet training = training_set_of(mixture_, stft_, progress.part(0, 0.01));
-  const Bands bands(stft_, rate);
-  std::vector<Dictionary> dictionaries;
-  if (options_.sources) {
-    dictionaries = learn_blind(training, bands, options_, nmf);
-  } else {
-    const Grid magnitudes = bands.magnitudes(training.spectra);
-    Guidance guidance{{}, names_.size() > examples_.size()};
-    for (const AudioSources& examples : examples_) {
-      guidance.examples.push_back(
-          example_magnitudes(examples, stft_, rate, bands, magnitudes.rowwise().mean()));
-    }
-    dictionaries = learn_guided(magnitudes, guidance, bands, options_, nmf);
-  }
+  std::optional<Splitter> splitter = learn_noise(training, summary);
+  if (!splitter) splitter = learn_factors(training, summary, progress.part(0.01, 1));
 
   summary.is_silent = training.is_silent;
   if (summary.is_silent) {
-    summary.warnings.push_back(fmt::format("{} is silent, and so are its stems", mixture_.name()));
+    summary.warnings = {fmt::format("{} is silent, and so are its stems", mixture_.name())};
   }
-  summary.models = std::ssize(dictionaries);
-  for (const Dictionary& dictionary : dictionaries) {
+  return *std::move(splitter);
+}
+
+// Applies where every stem but one is steady noise.
+std::optional<Splitter> Separation::learn_noise(const TrainingSet& training,
+                                                SeparationSummary& summary) const {
+  if (examples_.empty() || options_.names_a_model() || options_.binary) return std::nullopt;
+  const bool keeps_stft = stft_ != separation_stft(mixture_.shape().rate, options_);
+  std::vector<std::optional<SteadyNoise>> noises(names_.size());
+  parallel_for(std::ssize(examples_), [&](Index source) {
+    noises[source] =
+        SteadyNoise::from(examples_[source], mixture_.shape(), training, stft_, keeps_stft);
+  });
+  const auto is_wanted = [](const std::optional<SteadyNoise>& noise) { return !noise; };
+  if (std::ranges::count_if(noises, is_wanted) != 1) return std::nullopt;
+  const Index wanted = std::ranges::find_if(noises, is_wanted) - noises.begin();
+  for (const auto& noise : noises) {
+    if (noise) summary.hum_lines = summary.hum_lines.value_or(0) + noise->lines();
+  }
+
+  BlockPlan plan = noises[wanted == 0 ? 1 : 0]->plan();
+  auto split = [this, wanted, noises = std::move(noises)](const Block& block, const Progress& own) {
+    std::vector<Samples> stems(noises.size());
+    stems[wanted] = mixture_.read(block.read.start, block.read.size());
+    for (Index stem = 0; stem < std::ssize(stems); ++stem) {
+      if (stem == wanted) continue;
+      stems[stem] = noises[stem]->in(
+          stems[wanted], own.step(stem - (stem > wanted ? 1 : 0), std::ssize(stems) - 1));
+      stems[wanted] -= stems[stem];
+    }
+    return stems;
+  };
+  return Splitter{std::move(plan), std::move(split), wanted};
+}
+
+Splitter Separation::learn_factors(const TrainingSet& training, SeparationSummary& summary,
+                                   const Progress& progress) const {
+  const AudioShape& shape = mixture_.shape();
+  const double nmf_end = !options_.asks_for_psdtf() ? 1 : options_.band ? 0.01 : 0.2;
+  const Progress nmf = progress.part(0, nmf_end);
+  const Bands bands(stft_, shape.rate);
+  Ensemble ensemble;
+  std::optional<Index> rest;
+  if (options_.sources) {
+    ensemble = learn_blind(training, bands, options_, nmf);
+  } else {
+    const Grid magnitudes = bands.magnitudes(training.spectra);
+    Guidance guidance{std::vector<Grid>(examples_.size()), names_, stft_, shape.rate};
+    parallel_for(std::ssize(examples_), [&](Index source) {
+      guidance.examples[source] = example_magnitudes(examples_[source], stft_, shape.rate, bands,
+                                                     magnitudes.rowwise().mean());
+    });
+    if (guidance.has_rest()) rest = std::ssize(examples_);
+    ensemble = learn_guided(magnitudes, training.redundancy, guidance, bands, options_, nmf);
+  }
+
+  summary.warnings = ensemble.warnings;
+  summary.models = std::ssize(ensemble.members);
+  for (const Dictionary& dictionary : ensemble.members) {
     summary.rank = std::max(summary.rank, dictionary.bases.cols());
   }
   const bool by_psdtf =
       options_.asks_for_psdtf() || (!options_.method && summary.rank == options_.sources);
   summary.method = options_.method.value_or(by_psdtf ? Method::kPsdtf : Method::kKl);
 
-  SeparationModel model(training, bands, std::move(dictionaries), std::ssize(names_));
+  const auto model =
+      std::make_shared<SeparationModel>(training, bands, std::move(ensemble), std::ssize(names_));
   if (by_psdtf) {
     const double from = options_.asks_for_psdtf() ? nmf_end : 0.4;
-    model.learn_psdtf(training, options_, progress.part(from, 1));
+    model->learn_psdtf(training, options_, progress.part(from, 1));
   }
-  summary.band = model.band();
-  return model;
+  summary.band = model->band();
+  const auto split = [this, model](const Block& block, const Progress& own) {
+    return model->stems_of({mixture_, stft_, block.read, model->normalisation()}, options_.binary,
+                           own);
+  };
+  return {
+      {shape, seamless_blocks(shape.length, block_frames(), stft_), block_bytes()}, split, rest};
 }
 
 SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progress) const {
@@ -175,15 +273,22 @@ SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progr
     throw UsageError("there are {} stems to write, but {} sinks", names_.size(), stems.size());
   }
   SeparationSummary summary;
-  const SeparationModel model = learn(summary, progress.part(0, learning_share()));
-
-  const AudioShape& shape = mixture_.shape();
-  const BlockPlan plan{shape, seamless_blocks(shape.length, block_frames(), stft_), block_bytes()};
+  const Splitter splitter = learn(summary, progress.part(0, learning_share()));
+  const bool is_limited = options_.max_reduction && splitter.wanted;
+  if (options_.max_reduction && !is_limited) {
+    summary.warnings.emplace_back(
+        "`max_reduction` had no effect: no example is of steady noise, and there is no rest");
+  }
   const auto split = [&](Index index, const Progress& own) -> BlockResult {
-    const AnalysedBlock block(mixture_, stft_, plan.blocks[index].read, model.normalisation());
-    return {model.stems_of(block, options_.binary, own)};
+    std::vector<Samples> parts = splitter.split(splitter.plan.blocks[index], own);
+    if (is_limited) {
+      const double gain = 1 - std::pow(10.0, -*options_.max_reduction / 20);
+      hand_over(parts, Eigen::ArrayXd::Constant(std::ssize(parts), gain), *splitter.wanted);
+    }
+    return {std::move(parts)};
   };
-  run_blocks(plan, split, stems, progress.part(learning_share(), 1));
+  run_blocks(splitter.plan, split, stems,
+             progress.part(summary.hum_lines ? 0.01 * learning_share() : learning_share(), 1));
   return summary;
 }
 

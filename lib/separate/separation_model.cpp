@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/tunable.h"
+#include "separate/splitter.h"
 #include "spectral/consistency.h"
 #include "spectral/masks.h"
 #include "stemfill/core/parallel.h"
@@ -46,21 +47,24 @@ std::vector<Spectrograms> masked(const Spectrograms& spectra, const std::vector<
   return parts;
 }
 
-std::vector<Grid> loudest_of(const std::vector<Spectrograms>& parts) {
+std::vector<Grid> loudest_of(const std::vector<Spectrograms>& parts, const Eigen::ArrayXd& gains) {
   std::vector<Grid> powers;
   for (const Spectrograms& part : parts) {
     Grid& power = powers.emplace_back(Grid::Zero(part[0].rows(), part[0].cols()));
     for (const Spectrogram& channel : part) power += channel.abs2();
+  }
+  for (Index source = 0; source < gains.size(); ++source) {
+    powers[source] *= static_cast<float>(gains[source] * gains[source]);
   }
   return binary_masks(powers);
 }
 
 }  // namespace
 
-SeparationModel::SeparationModel(const TrainingSet& training, Bands bands,
-                                 std::vector<Dictionary> dictionaries, Index sources)
+SeparationModel::SeparationModel(const TrainingSet& training, Bands bands, Ensemble ensemble,
+                                 Index sources)
     : bands_(std::move(bands)),
-      dictionaries_(std::move(dictionaries)),
+      ensemble_(std::move(ensemble)),
       sources_(sources),
       normalisation_(training.normalisation) {
   if (training.spectra.size() != 2) return;
@@ -75,7 +79,7 @@ SeparationModel::SeparationModel(const TrainingSet& training, Bands bands,
 
 void SeparationModel::learn_psdtf(const TrainingSet& training, const SeparationOptions& options,
                                   const Progress& progress) {
-  const Dictionary& dictionary = dictionaries_.front();
+  const Dictionary& dictionary = ensemble_.members.front();
   psdtf_.emplace(dictionary, bands_, std::ssize(training.spectra), spatial_, options.band,
                  options.psdtf());
   psdtf_->fit(training.spectra, dictionary.activations_in(bands_.magnitudes(training.spectra)),
@@ -89,20 +93,16 @@ std::optional<Index> SeparationModel::band() const {
 SeparationModel::Analysis SeparationModel::analyse(const Spectrograms& spectra) const {
   Analysis analysis;
   analysis.magnitudes = bands_.magnitudes(spectra);
-  const Index members = std::ssize(dictionaries_);
+  const Index members = std::ssize(ensemble_.members);
   analysis.activations.resize(members);
   std::vector<std::vector<Grid>> shares(members);
   parallel_for(members, [&](Index member) {
-    analysis.activations[member] = dictionaries_[member].activations_in(analysis.magnitudes);
-    shares[member] = dictionaries_[member].shares(analysis.activations[member], sources_);
-    const Eigen::ArrayXf& ensemble_weights = dictionaries_[member].ensemble_weights;
-    for (Index source = 0; source < ensemble_weights.size(); ++source)
-      shares[member][source] *= ensemble_weights[source];
+    analysis.activations[member] = ensemble_.members[member].activations_in(analysis.magnitudes);
+    shares[member] = ensemble_.members[member].shares(analysis.activations[member], sources_);
   });
 
-  // mask_j = a_j^p / sum_i a_i^p, with a_j the weighted sum of the members' shares of the
-  // magnitude.
-  const bool is_rank_one = dictionaries_.front().bases.cols() == sources_;
+  // mask_j = a_j^p / sum_i a_i^p, with a_j the sum of the members' shares of the magnitude.
+  const bool is_rank_one = ensemble_.members.front().bases.cols() == sources_;
   std::vector<Grid>& powers = shares.front();
   for (Index source = 0; source < sources_; ++source) {
     Grid& share = powers[source];
@@ -132,7 +132,7 @@ std::vector<Samples> SeparationModel::stems_of(const AnalysedBlock& block, bool 
     for (const auto& samples : block.audio().colwise()) {
       whole.push_back(block.stft().forward(normalisation_.level.normalised(samples)));
     }
-    parts = masked(whole, loudest_of(parts));
+    parts = masked(whole, loudest_of(parts, ensemble_.gains));
   }
 
   std::vector stems(sources_, Samples(block.audio().rows(), channels));
@@ -154,6 +154,7 @@ std::vector<Samples> SeparationModel::stems_of(const AnalysedBlock& block, bool 
   Samples left = block.audio();  // by rounding, and by solving for each stem alone
   for (const Samples& stem : stems) left -= stem;
   for (Samples& stem : stems) stem += left / sources_;
+  if (!binary) hand_over(stems, ensemble_.gains, ensemble_.loudest);
   return stems;
 }
 

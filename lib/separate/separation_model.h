@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "separate/ensemble.h"
 #include "separate/psdtf_filter.h"
 #include "separate/spatial_model.h"
 #include "stemfill/separate/separation.h"
@@ -14,8 +15,7 @@ namespace stemfill {
 class SeparationModel {
  public:
   /// Learns spatial covariances, if `training` has two channels.
-  SeparationModel(const TrainingSet& training, Bands bands, std::vector<Dictionary> dictionaries,
-                  Index sources);
+  SeparationModel(const TrainingSet& training, Bands bands, Ensemble ensemble, Index sources);
 
   /// Adds PSDTF, starting from the one dictionary.
   void learn_psdtf(const TrainingSet& training, const SeparationOptions& options,
@@ -40,7 +40,7 @@ class SeparationModel {
   [[nodiscard]] Analysis analyse(const Spectrograms& spectra) const;
 
   Bands bands_;
-  std::vector<Dictionary> dictionaries_;
+  Ensemble ensemble_;
   Index sources_;
   Normalisation normalisation_;
   std::vector<SpatialCovariance> spatial_;  ///< for each source; empty unless in stereo

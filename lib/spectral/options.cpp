@@ -3,6 +3,7 @@
 namespace stemfill {
 
 void declare_options(StftOptions& options, OptionTable& table, const StftDefaults& defaults) {
+  const std::size_t first = table.options().size();
   table.choice("window", options.window, kWindowNames, "the STFT's window")
       .by_default(defaults.window);
   table.number("window_size", "N", options.size, "the window's length in samples")
@@ -21,6 +22,7 @@ void declare_options(StftOptions& options, OptionTable& table, const StftDefault
       .by_default(defaults.offset);
   table.flag("symmetric", options.symmetric,
              "a symmetric window, as in MATLAB, not a periodic one");
+  if (defaults.are_research) table.research_from(first);
 }
 
 }  // namespace stemfill

@@ -13,6 +13,8 @@ struct StftDefaults {
   std::string offset = std::to_string(StftSettings().offset);
   /// Unset if the job takes no padded FFT.
   std::optional<std::string> fft_size = "the window's size";
+  /// Whether --help lists these options in its second part.
+  bool are_research = false;
 };
 
 void declare_options(StftOptions& options, OptionTable& table, const StftDefaults& defaults = {});

@@ -7,14 +7,19 @@
 namespace stemfill::python {
 namespace {
 
-nb::dict separate_array(const Recording& recording, int rate, const Recordings& solos,
-                        int example_rate, const nb::dict& arguments) {
+// For each example, its name and its times in the mixture; without times it is the next solo.
+using ExampleTimes = std::vector<std::pair<std::string, std::optional<std::pair<double, double>>>>;
+
+nb::dict separate_array(const Recording& recording, int rate, const ExampleTimes& times,
+                        const Recordings& solos, int example_rate, const nb::dict& arguments) {
   const Keywords keywords(arguments);
   const ArraySource mixture(recording, rate);
   const auto sources = array_sources(solos, example_rate);
   std::vector<Example> examples;
-  examples.reserve(sources.size());
-  for (const ArraySource& source : sources) examples.push_back({source.name(), &source});
+  for (std::size_t solo = 0; const auto& [name, range] : times) {
+    examples.push_back(range ? Example{name, nullptr, TimeRange{range->first, range->second}}
+                             : Example{name, &sources.at(solo++)});
+  }
   const Separation separation(mixture, examples, keywords.options<SeparationOptions>());
 
   const ArraySinks stems(std::ssize(separation.names()), mixture.shape(), {recording});
@@ -28,6 +33,7 @@ nb::dict separate_array(const Recording& recording, int rate, const Recordings& 
   fields["stft"] = keywords_of(separation.stft());
   fields["method"] = name_of(kMethodNames, summary.method);
   fields["rank"] = summary.rank;
+  fields["hum_lines"] = summary.hum_lines;
   fields["warnings"] = spelt(summary.warnings);
   return fields;
 }

@@ -29,7 +29,8 @@ def complete(
 def separate(
     mixture: tuple[str, _Table],
     rate: int,
-    examples: _Recordings,
+    times: list[tuple[str, tuple[float, float] | None]],
+    solos: _Recordings,
     example_rate: int,
     keywords: _Fields,
     /,

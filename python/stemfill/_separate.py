@@ -1,5 +1,6 @@
 """Blind and example-guided separation."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -25,6 +26,14 @@ class Separation:
     stft: StftSettings
     method: Method
     rank: int
+    hum_lines: int | None
+    """Set if the examples were of steady noise; `stft`, `method` and `rank` then say nothing."""
+
+
+def _times(example: ArrayLike | slice) -> tuple[float, float] | None:
+    if not isinstance(example, slice):
+        return None
+    return float(example.start or 0), math.inf if example.stop is None else float(example.stop)
 
 
 @with_options
@@ -33,8 +42,9 @@ def separate(
     rate: float,
     *,
     sources: int | None = None,
-    examples: Mapping[str, ArrayLike] | None = None,
+    examples: Mapping[str, ArrayLike | slice] | None = None,
     example_rate: float | None = None,
+    max_reduction: float | None = None,
     rest: bool = False,
     binary: bool = False,
     method: Method | None = None,
@@ -56,19 +66,22 @@ def separate(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Separation:
-    """Splits a mixture into stems, blind or from examples of its sources.
+    """Removes noise, or splits a mixture into stems, from examples or blind.
 
     Args:
         mixture: (samples,) or (samples, channels).
         rate: In Hz.
-        examples: By name, a recording of each source alone.
+        examples: By name, a recording of each source alone, or the seconds of the mixture in
+            which it is alone, such as slice(0, 1.5).
         example_rate: Their rate, if it is not the mixture's.
     """
     keywords = dict(locals())
+    given = (examples or {}).items()
     result = _core.separate(
         ("mixture", as_audio(mixture, "mixture")),
         as_rate(rate),
-        [(name, as_audio(solo, name)) for name, solo in (examples or {}).items()],
+        [(name, _times(example)) for name, example in given],
+        [(name, as_audio(solo, name)) for name, solo in given if not isinstance(solo, slice)],
         as_rate(rate if example_rate is None else example_rate),
         keywords,
     )

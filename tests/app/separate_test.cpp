@@ -31,6 +31,30 @@ TEST_CASE("separate writes stems that add up, under the names that were asked fo
   CHECK(snr(mixture, sum) > 120);
 }
 
+TEST_CASE("separate takes noise from a stretch of the recording, and lowers it by a limit") {
+  const ScratchFolder folder;
+  Samples mixture = 0.1 * noise(32000, 1, 1);
+  mixture.bottomRows(20000) += melody(20000, 8000, 1);
+  save_audio(folder / "mix.wav", mixture, 8000);
+  const Outcome outcome = run_stemfill(
+      folder,
+      {"separate", "mix.wav", "--example", "hiss=0:00.1-1.4", "--max-reduction", "6", "-o", "out"});
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK(contains(outcome.out, "steady noise"));
+  const Samples rest = load_audio(folder / "out/rest.wav");
+  const double share = rest.topRows(10000).matrix().norm() / mixture.topRows(10000).matrix().norm();
+  CHECK(share > 0.5);
+  CHECK(share < 0.56);
+}
+
+TEST_CASE("separate's help starts with the everyday uses") {
+  const std::string help = run_stemfill(ScratchFolder(), {"separate", "--help"}).out;
+  CHECK(help.find("noise=") < help.find("drums="));
+  CHECK(help.find("violin=") < help.find("Usage"));
+  CHECK(help.find("--max-reduction") < help.find("For research"));
+  CHECK(help.find("For research") < help.find("--window"));
+}
+
 TEST_CASE("separate keeps its stems whatever else the output folder holds") {
   const ScratchFolder folder;
   for (const char* name : {"out/mixture.wav", "out/mixture.flac", "out/old.wav"}) {
@@ -72,6 +96,9 @@ TEST_CASE("separate names the cause of a refusal and writes nothing") {
       {{"--sources", "2", "--nu", "1"}, 2, "t and t-psdtf"},
       {{"--example", "../a=mix.wav"}, 2, "cannot name a stem"},
       {{"--example", "rest=mix.wav"}, 2, "another name"},
+      {{"--example", "a=0.3-0.1"}, 2, "runs from 0.3 to 0.1"},
+      {{"--example", "a=1:00-"}, 1, "lasts 0.50 s"},
+      {{"--sources", "2", "--max-reduction", "6"}, 2, "goes with examples"},
       {{"--example", "a=none.wav"}, 1, "none.wav"},
       {{"--example", "a=silent.wav"}, 1, "silent.wav is silent"},
       {{"--sources", "2", "--band", "full", "--window-size", "131072"}, 1, "would fit"}};

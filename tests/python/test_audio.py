@@ -87,6 +87,17 @@ def test_separate_follows_an_example(sources, cut):
     assert snr(clarinet, stems["clarinet"]) > snr(clarinet, cut.mixture) + 3
 
 
+def test_separate_takes_noise_from_a_slice_of_the_mixture(sources, program, save, tmp_path):
+    clean = np.concatenate([np.zeros(RATE), sources["guitar"]], dtype=np.float32)
+    noisy = clean + np.random.default_rng(0).normal(0, clean.std() / 3, len(clean)).astype("f4")
+    result = stemfill.separate(noisy, RATE, examples={"hiss": slice(0.9)}, max_reduction=20)
+    assert result.hum_lines == 0
+    assert snr(clean, result.stems["rest"]) > snr(clean, noisy) + 5
+    save(".", {"noisy": noisy})
+    program("separate", "noisy.wav", "--example=hiss=0-0.9", "--max-reduction=20", "-o", "stems")
+    assert_files_hold(tmp_path / "stems", result.stems)
+
+
 def test_repair_declips_and_keeps_the_rest(sources):
     truth = sources["guitar"][: RATE // 2]
     limit = 0.6 * abs(truth).max()

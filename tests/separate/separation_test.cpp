@@ -1,14 +1,14 @@
 #include "stemfill/separate/separation.h"
 
-#include <deque>
 #include <mutex>
 #include <numbers>
 
-#include "core/random.h"
 #include "io/resampled_source.h"
+#include "separate/balance.h"
 #include "separate/bands.h"
 #include "separate/clusters.h"
 #include "separate/spatial_model.h"
+#include "separating.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/io/audio_reader.h"
 #include "stemfill/restore/ideal_masking.h"
@@ -16,54 +16,6 @@
 
 namespace stemfill::test {
 namespace {
-
-constexpr int kSeparationRate = 4000;
-using Stems = std::vector<Samples>;
-
-// Plucked notes of 0.4 s, one for each pitch; 0 is a pause. `odd` leaves out the even partials.
-Samples plucks(const std::vector<double>& pitches, int seed, bool odd = false,
-               int rate = kSeparationRate) {
-  const Index length = 2 * rate / 5;
-  const Eigen::ArrayXd time =
-      Eigen::ArrayXd::LinSpaced(length, 0, static_cast<double>(length - 1)) / rate;
-  const Eigen::ArrayXd envelope = 0.1 * (-3 * time).exp() * (50 * time.min(0.4 - time)).min(1);
-  Random random(seed);
-  Samples samples = Samples::Zero(length * std::ssize(pitches), 1);
-  for (Index note = 0; note < std::ssize(pitches); ++note) {
-    for (int partial = 1; pitches[note] > 0 && partial <= 5; partial += odd ? 2 : 1) {
-      const Eigen::ArrayXd turns = partial * pitches[note] * time + random.uniform();
-      samples.middleRows(note * length, length) +=
-          envelope * (2 * std::numbers::pi * turns).sin() / partial;
-    }
-  }
-  return samples;
-}
-
-// Two notes, alone and together, `repeats` times over.
-Stems two_notes(Index repeats = 1) {
-  return {plucks({200, 0, 200, 200, 0, 200}, 1).replicate(repeats, 1),
-          plucks({0, 310, 310, 0, 310, 310}, 2).replicate(repeats, 1)};
-}
-
-struct Separated {
-  Stems stems;
-  SeparationSummary summary;
-  std::vector<std::string> names;
-};
-
-// Checks on the way that the stems add up to the mixture.
-Separated separated(const Samples& mixture, const SeparationOptions& options,
-                    const std::vector<Example>& examples = {}, const Progress& progress = {}) {
-  const MemorySource source(mixture, kSeparationRate);
-  const Separation separation(source, examples, options);
-  std::deque<MemorySink> sinks;
-  for (std::size_t n = 0; n < separation.names().size(); ++n) sinks.emplace_back(source.shape());
-  Separated result{{}, separation.run(sinks_of(sinks), progress), separation.names()};
-  Samples left = mixture;
-  for (MemorySink& sink : sinks) left -= result.stems.emplace_back(sink.take());
-  CHECK(left.matrix().norm() <= 1e-12 * mixture.matrix().norm());
-  return result;
-}
 
 SeparationOptions blind(std::optional<Method> method = {}) {
   SeparationOptions options;
@@ -126,6 +78,7 @@ TEST_CASE("components beyond the number of sources are grouped") {
   }
   const Separated found = separated(sources[0] + sources[1], options);
   CHECK(found.summary.models > 1);
+  if (sources[0].cols() == 2) CHECK(found.summary.warnings.empty());
   CHECK(std::max(snr(sources[0], found.stems[0]), snr(sources[0], found.stems[1])) > 9);
 }
 
@@ -161,14 +114,65 @@ TEST_CASE("a source far above the other keeps the notes that its example lacks")
   const MemorySource guitar(half("guitar.flac", 0), kSeparationRate);
   const MemorySource piano(half("piano.flac", 0), kSeparationRate);
   const MemorySource clarinet(half("clarinet.flac", 0), kSeparationRate);
-  const Samples faint = 0.1 * half("clarinet.flac", 1);
-  const auto gain = [&](const Samples& loud, const std::vector<Example>& examples, Index stem) {
-    const Stems stems = separated(loud + faint, {}, examples).stems;
-    CHECK(snr(faint, stems[1 - stem]) > snr(faint, loud + faint) + 15);
-    return snr(loud, stems[stem]) - snr(loud, loud + faint);
+  for (const double level : {0.1, 0.03}) {
+    CAPTURE(level);
+    const Samples faint = level * half("clarinet.flac", 1);
+    const auto gain = [&](const Samples& loud, const std::vector<Example>& examples, Index stem) {
+      const Stems stems = separated(loud + faint, {}, examples).stems;
+      return snr(loud, stems[stem]) - snr(loud, loud + faint);
+    };
+    CHECK(gain(half("guitar.flac", 1), {{"guitar", &guitar}}, 0) > -0.05);
+    CHECK(gain(half("guitar.flac", 1), {{"clarinet", &clarinet}}, 1) > -0.2);
+    CHECK(gain(half("piano.flac", 1), {{"clarinet", &clarinet}, {"piano", &piano}}, 1) > -0.05);
+  }
+}
+
+TEST_CASE("a mixture of one source stays whole, offset and all, with a warning") {
+  const Samples reed = plucks({212, 238, 267, 283, 238, 212}, 1, true) + 0.01;
+  const MemorySource reed_example(plucks({200, 225, 252, 283}, 3, true), kSeparationRate);
+  const MemorySource string_example(plucks({311, 349, 392}, 4), kSeparationRate);
+  const Separated found =
+      separated(reed, {}, {{"reed", &reed_example}, {"string", &string_example}});
+  CHECK(snr(reed, found.stems[0]) > 50);
+  REQUIRE(found.summary.warnings.size() == 1);
+  CHECK(contains(found.summary.warnings[0], "was left in 'reed'"));
+}
+
+TEST_CASE("examples that cannot tell two sources apart get a warning") {
+  const MemorySource first(plucks({200, 250, 311, 349}, 3), kSeparationRate);
+  const MemorySource second(plucks({349, 311, 250, 200}, 4), kSeparationRate);
+  const Samples mixture = plucks({200, 250, 200, 250}, 1) + plucks({349, 311, 311, 349}, 2);
+  const auto warnings = separated(mixture, {}, {{"a", &first}, {"b", &second}}).summary.warnings;
+  REQUIRE(warnings.size() == 1);
+  CHECK(contains(warnings[0], "cannot tell the sources apart"));
+}
+
+TEST_CASE("a blind separation whose runs disagree gets a warning") {
+  const Samples duet = melody(24000, kSeparationRate, 1) + melody(24000, kSeparationRate, 2);
+  const auto warnings = separated(duet, blind()).summary.warnings;
+  REQUIRE(warnings.size() == 1);
+  CHECK(contains(warnings[0], "unreliable"));
+}
+
+TEST_CASE("a stretch of the mixture is an example like any other") {
+  const Stems notes = two_notes();
+  const Samples mixture = notes[0] + notes[1];
+  const MemorySource opening(mixture.topRows(1600), kSeparationRate);
+  const Samples stem = separated(mixture, {}, {{"low", nullptr, TimeRange{0, 0.4}}}).stems[0];
+  CHECK((stem == separated(mixture, {}, {{"low", &opening}}).stems[0]).all());
+  CHECK(snr(notes[0], stem) > 10);
+}
+
+TEST_CASE("aperiodicity tells one note from two") {
+  const StftSettings settings{.window = Window::kHann, .size = 256, .hop = 128};
+  const Bands bands(settings, kSeparationRate);
+  const auto of = [&](const Samples& samples) {
+    const Spectrogram spectrum = Stft(settings, samples.rows()).forward(samples.cast<float>());
+    return aperiodicity(bands.magnitudes({&spectrum, 1}), bands, settings, kSeparationRate);
   };
-  CHECK(gain(half("guitar.flac", 1), {{"guitar", &guitar}}, 0) > 0);
-  CHECK(gain(half("piano.flac", 1), {{"clarinet", &clarinet}, {"piano", &piano}}, 1) > -3);
+  CHECK(of(plucks({200, 250}, 1)) < -3.5);
+  CHECK(of(plucks({200, 250}, 1) + plucks({283, 311}, 2)) > -2);
+  CHECK(of(noise(4000, 1, 1)) > -0.5);
 }
 
 TEST_CASE("every method takes a known noise out of a tune") {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,11 +15,20 @@
 
 namespace stemfill {
 
+/// In seconds. It may end past the recording.
+struct TimeRange {
+  double start = 0;
+  double end = std::numeric_limits<double>::infinity();
+};
+
 /// One source heard alone, at any rate and on any number of channels. Examples with the same name
 /// are of the same source.
 struct Example {
   std::string name;
+  /// Null stands for the mixture itself, and then needs a `range`.
   const AudioSource* audio = nullptr;
+  /// The part of the audio in which the source is alone; unset, all of it.
+  std::optional<TimeRange> range{};
 };
 
 /// The `band` of the exact model: one block of every bin.
@@ -29,11 +40,15 @@ struct SeparationOptions {
   std::optional<int> sources;
   /// With several sources' examples, adds a stem for what none of them covers. One always has it.
   bool rest = false;
+  /// In dB: the most by which steady noise is lowered in the other stem or, where no example is
+  /// steady, by which the examples' sources are lowered in the rest.
+  std::optional<double> max_reduction;
   /// Gives each bin to one stem. The STFT then defaults to the one that completion expects.
   bool binary = false;
 
   /// A named method is one plain model. Otherwise: PSDTF for a mixture that one component for each
-  /// source explains, and the average of several KL models for any other, or with examples.
+  /// source explains, a fixed variance for an example of steady noise, and several KL models,
+  /// pooled, for anything else.
   std::optional<Method> method;
   /// The number of components: in all when blind, and for each source that has examples.
   std::optional<int> rank;
@@ -42,8 +57,8 @@ struct SeparationOptions {
   double tolerance = 0;
   std::optional<int> restarts;
   std::uint64_t seed = 0;
-  /// The weight of the method's penalty, as in NmfOptions. With examples and no method it is that
-  /// of the cosines between their bases and the rest's.
+  /// The weight of the method's penalty, as in NmfOptions. With examples and no method it implies
+  /// `cosine`, between their bases and the rest's.
   std::optional<double> penalty;
 
   /// `t` and `t-psdtf` only; 1 is Cauchy.
@@ -62,12 +77,15 @@ struct SeparationOptions {
 
   /// Whether the method is, or must be, a kind of PSDTF.
   [[nodiscard]] bool asks_for_psdtf() const;
+  /// Whether these ask for one plain model.
+  [[nodiscard]] bool names_a_model() const;
   /// The NMF that is the method, or that PSDTF starts from. The rank is left to the caller.
   [[nodiscard]] NmfOptions nmf(int default_iterations, int default_restarts) const;
   [[nodiscard]] PsdtfOptions psdtf() const;
 };
 
-class SeparationModel;
+struct Splitter;
+struct TrainingSet;
 
 /// What a separation settled on.
 struct SeparationSummary {
@@ -78,6 +96,9 @@ struct SeparationSummary {
   Index rank = 0;
   /// For PSDTF, the bins in a block.
   std::optional<Index> band;
+  /// Set if the examples were of steady noise: the lines of hum in it. The fields above then say
+  /// nothing.
+  std::optional<Index> hum_lines;
   /// The mixture is digital silence, and so is every stem.
   bool is_silent = false;
   /// What the user should know, such as that there was nothing to separate.
@@ -108,17 +129,23 @@ class Separation {
 
  private:
   void name_stems(const std::vector<Example>& examples);
+  [[nodiscard]] const AudioSource& audio_of(const Example& example);
   void check_memory() const;
   [[nodiscard]] Index block_frames() const;
   [[nodiscard]] double block_bytes() const;
   [[nodiscard]] double learning_share() const;
-  [[nodiscard]] SeparationModel learn(SeparationSummary& summary, const Progress& progress) const;
+  [[nodiscard]] Splitter learn(SeparationSummary& summary, const Progress& progress) const;
+  [[nodiscard]] std::optional<Splitter> learn_noise(const TrainingSet& training,
+                                                    SeparationSummary& summary) const;
+  [[nodiscard]] Splitter learn_factors(const TrainingSet& training, SeparationSummary& summary,
+                                       const Progress& progress) const;
 
   const AudioSource& mixture_;
   SeparationOptions options_;
   StftSettings stft_;
   std::vector<std::string> names_;
   std::vector<AudioSources> examples_;  ///< by source
+  std::vector<std::shared_ptr<const AudioSource>> excerpts_;
 };
 
 }  // namespace stemfill

@@ -1,0 +1,98 @@
+#include "separate/balance.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/tunable.h"
+#include "spectral/fft.h"
+#include "stemfill/factor/nmf.h"
+
+namespace stemfill {
+namespace {
+
+// The weights of u's terms.
+struct Cues {
+  float kept;         // the log of the other stems' share of the magnitude when this is favoured
+  float instability;  // the log of the even fits' squared difference, over the others' energy
+  float purity;       // how far the mixture's aperiodicity is below a duet's
+  float impurity;     // how far it is above the example's
+  float mismatch;  // the purity times the mismatch, which says most where one note sounds at a time
+  float constant;
+};
+
+Cues tunable_weights(std::string_view kind, const Cues& weights) {
+  const auto weight = [&](std::string_view cue, float value) {
+    return tunable(fmt::format("separate.balance.{}_{}", kind, cue), value, -16, 16);
+  };
+  return {weight("kept", weights.kept),         weight("instability", weights.instability),
+          weight("purity", weights.purity),     weight("impurity", weights.impurity),
+          weight("mismatch", weights.mismatch), weight("constant", weights.constant)};
+}
+
+struct BalanceTuning {
+  /// For each BalanceEvidence::Kind, since free bases mimic a source more easily than another's
+  /// example does. They maximise the gain in SNR less a penalty on harm.
+  std::array<Cues, 3> weights{tunable_weights("among", {-2.3F, 4.4F, 0.9F, -1.9F, 0, 7.3F}),
+                              tunable_weights("beside", {-2.9F, 3.0F, 0, -3.0F, -2.3F, 2.8F}),
+                              tunable_weights("rest", {-2.5F, 0.8F, 3.8F, 0, 0.3F, -2.8F})};
+  /// Two pitched sources at equal level are seldom below this aperiodicity.
+  float duet = tunable("separate.balance.duet", -2.5F, -3.5, -1.5);
+  /// In seconds. Over longer ones, consonant notes have a period in common.
+  double longest_period = tunable("separate.balance.longest_period", 0.007, 0.003, 0.02);
+};
+const BalanceTuning kBalance;
+
+}  // namespace
+
+float aperiodicity(const Grid& magnitudes, const Bands& bands, const StftSettings& settings,
+                   int rate) {
+  constexpr Index kMostFrames = 256;
+  const Index lags = std::min(samples_in(kBalance.longest_period, rate), settings.size / 4) + 1;
+  RealFft<float> fft(settings.size);
+  const auto autocorrelation = [&](const Eigen::ArrayXf& powers) -> Eigen::ArrayXf {
+    fft.bins() = powers.cast<Complex>();
+    fft.backward();
+    return fft.time().head(lags) / fft.time()[0];
+  };
+  fft.time() = make_window(settings.window, settings.size, settings.symmetric);
+  fft.forward();
+  const Eigen::ArrayXf of_window = autocorrelation(fft.bins().abs2());
+
+  const Grid some =
+      magnitudes(Eigen::all, Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kMostFrames)));
+  const Grid powers = bands.spread(some.colwise() / bands.widths()).square();
+  float sum = 0;
+  for (const auto& frame : powers.colwise()) {
+    const Eigen::ArrayXf r = autocorrelation(frame) / of_window;
+    const auto trough = std::find_if(r.begin(), r.end(), [](float value) { return value < 0; });
+    const float peak = trough == r.end() ? 0 : *std::max_element(trough, r.end());
+    sum += frame.sum() * std::log(1.01F - std::clamp(peak, 0.0F, 1.0F));
+  }
+  return sum / powers.sum();
+}
+
+float mismatch(const Grid& magnitudes, const Grid& templates) {
+  const Grid products = Factors{templates.sqrt().transpose(), magnitudes.sqrt()}.product();
+  const Grid energies = magnitudes.square().colwise().sum();
+  const Grid matches = products.colwise().maxCoeff().square() / magnitudes.colwise().sum();
+  return std::log(1.01F - (matches * energies).sum() / energies.sum());
+}
+
+float dominance_of(const Grid& magnitudes, const BalanceEvidence& evidence) {
+  const float kept = ((1 - evidence.favoured).max(0) * magnitudes).sum() / magnitudes.sum();
+  const float difference = ((evidence.first - evidence.second) * magnitudes).square().sum();
+  const float others = ((1 - (evidence.first + evidence.second) / 2) * magnitudes).square().sum();
+  const float purity = std::max(kBalance.duet - evidence.mixture_aperiodicity, 0.0F);
+  const Cues& weights = kBalance.weights[evidence.kind];
+  return weights.kept * std::log(kept + 1e-4F) +
+         weights.instability * std::log(difference / (others + 1e-20F) + 1e-2F) +
+         weights.purity * purity + weights.mismatch * purity * evidence.mismatch +
+         weights.impurity *
+             std::max(evidence.mixture_aperiodicity - evidence.example_aperiodicity, 0.0F) +
+         weights.constant;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "separate/hum.h"
+#include "separate/noise_floor.h"
+#include "separate/training_set.h"
+
+namespace stemfill {
+
+/// Hiss, rumble and hum, learnt from an example and taken out of any block of one recording.
+///
+/// The channels are rotated to the recording's principal axes, which gathers the wanted sound in
+/// few of them. On each axis the hum is subtracted. What is left of the noise has a fixed variance
+/// n_f, so the wanted sound is the Wiener estimate
+///
+///   y_ft = x_ft xi_ft / (1 + xi_ft),   xi_ft = c sqrt(q_ft z_ft)
+///
+/// where q = |y|^2 / n comes from the round before, and z is the square of a KL-NMF of its root.
+/// The first round takes xi from |x|^2 / n, smoothed. Each round runs with a short and a long
+/// window, and averages their signals by their posterior variances at each moment.
+class SteadyNoise {
+ public:
+  /// The noise that `examples` are of, unless it is not steady. `training` is of `mixture`, on the
+  /// `settings`. With `keeps_settings` those replace the two windows.
+  static std::optional<SteadyNoise> from(const AudioSources& examples, const AudioShape& mixture,
+                                         const TrainingSet& training, const StftSettings& settings,
+                                         bool keeps_settings);
+
+  /// The most lines of hum on an axis.
+  [[nodiscard]] Index lines() const;
+  /// The blocks to cut the recording into.
+  [[nodiscard]] BlockPlan plan() const;
+  /// The noise in a block's samples.
+  [[nodiscard]] Samples in(const Samples& audio, const Progress& progress) const;
+
+ private:
+  struct Axis {
+    Hum hum;
+    std::vector<NoiseSpectrum> spectra;  ///< for each window
+  };
+
+  SteadyNoise() = default;
+  [[nodiscard]] Signal on_axis(const Axis& axis, const Signal& signal,
+                               const Progress& progress) const;
+
+  AudioShape shape_;
+  Level level_;
+  std::vector<StftSettings> windows_;  ///< the longest last
+  Eigen::MatrixXd rotation_;           ///< channels x axes
+  std::vector<Axis> axes_;
+};
+
+}  // namespace stemfill

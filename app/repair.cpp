@@ -19,11 +19,14 @@ std::string counted(Index count, std::string_view noun) {
 std::string describe_clipping(const Fault& fault) {
   Index samples = 0;
   double highest = 0;
+  bool is_blurred = false;
   for (const ClippedPassage& passage : fault.passages) {
     samples += passage.samples;
-    highest = std::max({highest, passage.rail.high, -passage.rail.low});
+    highest = std::max(highest, std::abs(passage.rail.edge()));
+    is_blurred |= passage.rail.is_blurred();
   }
-  return fmt::format("{} at {:.1f} dBFS", counted(samples, "sample"), 20 * std::log10(highest));
+  return fmt::format("{} {} {:.1f} dBFS", counted(samples, "sample"), is_blurred ? "beyond" : "at",
+                     20 * std::log10(highest));
 }
 
 /// Such as "   12.500 s     20.0 ms  dropout (channel 2)".
@@ -32,6 +35,7 @@ std::string describe_fault(const Fault& fault, const AudioShape& shape) {
   std::string line = fmt::format("{:10.3f} s {:10.1f} ms  {}", label.start,
                                  1000 * (label.end - label.start), label.text);
   if (fault.kind == Damage::kClipping) line += ", " + describe_clipping(fault);
+  if (fault.wrap != 0) line += ", wrapped round";
   if (fault.band) line += fmt::format(", {:.0f} to {:.0f} Hz", fault.band->low, fault.band->high);
   if (fault.is_too_long) line += ", too long to rebuild";
   return line;
@@ -42,7 +46,7 @@ std::string count_faults(const Faults& faults) {
   std::string text;
   for (const auto& [kind, noun] :
        {std::pair(Damage::kClipping, "clipped passage"), std::pair(Damage::kDropout, "dropout"),
-        std::pair(Damage::kRegion, "region")}) {
+        std::pair(Damage::kClick, "click"), std::pair(Damage::kRegion, "region")}) {
     const Index count = std::ranges::count(faults, kind, &Fault::kind);
     if (count > 0) text += (text.empty() ? "" : ", ") + counted(count, noun);
   }
@@ -51,7 +55,7 @@ std::string count_faults(const Faults& faults) {
 
 class RepairCommand final : public Command {
   [[nodiscard]] About about() const override {
-    return {"repair", "Repair clipping, dropouts and marked regions",
+    return {"repair", "Repair clipping, dropouts, clicks and marked regions",
             "stemfill repair take.wav -o fixed.wav"};
   }
 
@@ -97,6 +101,12 @@ class RepairCommand final : public Command {
     return output_ ? format_.path_in(*output_, title_of(input).string()) : Path();
   }
 
+  /// Such a file is lowered to fit as it is written.
+  [[nodiscard]] bool writes_integers(const Path& path) const {
+    if (!format_.samples) return format_.container_for(path) == Container::kFlac;
+    return format_.samples != SampleType::kFloat && format_.samples != SampleType::kDouble;
+  }
+
   void repair_file(Job& job, const Item& item) {
     const auto source = job.open(item.input);
     if (regions_) {
@@ -112,15 +122,23 @@ class RepairCommand final : public Command {
     const double search_share = sink != nullptr ? 0.05 : 1;
     const Diagnosis diagnosis = diagnose(*source, options_, progress.part(0, search_share));
     job.console.warn(diagnosis.warnings);
+    Faults findings;
+    std::ranges::merge(diagnosis.faults, diagnosis.doubtful, std::back_inserter(findings),
+                       [](const Fault& a, const Fault& b) { return a.span.start < b.span.start; });
     if (label_file != nullptr) {
-      label_file->append(format_labels(labels_of(diagnosis.faults, source->shape())));
+      label_file->append(format_labels(labels_of(findings, source->shape())));
     }
     if (sink != nullptr) {
-      job.console.warn(
-          repair(*source, diagnosis.faults, *sink, progress.part(search_share, 1)).warnings);
+      RepairSummary summary =
+          repair(*source, diagnosis.faults, *sink, progress.part(search_share, 1));
+      if (summary.overload && !writes_integers(item.output)) {
+        summary.warnings.push_back(describe_overload(*summary.overload) +
+                                   "; `format=pcm24` applies it");
+      }
+      job.console.warn(summary.warnings);
       job.console.warn(audio.finish());
     }
-    tell(job.console, diagnosis.faults, source->shape());
+    tell(job.console, findings, source->shape());
     if (!report_.is_wanted()) return;
     const AudioReaders repaired = audio.read_back();
     report_.write(job, report::repair_report(*source, *repaired.front(),
@@ -135,8 +153,8 @@ class RepairCommand final : public Command {
     if (listed < faults.size()) {
       console.say("... and {} more; --list shows them all.", faults.size() - listed);
     }
-    if (!faults.empty()) {
-      console.say("{} {}.", output_ ? "Repaired" : "Found", count_faults(faults));
+    if (const std::string counts = count_faults(faults); !counts.empty()) {
+      console.say("{} {}.", output_ ? "Repaired" : "Found", counts);
     } else if (!output_) {
       console.say("Found nothing to repair.");
     }

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import stemfill
 
-from .inputs import RATE, Array, describe, music
+from .inputs import RATE, Array, describe, music, speech
 from .machine import CORES
 from .timing import Bench, Peer, Row, Timed, timed
 
@@ -136,21 +136,46 @@ def psdtf(bench: Bench) -> Row:
     return Row(size, program, python, (floor,), notes)
 
 
-def declip(bench: Bench) -> Row:
-    truth = _sources(bench, 20).sum(axis=0)
-    truth /= np.quantile(abs(truth), 0.97)  # the peer looks for clipping at full scale
-    clipped = truth.clip(-1, 1)
-    name = bench.save("clipped", clipped)
-    program = bench.stemfill("repair", name, output="fixed.wav")
-    python = timed(lambda: stemfill.repair(clipped, RATE))
-    ffmpeg = bench.run(*f"ffmpeg -v error -y -i {name} -af adeclip -c:a pcm_f32le peer.wav".split())
+def _beside_ffmpeg(
+    bench: Bench, truth: Array, damaged: Array, damage: str, peer_filter: str, **options: Any
+) -> Row:
+    name = bench.save("damaged", damaged)
+    program = bench.stemfill("repair", name, output="fixed.wav", **options)
+    python = timed(lambda: stemfill.repair(damaged, RATE, **options))
+    command = f"ffmpeg -v error -y -i {name} -af {peer_filter} -c:a pcm_f32le peer.wav"
+    peer = Peer(f"FFmpeg {peer_filter}", bench.run(*command.split()), is_program=True)
     before, ours, theirs = (
         _snr(truth, audio)
-        for audio in (clipped, python.result.audio, soundfile.read(bench.folder / "peer.wav")[0])
+        for audio in (damaged, python.result.audio, soundfile.read(bench.folder / "peer.wav")[0])
     )
-    peer = Peer("FFmpeg adeclip", ffmpeg, is_program=True)
     notes = f"SNR {ours - before:+.1f} dB; the peer's {theirs - before:+.1f} dB"
-    return Row(f"{describe(truth)}, 3% clipped", program, python, (peer,), notes)
+    return Row(f"{describe(truth)}, {damage}", program, python, (peer,), notes)
+
+
+def _declip(bench: Bench, truth: Array, share: float) -> Row:
+    truth = truth / np.float32(np.quantile(abs(truth), 1 - share))  # the peer looks at full scale
+    return _beside_ffmpeg(bench, truth, truth.clip(-1, 1), f"{100 * share:g}% clipped", "adeclip")
+
+
+def declip(bench: Bench) -> Row:
+    return _declip(bench, _sources(bench, 20).sum(axis=0), 0.03)
+
+
+def declip_speech(bench: Bench) -> Row:
+    return _declip(bench, speech(60 if bench.is_large else 8), 0.005)
+
+
+def declip_piano(bench: Bench) -> Row:
+    return _declip(bench, _sources(bench, 30)[2], 0.005)
+
+
+def declick(bench: Bench) -> Row:
+    truth = _sources(bench, 30).sum(axis=0)
+    damaged, random = truth.copy(), np.random.default_rng(0)
+    shape = np.exp((0.8j - 0.3) * np.arange(16)).real
+    for start in random.integers(len(truth) - 16, size=20 * len(truth) // RATE):
+        damaged.T[..., start : start + 16] += random.uniform(-6, 6) * truth.std() * shape
+    return _beside_ffmpeg(bench, truth, damaged, "20 clicks a second", "adeclick", find="clicks")
 
 
 def dropouts(bench: Bench) -> Row:

@@ -1,10 +1,13 @@
 """Inputs of any size, made from the demo stems or at random."""
 
 import functools
+import io
+import subprocess
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy.signal
 import soundfile
 from numpy.typing import NDArray
 
@@ -33,6 +36,14 @@ def music(seconds: float, channels: int = 1) -> Array:
             source = np.stack([pan * source, (1 - pan) * source + np.roll(source, 1500) / 5], 1)
         sources.append(source)
     return np.array(sources, np.float32)
+
+
+def speech(seconds: float) -> Array:
+    """eSpeak NG counting, float32."""
+    numbers = ", ".join(str(number) for number in range(101, 101 + 7 * int(seconds), 7))
+    spoken = subprocess.run(["espeak-ng", "--stdout", numbers], capture_output=True, check=True)
+    voice, rate = soundfile.read(io.BytesIO(spoken.stdout), dtype="float32")
+    return np.resize(scipy.signal.resample_poly(voice, RATE, rate), round(seconds * RATE))
 
 
 def describe(audio: Array, stems: int = 1) -> str:

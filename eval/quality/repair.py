@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import brentq
 
-from .audio import Audio, read, resampled, through_ffmpeg
-from .cases import SPEECH, Draw, Kind, Trial, scene, stored
+from .audio import Audio, quantised, read, resampled, through_ffmpeg
+from .cases import SPEECH, Choices, Draw, Kind, Trial, scene, stored
 from .corpus import Piece
 from .scores import snr
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
+UNDAMAGED = 300  # files of each kind
+SHORT = 3  # seconds: the length of each
 
 
 def take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
@@ -20,6 +22,12 @@ def take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
     draw("stems", (1, 1, 2, 4))
     sources, rate = scene(piece, draw)
     return stored(sources.sum(0), draw), rate
+
+
+def short_take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
+    audio, rate = take(piece, draw)
+    start = int(draw.rng.integers(audio.shape[1] - SHORT * rate))
+    return audio[:, start : start + SHORT * rate], rate
 
 
 def trial(clean: Audio, damaged: Audio, rate: int, *options: str, labels: str = "") -> Trial:
@@ -40,41 +48,57 @@ def label(span: slice, rate: int) -> str:
     return f"{span.start / rate:.6f}\t{span.stop / rate:.6f}\tfault\n"
 
 
-def coded(audio: Audio, rate: int, draw: Draw) -> Audio:
-    bit_rate = f"{len(audio) * 16 * round(6 * rate / 44100)}k"
-    return through_ffmpeg(audio, rate, draw("codec", (".mp3", ".m4a")), "-b:a", bit_rate)
+def handled(audio: Audio, rate: int, draw: Draw) -> tuple[Audio, int]:
+    """Resampled or coded, if the kind asks for it."""
+    if (then := draw("then", [""])) == "coded":
+        bit_rate = f"{len(audio) * 16 * round(6 * rate / 44100)}k"
+        audio = through_ffmpeg(audio, rate, draw("codec", (".mp3", ".m4a")), "-b:a", bit_rate)
+    new_rate = rate if then != "resampled" else 44100 if rate == 48000 else 48000
+    return resampled(audio, rate, new_rate), new_rate
+
+
+def filtered(audio: Audio, rate: int, effect: str) -> Audio:
+    raw = ["-f", "f32le", "-ar", str(rate), "-ac", str(len(audio))]
+    command = ["ffmpeg", "-v", "error", *raw, "-i", "-", "-af", effect, *raw, "-"]
+    frames = audio.T.astype("<f4").tobytes()
+    done = subprocess.run(command, input=frames, capture_output=True, check=True)
+    return np.frombuffer(done.stdout, "<f4").reshape(-1, len(audio)).T.astype(float)
 
 
 def clipped(piece: Piece, draw: Draw) -> Trial:
     """Both rails, at the height that leaves the drawn SNR; then perhaps resampled or coded."""
     clean, rate = take(piece, draw)
-    depth = draw("snr_db", (12, 18))
-    clean *= 0.8 / brentq(lambda rail: snr(clean, clean.clip(-rail, rail)) - depth, 1e-6, 1)
-    damaged = clean.clip(-0.8, 0.8)
-    if (then := draw("then", [""])) == "coded":
-        damaged = coded(damaged, rate, draw)
-    elif then == "resampled":
-        new_rate = 44100 if rate == 48000 else 48000
-        clean, damaged = resampled(np.array([clean, damaged]), rate, new_rate)
-        rate = new_rate
-    return trial(clean, stored(damaged, draw), rate)
+    depth, height = draw("snr_db", (12, 18)), draw("rail", [0.8])
+    clean *= height / brentq(lambda rail: snr(clean, clean.clip(-rail, rail)) - depth, 1e-6, 1)
+    damaged, new_rate = handled(clean.clip(-height, height), rate, draw)
+    # At full scale, a decoder that writes 16 bits clips the overshoots again.
+    damaged = quantised(damaged) if height == 1 else stored(damaged, draw)
+    return trial(resampled(clean, rate, new_rate), damaged, new_rate)
 
 
 def with_dropouts(piece: Piece, draw: Draw) -> Trial:
     clean, rate = take(piece, draw)
-    damaged = clean.copy()
+    damaged, is_held = clean.copy(), draw("held", [False])
     for span in places(5, rate * draw("gap_ms", (2, 5, 10, 20, 40, 80)) // 1000, clean, draw):
-        damaged[:, span] = 0
+        damaged[:, span] = is_held * clean[:, span.start - 1, None]
     return trial(clean, damaged, rate)
 
 
 def with_clicks(piece: Piece, draw: Draw) -> Trial:
+    """Damped oscillations of 16 samples, which start at up to `height` times the RMS level."""
     clean, rate = take(piece, draw)
-    damaged = clean.copy()
-    for span in places(6 * draw("per_second", (2, 20)), 16, clean, draw):
-        height, decay, pitch = draw.rng.uniform((-6, 0.2, 0), (6, 1, 1.5))
-        damaged[:, span] += height * clean.std() * np.exp((1j * pitch - decay) * np.arange(16)).real
+    damaged, top = clean.copy(), draw("height", [6]) * clean.std()
+    for start in draw.rng.integers(clean.shape[1] - 16, size=6 * draw("per_second", (2, 20))):
+        height, decay, pitch = draw.rng.uniform((-top, 0.2, 0), (top, 1, 1.5))
+        damaged[:, start : start + 16] += height * np.exp((1j * pitch - decay) * np.arange(16)).real
     return trial(clean, stored(damaged, draw), rate, "--find", "clicks")
+
+
+def wrapped(piece: Piece, draw: Draw) -> Trial:
+    """Integer overflow: what passes full scale comes back from the other side."""
+    clean, rate = take(piece, draw)
+    clean *= draw("peak", (1.1, 1.5)) / abs(clean).max()
+    return trial(clean, stored((clean + 1) % 2 - 1, draw), rate, "--find", "clicks")
 
 
 def with_marked_bursts(piece: Piece, draw: Draw) -> Trial:
@@ -101,20 +125,22 @@ def with_marked_whistles(piece: Piece, draw: Draw) -> Trial:
     return trial(clean, stored(damaged, draw), rate, labels=labels)
 
 
-def undamaged(piece: Piece, draw: Draw) -> Trial:
-    audio, rate = take(piece, draw)
-    effect = draw("effect", [""])
-    if effect == "coded":
-        audio = coded(audio, rate, draw)
-    elif effect:
-        audio = through_ffmpeg(audio, rate, ".wav", "-af", effect, "-c:a", "pcm_f32le")
+def intact(audio: Audio, rate: int, draw: Draw) -> Trial:
+    audio, rate = handled(audio, rate, draw)
     audio = stored(audio, draw)
     return trial(audio, audio, rate)
 
 
+def undamaged(piece: Piece, draw: Draw) -> Trial:
+    audio, rate = short_take(piece, draw)
+    if effect := draw("effect", [""]):
+        audio = filtered(audio, rate, effect)
+    return intact(audio, rate, draw)
+
+
 def synthetic_speech(_: Piece, draw: Draw) -> Trial:
     voice = draw("voice", ("en-us", "en-gb", "de", "fr", "it", "en-us+f3"))
-    sentence = " ".join(draw.rng.permutation(WORDS.split()))
+    sentence = " ".join(draw.rng.permutation(WORDS.split())[:9])
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "speech.wav"
         options = ["-v", voice, "-s", str(draw("words_per_minute", (140, 175, 220)))]
@@ -126,39 +152,47 @@ def synthetic_speech(_: Piece, draw: Draw) -> Trial:
 def synthesiser(_: Piece, draw: Draw) -> Trial:
     """A tune of plain waveforms, switched on and off without a fade."""
     rate, step = draw("rate", (22050, 44100)), draw("note_seconds", (0.125, 0.25))
-    time = np.arange(4 * rate) / rate
+    time = np.arange(SHORT * rate) / rate
     note, within = np.divmod(time / step, 1)
     phase = time * 110 * 2 ** (draw.rng.integers(30, size=32)[note.astype(int)] / 12) % 1
     waves = {"square": phase < 0.5, "pulse": phase < 0.125, "saw": phase}
+    waves |= {"triangle": abs(2 * phase - 1), "sine": np.sin(np.pi * phase) ** 2}
     wave = waves[draw("wave", list(waves))] - 0.5
     envelope = np.exp(-draw("decay", (0, 2)) * within) * (within < draw("gate", (0.5, 0.9, 1)))
-    audio = stored((wave * envelope)[None], draw)
-    return trial(audio, audio, rate)
+    return intact((wave * envelope)[None], rate, draw)
 
 
 GATES = [
     f"agate=threshold={threshold}:ratio=9000:range=0:attack={attack}:release={release}"
-    for threshold in (0.02, 0.05)
-    for attack, release in ((1, 20), (5, 100))
+    for threshold in (0.01, 0.02, 0.05)
+    for attack, release in ((0.1, 5), (1, 20), (5, 100))
 ]
 LIMITERS = [f"alimiter=level_in={drive}:limit=0.95:level=false" for drive in (3, 6)]
+LIMITERS += [f"volume={drive},asoftclip=type=tanh" for drive in (2, 4)]
+MASTERS: Choices = {"effect": LIMITERS, "stems": [4], "then": ("", "", "", "resampled", "coded")}
+TUNES: Choices = {"then": ("", "", "", "", "resampled", "coded")}
+SAMPLES: Choices = {"rate": [44100], "stems": [1]}
 
 KINDS = (
     Kind("clipped-20db", 12, clipped, {"snr_db": [20]}),
     Kind("clipped-10db", 12, clipped, {"snr_db": [10]}),
     Kind("clipped-3db", 6, clipped, {"snr_db": [3], "channels": [1]}),
-    Kind("clipped-resampled", 6, clipped, {"then": ["resampled"]}),
-    Kind("clipped-coded", 10, clipped, {"then": ["coded"]}),
-    Kind("dropouts", 20, with_dropouts),
-    Kind("clicks", 10, with_clicks),
+    Kind("clipped-resampled", 20, clipped, {"then": ["resampled"], "rail": (0.8, 0.8, 1)}),
+    Kind("clipped-coded", 30, clipped, {"then": ["coded"], "rail": (0.8, 0.8, 1)}),
+    Kind("dropouts", 40, with_dropouts),
+    Kind("dropouts-held", 20, with_dropouts, {"held": [True]}),
+    Kind("clicks", 24, with_clicks),
+    Kind("clicks-crackle", 12, with_clicks, {"per_second": [200], "height": [1]}),
+    Kind("clicks-wrapped", 12, wrapped),
+    Kind("clicks-absent", 24, with_clicks, {"per_second": [0]}),
     Kind("marked-bursts", 12, with_marked_bursts),
     Kind("marked-whistles", 12, with_marked_whistles),
-    Kind("undamaged", 138, undamaged),
-    Kind("undamaged-samples", 30, undamaged, {"rate": [44100], "stems": [1]}, ("drums", "samples")),
-    Kind("undamaged-coded", 20, undamaged, {"effect": ["coded"]}),
-    Kind("undamaged-limited", 24, undamaged, {"effect": LIMITERS, "stems": [4]}),
-    Kind("undamaged-gated", 42, undamaged, {"effect": GATES, "stems": [1]}, SPEECH),
+    Kind("undamaged", UNDAMAGED, undamaged),
+    Kind("undamaged-samples", UNDAMAGED, undamaged, SAMPLES, ("drums", "samples")),
+    Kind("undamaged-coded", UNDAMAGED, undamaged, {"then": ["coded"]}),
+    Kind("undamaged-limited", UNDAMAGED, undamaged, MASTERS),
+    Kind("undamaged-gated", UNDAMAGED, undamaged, {"effect": GATES, "stems": [1]}, SPEECH),
     # These two take only a seed from their piece.
-    Kind("undamaged-espeak", 24, synthetic_speech, families=["talkers"]),
-    Kind("undamaged-synthesiser", 24, synthesiser, families=["samples"]),
+    Kind("undamaged-espeak", UNDAMAGED, synthetic_speech, families=["talkers"]),
+    Kind("undamaged-synthesiser", UNDAMAGED, synthesiser, TUNES, ["samples"]),
 )

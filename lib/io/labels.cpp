@@ -55,6 +55,16 @@ std::optional<Pair> split_pair(std::string_view line) {
   return std::nullopt;
 }
 
+/// Whether `line` starts with a cell such as #REF!, #NAME? or #N/A, in any language.
+bool has_spreadsheet_error(std::string_view line) {
+  line.remove_prefix(line.find_first_not_of(kBlanks));
+  const std::string_view cell = line.substr(0, line.find_first_of(kBlanks));
+  if (cell.starts_with("Err:")) return true;
+  return cell.size() > 2 && cell.starts_with('#') && lower_case(cell) != cell &&
+         std::ranges::none_of(cell, [](char c) { return 'a' <= c && c <= 'z'; }) &&
+         (cell.find_first_of("!?/") != std::string_view::npos || cell == "#NV");
+}
+
 /// Whether `line` may be a title or a header, and not a label with a slip in it.
 bool is_heading(std::string_view line) {
   for (int field = 0; field < 2; ++field) {
@@ -104,8 +114,11 @@ std::vector<Label> parse_labels(std::string_view text, std::string_view name) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-    if (line.find_first_not_of(kBlanks) == std::string_view::npos || line.starts_with('#'))
-      continue;
+    if (line.find_first_not_of(kBlanks) == std::string_view::npos) continue;
+    if (has_spreadsheet_error(line)) {
+      throw Error("{}, line {} has a spreadsheet's error where a time should be", name, number);
+    }
+    if (line.starts_with('#')) continue;
 
     const std::string_view problem = add_line(line, labels);
     if (problem.empty()) continue;

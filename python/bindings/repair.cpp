@@ -23,14 +23,19 @@ RepairOptions repair_options(const Keywords& keywords) {
   return options;
 }
 
-nb::dict fields_of(const Diagnosis& diagnosis, const AudioShape& shape) {
-  std::vector<LabelTuple> faults;
-  for (const auto& [start, end, text, band] : labels_of(diagnosis.faults, shape)) {
-    faults.emplace_back(start, end, text,
+std::vector<LabelTuple> tuples_of(const Faults& faults, const AudioShape& shape) {
+  std::vector<LabelTuple> tuples;
+  for (const auto& [start, end, text, band] : labels_of(faults, shape)) {
+    tuples.emplace_back(start, end, text,
                         band ? std::optional(std::pair(band->low, band->high)) : std::nullopt);
   }
+  return tuples;
+}
+
+nb::dict fields_of(const Diagnosis& diagnosis, const AudioShape& shape) {
   nb::dict fields;
-  fields["faults"] = faults;
+  fields["faults"] = tuples_of(diagnosis.faults, shape);
+  fields["doubtful"] = tuples_of(diagnosis.doubtful, shape);
   fields["warnings"] = spelt(diagnosis.warnings);
   return fields;
 }
@@ -55,6 +60,10 @@ nb::dict repair_array(const Recording& recording, int rate, const nb::dict& argu
     const RepairSummary summary =
         repair(source, diagnosis.faults, *repaired.sinks().front(), progress);
     std::ranges::copy(summary.warnings, std::back_inserter(diagnosis.warnings));
+    if (summary.overload) {
+      diagnosis.warnings.push_back(describe_overload(*summary.overload) +
+                                   "; to apply it, divide the audio by its peak");
+    }
   });
   nb::dict fields = fields_of(diagnosis, source.shape());
   fields["audio"] = repaired.array();

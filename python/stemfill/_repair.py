@@ -1,4 +1,4 @@
-"""Repair of clipping, dropouts and marked regions."""
+"""Repair of clipping, dropouts, clicks and marked regions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Label(NamedTuple):
 
 
 Regions: TypeAlias = Iterable[Label | tuple[float, float]]
-Search: TypeAlias = Literal["all", "clipping", "dropouts", "none"]
+Search: TypeAlias = Literal["all", "clipping", "dropouts", "clicks", "all+clicks", "none"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,8 @@ class Repair:
 
     audio: Floats
     faults: list[Label]
+    doubtful: list[Label]
+    """Possible dropouts, which were left alone. To fill one, pass its times in `regions`."""
 
 
 def _as_labels(regions: Regions | None) -> list[Label] | None:
@@ -47,6 +49,7 @@ def diagnose(
     *,
     regions: Regions | None = None,
     find: Search | None = None,
+    clip_level: float | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> list[Label]:
@@ -64,10 +67,11 @@ def repair(
     *,
     regions: Regions | None = None,
     find: Search | None = None,
+    clip_level: float | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Repair:
-    """Repairs clipping, dropouts and marked regions.
+    """Repairs clipping, dropouts, clicks and marked regions.
 
     Samples away from any fault come back bit for bit. Restored peaks may pass full scale.
 
@@ -80,4 +84,5 @@ def repair(
     result = _core.repair(("audio", as_audio(audio, "audio")), as_rate(rate), keywords)
     warn_of(result["warnings"])
     repaired = result["audio"][0].reshape(np.shape(audio))
-    return Repair(repaired, [Label(*fault) for fault in result["faults"]])
+    faults, doubtful = ([Label(*fault) for fault in result[key]] for key in ("faults", "doubtful"))
+    return Repair(repaired, faults, doubtful)

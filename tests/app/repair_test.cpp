@@ -33,14 +33,45 @@ TEST_CASE("repair lists its findings, and takes them back after editing") {
   CHECK((fixed.bottomRows(12000) == damaged.bottomRows(12000)).all());
 }
 
+TEST_CASE("repair lists a possible dropout, and fills it once its label is renamed") {
+  const ScratchFolder folder;
+  Samples notes = take(1);
+  notes.topRows(4000) = 0.3 * noise(4000, 1, 2);
+  notes.topRows(4000) += synthesised(0.5, [](double t) { return 0.2 * sine(2900, t); });
+  notes.middleRows(4000, 400).setZero();
+  save_audio(folder / "take.wav", notes, kTakeRate);
+  const Outcome outcome =
+      run_stemfill(folder, {"repair", "take.wav", "--labels", "found.txt", "-o", "same.wav"});
+  CHECK(contains(outcome.out, "50.0 ms  possible dropout"));
+  CHECK(!contains(outcome.out, "Repaired"));
+  CHECK((load_audio(folder / "same.wav") == load_audio(folder / "take.wav")).all());
+  CHECK(load_text(folder / "found.txt") == "0.500000\t0.550000\tpossible dropout\n");
+  save_text(folder / "found.txt", "0.500000\t0.550000\tdropout\n");
+  CHECK(contains(
+      run_stemfill(folder, {"repair", "take.wav", "--regions", "found.txt", "-o", "new.wav"}).out,
+      "Repaired 1 dropout."));
+}
+
+TEST_CASE("repair takes a level in dBFS and looks for clicks on request") {
+  const ScratchFolder folder;
+  save_audio(folder / "take.wav", with_clicks(take(1), {4000}, 0.05), kTakeRate);
+  const Outcome outcome = run_stemfill(
+      folder, {"repair", "take.wav", "--list", "--find", "all+clicks", "--clip-level", "-20"});
+  CHECK(contains(outcome.out, "samples beyond -2"));
+  CHECK(contains(outcome.out, ", 1 click."));
+}
+
 TEST_CASE("restored peaks pass full scale in float, and lower PCM by one gain") {
   const ScratchFolder folder;
   save_audio(folder / "take.wav", clipped(12 * take(1), -1, 1), kTakeRate);
-  CHECK(
-      contains(run_stemfill(folder, {"repair", "take.wav", "-o", "float.wav"}).out, "at 0.0 dBFS"));
+  const Outcome floats = run_stemfill(folder, {"repair", "take.wav", "-o", "float.wav"});
+  CHECK(contains(floats.out, "at 0.0 dBFS"));
   const Outcome outcome = run_stemfill(folder, {"repair", "take.wav", "-o", "pcm.flac"});
-  CHECK(contains(outcome.err, "dB"));
+  CHECK(contains(outcome.err, "lowered by"));
+  CHECK(!contains(outcome.err, "will clip again"));
   const Samples full = load_audio(folder / "float.wav");
+  const double excess = std::ceil(200 * std::log10(full.abs().maxCoeff())) / 10;
+  CHECK(contains(floats.err, fmt::format("gain of -{:.1f} dB makes them fit; --format", excess)));
   const Samples lowered = load_audio(folder / "pcm.flac");
   CHECK(full.abs().maxCoeff() > 1.3);
   CHECK(snr(full, lowered * (full.abs().maxCoeff() / lowered.abs().maxCoeff())) > 100);

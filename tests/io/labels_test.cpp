@@ -56,6 +56,10 @@ TEST_CASE("a label that cannot be read is refused by its line") {
   CHECK(contains(label_error("1\t2\n\\\t20\n"), "line 2 must give two frequencies"));
   CHECK(contains(label_error("1\t2\n\\"), "line 2 must give two frequencies"));
   CHECK(contains(label_error("1\t2\n\\\t300\t20\n"), "high frequency below"));
+  for (const std::string cell : {"#REF!", "\"#NAME?\"", "#N/A", "#BEZUG!", "Err:502"}) {
+    CHECK(contains(label_error(cell + "\t2\tcough\n3\t4\n"), "line 1 has a spreadsheet's error"));
+  }
+  CHECK(parse_labels("#TAKE 2\n#Careful!\n3\t4\n", "").size() == 1);
   CHECK(contains(label_error("some other file\n"), "holds no labels"));
   CHECK(contains(label_error(std::string("1\0\t\0", 4)), "UTF-16"));
 }

@@ -109,6 +109,25 @@ def test_repair_declips_and_keeps_the_rest(sources):
     assert_array_equal(result.audio[abs(truth) < limit], truth[abs(truth) < limit])
 
 
+def test_repair_takes_a_level_and_warns_of_peaks_past_full_scale(sources):
+    truth = sources["guitar"][: RATE // 2]
+    truth = 1.6 * truth / abs(truth).max()
+    blurred = truth.clip(-1, 1) + np.random.default_rng(0).normal(0, 0.005, truth.shape)
+    with pytest.warns(stemfill.StemfillWarning, match="A gain of -"):
+        result = stemfill.repair(blurred, RATE, clip_level=0)
+    assert snr(truth, result.audio) > snr(truth, blurred) + 4
+
+
+def test_repair_removes_clicks_on_request(sources):
+    truth = sources["clarinet"][: RATE // 2]
+    damaged = truth.copy()
+    damaged[11025:11028] += 0.3
+    result = stemfill.repair(damaged, RATE, find="clicks")
+    assert [(round(fault.start, 3), fault.text) for fault in result.faults] == [(0.25, "click")]
+    assert result.doubtful == []
+    assert snr(truth, result.audio) > snr(truth, damaged) + 20
+
+
 def test_repair_rebuilds_a_marked_region(sources):
     truth = sources["clarinet"][: RATE // 2, np.newaxis]
     damaged = truth.copy()

@@ -55,6 +55,24 @@ inline Samples with_dropouts(Samples samples, const Intervals& spans, bool held 
   return samples;
 }
 
+/// Through a short low-pass filter with no delay, as resampling does, and with a coder's noise.
+inline Samples blurred(const Samples& samples, double noise_level = 0.01) {
+  const Index inner = samples.rows() - 2;
+  Samples result = samples + noise_level / 0.1 * samples.abs().maxCoeff() *
+                                 noise(samples.rows(), samples.cols(), 11);
+  result.middleRows(1, inner) += 0.02 * (samples.topRows(inner) + samples.bottomRows(inner) -
+                                         2 * samples.middleRows(1, inner));
+  return result;
+}
+
+/// A damped oscillation of 12 samples is added at each of `starts`.
+inline Samples with_clicks(Samples samples, const std::vector<Index>& starts, double height) {
+  for (const Index start : starts) {
+    for (int n = 0; n < 12; ++n) samples.row(start + n) += height * std::pow(0.7, n) * std::cos(n);
+  }
+  return samples;
+}
+
 inline Faults faults_in(const Samples& samples, int rate = kTakeRate) {
   return diagnose(MemorySource(samples, rate)).faults;
 }

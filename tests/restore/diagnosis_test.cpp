@@ -48,7 +48,10 @@ TEST_CASE("clipping is found after it was turned down, with dither or in part") 
            static_cast<double>((clean >= 0.4).count());
   };
   const Samples dither = 0.5 / 32768 / 0.1 * noise(clean.rows(), 1, 7);
-  CHECK(share_found(quantised(0.3 * damaged + dither)) == doctest::Approx(1).epsilon(0.01));
+  const double dithered = share_found(quantised(0.3 * damaged + dither));
+  CHECK(dithered >= 1);
+  CHECK(dithered <=
+        static_cast<double>((clean >= 0.38).count()) / static_cast<double>((clean >= 0.4).count()));
   Samples ridden = damaged;
   ridden.bottomRows(7000) *= 0.4;
   CHECK(share_found(ridden) == 1);
@@ -142,6 +145,91 @@ TEST_CASE("flats that belong to the sound are not damage") {
   }
 }
 
+TEST_CASE("the pauses of synthetic speech are left alone, and the abrupt ones are listed") {
+  // Vowels and fricatives that start and stop at full level, 20 to 60 ms apart.
+  const Samples hiss = noise(3 * kTakeRate, 1, 4);
+  Samples speech = 0 * hiss;
+  for (Index n = 0, start = 100; start + 1300 < speech.rows(); ++n) {
+    const double pitch = 110 + 7 * static_cast<double>(n % 5);
+    const Samples vowel = synthesised(0.1625, [&](double t) {
+      return 0.2 * sine(pitch, t + 0.001) + 0.1 * sine(4 * pitch, t) + 0.05 * sine(9 * pitch, t);
+    });
+    speech.middleRows(start, 1300) = n % 2 == 0 ? vowel : Samples(hiss.middleRows(start, 1300));
+    start += 1300 + 160 * (1 + n % 3);
+  }
+  const Diagnosis diagnosis = diagnose(MemorySource(quantised(speech), kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(diagnosis.doubtful.size() > 8);
+  CHECK(contains(diagnosis.warnings.at(0), "may be pauses"));
+}
+
+TEST_CASE("a gate that chatters is left alone") {
+  const Samples sound = synthesised(3, [](double t) {
+    return std::exp(-7 * std::fmod(t, 0.6)) * (sine(140, t) + sine(283, t) / 2) / 2;
+  });
+  Samples gated = sound + 0.01 * noise(sound.rows(), 1, 5);
+  double envelope = 0;
+  for (Index n = 0; n < gated.rows(); ++n) {
+    envelope = std::max(std::abs(gated(n)), 0.98 * envelope);
+    if (envelope < 0.03) gated(n) = 0;
+  }
+  const Diagnosis diagnosis = diagnose(MemorySource(gated, kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(!diagnosis.doubtful.empty());
+}
+
+TEST_CASE("plain waves that are switched on and off are left alone") {
+  const std::vector<std::function<double(double)>> waves{
+      [](double phase) { return phase < 0.5 ? 0.5 : -0.5; },
+      [](double phase) { return phase - 0.5; },
+      [](double phase) { return std::abs(2 * phase - 1) - 0.5; },
+      [](double phase) { return sine(1, phase) / 2; }};
+  for (const auto& wave : waves) {
+    const auto tune = [&](double t) {
+      const double pitch = 110 * std::exp2(std::fmod(5 * std::floor(4 * t), 12) / 12);
+      return std::fmod(4 * t, 1) < 0.9 ? wave(std::fmod(pitch * t, 1)) : 0;
+    };
+    CAPTURE(&wave - waves.data());
+    CHECK(faults_in(quantised(synthesised(2, tune, 22050)), 22050).empty());
+  }
+}
+
+TEST_CASE("limiting, saturation and steady tones leave no blurred rail") {
+  const Samples loud = 8 * take(3);
+  Samples limited = loud;
+  for (Index n = 0; n < loud.rows(); ++n) {
+    // The gain that holds each peak within 5 ms to 0.4, and returns to 1 in a straight line.
+    double gain = 1;
+    for (Index k = std::max<Index>(n - 40, 0); k < std::min(n + 40, loud.rows()); ++k) {
+      gain = std::min(gain, 0.4 / std::abs(loud(k)) + static_cast<double>(std::abs(k - n)) / 400);
+    }
+    limited(n) *= gain;
+  }
+  const Samples tone = synthesised(3, [](double t) { return sine(97.3, t) / 2; });
+  for (const Samples& sound : {limited, Samples(loud.tanh()), tone, Samples(tone.sign() / 2)}) {
+    CHECK(faults_in(sound).empty());
+    CHECK(faults_in(blurred(sound)).empty());
+  }
+}
+
+TEST_CASE("clicks are found only on request, each from its first sample") {
+  const std::vector<Index> starts{300, 2500, 2600, 7777, 12000, 15800};
+  const MemorySource source(with_clicks(take(2), starts, 0.05), kTakeRate);
+  CHECK(diagnose(source).faults.empty());
+  on_every_vector_target([&] {
+    std::vector<Index> found;
+    for (const Fault& fault : diagnose(source, {{}, Search::kClicks}).faults) {
+      CHECK(fault.kind == Damage::kClick);
+      found.push_back(fault.span.start);
+    }
+    CHECK(found == starts);
+  });
+  const Samples square = synthesised(1, [](double t) { return sine(110.3, t) > 0 ? 0.99 : -0.99; });
+  for (const Samples& sound : {take(2), Samples(10 * noise(8000, 1, 1)), square}) {
+    CHECK(diagnose(MemorySource(sound, kTakeRate), {{}, Search::kClicks}).faults.empty());
+  }
+}
+
 TEST_CASE("with labels, only what they mark is repaired unless more is asked for") {
   const MemorySource source(with_dropouts(clipped(take(2), -0.06, 0.06), {{9000, 9100}}),
                             kTakeRate);
@@ -175,7 +263,11 @@ TEST_CASE("labels that do not fit the recording are refused or reported") {
   CHECK(!diagnosed({{1, 1.1, "", FrequencyBand{0, 9000}}}).faults.at(0).band);
   CHECK(contains(diagnosed({}).warnings.at(0), "no labels"));
   CHECK(contains(diagnosed({{1, 1}}).warnings.at(0), "point"));
-  CHECK(contains(diagnosed({{1, 1.1, "clipping"}}).warnings.at(0), "no sample is clipped"));
+  const std::string idle = diagnosed({{1, 1.1, "clipping"}}).warnings.at(0);
+  CHECK(contains(idle, "`clip_level`"));
+  CHECK(!contains(idle, "rename"));
+  CHECK(diagnosed({{1, 1.1, "possible dropout"}}).faults.empty());
+  CHECK(diagnosed({{1, 1.1, "click"}}).faults.at(0).kind == Damage::kRegion);
   const Diagnosis chained = diagnosed({{0.5, 0.9}, {0.8, 1.2}});
   CHECK(chained.faults.at(1).is_too_long);
   CHECK(contains(chained.warnings.at(0), "too long"));

@@ -4,6 +4,7 @@
 
 #include "damage.h"
 #include "restore/repair/interpolation.h"
+#include "restore/repair/likelihood.h"
 
 namespace stemfill::test {
 namespace {
@@ -52,6 +53,28 @@ TEST_CASE("interpolation solves the least-squares problem") {
       CHECK(snr(expected.array(), found) > (holes.size() == 1 ? 150 : 40));
     });
   }
+}
+
+TEST_CASE("the likelihood test agrees with dense least squares") {
+  const Waveform samples = take(0.03).col(0);
+  const Waveform predictor = fit_predictor(samples, {{0, 240}}, 6, {0, 240}, 0);
+  const std::vector<Index> places{20, 21, 22, 25, 26, 27, 28, 29, 30, 31, 60, 64};
+  Eigen::MatrixXd filter = Eigen::MatrixXd::Zero(240, 240);
+  for (Index n = 6; n < 240; ++n) filter.row(n).segment(n - 6, 7) = predictor.reverse().transpose();
+  const Eigen::VectorXd errors = filter * samples.matrix();
+  const Eigen::MatrixXd columns = filter(Eigen::seq(0, 239), places);
+  const Eigen::VectorXd excess =
+      (columns.transpose() * columns).ldlt().solve(columns.transpose() * errors);
+  on_every_vector_target([&] {
+    const Autoregression model(predictor);
+    const Suspects suspects(model, places);
+    const Waveform whitened =
+        suspects.whitened(model.gradient(model.errors(samples), {0, 200})(places));
+    CHECK(suspects.excess(whitened).matrix().isApprox(excess, 1e-6));
+    CHECK(whitened.square().sum() /
+              (errors.squaredNorm() - (errors - columns * excess).squaredNorm()) ==
+          doctest::Approx(1));
+  });
 }
 
 }  // namespace

@@ -33,6 +33,61 @@ TEST_CASE("declipping restores the peaks and changes nothing else") {
   });
 }
 
+TEST_CASE("clipping is restored after it was blurred, also if it was then clipped again") {
+  const Samples clean = take(2);
+  const Samples damaged = blurred(clipped(clean, -0.06, 0.06));
+  for (const Samples& sound : {damaged, quantised(clipped(damaged, -0.06, 0.06))}) {
+    const Samples fixed = repaired(sound);
+    CHECK(snr(clean, fixed) > snr(clean, sound) + 10);
+    CHECK((sound.abs() > 0.05 || fixed == sound).all());
+  }
+}
+
+TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
+  const Samples clean = take(1);
+  const Samples damaged = blurred(clipped(clean, -0.06, 0.06), 0.07);
+  REQUIRE(faults_in(damaged).empty());
+  const auto gain = [&](const RepairOptions& options) {
+    return snr(clean, repaired(damaged, options)) - snr(clean, damaged);
+  };
+  CHECK(gain(marking({{0, 1, "clipping"}})) > 1.5);
+  CHECK(gain({{}, {}, 0.06}) > 2);
+  CHECK(gain({{}, {}, 20 * std::log10(0.06)}) == doctest::Approx(gain({{}, {}, 0.06})));
+  CHECK(contains(diagnose(MemorySource(damaged, kTakeRate), {{}, {}, 0.0}).warnings.at(0),
+                 "no sample reaches"));
+}
+
+TEST_CASE("clicks are removed, also from silence, and nothing else is changed") {
+  Samples clean = take(2, 2);
+  clean.topRows(2000).setZero();
+  const Samples damaged = with_clicks(clean, {900, 4000, 4030, 9000, 9400, 15000}, 0.1);
+  const RepairOptions options{{}, Search::kClicks};
+  Samples fixed;
+  with_threads(3, [&] { fixed = repaired(damaged, options); });
+  CHECK(snr(clean, fixed) > snr(clean, damaged) + 25);
+  CHECK((fixed != damaged).count() < 2 * 6 * 30);
+  with_threads(1, [&] { CHECK((repaired(damaged * 0x1p-9, options) == fixed * 0x1p-9).all()); });
+
+  const MemorySource source(damaged, kTakeRate);
+  const std::string text =
+      format_labels(labels_of(diagnose(source, options).faults, source.shape()));
+  CHECK((repaired(damaged, marking(parse_labels(text, ""))) == fixed).all());
+}
+
+TEST_CASE("samples that wrapped round are put back exactly") {
+  const Samples clean = quantised(1.4 * take(2) / take(2).abs().maxCoeff());
+  const Samples damaged = clean - 2 * (clean / 2 + 0.5).floor();
+  CHECK((repaired(damaged, {{}, Search::kClicks}) == clean).all());
+  CHECK(snr(0.3 * clean, repaired(0.3 * damaged, {{}, Search::kClicks})) > 40);
+}
+
+TEST_CASE("a region whose two frequencies are equal is rebuilt at all of them") {
+  const Samples clean = take(1);
+  const Samples damaged = with_clicks(clean, {4000}, 0.5);
+  const Samples fixed = repaired(damaged, marking({{0.499, 0.503, "", FrequencyBand{900, 900}}}));
+  CHECK(snr(clean, fixed) > snr(clean, damaged) + 25);
+}
+
 TEST_CASE("long clipping has no seam where its patches meet") {
   const Samples clean = synthesised(10, [](double t) { return sine(211.3, t) + sine(347.9, t); });
   const Samples damaged = clipped(clean, -1.5, 1.5);
@@ -150,6 +205,7 @@ TEST_CASE("regions in silence, in tiny files and over everything give finite aud
                                  Label{0, seconds, "", FrequencyBand{1, 3999}}}) {
         CHECK((repaired(sound, marking({label})).abs() <= 2 * sound.abs().maxCoeff()).all());
       }
+      CHECK(repaired(sound, {{{{0, seconds, "clipping"}}}, Search::kAllAndClicks}).allFinite());
     }
   }
 }

@@ -258,10 +258,11 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
     }
   };
   for_each_clipped([&](Index n, const Rail& rail) {
-    bounds.lower[n - range.start] =
-        rail.is_upper() ? static_cast<float>(rail.low / peak) : -kUnbounded;
-    bounds.upper[n - range.start] =
-        rail.is_upper() ? kUnbounded : static_cast<float>(rail.high / peak);
+    if (rail.is_upper()) {
+      bounds.upper[n - range.start] = kUnbounded;
+    } else {
+      bounds.lower[n - range.start] = -kUnbounded;
+    }
   });
   if ((bounds.lower == bounds.upper).all()) return;
   for (const Interval& gap : overlapping(gaps, range)) {
@@ -272,7 +273,7 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
   const Signal restored = restore_within(bounds, rate, progress);
   for_each_clipped([&](Index n, const Rail& rail) {
     const double value = peak * restored[n - range.start];
-    samples[n] = rail.is_upper() ? std::max(value, rail.low) : std::min(value, rail.high);
+    samples[n] = rail.is_upper() ? std::max(value, samples[n]) : std::min(value, samples[n]);
   });
 }
 

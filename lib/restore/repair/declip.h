@@ -5,7 +5,7 @@
 
 namespace stemfill {
 
-/// Restores the samples that `passages` say were clipped, each to a value at or beyond its rail.
+/// Restores the samples that `passages` say were clipped, each to its value or further out.
 /// The sorted, disjoint `gaps` are unknown. No other sample is changed, and none outside `limits`
 /// is looked at.
 ///

@@ -1,10 +1,13 @@
 #include "restore/repair/detection.h"
 
 #include <limits>
+#include <map>
+#include <numeric>
 
 #include "core/tunable.h"
+#include "restore/repair/blur.h"
+#include "restore/repair/clicks.h"
 #include "restore/repair/dropouts.h"
-#include "restore/repair/flats.h"
 #include "restore/repair/rails.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/spectral/stft_settings.h"
@@ -25,11 +28,46 @@ constexpr double kPassageSeconds = 0.5;
 
 /// What is kept of each block of a channel: its upper peak, then its lower.
 constexpr Index kPeaksPerBlock = 2;
+/// A blurred rail is sought in this many of a channel's loudest blocks.
+constexpr Index kLoudBlocks = 32;
+
+/// The samples of `block` that are on `rail`. The block starts at sample `start`.
+std::optional<Fault> clipping_on(const Rail& rail, const WaveformView& block, Index start,
+                                 Index channel) {
+  ClippedPassage passage{{}, rail};
+  for (Index n = start; n < start + block.size(); ++n) {
+    if (rail.holds(block[n - start])) {
+      passage.span = {passage.samples++ == 0 ? n : passage.span.start, n + 1};
+    }
+  }
+  if (passage.samples == 0) return std::nullopt;
+  return Fault{Damage::kClipping, passage.span, channel, {}, {passage}};
+}
+
+/// A recording's `span`, as a recording.
+class Excerpt final : public AudioSource {
+ public:
+  Excerpt(const AudioSource& source, Index channel, Interval span)
+      : AudioSource(source.name(), {source.shape().rate, 1, span.size()}),
+        source_(source),
+        channel_(channel),
+        start_(span.start) {}
+
+ private:
+  void fetch(Index start, Eigen::Ref<Samples> block) const override {
+    block = source_.read(start_ + start, block.rows()).col(channel_);
+  }
+
+  const AudioSource& source_;
+  Index channel_;
+  Index start_;
+};
 
 class Detector {
  public:
-  explicit Detector(const AudioSource& source)
+  Detector(const AudioSource& source, const DetectionOptions& options)
       : source_(source),
+        options_(options),
         shape_(source.shape()),
         block_size_(window_size_near(kDetection.block, shape_.rate)),
         blocks_(ceil_div(shape_.length, block_size_)),
@@ -47,7 +85,11 @@ class Detector {
       tally.add();
     });
 
-    for (const auto& peaks : peaks_) rails_.push_back(confirm_rails(peaks));
+    const auto loud = loudest_blocks();
+    rails_.resize(shape_.channels);
+    parallel_for(shape_.channels, [&](Index channel) {
+      rails_[channel] = with_blurred(confirm_rails(peaks_[channel]), loud[channel]);
+    });
     std::vector<std::vector<Faults>> clipping(chunks);
     parallel_for(chunks, [&](Index chunk) {
       clipping[chunk] = locate_clipping(part_of({0, blocks_}, chunk, chunks));
@@ -70,12 +112,13 @@ class Detector {
         {0, shape_.length});
   }
 
-  /// Fills in the peaks of the blocks `own`, and returns the dropouts that start there.
+  /// Fills in the peaks of the blocks `own`, and returns the dropouts and clicks that start there.
   Faults search_chunk(Interval own) {
     const Interval blocks = own.widened(kMarginBlocks).within({0, blocks_});
     const Interval range = samples_of(blocks);
     const Samples samples = source_.read(range.start, range.size());
-    std::vector<Intervals> dropouts;
+    std::vector<Dropouts> dropouts;
+    Faults faults;
     for (Index channel = 0; channel < shape_.channels; ++channel) {
       const WaveformView waveform = samples.col(channel);
       std::vector<BlockPeak> peaks;
@@ -90,9 +133,14 @@ class Detector {
                   kPeaksPerBlock * own.size(),
                   peaks_[channel].begin() + kPeaksPerBlock * own.start);
       dropouts.push_back(find_dropouts(waveform, shape_.rate, confirm_rails(peaks), finest_step));
+      if (!options_.finds_clicks) continue;
+      for (Fault& click : find_clicks(waveform, shape_.rate)) {
+        if (shape_.channels > 1) click.channel = channel;
+        faults.push_back(std::move(click));
+      }
     }
 
-    Faults faults = match_channels(samples, dropouts);
+    std::ranges::move(match_channels(samples, dropouts), std::back_inserter(faults));
     for (Fault& fault : faults) fault.span = fault.span.shifted(range.start);
     std::erase_if(faults, [&](const Fault& fault) {
       return !samples_of(own).overlaps({fault.span.start, fault.span.start + 1});
@@ -103,31 +151,72 @@ class Detector {
   /// A stream loses all its channels at once, so a dropout that is plain in one channel confirms
   /// the same flat in another. One that all share becomes a single fault.
   [[nodiscard]] Faults match_channels(const Samples& samples,
-                                      const std::vector<Intervals>& dropouts) const {
-    Intervals spans;
-    for (const Intervals& own : dropouts) spans.insert(spans.end(), own.begin(), own.end());
-    std::ranges::sort(spans);
-    spans.erase(std::unique(spans.begin(), spans.end()), spans.end());
+                                      const std::vector<Dropouts>& dropouts) const {
+    // Shorter flats may coincide by chance.
+    constexpr Index kShortestShared = 12;
+    std::map<Interval, Damage> spans;
+    for (const Dropouts& own : dropouts) {
+      for (const Interval& span : own.doubtful) spans.emplace(span, Damage::kPossibleDropout);
+      for (const Interval& span : own.certain) spans[span] = Damage::kDropout;
+    }
 
     Faults faults;
-    for (const Interval& span : spans) {
+    for (const auto& [span, kind] : spans) {
       Faults shared;
       for (Index channel = 0; channel < shape_.channels; ++channel) {
         const WaveformView waveform = samples.col(channel);
         const double value = waveform[span.start];
-        const auto own = overlapping(dropouts[channel], span);
-        const bool is_alike = span.size() >= kFlats.long_flat &&
+        const auto& [certain, doubtful] = dropouts[channel];
+        const bool is_alike = span.size() >= kShortestShared &&
                               (span.of(waveform) == value).all() &&
-                              farthest_from(value, waveform, span.start - 1, -1, 2) > 0 &&
-                              waveform[span.end] != value;
-        if (own.empty() ? is_alike : own.front() == span) {
-          shared.push_back({Damage::kDropout, span, channel});
+                              waveform[span.start - 2] != value && waveform[span.end] != value &&
+                              overlapping(certain, span).empty();
+        if (is_alike || std::ranges::binary_search(certain, span) ||
+            std::ranges::binary_search(doubtful, span)) {
+          shared.push_back({kind, span, channel});
         }
       }
-      if (std::ssize(shared) == shape_.channels) shared = {{Damage::kDropout, span}};
+      if (std::ssize(shared) == shape_.channels) shared = {{kind, span}};
       faults.insert(faults.end(), shared.begin(), shared.end());
     }
     return faults;
+  }
+
+  /// For each channel, the samples of the blocks in which it peaks highest.
+  [[nodiscard]] std::vector<std::vector<Waveform>> loudest_blocks() const {
+    std::map<Index, std::vector<Index>> channels_by_block;
+    for (Index channel = 0; channel < shape_.channels; ++channel) {
+      std::vector<Index> blocks(blocks_);
+      std::iota(blocks.begin(), blocks.end(), 0);
+      std::ranges::stable_sort(blocks, std::greater(), [&](Index block) {
+        const BlockPeak* peaks = &peaks_[channel][kPeaksPerBlock * block];
+        return std::max(peaks[0].level, -peaks[1].level);
+      });
+      blocks.resize(std::min(blocks_, kLoudBlocks));
+      for (const Index block : blocks) channels_by_block[block].push_back(channel);
+    }
+    std::vector<std::vector<Waveform>> loud(shape_.channels);
+    for (const auto& [block, channels] : channels_by_block) {
+      const Interval range = samples_of({block, block + 1});
+      const Samples samples = source_.read(range.start, range.size());
+      for (const Index channel : channels) loud[channel].emplace_back(samples.col(channel));
+    }
+    return loud;
+  }
+
+  /// The exact `rails`, with a blurred rail in place of those that it covers.
+  [[nodiscard]] std::vector<Rail> with_blurred(std::vector<Rail> rails,
+                                               const std::vector<Waveform>& loud) const {
+    const bool has_exact = !rails.empty();
+    for (const double sign : {1, -1}) {
+      auto blurred = options_.clip_level ? blurred_rail_at(loud, sign * *options_.clip_level)
+                                         : find_blurred_rail(loud, sign, rails);
+      if (!blurred && !has_exact && options_.assumes_clipping) blurred = assumed_rail(loud, sign);
+      if (!blurred) continue;
+      std::erase_if(rails, [&](const Rail& rail) { return blurred->holds(rail.edge()); });
+      rails.insert(sign > 0 ? rails.end() : rails.begin(), *blurred);
+    }
+    return rails;
   }
 
   /// The rails that `block` may touch: those that it or a neighbour peaks at. A neighbour's counts
@@ -151,14 +240,9 @@ class Detector {
       for (Index channel = 0; channel < shape_.channels; ++channel) {
         for (const Rail& rail : rails_near(channel, block)) {
           if (samples.size() == 0) samples = source_.read(range.start, range.size());
-          ClippedPassage passage{{}, rail};
-          for (Index n = range.start; n < range.end; ++n) {
-            if (!rail.holds(samples(n - range.start, channel))) continue;
-            passage.span = {passage.samples++ == 0 ? n : passage.span.start, n + 1};
+          if (const auto fault = clipping_on(rail, samples.col(channel), range.start, channel)) {
+            append_clipping(*fault, faults[channel]);
           }
-          if (passage.samples == 0) continue;
-          append_clipping({Damage::kClipping, passage.span, channel, {}, {passage}},
-                          faults[channel]);
         }
       }
     }
@@ -187,6 +271,7 @@ class Detector {
   }
 
   const AudioSource& source_;
+  DetectionOptions options_;
   AudioShape shape_;
   Index block_size_;
   Index blocks_;
@@ -196,8 +281,21 @@ class Detector {
 
 }  // namespace
 
-Faults detect_damage(const AudioSource& source, const Progress& progress) {
-  return Detector(source).run(progress);
+Faults detect_damage(const AudioSource& source, const DetectionOptions& options,
+                     const Progress& progress) {
+  return Detector(source, options).run(progress);
+}
+
+Faults detect_marked_clipping(const AudioSource& source, Index channel, Interval span) {
+  const Excerpt excerpt(source, channel, span);
+  Faults faults = Detector(excerpt, {.assumes_clipping = true}).run({});
+  std::erase_if(faults, [](const Fault& fault) { return fault.kind != Damage::kClipping; });
+  for (Fault& fault : faults) {
+    fault.channel = channel;
+    fault.span = fault.span.shifted(span.start);
+    for (ClippedPassage& passage : fault.passages) passage.span = passage.span.shifted(span.start);
+  }
+  return faults;
 }
 
 }  // namespace stemfill

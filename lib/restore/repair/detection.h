@@ -6,8 +6,20 @@
 
 namespace stemfill {
 
-/// The clipping and the dropouts of a recording, in no order. Reads it once, and the blocks that
-/// clip once more.
-Faults detect_damage(const AudioSource& source, const Progress& progress = {});
+struct DetectionOptions {
+  bool finds_clicks = false;
+  /// A sample value, at which both rails are taken to lie.
+  std::optional<double> clip_level{};
+  /// A channel that shows no rail is taken to be clipped all the same.
+  bool assumes_clipping = false;
+};
+
+/// The faults of a recording, possible dropouts included, in no order. Reads it once, and its
+/// loudest blocks and those that clip once more.
+Faults detect_damage(const AudioSource& source, const DetectionOptions& options,
+                     const Progress& progress = {});
+
+/// The clipping in a `span` of one channel that the user says is clipped.
+Faults detect_marked_clipping(const AudioSource& source, Index channel, Interval span);
 
 }  // namespace stemfill

@@ -1,10 +1,15 @@
+#include <set>
+
 #include "restore/repair/detection.h"
+#include "restore/repair/options.h"
 #include "stemfill/restore/repair/repair.h"
 
 namespace stemfill {
 namespace {
 
 bool is_sought(Damage kind, Search search) {
+  if (search == Search::kAllAndClicks) return true;
+  if (kind == Damage::kClick) return search == Search::kClicks;
   return search == Search::kAll ||
          search == (kind == Damage::kClipping ? Search::kClipping : Search::kDropouts);
 }
@@ -23,7 +28,8 @@ std::vector<Intervals> coverage_of(const Faults& faults, Index channels, const C
 }
 
 bool is_clipping(const Fault& fault) { return fault.kind == Damage::kClipping; }
-bool is_discarded(const Fault& fault) { return !is_clipping(fault); }
+bool is_click(const Fault& fault) { return fault.kind == Damage::kClick; }
+bool is_discarded(const Fault& fault) { return !is_clipping(fault) && !is_click(fault); }
 bool is_gap(const Fault& fault) { return is_discarded(fault) && !fault.band; }
 
 /// Whether `test` holds in any channel of `fault` for the `covered` spans that it overlaps.
@@ -51,11 +57,43 @@ Fault clipping_within(Fault fault, Interval range) {
   return fault;
 }
 
-/// Adds to `diagnosis` those of the `found` faults that are sought or, if clipping, `marked`.
+/// What tells a click from any other.
+auto place_of(const Fault& fault) { return std::pair(fault.span, fault.channel.value_or(0)); }
+
+/// The places of those of `faults` that are clicks at all frequencies.
+auto places_of_clicks(const Faults& faults) {
+  std::set<std::pair<Interval, Index>> places;
+  for (const Fault& fault : faults) {
+    if (is_click(fault) && !fault.band) places.insert(place_of(fault));
+  }
+  return places;
+}
+
+/// The faults that `labels` mark, without those that ask for nothing.
+Faults marked_faults(const std::vector<Label>& labels, const AudioSource& source,
+                     std::vector<std::string>& warnings) {
+  Faults marked;
+  for (const Label& label : labels) marked.push_back(fault_of(label, source));
+  if (marked.empty()) warnings.emplace_back("`regions` holds no labels");
+  if (const auto points = std::erase_if(marked, [](const Fault& f) { return f.span.empty(); })) {
+    warnings.push_back(fmt::format(
+        "{} label(s) mark a point, which holds nothing to repair; drag them to a range", points));
+  }
+  if (const auto doubtful = std::erase_if(
+          marked, [](const Fault& fault) { return fault.kind == Damage::kPossibleDropout; })) {
+    warnings.push_back(fmt::format(
+        "{} label(s) say 'possible dropout' and are left alone; rename one 'dropout' to fill it",
+        doubtful));
+  }
+  return marked;
+}
+
+/// Adds to `diagnosis` those of the `found` faults that are sought or `marked`.
 void choose_findings(const Faults& found, const Faults& marked, Search search, Index channels,
                      Diagnosis& diagnosis) {
   const auto to_declip = coverage_of(marked, channels, is_clipping);
   const auto to_discard = coverage_of(marked, channels, is_gap);
+  const auto to_declick = places_of_clicks(marked);
   Index left_alone = 0;
   for (const Fault& fault : found) {
     if (any_overlap(fault, to_discard,
@@ -63,29 +101,54 @@ void choose_findings(const Faults& found, const Faults& marked, Search search, I
       continue;
     }
     const std::size_t before = diagnosis.faults.size();
-    if (is_sought(fault.kind, search)) {
+    if (fault.kind == Damage::kPossibleDropout) {
+      if (is_sought(fault.kind, search)) diagnosis.doubtful.push_back(fault);
+      continue;
+    }
+    if (is_sought(fault.kind, search) ||
+        (is_click(fault) && to_declick.contains(place_of(fault)))) {
       diagnosis.faults.push_back(fault);
     } else if (is_clipping(fault)) {
       for (const Interval& range : overlapping(to_declip[*fault.channel], fault.span)) {
         diagnosis.faults.push_back(clipping_within(fault, range));
       }
     }
-    if (diagnosis.faults.size() == before) ++left_alone;
+    if (diagnosis.faults.size() == before && !is_click(fault)) ++left_alone;
   }
   if (left_alone > 0) {
-    diagnosis.warnings.push_back(fmt::format(
-        "{} more fault(s) were found but not asked for; `find=all` repairs them too", left_alone));
+    diagnosis.warnings.push_back(
+        fmt::format("{} more fault(s) were found but not asked for; `find={}` repairs them too",
+                    left_alone, search == Search::kClicks ? "all+clicks" : "all"));
   }
+}
 
+/// Where a label says 'clipping' and none was `found`, takes the label's word for it.
+void assume_marked_clipping(const AudioSource& source, Faults marked, Faults& found,
+                            std::vector<std::string>& warnings) {
+  const Index channels = source.shape().channels;
   const auto clipped = coverage_of(found, channels, is_clipping);
-  const auto idle = std::ranges::count_if(marked, [&](const Fault& fault) {
-    return is_clipping(fault) && !any_overlap(fault, clipped, [](Interval) { return true; });
+  std::erase_if(marked, [&](const Fault& fault) {
+    return !is_clipping(fault) || any_overlap(fault, clipped, [](Interval) { return true; });
   });
-  if (idle > 0) {
-    diagnosis.warnings.push_back(fmt::format(
-        "{} label(s) say 'clipping' where no sample is clipped; rename them to discard the sound",
-        idle));
+  if (marked.empty()) return;
+  const auto to_declip = coverage_of(marked, channels, is_clipping);
+  for (Index channel = 0; channel < channels; ++channel) {
+    for (const Interval& span : to_declip[channel]) {
+      std::ranges::move(detect_marked_clipping(source, channel, span), std::back_inserter(found));
+    }
   }
+  warnings.push_back(fmt::format(
+      "{} label(s) say 'clipping' where the recording shows none, so their highest peaks are taken "
+      "to be clipped; if you know the level, give it as `clip_level`",
+      marked.size()));
+}
+
+void warn_of_doubts(const AudioShape& shape, Diagnosis& diagnosis) {
+  if (diagnosis.doubtful.empty()) return;
+  diagnosis.warnings.push_back(fmt::format(
+      "{} possible dropout(s), the first at {:.3f} s, may be pauses and are left alone; to fill "
+      "one, mark it in `regions`",
+      diagnosis.doubtful.size(), label_of(diagnosis.doubtful.front(), shape).start));
 }
 
 void flag_long_faults(const AudioShape& shape, Diagnosis& diagnosis) {
@@ -111,25 +174,38 @@ void flag_long_faults(const AudioShape& shape, Diagnosis& diagnosis) {
 
 Diagnosis diagnose(const AudioSource& source, const RepairOptions& options,
                    const Progress& progress) {
+  check_limits(options);
   Diagnosis diagnosis;
   Faults marked;
-  for (const Label& label : options.regions.value_or(std::vector<Label>())) {
-    marked.push_back(fault_of(label, source));
+  if (options.regions) marked = marked_faults(*options.regions, source, diagnosis.warnings);
+  const Search search = options.find.value_or(options.regions ? Search::kNone : Search::kAll);
+
+  DetectionOptions detection{
+      is_sought(Damage::kClick, search) || std::ranges::any_of(marked, is_click),
+      options.clip_level};
+  if (options.clip_level && *options.clip_level <= 0) {
+    detection.clip_level = std::pow(10, *options.clip_level / 20);
   }
-  if (options.regions && marked.empty())
-    diagnosis.warnings.emplace_back("`regions` holds no labels");
-  if (const auto points = std::erase_if(marked, [](const Fault& f) { return f.span.empty(); })) {
-    diagnosis.warnings.push_back(fmt::format(
-        "{} label(s) mark a point, which holds nothing to repair; drag them to a range", points));
+  Faults found = detect_damage(source, detection, progress);
+  if (options.clip_level && std::ranges::none_of(found, is_clipping)) {
+    diagnosis.warnings.emplace_back("no sample reaches `clip_level`");
+  }
+  if (!options.clip_level) assume_marked_clipping(source, marked, found, diagnosis.warnings);
+
+  // A label 'click' that is not one of our findings marks a region like any other.
+  const auto clicks = places_of_clicks(found);
+  for (Fault& fault : marked) {
+    if (is_click(fault) && (fault.band || !clicks.contains(place_of(fault)))) {
+      fault.kind = Damage::kRegion;
+    }
   }
   std::ranges::copy_if(marked, std::back_inserter(diagnosis.faults), is_discarded);
-
-  const Search search = options.find.value_or(options.regions ? Search::kNone : Search::kAll);
-  choose_findings(detect_damage(source, progress), marked, search, source.shape().channels,
-                  diagnosis);
+  choose_findings(found, marked, search, source.shape().channels, diagnosis);
   flag_long_faults(source.shape(), diagnosis);
-  std::ranges::stable_sort(diagnosis.faults, {},
-                           [](const Fault& fault) { return fault.span.start; });
+  for (Faults* faults : {&diagnosis.faults, &diagnosis.doubtful}) {
+    std::ranges::stable_sort(*faults, {}, [](const Fault& fault) { return fault.span.start; });
+  }
+  warn_of_doubts(source.shape(), diagnosis);
   return diagnosis;
 }
 

@@ -1,88 +1,226 @@
 #include "restore/repair/dropouts.h"
 
+#include <numbers>
+#include <utility>
+
 #include "core/tunable.h"
-#include "restore/repair/cuts.h"
+#include "restore/repair/likelihood.h"
+#include "restore/repair/rails.h"
 
 namespace stemfill {
 namespace {
 
-struct GateTuning {
-  /// The lengths of a rest or of a closed gate, in seconds.
-  double shortest_rest = tunable("repair.dropouts.shortest_rest", 0.004, 0.001, 0.02);
-  double longest_rest = tunable("repair.dropouts.longest_rest", 0.5, 0.15, 1.5);
-  /// A cut is compared with those within this many seconds.
+struct DropoutTuning {
+  /// The seconds of sound that are modelled on each side of a flat, and the model's order.
+  double side = tunable("repair.dropouts.side", 0.02, 0.005, 0.05);
+  Index order = tunable("repair.dropouts.order", Index{16}, 4, 48);
+  /// The surprisal, -log2 of its probability, from which a flat is a cut.
+  double least_bits = tunable("repair.dropouts.least_bits", 30.0, 14, 80);
+  /// An edge whose abruptness() is lower is the end of a fade.
+  double fade = tunable("repair.dropouts.fade", 0.02, 0.002, 0.2);
+  /// A synthesiser's plain waves have second differences of this many times their mean.
+  double corner = tunable("repair.dropouts.corner", 15.0, 6, 40);
+  /// The sound goes on across a cut if each side's model has at most this many times the error of
+  /// the other's own there, in the geometric mean.
+  double mismatch = tunable("repair.dropouts.mismatch", 20.0, 2, 100);
+
+  /// The flats within this many seconds of a cut decide on it, if their level is this share of its.
   double reach = tunable("repair.dropouts.reach", 1.5, 0.5, 3);
-  /// A level below this share of the excerpt's RMS may be a gate's threshold.
-  double quiet_share = tunable("repair.dropouts.quiet_share", 0.3, 0.05, 0.8);
-  /// Below this share lies the last of a fade, where no loss could be heard.
-  double inaudible_share = tunable("repair.dropouts.inaudible_share", 1e-3, 1e-4, 0.03);
-  /// This many cuts are a gate if this share of them is quiet, or they take this share of the time.
-  double several = tunable("repair.dropouts.several", 4.0, 2, 8);
-  double quiet_cuts = tunable("repair.dropouts.quiet_cuts", 0.9, 0.5, 1);
-  double silent_time = tunable("repair.dropouts.silent_time", 0.35, 0.1, 0.7);
-  /// So are this many that look played, if they are this share of all. One fewer is enough after a
-  /// strong rise, a ratio of amplitudes.
-  double fewest_played = tunable("repair.dropouts.fewest_played", 3.0, 2, 6);
-  double played_cuts = tunable("repair.dropouts.played_cuts", 0.7, 0.4, 1);
-  double strong_rise = tunable("repair.dropouts.strong_rise", 4.0, 2, 10);
+  double level_share = tunable("repair.dropouts.level_share", 0.25, 0.02, 1);
+  /// It is a dropout if pauses take less than this share of their time,
+  double pause_share = tunable("repair.dropouts.pause_share", 0.4, 0.1, 0.9);
+  /// and dropouts less than this share of all time, as beeps would not.
+  double lost_share = tunable("repair.dropouts.lost_share", 0.3, 0.1, 0.7);
+  /// A gate closes only where the sound is quiet. So they must have at least this chance of all
+  /// lying in sound as quiet, and the cut's level must be this share of the peak.
+  double chance = tunable("repair.dropouts.chance", 0.02, 0, 0.2);
+  double faint = tunable("repair.dropouts.faint", 0.01, 0, 0.05);
 };
-const GateTuning kGates;
+const DropoutTuning kDropouts;
 
-/// The cuts near one, of those that are long enough to be rests.
-struct Rhythm {
-  double cuts = 0;
-  double played = 0;
-  double quiet = 0;
-  double silent_share = 0;  ///< of the time
+/// In seconds. A longer flat is a pause.
+constexpr double kLongestDropout = 0.15;
+constexpr Index kShortestDropout = 4;  // samples
+constexpr std::size_t kDoubtsPerChance = 4;
+/// The samples beside a flat that show how the waveform meets it.
+constexpr Index kEdge = 3;
+
+/// A run of equal samples that may be a dropout or a pause.
+struct Flat {
+  Interval span;
+  double quieter = 0;  ///< the lower of the peaks on its two sides
+  double louder = 0;
+  bool is_cut = false;
+  bool is_pause = true;
 };
 
-Rhythm rhythm_in(Interval near, const std::vector<Cut>& cuts, double quiet_level, int rate) {
-  Rhythm rhythm;
-  const auto start_of = [](const Cut& cut) { return cut.flat.start; };
-  const auto end = std::ranges::lower_bound(cuts, near.end, {}, start_of);
-  for (auto cut = std::ranges::lower_bound(cuts, near.start, {}, start_of); cut != end; ++cut) {
-    if (cut->flat.size() < samples_in(kGates.shortest_rest, rate)) continue;
-    ++rhythm.cuts;
-    if (cut->looks_played) ++rhythm.played;
-    if (cut->level < quiet_level) ++rhythm.quiet;
-    if (cut->flat.size() <= samples_in(kGates.longest_rest, rate)) {
-      rhythm.silent_share +=
-          static_cast<double>(cut->flat.size()) / static_cast<double>(near.size());
-    }
-  }
-  return rhythm;
+Waveform steps_of(const Waveform& side) {
+  return side.tail(side.size() - 1) - side.head(side.size() - 1);
 }
 
-/// One closing of a gate cannot be told from a dropout that hides an onset, but several can: most
-/// end in a new note, or all begin where the sound is quiet, or they take much of the time.
-bool is_gated(const Cut& cut, const Rhythm& rhythm, double quiet_level, int rate) {
-  if (cut.level < quiet_level &&
-      rhythm.quiet >= std::max(kGates.several, kGates.quiet_cuts * rhythm.cuts)) {
-    return true;
+/// The power and the slope's power at the end of `side`, relative to their means, and added. That
+/// is about 2 at any phase of a steady sound, and 0 after a fade. `side` leads up to a flat at 0.
+double abruptness(const Waveform& side) {
+  Waveform joined(side.size() + 1);
+  joined << side, 0;
+  const Waveform slopes = steps_of(joined).square();
+  return side.tail(kEdge).square().mean() / (side - side.mean()).square().mean() +
+         slopes.tail(kEdge).mean() / slopes.mean();
+}
+
+bool has_corners(const Waveform& side) {
+  const Waveform bends = steps_of(steps_of(side)).abs();
+  return bends.maxCoeff() >= kDropouts.corner * bends.mean();
+}
+
+/// What the model of the sound before a flat makes of the rest of a passage.
+struct Verdict {
+  double bits;         ///< the flat's surprisal
+  double own_error;    ///< per sample, before the flat
+  double error_after;  ///< per sample after the flat, with the flat unknown
+};
+
+/// `quantum` is the width of the range of values that round to the flat's.
+Verdict judge(const Waveform& passage, Interval flat, Index order, double quantum) {
+  const Autoregression model(passage.head(flat.start), order);
+  Waveform errors = model.errors(passage);
+  const double own_error = Interval{order, flat.start}.of(errors).square().mean();
+  const double variance = std::max(own_error, quantum * quantum / 12);
+
+  const Suspects suspects(model, flat.size());
+  const Waveform whitened = suspects.whitened(model.gradient(errors, flat));
+  const Waveform deviations = std::sqrt(variance) / quantum / suspects.diagonal();
+  const double nats = whitened.square().sum() / (2 * variance) + deviations.max(1).log().sum();
+  model.subtract(suspects.excess(whitened), flat.start, errors);
+  return {nats / std::numbers::ln2, own_error,
+          errors.tail(passage.size() - flat.start).square().sum() /
+              static_cast<double>(passage.size() - flat.end)};
+}
+
+/// The run `span` of equal samples, unless it is part of the waveform.
+std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval room, int rate) {
+  const double value = samples[span.start];
+  const Index reach = std::max(samples_in(kDropouts.side, rate), 3 * kDropouts.order);
+  const Interval range = span.widened(reach).within(room);
+  // Both lead up to the flat, and are relative to it.
+  const Waveform before = Interval{range.start, span.start}.of(samples) - value;
+  const Waveform after = Interval{span.end, range.end}.of(samples).reverse() - value;
+  const auto peak = [](const Waveform& side) { return side.matrix().lpNorm<Eigen::Infinity>(); };
+  const auto [quieter, louder] = std::minmax({peak(before), peak(after)});
+  // A held value's first sample is the last good one.
+  Flat flat{{span.start + (value == 0 ? 0 : 1), span.end}, quieter, louder};
+  const auto pause = value == 0 ? std::optional(flat) : std::nullopt;
+
+  const Index order = std::min(kDropouts.order, std::min(before.size(), after.size()) / 4);
+  if (order == 0 || span.size() > samples_in(kLongestDropout, rate)) return pause;
+  const auto around = span.widened(reach).within({0, samples.size()}).of(samples);
+  if (value == around.maxCoeff() || value == around.minCoeff()) return std::nullopt;  // a crest
+  // A short flat may be chance, which only a full model can rule out.
+  if (flat.span.size() < (order < kDropouts.order ? kDropouts.order / 2 : kShortestDropout))
+    return std::nullopt;
+  if (std::min(abruptness(before), abruptness(after)) < kDropouts.fade) return pause;
+
+  const Waveform passage = range.of(samples);
+  const Waveform distances = (passage - value).abs();
+  const double quantum = (distances > rounding_error(passage)).select(distances, louder).minCoeff();
+  if (std::max(peak(before.tail(kEdge)), peak(after.tail(kEdge))) <= 2 * quantum) return pause;
+  const Interval local = flat.span.shifted(-range.start);
+  const Verdict forward = judge(passage, local, order, quantum);
+  const Verdict backward =
+      judge(passage.reverse(), {passage.size() - local.end, passage.size() - local.start}, order,
+            quantum);
+  if (std::min(forward.bits, backward.bits) < kDropouts.least_bits) return std::nullopt;
+
+  if (has_corners(before) && has_corners(after)) return pause;
+  flat.is_cut = true;
+  flat.is_pause = order == kDropouts.order &&
+                  forward.error_after * backward.error_after >=
+                      std::pow(kDropouts.mismatch, 2) * forward.own_error * backward.own_error;
+  return flat;
+}
+
+std::vector<Flat> flats_in(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
+                           double finest_step) {
+  Intervals runs;
+  Intervals breaks;
+  for (Interval run; run.end < samples.size();) {
+    run.start = run.end = find_flat(samples.data(), run.end, samples.size());
+    while (run.end < samples.size() && samples[run.end] == samples[run.start]) ++run.end;
+    if (run.empty() || rail_at(rails, samples[run.start]) != nullptr) continue;
+    // Quantisation leaves countless flats, which the waveform meets in small steps.
+    const bool is_rest = samples[run.start] == 0 && run.size() > samples_in(kDropouts.side, rate);
+    const auto edges = run.widened(kEdge).within({0, samples.size()}).of(samples);
+    const double steps = (edges - samples[run.start]).abs().maxCoeff() / finest_step;
+    if (!is_rest && steps <= 2 * kEdge) continue;
+    runs.push_back(run);
+    if (run.size() >= kDropouts.order) breaks.push_back(run);
   }
-  if (cut.flat.size() < samples_in(kGates.shortest_rest, rate)) return false;
-  const double fewest_played = kGates.fewest_played - (cut.rise >= kGates.strong_rise ? 1 : 0);
-  return rhythm.played >= std::max(fewest_played, kGates.played_cuts * rhythm.cuts) ||
-         (rhythm.cuts >= kGates.several && rhythm.silent_share >= kGates.silent_time);
+  std::vector<Flat> flats;
+  for (const Interval& run : runs) {
+    // The sound on each side ends at the next long flat.
+    const auto previous = std::ranges::lower_bound(breaks, run);
+    const auto next = std::ranges::upper_bound(breaks, run);
+    const Interval room{previous == breaks.begin() ? 0 : std::prev(previous)->end,
+                        next == breaks.end() ? samples.size() : next->start};
+    if (const auto flat = examine(samples, run, room, rate)) flats.push_back(*flat);
+  }
+  return flats;
+}
+
+/// The flats around a cut, of those that are not much quieter than it.
+struct Neighbours {
+  double count = 0;
+  double paused = 0;  ///< samples
+  double lost = 0;    ///< samples
+  double level = 0;   ///< of the loudest
+};
+
+Neighbours neighbours_of(const Flat& cut, std::span<const Flat> near, int rate) {
+  Neighbours sum;
+  for (const Flat& flat : near) {
+    if (flat.louder < kDropouts.level_share * cut.quieter) continue;
+    ++sum.count;
+    (flat.is_pause ? sum.paused : sum.lost) +=
+        std::min(static_cast<double>(flat.span.size()), kLongestDropout * rate);
+    sum.level = std::max(sum.level, flat.quieter);
+  }
+  return sum;
 }
 
 }  // namespace
 
-Intervals find_dropouts(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
-                        double finest_step) {
-  const std::vector<Cut> cuts = find_cuts(samples, rate, rails, finest_step);
-  if (std::ranges::none_of(cuts, &Cut::could_be_dropout)) return {};
-  const double level = std::sqrt((samples - samples.mean()).square().mean());
-  const double quiet_level = kGates.quiet_share * level;
+Dropouts find_dropouts(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
+                       double finest_step) {
+  const std::vector<Flat> flats = flats_in(samples, rate, rails, finest_step);
+  if (std::ranges::none_of(flats, &Flat::is_cut)) return {};
+  Intervals spans;
+  for (const Flat& flat : flats) spans.push_back(flat.span);
+  const Interval whole{0, samples.size()};
+  const Index frame = std::max<Index>(samples_in(kDropouts.side, rate), 1);
+  const Waveform peaks = Waveform::NullaryExpr(ceil_div(whole.size(), frame), [&](Index n) {
+    return Interval{n * frame, (n + 1) * frame}.within(whole).of(samples).abs().maxCoeff();
+  });
 
-  Intervals dropouts;
-  for (const Cut& cut : cuts) {
-    if (!cut.could_be_dropout || cut.level < kGates.inaudible_share * level) continue;
-    const Interval near =
-        cut.flat.widened(samples_in(kGates.reach, rate)).within({0, samples.size()});
-    if (is_gated(cut, rhythm_in(near, cuts, quiet_level, rate), quiet_level, rate)) continue;
-    // A held value's first sample is the last good one.
-    dropouts.push_back({cut.flat.start + (samples[cut.flat.start] == 0 ? 0 : 1), cut.flat.end});
+  Dropouts dropouts;
+  for (const Flat& cut : flats) {
+    if (!cut.is_cut) continue;
+    const Interval near = cut.span.widened(samples_in(kDropouts.reach, rate)).within(whole);
+    const auto overlap = overlapping(spans, near);
+    const auto [count, paused, lost, level] = neighbours_of(
+        cut, std::span(flats).subspan(overlap.data() - spans.data(), overlap.size()), rate);
+    const auto levels = Interval{near.start / frame, ceil_div(near.end, frame)}.of(peaks);
+    constexpr double kRipple = 1.05;  // of the peaks of a steady sound
+    const double as_quiet = (levels <= kRipple * level).cast<double>().mean();
+    const bool is_certain = paused < kDropouts.pause_share * (paused + lost) &&
+                            lost < kDropouts.lost_share * static_cast<double>(near.size()) &&
+                            std::pow(as_quiet, count - 1) >= kDropouts.chance &&
+                            cut.quieter >= kDropouts.faint * levels.maxCoeff();
+    (is_certain ? dropouts.certain : dropouts.doubtful).push_back(cut.span);
+  }
+  // Of a gate's many cuts, a few pass by chance.
+  if (dropouts.doubtful.size() > kDoubtsPerChance * dropouts.certain.size()) {
+    std::ranges::copy(std::exchange(dropouts.certain, {}), std::back_inserter(dropouts.doubtful));
+    std::ranges::sort(dropouts.doubtful);
   }
   return dropouts;
 }

@@ -4,15 +4,21 @@
 
 namespace stemfill {
 
-/// In seconds. A longer flat is a pause.
-constexpr double kLongestDropout = 0.15;
+/// Each in order.
+struct Dropouts {
+  Intervals certain;
+  /// As abrupt as a dropout, but as likely to be a pause.
+  Intervals doubtful;
+};
 
-/// The samples of an excerpt that were replaced by zeros or by a held value, in order.
+/// The samples of an excerpt that were replaced by zeros or by a held value.
 ///
-/// A dropout is a flat that quantisation cannot explain, and that cuts abruptly into a sound which
-/// goes on afterwards. Flats at the excerpt's ends, on `rails`, in square waves, between fades or
-/// in the rhythm of a gate are not. `finest_step` is that of find_extremes().
-Intervals find_dropouts(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
-                        double finest_step);
+/// Such a flat is a cut if the model of the sound beside it finds it unlikely, and no fade leads to
+/// it. A cut is a dropout if that model goes on across it, and a pause if not. Since a gate or a
+/// speech synthesiser leaves some of each, the flats near a cut decide together.
+///
+/// Plateaus on `rails` are passed over. `finest_step` is that of find_extremes().
+Dropouts find_dropouts(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
+                       double finest_step);
 
 }  // namespace stemfill

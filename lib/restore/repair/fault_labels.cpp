@@ -62,6 +62,8 @@ Fault fault_of(const Label& label, const AudioSource& source) {
   const double nyquist = shape.rate / 2.0;
   if (label.band && fault.kind != Damage::kClipping) {
     const auto [low, high] = *label.band;
+    // A click in Audacity's spectrogram selects one frequency, and a drag along it keeps that.
+    if (low == high) return fault;
     if (!(low <= high && low < nyquist && high > 0)) {
       throw refusal(fmt::format("{} to {} Hz is no band within 0 to {} Hz", low, high, nyquist));
     }

@@ -50,6 +50,25 @@ double dot_product_lanes(const double* a, const double* b, std::ptrdiff_t count)
   return two_sums<double>(count, add).cross;
 }
 
+void correlate_lanes(const double* taps, std::ptrdiff_t tap_count, const double* samples,
+                     std::ptrdiff_t count, double* result) {
+  const hn::ScalableTag<double> tag;
+  const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(tag));
+  std::ptrdiff_t n = 0;
+  for (; n + 2 * lanes <= count; n += 2 * lanes) {
+    auto first = hn::Zero(tag);
+    auto second = first;
+    for (std::ptrdiff_t k = 0; k < tap_count; ++k) {
+      const auto tap = hn::Set(tag, taps[k]);
+      first = hn::MulAdd(tap, hn::LoadU(tag, samples + n + k), first);
+      second = hn::MulAdd(tap, hn::LoadU(tag, samples + n + k + lanes), second);
+    }
+    hn::StoreU(first, tag, result + n);
+    hn::StoreU(second, tag, result + n + lanes);
+  }
+  for (; n < count; ++n) result[n] = dot_product_lanes(taps, samples + n, tap_count);
+}
+
 template <class Real>
 HWY_INLINE void reflect_lanes(Real reflection, std::ptrdiff_t count, Real* forward,
                               Real* backward) {
@@ -77,6 +96,7 @@ namespace stemfill {
 
 HWY_EXPORT(lattice_sums_lanes);
 HWY_EXPORT(dot_product_lanes);
+HWY_EXPORT(correlate_lanes);
 HWY_EXPORT(reflect_floats);
 HWY_EXPORT(reflect_doubles);
 
@@ -87,6 +107,11 @@ LatticeSums lattice_sums(const float* forward, const float* backward, const floa
 
 double dot_product(const double* a, const double* b, std::ptrdiff_t count) {
   return HWY_DYNAMIC_DISPATCH(dot_product_lanes)(a, b, count);
+}
+
+void correlate(const double* taps, std::ptrdiff_t tap_count, const double* samples,
+               std::ptrdiff_t count, double* result) {
+  HWY_DYNAMIC_DISPATCH(correlate_lanes)(taps, tap_count, samples, count, result);
 }
 
 void reflect(float reflection, std::ptrdiff_t count, float* forward, float* backward) {

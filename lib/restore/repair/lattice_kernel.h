@@ -1,6 +1,6 @@
 #pragma once
 
-// The inner loops of Burg's and Durbin's recursions, on the widest vectors that the CPU has.
+// The inner loops of linear prediction, on the widest vectors that the CPU has.
 
 #include <cstddef>
 
@@ -19,5 +19,9 @@ void reflect(float reflection, std::ptrdiff_t count, float* forward, float* back
 void reflect(double reflection, std::ptrdiff_t count, double* forward, double* backward);
 
 double dot_product(const double* a, const double* b, std::ptrdiff_t count);
+
+/// result[n] = sum over k of taps[k] samples[n + k], for n below `count`.
+void correlate(const double* taps, std::ptrdiff_t tap_count, const double* samples,
+               std::ptrdiff_t count, double* result);
 
 }  // namespace stemfill

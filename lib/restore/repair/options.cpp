@@ -3,8 +3,15 @@
 namespace stemfill {
 
 void declare_options(RepairOptions& options, OptionTable& table) {
-  table.choice("find", options.find, kSearchNames, "the damage to repair without a label")
+  table
+      .choice("find", options.find, kSearchNames,
+              "the damage to repair without a label; all is clipping and dropouts")
       .by_default("all, or none with `regions`");
+  table
+      .number("clip_level", "X", options.clip_level,
+              "where the recording clipped: in dBFS such as -2, or a sample value such as 0.8")
+      .within({-200, 1e10})
+      .by_default("found in the recording");
 }
 
 }  // namespace stemfill

@@ -2,6 +2,7 @@
 
 #include "core/tunable.h"
 #include "restore/repair/bands.h"
+#include "restore/repair/clicks.h"
 #include "restore/repair/declip.h"
 #include "restore/repair/gaps.h"
 
@@ -33,6 +34,8 @@ Waveform read_channel(const AudioSource& source, Index channel, Interval range) 
 /// The faults of an excerpt in its own sample numbers, by the treatment they get.
 struct Treatments {
   std::vector<ClippedPassage> clipping;
+  std::vector<std::pair<Interval, double>> wraps;
+  Intervals clicks;
   Intervals gaps;
   std::vector<SpectralBox> short_boxes;
   std::vector<SpectralBox> long_boxes;
@@ -43,6 +46,10 @@ struct Treatments {
       if (span.empty()) continue;
       if (fault->band) {
         (fault->is_too_long ? long_boxes : short_boxes).push_back({span, *fault->band});
+      } else if (fault->wrap != 0) {
+        wraps.emplace_back(span, fault->wrap);
+      } else if (fault->kind == Damage::kClick) {
+        clicks.push_back(span);
       } else if (fault->kind != Damage::kClipping) {
         gaps.push_back(span);
       }
@@ -51,6 +58,7 @@ struct Treatments {
         clipping.push_back(passage);
       }
     }
+    clicks = merged(std::move(clicks));
     gaps = merged(std::move(gaps));
   }
 };
@@ -100,11 +108,15 @@ Waveform Patch::mended(const AudioSource& source, const Progress& progress) cons
   const Treatments todo(faults, excerpt);
   Waveform sound = read_channel(source, *block.channel, excerpt);
 
-  for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
-  // Declipping is dear, so the outer margin goes without.
+  // Declipping and declicking are dear, so the outer margin goes without.
   const Interval near = block.kept.widened(samples_in(kPatches.context, rate)).within(excerpt);
+  for (const auto& [span, wrap] : todo.wraps) span.of(sound) += wrap;
+  for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
   declip(sound, todo.clipping, todo.gaps, near.shifted(-excerpt.start), rate,
          progress.part(0, 0.8));
+  if (const auto clicks = overlapping(todo.clicks, near.shifted(-excerpt.start)); !clicks.empty()) {
+    remove_clicks(sound, {clicks.begin(), clicks.end()}, todo.gaps, rate);
+  }
   if (!todo.long_boxes.empty()) erase_boxes(todo.long_boxes, rate, sound, progress.part(0.8, 0.9));
 
   // A short box is filled at all frequencies, like a gap, and then only its band is taken.

@@ -1,7 +1,11 @@
 #pragma once
 
-// Finds the rails, the levels at which a channel clipped. Each short block is searched at its own
-// peaks, so a rail may lie at any level, and may move when the gain does.
+// Finds the exact rails, the levels at which a channel has plateaus of equal samples. Each short
+// block is searched at its own peaks, so a rail may lie at any level, and may move with the gain.
+//
+// Quantisation makes plateaus too, wherever a waveform moves by less than one step. A plateau is
+// therefore scored by its surprisal, -log2 of its chance: if the waveform beside it moves by 2^b
+// steps, each further equal sample is worth about b bits.
 
 #include "restore/repair/scan_kernel.h"
 #include "stemfill/restore/repair/fault.h"
@@ -11,13 +15,7 @@ namespace stemfill {
 /// The highest or lowest sample of a block, and the evidence, in bits, that it is a clipping level.
 struct BlockPeak {
   double level = 0;
-  /// How far the samples of a plateau scatter; 0 without dither.
-  float scatter = 0;
-  float bits = 0;
-
-  /// Whether this block alone proves the rail.
-  [[nodiscard]] bool is_rail() const;
-  [[nodiscard]] Rail rail() const { return {level - scatter, level + scatter}; }
+  double bits = 0;
 };
 
 /// Scores the upper (`sign` 1) or lower (-1) peak of `block`. A plateau counts if the waveform
@@ -29,5 +27,8 @@ std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks);
 
 /// The one of these `rails` that holds `sample`, if any.
 const Rail* rail_at(const std::vector<Rail>& rails, double sample);
+
+/// Values this close are one value, rounded in two ways, as in a float mix of integer tracks.
+double rounding_error(const WaveformView& samples);
 
 }  // namespace stemfill

@@ -13,12 +13,16 @@ namespace stemfill {
 /// Past this many seconds, the two sides of a hole no longer tell what was between them.
 constexpr double kLongestRebuilt = 0.5;
 
-/// The values at which a waveform was cut off: one value, or a few if dither was added afterwards.
+/// The values of the samples that were cut off: one value, or all beyond an edge if the recording
+/// was dithered, resampled or coded afterwards.
 struct Rail {
   double low = 0;
   double high = 0;
 
   [[nodiscard]] bool is_upper() const { return low > 0; }
+  [[nodiscard]] bool is_blurred() const { return low < high; }
+  /// The value nearest to zero.
+  [[nodiscard]] double edge() const { return is_upper() ? low : high; }
   [[nodiscard]] bool holds(double sample) const { return low <= sample && sample <= high; }
   auto operator<=>(const Rail&) const = default;
 };
@@ -30,7 +34,7 @@ struct ClippedPassage {
   Index samples = 0;
 };
 
-enum class Damage { kClipping, kDropout, kRegion };
+enum class Damage { kClipping, kDropout, kRegion, kClick, kPossibleDropout };
 
 /// One thing to repair.
 struct Fault {
@@ -44,6 +48,8 @@ struct Fault {
   std::vector<ClippedPassage> passages{};
   /// Alone or with the faults it overlaps, it lasts over kLongestRebuilt and is only partly filled.
   bool is_too_long = false;
+  /// For a click whose samples wrapped round to the other rail, what must be added to them.
+  double wrap = 0;
 
   [[nodiscard]] bool affects(Index which) const { return channel.value_or(which) == which; }
 };
@@ -51,10 +57,13 @@ struct Fault {
 using Faults = std::vector<Fault>;
 
 // Faults as labels, and back. A label's text carries what its times cannot:
-// "clipping (channel 2)", "dropout", "dropout (channel 1)" or "region".
+// "clipping (channel 2)", "dropout", "possible dropout", "click (channel 1)" or "region".
 
-inline constexpr Names<Damage, 3> kDamageNames{
-    {{"clipping", Damage::kClipping}, {"dropout", Damage::kDropout}, {"region", Damage::kRegion}}};
+inline constexpr Names<Damage, 5> kDamageNames{{{"clipping", Damage::kClipping},
+                                                {"dropout", Damage::kDropout},
+                                                {"region", Damage::kRegion},
+                                                {"click", Damage::kClick},
+                                                {"possible dropout", Damage::kPossibleDropout}}};
 
 Label label_of(const Fault& fault, const AudioShape& shape);
 std::vector<Label> labels_of(const Faults& faults, const AudioShape& shape);

@@ -29,7 +29,7 @@ std::optional<TimeRange> parse_range(std::string_view text) {
   const std::size_t dash = text.find('-');
   if (dash == std::string_view::npos) return std::nullopt;
   const auto start = parse_time(text.substr(0, dash));
-  const auto end = text.ends_with('-') ? TimeRange().end : parse_time(text.substr(dash + 1));
+  const auto end = dash + 1 == text.size() ? TimeRange().end : parse_time(text.substr(dash + 1));
   return start && end ? std::optional(TimeRange{*start, *end}) : std::nullopt;
 }
 

@@ -20,24 +20,26 @@ struct Cues {
   float purity;       // how far the mixture's aperiodicity is below a duet's
   float impurity;     // how far it is above the example's
   float mismatch;  // the purity times the mismatch, which says most where one note sounds at a time
+  float distance;  // between the mean panning of this stem and that of the others
   float constant;
 };
 
 Cues tunable_weights(std::string_view kind, const Cues& weights) {
   const auto weight = [&](std::string_view cue, float value) {
-    return tunable(fmt::format("separate.balance.{}_{}", kind, cue), value, -16, 16);
+    return tunable(fmt::format("separate.balance.{}_{}", kind, cue), value, value - 8, value + 8);
   };
   return {weight("kept", weights.kept),         weight("instability", weights.instability),
           weight("purity", weights.purity),     weight("impurity", weights.impurity),
-          weight("mismatch", weights.mismatch), weight("constant", weights.constant)};
+          weight("mismatch", weights.mismatch), weight("distance", weights.distance),
+          weight("constant", weights.constant)};
 }
 
 struct BalanceTuning {
   /// For each BalanceEvidence::Kind, since free bases mimic a source more easily than another's
   /// example does. They maximise the gain in SNR less a penalty on harm.
-  std::array<Cues, 3> weights{tunable_weights("among", {-2.3F, 4.4F, 0.9F, -1.9F, 0, 7.3F}),
-                              tunable_weights("beside", {-2.9F, 3.0F, 0, -3.0F, -2.3F, 2.8F}),
-                              tunable_weights("rest", {-2.5F, 0.8F, 3.8F, 0, 0.3F, -2.8F})};
+  std::array<Cues, 3> weights{tunable_weights("among", {-2.3F, 4.4F, 0.9F, -1.9F, 0, -25, 7.3F}),
+                              tunable_weights("beside", {-2.9F, 3.0F, 0, -3.0F, -2.3F, -15, 2.8F}),
+                              tunable_weights("rest", {-2.5F, 0.8F, 3.8F, 0, 0.3F, -15, -2.8F})};
   /// Two pitched sources at equal level are seldom below this aperiodicity.
   float duet = tunable("separate.balance.duet", -2.5F, -3.5, -1.5);
   /// In seconds. Over longer ones, consonant notes have a period in common.
@@ -81,18 +83,31 @@ float mismatch(const Grid& magnitudes, const Grid& templates) {
   return std::log(1.01F - (matches * energies).sum() / energies.sum());
 }
 
+Grid panning_of(const Spectrograms& spectra, const Bands& bands) {
+  if (spectra.size() != 2) return {};
+  const Grid left = bands.magnitudes({&spectra.front(), 1});
+  const Grid right = bands.magnitudes({&spectra.back(), 1});
+  return (left - right) / (left + right);
+}
+
 float dominance_of(const Grid& magnitudes, const BalanceEvidence& evidence) {
   const float kept = ((1 - evidence.favoured).max(0) * magnitudes).sum() / magnitudes.sum();
   const float difference = ((evidence.first - evidence.second) * magnitudes).square().sum();
-  const float others = ((1 - (evidence.first + evidence.second) / 2) * magnitudes).square().sum();
+  const Grid share = (evidence.first + evidence.second) / 2;
+  const Grid own = (share * magnitudes).square();
+  const Grid others = ((1 - share) * magnitudes).square();
+  const auto place = [&](const Grid& powers) {
+    return (powers * evidence.panning).sum() / (powers.sum() + 1e-20F);
+  };
+  const float distance = evidence.panning.size() == 0 ? 0 : std::abs(place(own) - place(others));
   const float purity = std::max(kBalance.duet - evidence.mixture_aperiodicity, 0.0F);
   const Cues& weights = kBalance.weights[evidence.kind];
   return weights.kept * std::log(kept + 1e-4F) +
-         weights.instability * std::log(difference / (others + 1e-20F) + 1e-2F) +
+         weights.instability * std::log(difference / (others.sum() + 1e-20F) + 1e-2F) +
          weights.purity * purity + weights.mismatch * purity * evidence.mismatch +
          weights.impurity *
              std::max(evidence.mixture_aperiodicity - evidence.example_aperiodicity, 0.0F) +
-         weights.constant;
+         weights.distance * distance + weights.constant;
 }
 
 }  // namespace stemfill

@@ -19,6 +19,10 @@ float aperiodicity(const Grid& magnitudes, const Bands& bands, const StftSetting
 /// sum to 1.
 float mismatch(const Grid& magnitudes, const Grid& templates);
 
+/// For each cell of the `bands`, (L - R) / (L + R) of the channels' magnitudes; empty unless in
+/// stereo.
+Grid panning_of(const Spectrograms& spectra, const Bands& bands);
+
 /// What is known of one stem.
 struct BalanceEvidence {
   enum Kind { kAmongExamples, kBesideRest, kRest } kind;
@@ -27,12 +31,13 @@ struct BalanceEvidence {
   const Grid& favoured;
   const Grid& first;
   const Grid& second;
+  const Grid& panning;
   float mixture_aperiodicity;
   float example_aperiodicity;  ///< the mixture's, for the rest
   float mismatch;              ///< with its example; for the rest, the least of any
 };
 
-/// u: above 0 where the stem seems to be alone in the mixture. It is a weighted sum of five cues.
+/// u: above 0 where the stem seems to be alone in the mixture. It is a weighted sum of six cues.
 float dominance_of(const Grid& magnitudes, const BalanceEvidence& evidence);
 
 }  // namespace stemfill

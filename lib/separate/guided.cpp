@@ -143,7 +143,8 @@ Dictionary adapted_fit(const Grid& magnitudes, const std::vector<Grid>& atoms, I
 }
 
 // `shares[fit][stem]` are of the even fits, and then of those that favour each stem.
-Eigen::ArrayXd gains_of(const Grid& magnitudes, const std::vector<std::vector<Grid>>& shares,
+Eigen::ArrayXd gains_of(const Grid& magnitudes, const Grid& panning,
+                        const std::vector<std::vector<Grid>>& shares,
                         const std::vector<Grid>& templates, const Guidance& guidance,
                         const Bands& bands) {
   Eigen::ArrayXf mismatches(templates.size());
@@ -156,6 +157,7 @@ Eigen::ArrayXd gains_of(const Grid& magnitudes, const std::vector<std::vector<Gr
                              shares[kEvenFits + stem][stem],
                              shares[0][stem],
                              shares[1][stem],
+                             panning,
                              of_mixture,
                              of_mixture,
                              mismatches.minCoeff()};
@@ -194,7 +196,7 @@ std::vector<std::string> doubts_about(const Ensemble& ensemble, float contested,
 
 }  // namespace
 
-Ensemble learn_guided(const Grid& magnitudes, double redundancy, const Guidance& guidance,
+Ensemble learn_guided(const Grid& magnitudes, const TrainingSet& training, const Guidance& guidance,
                       const Bands& bands, const SeparationOptions& options,
                       const Progress& progress) {
   if (options.names_a_model()) return {{plain_fit(magnitudes, guidance, options, progress)}};
@@ -215,9 +217,11 @@ Ensemble learn_guided(const Grid& magnitudes, double redundancy, const Guidance&
   });
 
   // Frames that overlap by more than half say little that is new.
-  const Grid some = magnitudes(
-      Eigen::all,
-      Eigen::seq(0, Eigen::last, std::max(static_cast<Index>(redundancy / 2), Index{1})));
+  const auto frames =
+      Eigen::seq(0, Eigen::last, std::max<Index>(std::lround(training.redundancy) / 2, 1));
+  const Grid some = magnitudes(Eigen::all, frames);
+  Grid panning = panning_of(training.spectra, bands);
+  if (panning.size() > 0) panning = panning(Eigen::all, frames).eval();
   Ensemble ensemble{std::vector<Dictionary>(kEvenFits + stems)};
   std::vector<std::vector<Grid>> shares(kEvenFits + stems);
   parallel_for(kEvenFits + stems, progress.part(0.15, 1), [&](Index fit, const Progress& own) {
@@ -234,7 +238,7 @@ Ensemble learn_guided(const Grid& magnitudes, double redundancy, const Guidance&
   });
 
   ensemble.members.resize(kEvenFits);
-  ensemble.gains = gains_of(some, shares, atoms[0], guidance, bands);
+  ensemble.gains = gains_of(some, panning, shares, atoms[0], guidance, bands);
   ensemble.gains.maxCoeff(&ensemble.loudest);
   float claimed = 0;
   for (Index stem = 0; stem < stems; ++stem) {

@@ -34,10 +34,9 @@ struct Guidance {
   [[nodiscard]] bool has_rest() const { return names.size() > examples.size(); }
 };
 
-/// Fits that model to the mixture's `magnitudes`, whose frames cover each sample `redundancy`
-/// times. A named method is one fit, in which the examples' bases stay as they are (Wake 2024,
-/// section 3.2).
-Ensemble learn_guided(const Grid& magnitudes, double redundancy, const Guidance& guidance,
+/// Fits that model to the mixture's `magnitudes`, which are those of `training`. A named method is
+/// one fit, in which the examples' bases stay as they are (Wake 2024, section 3.2).
+Ensemble learn_guided(const Grid& magnitudes, const TrainingSet& training, const Guidance& guidance,
                       const Bands& bands, const SeparationOptions& options,
                       const Progress& progress);
 

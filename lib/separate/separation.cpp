@@ -241,7 +241,7 @@ Splitter Separation::learn_factors(const TrainingSet& training, SeparationSummar
                                                      magnitudes.rowwise().mean());
     });
     if (guidance.has_rest()) rest = std::ssize(examples_);
-    ensemble = learn_guided(magnitudes, training.redundancy, guidance, bands, options_, nmf);
+    ensemble = learn_guided(magnitudes, training, guidance, bands, options_, nmf);
   }
 
   summary.warnings = ensemble.warnings;

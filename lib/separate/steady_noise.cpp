@@ -37,12 +37,13 @@ struct DenoiseTuning {
 const DenoiseTuning kDenoise;
 
 constexpr double kNoiseBlockSeconds = 12;
+// Of an example or a block, in all channels.
+constexpr Index kMostSamples = 8'000'000;
 
 // At most 20 s of the examples, end to end, at the mixture's rate: in its channels if they all have
 // those, and otherwise in mono.
 Samples noise_samples(const AudioSources& examples, const AudioShape& mixture) {
-  constexpr Index kMostValues = 8'000'000;
-  const Index most = std::min(samples_in(20, mixture.rate), kMostValues / mixture.channels);
+  const Index most = std::min(samples_in(20, mixture.rate), kMostSamples / mixture.channels);
   const bool is_alike = std::ranges::all_of(examples, [&](const AudioSource* example) {
     return example->shape().channels == mixture.channels;
   });
@@ -220,7 +221,9 @@ Index SteadyNoise::lines() const {
 BlockPlan SteadyNoise::plan() const {
   const StftSettings& longest = windows_.back();
   const Index margin = round_up(longest.size, longest.hop);
-  const Index length = std::max(samples_in(kNoiseBlockSeconds, shape_.rate), 8 * margin);
+  const Index length = std::max(
+      std::min(samples_in(kNoiseBlockSeconds, shape_.rate), kMostSamples / shape_.channels),
+      8 * margin);
   // Four copies of the samples, and on an axis five grids for each window.
   const double per_sample = 32.0 * static_cast<double>(shape_.channels) +
                             24 * longest.redundancy() * std::min<double>(shape_.channels, 2);

@@ -138,6 +138,25 @@ TEST_CASE("a mixture of one source stays whole, offset and all, with a warning")
   CHECK(contains(found.summary.warnings[0], "was left in 'reed'"));
 }
 
+TEST_CASE("stems that are panned apart are not taken for one source") {
+  const Stems notes = two_notes();
+  const Stft stft({.window = Window::kHann, .size = 256, .hop = 128}, notes[0].rows());
+  const Bands bands(stft.settings(), kSeparationRate);
+  const auto spectra_of = [&](const Samples& stereo) {
+    return Spectrograms{stft.forward(stereo.col(0).cast<float>()),
+                        stft.forward(stereo.col(1).cast<float>())};
+  };
+  const auto dominance = [&](double angle) {
+    const Samples first = panned(notes[0], std::numbers::pi / 4 - angle);
+    const Spectrograms mixture = spectra_of(first + panned(notes[1], std::numbers::pi / 4 + angle));
+    const Grid magnitudes = bands.magnitudes(mixture);
+    const Grid share = (bands.magnitudes(spectra_of(first)) / magnitudes).min(1);
+    return dominance_of(magnitudes, {BalanceEvidence::kAmongExamples, share, share, share,
+                                     panning_of(mixture, bands), -1, -1, -1});
+  };
+  CHECK(dominance(0.2) < dominance(0) - 5);
+}
+
 TEST_CASE("examples that cannot tell two sources apart get a warning") {
   const MemorySource first(plucks({200, 250, 311, 349}, 3), kSeparationRate);
   const MemorySource second(plucks({349, 311, 250, 200}, 4), kSeparationRate);

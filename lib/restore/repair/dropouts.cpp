@@ -32,8 +32,9 @@ struct DropoutTuning {
   /// and dropouts less than this share of all time, as beeps would not.
   double lost_share = tunable("repair.dropouts.lost_share", 0.3, 0.1, 0.7);
   /// A gate closes only where the sound is quiet. So they must have at least this chance of all
-  /// lying in sound as quiet, and the cut's level must be this share of the peak.
+  /// lying in sound as quiet.
   double chance = tunable("repair.dropouts.chance", 0.02, 0, 0.2);
+  /// A cut whose level is below this share of the peak is passed over.
   double faint = tunable("repair.dropouts.faint", 0.01, 0, 0.05);
 };
 const DropoutTuning kDropouts;
@@ -109,10 +110,12 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   const auto [quieter, louder] = std::minmax({peak(before), peak(after)});
   // A held value's first sample is the last good one.
   Flat flat{{span.start + (value == 0 ? 0 : 1), span.end}, quieter, louder};
-  const auto pause = value == 0 ? std::optional(flat) : std::nullopt;
+  // The silence of A-law, or of a recording with an offset, is not at zero.
+  const bool is_long = span.size() > samples_in(kLongestDropout, rate);
+  const auto pause = value == 0 || is_long ? std::optional(flat) : std::nullopt;
 
   const Index order = std::min(kDropouts.order, std::min(before.size(), after.size()) / 4);
-  if (order == 0 || span.size() > samples_in(kLongestDropout, rate)) return pause;
+  if (order == 0 || is_long) return pause;
   const auto around = span.widened(reach).within({0, samples.size()}).of(samples);
   if (value == around.maxCoeff() || value == around.minCoeff()) return std::nullopt;  // a crest
   // A short flat may be chance, which only a full model can rule out.
@@ -177,13 +180,16 @@ struct Neighbours {
 
 Neighbours neighbours_of(const Flat& cut, std::span<const Flat> near, int rate) {
   Neighbours sum;
+  double longest_rest = 0;
   for (const Flat& flat : near) {
     if (flat.louder < kDropouts.level_share * cut.quieter) continue;
     ++sum.count;
-    (flat.is_pause ? sum.paused : sum.lost) +=
-        std::min(static_cast<double>(flat.span.size()), kLongestDropout * rate);
+    const double length = std::min(static_cast<double>(flat.span.size()), kLongestDropout * rate);
+    (flat.is_pause ? sum.paused : sum.lost) += length;
+    if (!flat.is_cut) longest_rest = std::max(longest_rest, length);
     sum.level = std::max(sum.level, flat.quieter);
   }
+  sum.paused -= longest_rest;  // one silence, as before a song, is no sign of a gate
   return sum;
 }
 
@@ -209,12 +215,12 @@ Dropouts find_dropouts(const WaveformView& samples, int rate, const std::vector<
     const auto [count, paused, lost, level] = neighbours_of(
         cut, std::span(flats).subspan(overlap.data() - spans.data(), overlap.size()), rate);
     const auto levels = Interval{near.start / frame, ceil_div(near.end, frame)}.of(peaks);
+    if (cut.quieter < kDropouts.faint * levels.maxCoeff()) continue;
     constexpr double kRipple = 1.05;  // of the peaks of a steady sound
     const double as_quiet = (levels <= kRipple * level).cast<double>().mean();
     const bool is_certain = paused < kDropouts.pause_share * (paused + lost) &&
                             lost < kDropouts.lost_share * static_cast<double>(near.size()) &&
-                            std::pow(as_quiet, count - 1) >= kDropouts.chance &&
-                            cut.quieter >= kDropouts.faint * levels.maxCoeff();
+                            std::pow(as_quiet, count - 1) >= kDropouts.chance;
     (is_certain ? dropouts.certain : dropouts.doubtful).push_back(cut.span);
   }
   // Of a gate's many cuts, a few pass by chance.

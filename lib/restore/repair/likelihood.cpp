@@ -65,7 +65,7 @@ Suspects::Suspects(const Autoregression& model, const std::vector<Index>& places
     }
     const double entry = (1 + kLeastLoading) * lags[0] + (loading.size() > 0 ? loading[row] : 0);
     // A pivot is at least 1, the square of the predictor's first coefficient.
-    band_(width, row) = std::sqrt(std::max(entry - own.squaredNorm(), 1.0));
+    own[own.size() - 1] = std::sqrt(std::max(entry - own.squaredNorm(), 1.0));
   }
 }
 
@@ -78,7 +78,7 @@ Waveform Suspects::whitened(Waveform gradient) const {
     const Index count = std::min(row, width);
     gradient[row] -=
         (band_.col(row).segment(width - count, count) * gradient.segment(row - count, count)).sum();
-    gradient[row] /= band_(width, row);
+    gradient[row] /= diagonal_at(row);
   }
   return gradient;
 }
@@ -87,7 +87,7 @@ Waveform Suspects::excess(Waveform whitened) const {
   const Index width = band_.rows() - 1;
   for (Index row = whitened.size() - 1; row >= 0; --row) {
     const Index count = std::min(row, width);
-    const double value = whitened[row] /= band_(width, row);
+    const double value = whitened[row] /= diagonal_at(row);
     whitened.segment(row - count, count) -= value * band_.col(row).segment(width - count, count);
   }
   return whitened;

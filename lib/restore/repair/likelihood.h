@@ -60,6 +60,8 @@ class Suspects {
   [[nodiscard]] Waveform diagonal() const { return band_.row(band_.rows() - 1); }
 
  private:
+  [[nodiscard]] double diagonal_at(Index n) const { return band_(band_.rows() - 1, n); }
+
   /// Column n holds row n of L, and ends with its diagonal element.
   Eigen::ArrayXXd band_;
 };

@@ -184,7 +184,8 @@ std::vector<std::string> doubts_about(const Ensemble& ensemble, float contested,
   if ((ensemble.gains > kFaint).count() == 1) {
     return {
         fmt::format("nearly all of the mixture was left in '{}': any other source is too faint, or "
-                    "too hard to tell from it, to be taken out safely. If that is wrong, give {}",
+                    "too hard to tell from it, to be taken out safely. If that is wrong, give {}, "
+                    "or use `method=kl`",
                     guidance.names[ensemble.loudest], advice)};
   }
   if (contested < kMostContested) return {};

@@ -88,8 +88,8 @@ def test_separate_follows_an_example(sources, cut):
 
 
 def test_separate_takes_noise_from_a_slice_of_the_mixture(sources, program, save, tmp_path):
-    clean = np.concatenate([np.zeros(RATE), sources["guitar"]], dtype=np.float32)
-    noisy = clean + np.random.default_rng(0).normal(0, clean.std() / 3, len(clean)).astype("f4")
+    clean = np.concatenate([np.zeros(RATE), sources["guitar"]])
+    noisy = clean + np.random.default_rng(0).normal(0, clean.std() / 3, len(clean))
     result = stemfill.separate(noisy, RATE, examples={"hiss": slice(0.9)}, max_reduction=20)
     assert result.hum_lines == 0
     assert snr(clean, result.stems["rest"]) > snr(clean, noisy) + 5

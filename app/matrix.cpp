@@ -96,6 +96,10 @@ class MatrixCommand final : public Command {
     } else {
       console.say("Filled {} cell(s) of the {}.", result.missing_cells, size);
     }
+    if (result.clock_cells > 0) {
+      console.say("{} of them continue a column that moves in equal steps.", result.clock_cells);
+      if (result.clock_cells == result.missing_cells && !factors_) return;
+    }
     const NmfOptions& nmf = result.model->nmf;
     const bool is_exact = options_.model.is_exact();
     console.say("{} method {}, rank {}, penalty {:.3g}: {}.", is_exact ? "Fitted" : "Chose",

@@ -5,7 +5,7 @@ namespace stemfill::test {
 
 TEST_CASE("matrix fills a labelled table and leaves the rest as it was") {
   const ScratchFolder folder;
-  const std::string before = "name;a;b;c\r\nw;1,0;2;3\r\nx;2;4;6\r\ny;3;";
+  const std::string before = "name;a;b;c\r\nx;2,0;4;6\r\nw;1;2;3\r\ny;3;";
   const std::string after = ";9\r\nz;4;8;12\r\n";
   save_text(folder / "in.CSV", before + "NA" + after);
   const Outcome outcome = run_stemfill(folder, {"matrix", "in.CSV", "-o", "out.csv"});
@@ -18,6 +18,15 @@ TEST_CASE("matrix fills a labelled table and leaves the rest as it was") {
 
   run_stemfill(folder, {"matrix", "in.CSV", "-o", "out.npy"});
   CHECK(std::abs(NpyReader(folder / "out.npy").read_matrix()(2, 1) - 6) < 0.3);
+}
+
+TEST_CASE("matrix writes as many digits as a column needs") {
+  const ScratchFolder folder;
+  const std::string before = "a,ms,day\n3,1700000000001,2460000.0001\n5,";
+  const std::string after = "\n2,1700000000021,2460000.0003\n4,1700000000031,2460000.0004\n";
+  save_text(folder / "in.csv", before + "," + after);
+  run_stemfill(folder, {"matrix", "in.csv", "-o", "out.csv"});
+  CHECK(load_text(folder / "out.csv") == before + "1700000000011,2460000.0002" + after);
 }
 
 TEST_CASE("matrix factorises a matrix that has no holes") {

@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "factor/matrix/blend.h"
+#include "factor/matrix/clocks.h"
 #include "factor/matrix/column_units.h"
 #include "factor/matrix/fallback.h"
 #include "factor/matrix/model_search.h"
@@ -197,9 +198,10 @@ void warn_of_empty_lines(const Eigen::ArrayX<bool>& is_used, std::string_view li
                                  line, empty.front() + 1, more, other));
 }
 
-void round_whole_columns(const ArrayXXd& values, const Grid& weights, ArrayXXd& filled) {
+void round_whole_columns(const ArrayXXd& values, const Eigen::ArrayXX<bool>& seen,
+                         ArrayXXd& filled) {
   for (Index column = 0; column < values.cols(); ++column) {
-    const auto is_seen = weights.col(column) > 0;
+    const auto is_seen = seen.col(column);
     if (is_seen.any() && (!is_seen || values.col(column) == values.col(column).round()).all()) {
       filled.col(column) = filled.col(column).round();
     }
@@ -211,37 +213,41 @@ void round_whole_columns(const ArrayXXd& values, const Grid& weights, ArrayXXd& 
 MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights,
                                  const MatrixOptions& options, const Progress& progress) {
   plain_model(options.model);  // refuses wrong options, whatever the data
-  const Grid trust = cell_weights(values, weights, options.zeros_are_missing);
+  Grid trust = cell_weights(values, weights, options.zeros_are_missing);
   MatrixCompletion result;
   result.missing_cells = (trust == 0).count();
+  ArrayXXd known = values;
   if (result.missing_cells == 0 && !options.needs_factors) {
-    result.filled = values;
+    result.filled = std::move(known);
     result.warnings.emplace_back("nothing is missing from the matrix, so it is unchanged");
     return result;
   }
+  const Eigen::ArrayXX<bool> is_seen = trust > 0;
+  if (!options.model.method) result.clock_cells = continue_clocks(known, trust);
   const auto fit = options.model.is_exact() ? fit_exactly : fit_tuned;
   const Eigen::ArrayX<bool> is_used_row = (trust > 0).rowwise().any();
   const Eigen::ArrayX<bool> is_used_column = (trust > 0).colwise().any();
   if (is_used_row.all() && is_used_column.all()) {
-    result.filled = fit(values, trust, options.model, result, progress);
+    result.filled = fit(known, trust, options.model, result, progress);
   } else {
     warn_of_empty_lines(is_used_row, "row", "column", result.warnings);
     warn_of_empty_lines(is_used_column, "column", "row", result.warnings);
     const std::vector<Index> rows = positions_of(is_used_row);
     const std::vector<Index> columns = positions_of(is_used_column);
-    result.filled = means_for_empty_lines(values, trust);
+    result.filled = means_for_empty_lines(known, trust);
     result.filled(rows, columns) =
-        fit(values(rows, columns), trust(rows, columns), options.model, result, progress);
+        fit(known(rows, columns), trust(rows, columns), options.model, result, progress);
 
     const Factors used = std::move(result.fit.factors);
     auto& [bases, activations] = result.fit.factors;
-    bases = used.bases.colwise().mean().replicate(values.rows(), 1);
+    bases = used.bases.colwise().mean().replicate(known.rows(), 1);
     bases(rows, Eigen::all) = used.bases;
-    activations = used.activations.rowwise().mean().replicate(1, values.cols());
+    activations = used.activations.rowwise().mean().replicate(1, known.cols());
     activations(Eigen::all, columns) = used.activations;
   }
-  if (options.whole_numbers) round_whole_columns(values, trust, result.filled);
-  result.filled = (trust > 0).select(values, result.filled);
+  result.filled = (trust > 0).select(known, result.filled);
+  if (options.whole_numbers) round_whole_columns(values, is_seen, result.filled);
+  if (result.clock_cells > 0 && (trust > 0).all()) result.expected_error.reset();
   return result;
 }
 

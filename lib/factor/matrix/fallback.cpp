@@ -19,6 +19,8 @@ using Mix = Eigen::Vector2d;
 constexpr double kFewestCells = 4;
 // Rows differ by chance too: a squared shift counts above this many times its variance.
 constexpr float kChanceMargin = 4;
+// κ in reach(). At 1, one column in twenty loses to its mean where a whole class is missing.
+constexpr double kNoveltyWeight = 4;
 // A column's hole rows are compared with its other rows in at most so many columns.
 constexpr Index kComparedColumns = 64;
 
@@ -49,20 +51,12 @@ double persistence(const ArrayXf& values, const std::vector<Index>& rows) {
 
 // A column less its `mean`, with each hole bridged as a first-order autoregression expects: from
 // a, t rows above, and b, u rows below, (a ρᵗ (1 − ρ²ᵘ) + b ρᵘ (1 − ρ²ᵗ)) / (1 − ρ²ᵗ ρ²ᵘ). That is
-// a straight line in a smooth column, and soon falls back to the mean in a noisy one. A column that
-// rises or falls in equal steps, as a clock does, is continued exactly.
+// a straight line in a smooth column, and soon falls back to the mean in a noisy one.
 ArrayXf line_through(const PartialMatrix& matrix, Index column, float mean) {
   ArrayXf line = matrix.values.col(column) - mean;
   std::vector<Index> rows;
   for (Index row = 0; row < line.size(); ++row) {
     if (matrix.weights(row, column) > 0) rows.push_back(row);
-  }
-  if (rows.size() > 2) {
-    const auto span = static_cast<float>(rows.back() - rows.front());
-    const float rise = line[rows.back()] - line[rows.front()];
-    const ArrayXf number = ArrayXf::LinSpaced(line.size(), 0, static_cast<float>(line.size() - 1));
-    const ArrayXf steps = line[rows.front()] + rise / span * (number - number[rows.front()]);
-    if ((steps - line)(rows).abs().maxCoeff() < 1e-4F * std::abs(rise)) return steps.max(-mean);
   }
   const double rho = persistence(line, rows);
   const auto fade = [&](Index distance) { return distance == 1 ? rho : std::pow(rho, distance); };
@@ -166,10 +160,10 @@ double novelty(const PartialMatrix& matrix, Index holed_column) {
 }
 
 // Hidden cells lie among the known rows, and say little about rows of another kind. With S the
-// share of the variance that a mix explains, and ν the novelty, it keeps S / (S + ν (1 − S)).
+// share of the variance that a mix explains, and ν the novelty, it keeps S / (S + κ ν (1 − S)).
 double reach(const ColumnTrial& trial, const Mix& mix, double novelty) {
   const double unexplained = std::min(trial.squared_error(mix) / trial.squared_error({0, 0}), 1.0);
-  const double doubt = novelty * unexplained;
+  const double doubt = kNoveltyWeight * novelty * unexplained;
   return doubt > 0 ? 1 - doubt / (1 - unexplained + doubt) : 1;
 }
 

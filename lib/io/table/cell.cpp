@@ -1,6 +1,8 @@
 #include "io/table/cell.h"
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 
 namespace stemfill {
 namespace {
@@ -89,8 +91,17 @@ std::optional<double> read_number(std::string_view content, DecimalMark mark) {
   return read_plain_number(plain);
 }
 
-std::string spell_number(double value, DecimalMark mark) {
-  std::string text = fmt::format("{:.8g}", value);
+int digits_between(double low, double high) {
+  constexpr double kMostDigits = 16;
+  if (!(high > 0)) return kUsualDigits;
+  const double alike = std::floor(std::log10(high / (high - low)));
+  const double whole = std::floor(std::log10(high)) + 1;
+  return static_cast<int>(
+      std::clamp<double>(std::max(kUsualDigits + alike, whole), kUsualDigits, kMostDigits));
+}
+
+std::string spell_number(double value, DecimalMark mark, int digits) {
+  std::string text = fmt::format("{:.{}g}", value, digits);
   std::ranges::replace(text, '.', static_cast<char>(mark));
   return text;
 }

@@ -106,6 +106,10 @@ double TextTable::read_cell(Index row, Index column) const {
 std::string TextTable::text_with(const Eigen::ArrayXXd& filled,
                                  std::optional<char> separator) const {
   const char wanted = separator.value_or(separator_);
+  std::vector<int> digits;
+  for (const auto column : filled.colwise()) {
+    digits.push_back(digits_between(column.minCoeff(), column.maxCoeff()));
+  }
   std::string text;
   const char* copied = text_.data();
   Index row = 0;
@@ -118,7 +122,8 @@ std::string TextTable::text_with(const Eigen::ArrayXXd& filled,
       const bool is_cell =
           is_data && column < values_.cols() && layout_.columns[column] == position;
       if (is_cell && filled(row, column) != values_(row, column)) {
-        text += quoted_field(spell_number(filled(row, column), decimal_mark_), wanted);
+        text +=
+            quoted_field(spell_number(filled(row, column), decimal_mark_, digits[column]), wanted);
       } else if (wanted != separator_ && field.find('"') == std::string_view::npos) {
         text += quoted_field(field, wanted);
       } else {

@@ -119,6 +119,25 @@ TEST_CASE("a clock is filled to the second, also at its end") {
   }
 }
 
+TEST_CASE("a clock is continued in an empty row and beside a jump, but not around its wrap") {
+  ArrayXXd truth = test::random_grid(48, 3, 8).cast<double>();
+  for (Index row = 0; row < 48; ++row) {
+    truth(row, 1) = 1.7e12 + static_cast<double>(1000 * row + (row < 20 ? 0 : 86400000));
+    truth(row, 2) = static_cast<double>(row % 24);
+  }
+  ArrayXXd holed = truth;
+  holed.row(5) = NAN;
+  holed(0, 1) = holed(30, 1) = holed(47, 1) = holed(47, 2) = NAN;
+  const MatrixCompletion result = complete_matrix(holed, {}, quick_tuning());
+  CHECK((result.filled.col(1) == truth.col(1)).all());
+  CHECK(result.filled(5, 2) == 5);
+  CHECK(result.clock_cells == 5);
+
+  holed = truth;
+  holed.col(2).tail(45) = NAN;  // three values may be in step by chance
+  CHECK(complete_matrix(holed, {}, quick_tuning()).clock_cells == 0);
+}
+
 TEST_CASE("what holds within the known classes is not carried far into an unknown one") {
   // The last column follows the others, except that the last class lies far out in those alone.
   ArrayXXd truth = 5 + test::random_grid(150, 6, 9).cast<double>();

@@ -77,6 +77,8 @@ struct MatrixCompletion {
   /// Observed cells are exactly as they were given.
   Eigen::ArrayXXd filled;
   Index missing_cells = 0;
+  /// Of those, the ones in columns that move in equal steps, which need no model.
+  Index clock_cells = 0;
 
   /// Unset if there was nothing to do.
   std::optional<MatrixModel> model;

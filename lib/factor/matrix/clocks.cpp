@@ -1,0 +1,58 @@
+#include "factor/matrix/clocks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace stemfill {
+namespace {
+
+constexpr double kStepTolerance = 0.05;  // of the step, for rounding and a logger's jitter
+// Fewer steps can be alike by chance. They must be closer, and no fewer than the holes.
+constexpr Index kSureSteps = 4;
+constexpr double kStrictStepTolerance = 0.002;
+
+void continue_clock(Eigen::Ref<Eigen::ArrayXd> values, Eigen::Ref<Eigen::ArrayXf> weights) {
+  std::vector<Index> rows;
+  for (Index row = 0; row < values.size(); ++row) {
+    if (weights[row] > 0) rows.push_back(row);
+  }
+  const Index holes = values.size() - std::ssize(rows);
+  if (holes == 0 || rows.size() < 3) return;
+  Eigen::ArrayXd steps(rows.size() - 1);
+  for (Index i = 0; i < steps.size(); ++i) {
+    steps[i] = (values[rows[i + 1]] - values[rows[i]]) / static_cast<double>(rows[i + 1] - rows[i]);
+  }
+  Eigen::ArrayXd ordered = steps;
+  std::nth_element(ordered.begin(), ordered.begin() + steps.size() / 2, ordered.end());
+  const double step = ordered[steps.size() / 2];
+  const double tolerance = steps.size() < kSureSteps ? kStrictStepTolerance : kStepTolerance;
+  const Eigen::ArrayX<bool> is_usual = (steps - step).abs() < tolerance * std::abs(step);
+  const Index usual = is_usual.count();
+  if (4 * usual < 3 * steps.size() || usual < std::min(kSureSteps, holes)) return;
+
+  const auto fill = [&](Index first, Index end, Index known, double slope) {
+    for (Index row = first; row < end; ++row) {
+      values[row] = std::max(0.0, values[known] + slope * static_cast<double>(row - known));
+      weights[row] = 1;
+    }
+  };
+  for (Index i = 0; i < steps.size(); ++i) {
+    if (is_usual[i]) fill(rows[i] + 1, rows[i + 1], rows[i], steps[i]);
+  }
+  if ((steps / step < 0).any()) return;
+  if (is_usual[0]) fill(0, rows.front(), rows.front(), step);
+  if (is_usual[steps.size() - 1]) fill(rows.back() + 1, values.size(), rows.back(), step);
+}
+
+}  // namespace
+
+Index continue_clocks(Eigen::ArrayXXd& values, Grid& weights) {
+  const Index holes = (weights == 0).count();
+  for (Index column = 0; column < values.cols(); ++column) {
+    continue_clock(values.col(column), weights.col(column));
+  }
+  return holes - (weights == 0).count();
+}
+
+}  // namespace stemfill

@@ -96,7 +96,7 @@ class CompleteCommand final : public Command {
     if (!report_.is_wanted()) return;
     const AudioReaders completed = audio.read_back();
     report_.write(job, report::completion_report(inputs.stems, sources_of(completed),
-                                                 inputs.mixture, summary.stft.has_value()));
+                                                 summary.stft.has_value()));
   }
 
   std::vector<Path> operands_;

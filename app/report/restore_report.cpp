@@ -22,10 +22,19 @@ std::vector<ScoreTable> fault_tables(const std::vector<Label>& faults) {
   return {table};
 }
 
+/// A fault that lasts for much of the recording, as clipping often does, would hide the others.
+Holes tinted_faults(std::vector<Label> faults, double seconds) {
+  constexpr double kLargestShare = 0.25;
+  const auto left_out = std::erase_if(faults, [&](const Label& fault) {
+    return fault.end - fault.start > kLargestShare * seconds;
+  });
+  if (faults.empty()) return {};
+  return {left_out > 0 ? "the shorter faults" : "the faults", {}, std::move(faults)};
+}
+
 }  // namespace
 
-Report completion_report(const AudioSources& stems, const AudioSources& completed,
-                         const AudioSource* /*mixture*/, bool has_holes) {
+Report completion_report(const AudioSources& stems, const AudioSources& completed, bool has_holes) {
   const AudioShape& shape = completed.front()->shape();
   const Interval all{0, shape.length};
   Report report{.title = "Completed stems", .rate = shape.rate};
@@ -58,7 +67,7 @@ Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
                   {{"Before", {{&damaged}, all}}, {"After", {{&repaired}, all}}}};
   section.add_difference("Added or removed", 1, 0);
   section.details = fault_waveforms(damaged, repaired, faults);
-  if (!faults.empty()) section.holes = {"the faults", {}, faults};
+  section.holes = tinted_faults(faults, static_cast<double>(all.size()) / damaged.shape().rate);
   return {.title = "Repair of " + section.name,
           .rate = damaged.shape().rate,
           .window_seconds = kRepairWindowSeconds,

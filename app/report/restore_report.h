@@ -8,8 +8,7 @@
 namespace stemfill::report {
 
 /// Each stem as it came and as it was completed.
-Report completion_report(const AudioSources& stems, const AudioSources& completed,
-                         const AudioSource* mixture, bool has_holes);
+Report completion_report(const AudioSources& stems, const AudioSources& completed, bool has_holes);
 
 /// Each stem beside the mixture.
 Report separation_report(const AudioSource& mixture, const AudioSources& stems,

@@ -20,13 +20,14 @@ constexpr Index kSearchBlock = 1 << 14;
 /// The sample of a fault that changed most.
 struct Mend {
   Damage kind;
+  Interval fault;
   Index place = 0;
   Index channel = 0;
   double change = 0;
 };
 
 Mend largest_change(const Fault& fault, const Excerpt& difference) {
-  Mend mend{fault.kind};
+  Mend mend{fault.kind, fault.span};
   for (Index start = fault.span.start; start < fault.span.end; start += kSearchBlock) {
     const Samples changes =
         difference.read(start, std::min(kSearchBlock, fault.span.end - start)).abs();
@@ -34,7 +35,7 @@ Mend largest_change(const Fault& fault, const Excerpt& difference) {
       Index row = 0;
       const double change = changes.col(channel).maxCoeff(&row);
       if (fault.affects(channel) && change > mend.change)
-        mend = {fault.kind, start + row, channel, change};
+        mend = {fault.kind, fault.span, start + row, channel, change};
     }
   }
   return mend;
@@ -78,7 +79,9 @@ plot::Series trace(std::string name, const Eigen::ArrayXd& samples, double first
 }
 
 plot::LineChart waveform(const Mend& mend, const Excerpt& before, const Excerpt& after, int rate) {
-  const Interval run = changed_run(mend, after.plus(before, -1), rate);
+  const bool fits =
+      mend.kind != Damage::kClipping && mend.fault.size() <= std::lround(kLongestShown * rate);
+  const Interval run = fits ? mend.fault : changed_run(mend, after.plus(before, -1), rate);
   const Index context = std::max<Index>(run.size() / 2, std::lround(kLeastContext * rate));
   const Interval shown =
       Interval{run.start - context, run.end + context}.within({0, before.length()});
@@ -89,9 +92,8 @@ plot::LineChart waveform(const Mend& mend, const Excerpt& before, const Excerpt&
   std::string title = fmt::format("{} at {:.3f} s", name_of(kDamageNames, mend.kind),
                                   static_cast<double>(run.start) / rate);
   if (before.channels() > 1) title += fmt::format(", channel {}", mend.channel + 1);
-  // The original is drawn on top, so that the other colour shows only where they differ.
   return {{title, "Time (ms)", "Sample value"},
-          {trace_of("After", after), trace_of("Before", before)}};
+          {trace_of("Before", before), trace_of("After", after)}};
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ TEST_CASE("only the holes of a bass that are audibly filled are tinted") {
   const Samples bass = 0.5 * (100 * phase).sin();
   const MemorySource before(bass, kPageRate);
   const MemorySource after(bass + 0.2 * (400 * phase).sin() + 0.01 * noise(8000, 1, 1), kPageRate);
-  const report::Report page = report::completion_report({&before}, {&after}, nullptr, true);
+  const report::Report page = report::completion_report({&before}, {&after}, true);
   const report::Section& section = page.sections.front();
   const report::Raster raster{{1000, 7000}, kPageRate, 256, 100, 50};
   const report::Marks tint = report::Panels(section, raster, {}).holes();
@@ -79,10 +79,23 @@ TEST_CASE("waveforms show the largest repairs, in the channel that changed") {
   CHECK(contains(figure.title, "24 largest of 30"));
   const auto& chart = std::get<plot::LineChart>(figure.panels.at(0));
   CHECK(chart.labels.title == "dropout at 7.000 s, channel 2");
-  const plot::Series& damaged = chart.series.back();
+  const plot::Series& damaged = chart.series.front();
   const auto peak = std::ranges::max_element(damaged.y);
   CHECK(*peak == clicked(7 * kPageRate, 1));
   CHECK(damaged.x[peak - damaged.y.begin()] == doctest::Approx(0));
+}
+
+TEST_CASE("clipping throughout is not tinted, and a dropout is drawn whole") {
+  const Samples clean = noise(4 * kPageRate, 1, 1);
+  Samples mended = clean;
+  mended(kPageRate, 0) += 1;
+  const MemorySource before(clean, kPageRate);
+  const MemorySource after(mended, kPageRate);
+  const report::Report page =
+      report::repair_report(before, after, {{1, 1.1, "dropout"}, {2, 4, "clipping (channel 1)"}});
+  const report::Section& section = page.sections.front();
+  CHECK(section.holes.regions.size() == 1);
+  CHECK(std::get<plot::LineChart>(section.details.panels.at(0)).series.front().x.back() > 100);
 }
 
 TEST_CASE("a report does not grow with the recording or vary with the threads") {

@@ -32,7 +32,7 @@ void add_curve(plot::LineChart& chart, const std::string& name, const EstimateSc
 /// One version of a stem other than its reference.
 struct Contender {
   std::string label;
-  const AudioSource* source;
+  AudioSources parts;
   const EstimateScores* scores;
 };
 
@@ -52,22 +52,29 @@ plot::Figure window_curves(const std::vector<Contender>& contenders, const Score
   return figure;
 }
 
+AudioSources picked(const AudioSources& sources, const std::vector<Index>& places) {
+  AudioSources parts;
+  for (const Index place : places) parts.push_back(sources[place]);
+  return parts;
+}
+
 /// The baseline, and each system that has an estimate of the same references as `stem`.
 std::vector<Contender> contenders_for(const StemScores& stem, const Study& study,
                                       const std::vector<ScoreInputs>& inputs) {
   std::vector<Contender> contenders;
   if (const AudioSource* mixture = inputs.front().mixture; stem.baseline) {
-    contenders.push_back(
-        {mixture != nullptr ? "Mixture" : "Baseline",
-         mixture != nullptr ? mixture : inputs.front().baseline[stem.baseline->index],
-         &*stem.baseline});
+    contenders.push_back({mixture != nullptr ? "Mixture" : "Baseline",
+                          mixture != nullptr
+                              ? AudioSources{mixture}
+                              : picked(inputs.front().baseline, stem.baseline->parts),
+                          &*stem.baseline});
   }
   for (std::size_t place = 0; place < inputs.size(); ++place) {
     const DataSetScores& system = study.systems[place];
     for (const StemScores& own : system.tracks.front().summary.stems) {
       if (own.references != stem.references) continue;
       contenders.push_back({study.is_of_several() ? system.name : "Estimate",
-                            inputs[place].estimates[own.estimate.index], &own.estimate});
+                            picked(inputs[place].estimates, own.estimate.parts), &own.estimate});
     }
   }
   return contenders;
@@ -76,15 +83,13 @@ std::vector<Contender> contenders_for(const StemScores& stem, const Study& study
 Section stem_section(const StemScores& stem, const Study& study,
                      const std::vector<ScoreInputs>& inputs, const ScoreOptions& options) {
   const Interval all{0, study.first().shape.length};
-  AudioSources parts;
-  for (const Index index : stem.references) parts.push_back(inputs.front().references[index]);
-  const Excerpt reference(parts, all);
+  const Excerpt reference(picked(inputs.front().references, stem.references), all);
 
   Section section{stem.name, {{"Reference", reference}}};
   const std::vector<Contender> contenders = contenders_for(stem, study, inputs);
-  for (const auto& [label, source, scores] : contenders) {
+  for (const auto& [label, parts, scores] : contenders) {
     section.versions.push_back(
-        {label, {{source}, all.shifted(options.lag == LagPolicy::kAlign ? scores->lag : 0)}});
+        {label, {parts, all.shifted(options.lag == LagPolicy::kAlign ? scores->lag : 0)}});
   }
   if (stem.baseline) {
     section.before = 1;
@@ -109,13 +114,14 @@ plot::BoxChart box_chart(const ScoreSamples& samples, Metric metric) {
   plot::BoxChart chart{{std::string(label_of(metric)), "", "dB"}};
   for (const std::string& system : samples.systems)
     chart.series.push_back({system, {}, {}, plot::Mark::kBox});
-  for (const auto& [stem, scores] : samples.stems) {
-    for (std::size_t system = 0; system < scores.size(); ++system) {
+  for (const ScoreSamples::Stem& stem : samples.stems) {
+    for (std::size_t system = 0; system < stem.systems.size(); ++system) {
       plot::Series& series = chart.series[system];
-      std::ranges::copy(defined_scores(scores[system], metric), std::back_inserter(series.y));
+      std::ranges::copy(defined_scores(stem.systems[system].ranked, metric),
+                        std::back_inserter(series.y));
       series.x.resize(series.y.size(), static_cast<double>(chart.groups.size()));
     }
-    chart.groups.push_back(stem);
+    chart.groups.push_back(stem.name);
   }
   return chart;
 }

@@ -129,8 +129,8 @@ void draw_box_chart(Svg& svg, const Box& box, const BoxChart& chart, const Legen
     for (const Series& series : chart.series) {
       std::vector<double> values;
       for (std::size_t i = 0; i < series.y.size(); ++i) {
-        if (series.x[i] == static_cast<double>(group) && y.can_show(series.y[i]))
-          values.push_back(series.y[i]);
+        if (series.x[i] == static_cast<double>(group) && !std::isnan(series.y[i]))
+          values.push_back(std::clamp(series.y[i], y.low, y.high));  // infinities lie on the frame
       }
       draw_box(svg, {left, box.top, kFilled * pitch, box.height}, y, std::move(values),
                series_colour(place_in(legend, series)).hex());

@@ -42,7 +42,7 @@ struct LineChart {
 };
 
 /// Tukey's box plots: for each group, one of each series side by side. A point's x is the place of
-/// its group.
+/// its group. An infinite value counts as lying on the frame.
 struct BoxChart {
   Labels labels;
   std::vector<std::string> groups{};

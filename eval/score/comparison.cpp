@@ -141,6 +141,7 @@ class Comparison {
         summary.stems.push_back({stem.name, stem.inputs, scores, {}});
         if (baseline.contains(reference)) summary.stems.back().baseline = baseline[reference];
       }
+      std::ranges::move(missed_by(sets_[system]), std::back_inserter(summary.missed));
       note_pairing(sets_[system], *sets_[system].references);
       if (sets_.back().is_baseline) note_pairing(sets_.back(), *sets_[system].references);
       std::ranges::move(std::exchange(notes_, {}), std::back_inserter(summary.notes));
@@ -200,7 +201,8 @@ class Comparison {
         return (*set.stems)[chosen.estimate - set.first];
       };
       result.name = stem_of(own[pair]).name;
-      result.index = stem_of(own[pair]).inputs.front();
+      result.parts = stem_of(own[pair]).inputs;
+      result.index = result.parts.front();
       result.lag = stem_of(own[pair]).lag;
       result.window_indices.assign(windows_.size(), result.index);
       for (std::size_t window = 0; window < window_pairs_.size(); ++window) {
@@ -208,6 +210,17 @@ class Comparison {
       }
     }
     return results;
+  }
+
+  std::vector<std::string> missed_by(const Entrants& set) {
+    std::vector<std::string> names;
+    if (set.matches.free_estimates().empty()) return names;
+    for (const Index reference : set.matches.free_references()) {
+      if (eval_.fitted_energies({reference, set.first}).reference > 0) {
+        names.push_back((*set.references)[reference].name);
+      }
+    }
+    return names;
   }
 
   void note_references() {
@@ -248,7 +261,7 @@ class Comparison {
     Matches best(*set.references, *set.stems, Pairing::kBest);
     best.settle(merits);
     const double gain = best.mean_merit(merits) - set.matches.mean_merit(merits);
-    if (free.empty() && gain > kSuspiciousGain) {
+    if ((free.empty() || set.matches.free_estimates().empty()) && gain > kSuspiciousGain) {
       note(
           "the {} names may be mixed up: another pairing raises the mean SIR by {:.1f} dB; use "
           "`pairing=best` to take it",

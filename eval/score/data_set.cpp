@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "score/stem_names.h"
 #include "score/track_audio.h"
 #include "stemfill/core/parallel.h"
 
@@ -85,32 +84,6 @@ std::string failure_note(const TrackFailure& failure) {
 }
 
 }  // namespace
-
-std::vector<OverallScores> DataSetScores::overall() const {
-  std::vector<std::vector<const StemScores*>> groups;
-  std::map<std::string, std::size_t> places;
-  for (const TrackScores& track : tracks) {
-    for (const StemScores& stem : track.summary.stems) {
-      const auto [place, is_new] = places.try_emplace(common_name(stem.name), groups.size());
-      if (is_new || !is_data_set) place->second = groups.size();
-      groups.resize(std::max(groups.size(), place->second + 1));
-      groups[place->second].push_back(&stem);
-    }
-  }
-  std::vector<OverallScores> rows;
-  for (const auto& group : groups) {
-    std::vector<Scores> scores;
-    std::vector<Scores> improvements;
-    for (const StemScores* stem : group) {
-      scores.push_back(stem->estimate.scores);
-      if (stem->baseline) improvements.push_back(stem->improvement());
-    }
-    rows.push_back({group.front()->name, median_scores(scores), {}, std::ssize(group)});
-    if (!improvements.empty()) rows.back().improvement = median_scores(improvements);
-  }
-  if (is_data_set) std::ranges::sort(rows, {}, &OverallScores::name);
-  return rows;
-}
 
 std::vector<std::string> DataSetScores::all_notes() const {
   std::vector<std::string> all = notes;

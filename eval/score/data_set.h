@@ -15,14 +15,6 @@ struct TrackFailure {
   std::string message;
 };
 
-/// The scores of one stem name: of the only track, or the median over the tracks that have it.
-struct OverallScores {
-  std::string name;
-  Scores scores;
-  std::optional<Scores> improvement;
-  Index tracks = 0;
-};
-
 /// The scores of one system.
 struct DataSetScores {
   std::string name;
@@ -33,7 +25,6 @@ struct DataSetScores {
   std::vector<TrackFailure> failures = {};
   std::vector<std::string> notes = {};
 
-  [[nodiscard]] std::vector<OverallScores> overall() const;
   /// Ours and every track's; in a data set, each behind its track's name.
   [[nodiscard]] std::vector<std::string> all_notes() const;
 };

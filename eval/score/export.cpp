@@ -70,9 +70,12 @@ Json json_failures(const std::vector<TrackFailure>& failures) {
   return list;
 }
 
-void add_data_set(Json& json, const DataSetScores& results) {
-  for (const OverallScores& row : results.overall()) {
+void add_system(Json& json, const DataSetScores& results,
+                const std::vector<OverallScores>& overall) {
+  if (!results.is_data_set) return add_track(json, results.tracks.front().summary);
+  for (const OverallScores& row : overall) {
     Json stem{{"name", row.name}, {"tracks", row.tracks}};
+    if (row.failures > 0) stem["unscored"] = row.failures;
     add_scores(stem, row.scores, row.improvement, results.tracks.front().summary.metrics,
                [](Metric, bool) { return "it is undefined in every track"; });
     json["stems"].push_back(std::move(stem));
@@ -83,11 +86,6 @@ void add_data_set(Json& json, const DataSetScores& results) {
   }
   json["failures"] = json_failures(results.failures);
   json["notes"] = results.notes;
-}
-
-void add_system(Json& json, const DataSetScores& results) {
-  if (results.is_data_set) return add_data_set(json, results);
-  add_track(json, results.tracks.front().summary);
 }
 
 Json json_rows(const Rows& rows) {
@@ -108,14 +106,15 @@ Json json_rows(const Rows& rows) {
 
 std::string scores_json(const Study& study, const Findings& findings) {
   Json json{{"variant", name_of(kScoreVariantNames, study.first().variant)}};
+  const auto overall = overall_scores(study);
   if (study.is_of_several()) {
-    for (const DataSetScores& system : study.systems) {
+    for (std::size_t place = 0; const DataSetScores& system : study.systems) {
       json["systems"].push_back({{"name", system.name}});
-      add_system(json["systems"].back(), system);
+      add_system(json["systems"].back(), system, overall[place++]);
     }
     json["failures"] = json_failures(study.failures);
   } else {
-    add_system(json, study.systems.front());
+    add_system(json, study.systems.front(), overall.front());
   }
   if (study.is_data_set()) {
     json["statistics"] = json_rows(finding_rows(findings.systems, TestColumns::kWithout));

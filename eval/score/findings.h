@@ -2,29 +2,9 @@
 
 // Systems compared over the tracks of a data set.
 
-#include "score/data_set.h"
-#include "score/statistics.h"
+#include "score/samples.h"
 
 namespace stemfill {
-
-/// The scores of a study by stem, system and track.
-struct ScoreSamples {
-  using ByTrack = std::map<Path, Scores>;
-  struct Stem {
-    std::string name;
-    std::vector<ByTrack> systems;
-  };
-
-  /// The baseline, if there is one, is the first system. If the systems share several stems, a last
-  /// one holds each track's mean over those.
-  explicit ScoreSamples(const Study& study);
-
-  std::vector<std::string> systems;
-  std::vector<Stem> stems;
-};
-
-/// Those that are not NaN.
-Sample defined_scores(const ScoreSamples::ByTrack& scores, Metric metric);
 
 /// One system's scores of one stem; or with `versus`, by how much they exceed that system's.
 struct Finding {

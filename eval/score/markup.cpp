@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <sstream>
+
 namespace stemfill {
 namespace {
 
@@ -39,13 +41,29 @@ std::string latex_letter(char letter) {
   return {is_control(letter) ? ' ' : letter};
 }
 
+/// pdfLaTeX has Greek letters, as in β-NMF, only in mathematics.
+std::string with_greek_as_math(std::string text) {
+  constexpr std::string_view kLetters = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ";
+  std::istringstream names(
+      "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+      "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega");
+  std::string name;
+  for (std::size_t first = 0; names >> name; first += 2) {
+    const std::string_view letter = kLetters.substr(first, 2);
+    for (auto place = text.find(letter); place != std::string::npos; place = text.find(letter)) {
+      text.replace(place, letter.size(), fmt::format("$\\{}$", name));
+    }
+  }
+  return text;
+}
+
 std::string latex_text(std::string_view text) {
   std::string safe;
   for (const char letter : text) {
     if (letter == '-' && safe.ends_with('-')) safe += "{}";  // not a dash
     safe += latex_letter(letter);
   }
-  return safe;
+  return with_greek_as_math(safe);
 }
 
 std::string latex_number(std::string_view text) {
@@ -85,9 +103,14 @@ std::string latex(const ScoreTable& table) {
   const std::vector<std::string> lines = marked_rows(table, " & ", latex_text, latex_number);
   std::string alignments(table.name_columns, 'l');
   alignments.resize(table.rows.front().size(), 'r');
-  return fmt::format(R"(\begin{{table}}
-\centering
-\caption{{{}}}
+  constexpr std::size_t kRowsOnPage = 48;  // of the class article, at this size
+  std::vector<std::string> pages;
+  for (auto rows = std::span(lines).subspan(1); !rows.empty();) {
+    const auto page = rows.first(std::min(rows.size(), kRowsOnPage));
+    rows = rows.subspan(page.size());
+    pages.push_back(fmt::format(R"(\begin{{table}}
+\centering\footnotesize\setlength{{\tabcolsep}}{{3pt}}
+\caption{{{}{}}}
 \begin{{tabular}}{{{}}}
 \hline
 {} \\
@@ -97,8 +120,10 @@ std::string latex(const ScoreTable& table) {
 \end{{tabular}}
 \end{{table}}
 )",
-                     latex_text(table.title), alignments, lines.front(),
-                     fmt::join(std::span(lines).subspan(1), " \\\\\n"));
+                                latex_text(table.title), pages.empty() ? "" : " (continued)",
+                                alignments, lines.front(), fmt::join(page, " \\\\\n")));
+  }
+  return fmt::to_string(fmt::join(pages, "\n"));
 }
 
 }  // namespace stemfill

@@ -1,5 +1,7 @@
 #include "score/scenario.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
@@ -9,12 +11,13 @@
 namespace stemfill {
 namespace {
 
+std::vector<std::string> names_of(const NamedStems& stems) {
+  std::vector<std::string> names;
+  for (const NamedStem& stem : stems) names.push_back(stem.name);
+  return names;
+}
+
 void recognise_stems(Scenario& scenario) {
-  const auto names_of = [](const NamedStems& stems) {
-    std::vector<std::string> names;
-    for (const NamedStem& stem : stems) names.push_back(stem.name);
-    return names;
-  };
   const auto assign = [](NamedStems& stems, const std::vector<std::string>& keys) {
     for (std::size_t place = 0; place < keys.size(); ++place) stems[place].key = keys[place];
   };
@@ -33,15 +36,19 @@ NamedStems take_stems(NamedStems& stems, const auto& wanted) {
   return taken;
 }
 
-NamedStem sum_of_stems(const NamedStems& stems, const NamedStem& estimate) {
+NamedStem sum_of_stems(const NamedStems& stems, std::string name, std::string key) {
   NamedStem sum = stems.front();
-  sum.name = sum_name(estimate.name, estimate.key);
-  sum.key = estimate.key;
+  sum.name = std::move(name);
+  sum.key = std::move(key);
   for (const NamedStem& stem : std::span(stems).subspan(1)) {
     sum.audio = sum.audio.plus(stem.audio);
     sum.inputs.push_back(stem.inputs.front());
   }
   return sum;
+}
+
+NamedStem reference_for(const NamedStem& estimate, const NamedStems& parts) {
+  return sum_of_stems(parts, sum_name(estimate.name, estimate.key), estimate.key);
 }
 
 Index count_named_in(const NamedStems& stems, const NamedStems& others) {
@@ -55,13 +62,58 @@ NamedStems take_unestimated(Scenario& scenario) {
   });
 }
 
+double error_energy(const Excerpt& estimate, const Excerpt& reference) {
+  constexpr Index kBlock = 1 << 14;
+  const Excerpt error = estimate.plus(reference, -1);
+  double energy = 0;
+  for (Index start = 0; start < error.length(); start += kBlock) {
+    energy += error.read(start, std::min(kBlock, error.length() - start)).square().sum();
+  }
+  return energy;
+}
+
+/// A separator calls "other" whatever it has no stem for, which may be more than the references do.
+void widen_other(NamedStems& estimates, const NamedStems& references) {
+  const auto own = find_stem(references, "other");
+  const auto place = find_stem(estimates, "other");
+  if (!own || !place || estimates.size() < 2 || estimates.size() >= references.size() ||
+      count_named_in(estimates, references) < std::ssize(estimates)) {
+    return;
+  }
+  NamedStem& other = estimates[*place];
+  Excerpt rest = references[*own].audio;
+  for (const NamedStem& reference : references) {
+    if (!find_stem(estimates, reference.key)) rest = rest.plus(reference.audio);
+  }
+  constexpr double kClearlyLess = 0.5;  // 3 dB
+  if (error_energy(other.audio, rest) <
+      kClearlyLess * error_energy(other.audio, references[*own].audio)) {
+    other.key = estimates.size() == 2 ? all_but(estimates[1 - *place].key) : "rest";
+  }
+}
+
+/// Where the references are the vocals and the accompaniment, the instruments' estimates add up to
+/// that of the latter.
+void add_up_instruments(NamedStems& estimates, const NamedStems& references) {
+  const std::string key = all_but("vocals");
+  if (references.size() != 2 || !find_stem(references, key) || find_stem(estimates, key)) return;
+  const std::vector<std::string> instruments{"bass", "drums", "guitar", "other", "piano"};
+  const std::vector<std::string> keys = estimate_keys(names_of(estimates), instruments);
+  const auto is_instrument = [&](const NamedStem& stem) {
+    return stem.key.empty() && std::ranges::count(instruments, keys[stem.inputs.front()]) > 0;
+  };
+  if (std::ranges::count_if(estimates, is_instrument) < 2) return;
+  const NamedStems parts = take_stems(estimates, is_instrument);
+  estimates.push_back(sum_of_stems(parts, fmt::to_string(fmt::join(names_of(parts), " + ")), key));
+}
+
 void gather_rest(Scenario& scenario) {
   const Index named = count_named_in(scenario.estimates, scenario.references);
   const auto rest = find_stem(scenario.estimates, "rest");
   if (rest && !find_stem(scenario.references, "rest") &&
       named == std::ssize(scenario.estimates) - 1 && std::ssize(scenario.references) > named + 1) {
     scenario.references.push_back(
-        sum_of_stems(take_unestimated(scenario), scenario.estimates[*rest]));
+        reference_for(scenario.estimates[*rest], take_unestimated(scenario)));
   }
 }
 
@@ -80,7 +132,7 @@ Scenario duet_of(const Scenario& whole, NamedStems parts, const std::string& key
                 whole.baseline_is_mixture, true};
   parts.erase(parts.begin() + *find_stem(parts, key));
   if (duet.references.size() == 1)
-    duet.references.push_back(sum_of_stems(parts, duet.estimates.back()));
+    duet.references.push_back(reference_for(duet.estimates.back(), parts));
   return duet;
 }
 
@@ -99,6 +151,10 @@ std::optional<Index> find_stem(const NamedStems& stems, std::string_view key) {
 
 std::vector<Scenario> split_by_names(Scenario whole) {
   recognise_stems(whole);
+  for (NamedStems* stems : {&whole.estimates, &whole.baseline}) {
+    widen_other(*stems, whole.references);
+    add_up_instruments(*stems, whole.references);
+  }
   gather_rest(whole);
   std::set<std::string> sums;
   for (const NamedStem& stem : whole.references) sums.insert(all_but(stem.key));
@@ -125,10 +181,8 @@ std::vector<Scenario> split_by_names(Scenario whole) {
 
 std::vector<std::string> drop_unestimated(Scenario& scenario) {
   const Index named = count_named_in(scenario.estimates, scenario.references);
-  std::vector<std::string> names;
-  if (named < 2 || named < std::ssize(scenario.estimates)) return names;
-  for (const NamedStem& stem : take_unestimated(scenario)) names.push_back(stem.name);
-  return names;
+  if (named < 2 || named < std::ssize(scenario.estimates)) return {};
+  return names_of(take_unestimated(scenario));
 }
 
 }  // namespace stemfill

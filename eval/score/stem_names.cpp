@@ -145,6 +145,15 @@ std::string sum_name(const std::string& name, const std::string& key) {
   return plain;
 }
 
+std::string without_title(const std::string& name, const std::string& title) {
+  const bool is_number = title.find_first_not_of("0123456789") == std::string::npos;
+  if (is_number || !lower_case(name).starts_with(lower_case(title))) return name;
+  const auto after = name.begin() + std::ssize(title);
+  const auto start = std::find_if(after, name.end(), is_in_word);
+  if (start == after || start == name.end()) return name;
+  return {start, std::find_if(name.rbegin(), name.rend(), is_in_word).base()};
+}
+
 std::string common_name(std::string_view name) {
   return joined(words_of(name)) == all_but("vocals") ? "accompaniment" : lower_case(name);
 }

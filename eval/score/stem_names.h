@@ -25,6 +25,9 @@ std::vector<std::string> estimate_keys(const std::vector<std::string>& names,
 /// What to call the sum of references that the estimate of this name and key stands for.
 std::string sum_name(const std::string& name, const std::string& key);
 
+/// A stem's name less its track's, if it begins with that: "violin" for "01-Chorale-violin".
+std::string without_title(const std::string& name, const std::string& title);
+
 /// One spelling for a stem in all tracks and systems: lower case, and "accompaniment" for its
 /// synonyms.
 std::string common_name(std::string_view name);

@@ -44,6 +44,24 @@ void drop_column(ScoreTable& table, std::size_t column) {
   if (column < table.name_columns) --table.name_columns;
 }
 
+std::string tracks_text(const OverallScores& row) {
+  if (row.failures == 0) return std::to_string(row.tracks);
+  return fmt::format("{} of {}", row.tracks - row.failures, row.tracks);
+}
+
+/// Undefined where a stem's score is so through the system's own failure.
+Scores mean_of_rows(const std::vector<OverallScores>& rows, const auto& scores_of) {
+  std::vector<Scores> all;
+  std::ranges::transform(rows, std::back_inserter(all), scores_of);
+  Scores mean = mean_scores(all);
+  for (const OverallScores& row : rows) {
+    for (const auto& [name, metric] : kMetricNames) {
+      if (row.failures > 0 && std::isnan(scores_of(row)[metric])) mean[metric] = kUndefined;
+    }
+  }
+  return mean;
+}
+
 ScoreTable overall_table(const Study& study, std::string title, Sign sign, const auto& scores_of) {
   const std::vector<Metric>& metrics = study.first().metrics;
   ScoreTable table{
@@ -51,26 +69,26 @@ ScoreTable overall_table(const Study& study, std::string title, Sign sign, const
   std::vector<Cells> means;
   std::set<std::set<std::string>> stem_sets;
   bool is_renamed = false;
-  for (const DataSetScores& system : study.systems) {
-    std::vector<Scores> all;
+  bool has_failures = false;
+  for (std::size_t place = 0; const std::vector<OverallScores>& rows : overall_scores(study)) {
+    const DataSetScores& system = study.systems[place++];
     std::set<std::string> stems;
-    for (const OverallScores& row : system.overall()) {
+    for (std::size_t stem = 0; const OverallScores& row : rows) {
       const std::string estimate =
-          system.is_data_set ? row.name
-                             : system.tracks.front().summary.stems[all.size()].estimate.name;
+          system.is_data_set ? row.name : system.tracks.front().summary.stems[stem++].estimate.name;
       is_renamed |= lower_case(estimate) != lower_case(row.name);
+      has_failures |= row.failures > 0;
       stems.insert(common_name(row.name));
-      all.push_back(scores_of(row));
-      table.rows.push_back(
-          score_cells({row.name, system.name, estimate, std::to_string(row.tracks)}, all.back(),
-                      metrics, sign));
+      table.rows.push_back(score_cells({row.name, system.name, estimate, tracks_text(row)},
+                                       scores_of(row), metrics, sign));
     }
-    if (all.size() > 1) {
-      means.push_back(
-          score_cells({"(mean)", system.name, "", ""}, mean_scores(all), metrics, sign));
+    if (rows.size() > 1) {
+      means.push_back(score_cells({"(mean)", system.name, "", ""}, mean_of_rows(rows, scores_of),
+                                  metrics, sign));
     }
     stem_sets.insert(stems);
   }
+  if (has_failures && study.is_data_set()) table.title += "; a track without a score ranks last";
   if (study.is_of_several()) {
     std::ranges::stable_sort(std::span(table.rows).subspan(1), {},
                              [](const Cells& row) { return common_name(row.front()); });

@@ -47,6 +47,8 @@ EstimateScores verdict(const Evidence& evidence, const std::vector<Metric>& metr
   EstimateScores result;
   for (const Measurement& window : evidence.windows) result.windows.push_back(window.scores);
   result.scores = evidence.whole ? evidence.whole->scores : median_scores(result.windows);
+  result.is_mute = ever(evidence, &Measurement::reference_sounds) &&
+                   !ever(evidence, &Measurement::estimate_sounds);
   for (const Metric metric : metrics) {
     if (std::isnan(result.scores[metric])) {
       result.reasons[metric] = why_undefined(evidence, result.scores, metric);

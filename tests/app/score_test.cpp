@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "eval/score/fixtures.h"
+#include "score/markup.h"
 
 namespace stemfill::test {
 namespace {
@@ -121,7 +122,7 @@ TEST_CASE("score compares systems, outlives a bad one, and keeps their names as 
   CHECK(json["statistics"][2]["median"] == json["systems"][1]["stems"][0]["sdr"]);
   CHECK(json["differences"][1]["versus"] == "mixture");
   CHECK(json["differences"][1]["median"] == json["systems"][1]["stems"][0]["sdr_improvement"]);
-  CHECK(json["differences"][3]["tracks"] == 2);
+  CHECK(json["differences"][4]["tracks"] == 2);
 
   CHECK(contains(load_text(folder / "t.md"), R"(| bass | =a\_b\|\<i\>\&\\%\[ | 3 |)"));
   CHECK(contains(load_text(folder / "t.md"), "median of the tracks' differences"));
@@ -132,6 +133,65 @@ TEST_CASE("score compares systems, outlives a bad one, and keeps their names as 
   CHECK(load_text(folder / "s.csv").starts_with("system,track,stem,estimate,variant,sdr,"));
   CHECK(exists(folder / "out/y/out/test/c.json"));
   CHECK_FALSE(contains(load_text(folder / "r.html"), "<i>"));
+}
+
+TEST_CASE("no system gains by failing on its hardest track") {
+  const ScratchFolder folder;
+  for (const char* system : {"whole", "mute", "blind", "lost"}) {
+    for (int hiss = 0; const char* track : {"a", "b", "c"}) save_track(folder, track, hiss++);
+    rename(folder / "est", folder / system);
+  }
+  save_audio(folder / "mute/c/bass.wav", Samples::Zero(9000, 1), kScoreRate);
+  remove(folder / "blind/c/bass.wav");
+  save_audio(folder / "blind/c/s1.wav", noise(9000, 1, 77), kScoreRate);
+  remove_all(folder / "lost/c");
+  const auto json = nlohmann::json::parse(
+      run_stemfill(folder, {"score", "ref", "whole", "mute", "blind", "lost", "--json", "--table",
+                            "t.md", "--report", "r.html", "--filter-length", "32"})
+          .out);
+  const double median = json["systems"][0]["stems"][0]["sdr"];
+  for (const int system : {1, 2, 3}) {
+    CHECK(json["systems"][system]["stems"][0]["sdr"].get<double>() == doctest::Approx(median));
+    CHECK(json["statistics"][system]["median"].get<double>() == doctest::Approx(median));
+    CHECK(json["statistics"][system]["mean"] == "-inf");
+  }
+  CHECK(json["differences"][0]["mean"] == "-inf");  // mute less whole
+  CHECK(json["differences"][1]["mean"] == "-inf");  // blind less whole
+  CHECK(json["differences"][3]["tracks"] == 2);     // nothing is known of the lost track
+  CHECK(contains(load_text(folder / "t.md"), "| bass | lost | 2 of 3 |"));
+  CHECK(contains(run_stemfill(folder, {"score", "ref", "blind", "--filter-length", "32"}).out,
+                 "2 of 3"));
+  const auto gains =
+      nlohmann::json::parse(run_stemfill(folder, {"score", "ref", "whole", "lost", "--json",
+                                                  "--mixture", "mixture.wav", "--sdr-only"})
+                                .out)["differences"];
+  CHECK(gains[1]["median"].get<double>() == doctest::Approx(gains[0]["median"].get<double>()));
+  const std::string one = run_stemfill(folder, {"score", "ref/c", "mute/c"}).out;
+  CHECK(contains(one.substr(one.find("(mean)")), "n/a"));
+}
+
+TEST_CASE("stems that carry their track's name are one stem of the data set") {
+  const ScratchFolder folder;
+  for (const std::string track : {"01-Air", "02-Gigue"}) {
+    save_track(folder, track);
+    for (const char* stem : {"bass.wav", "vocals.wav"}) {
+      rename(folder / "ref" / track / stem, folder / "ref" / track / (track + "-" + stem));
+    }
+  }
+  const auto json =
+      nlohmann::json::parse(run_stemfill(folder, {"score", "ref", "est", "--json"}).out);
+  REQUIRE(json["stems"].size() == 2);
+  CHECK(json["stems"][0]["name"] == "bass");
+  CHECK(json["stems"][0]["tracks"] == 2);
+}
+
+TEST_CASE("a long LaTeX table goes on over pages, and its Greek is mathematics") {
+  ScoreTable table{"Title", {{"system", "SDR"}}};
+  table.rows.resize(50, {"β-NMF Ω", "-1.00"});
+  const std::string text = latex(table);
+  CHECK(contains(text, R"($\beta$-NMF $\Omega$ & $-$1.00)"));
+  CHECK(contains(text, "Title (continued)"));
+  CHECK(std::ranges::count(text, '&') == 49 + 2);
 }
 
 TEST_CASE("score takes a stem file's tracks at 16 bits, as the musdb package does") {

@@ -51,7 +51,7 @@ TEST_CASE("a figure keeps names as text and leaves out what it cannot show") {
 
 TEST_CASE("a box plot marks as dots only the values beyond its whiskers") {
   const plot::Series scores{
-      "a<b", std::vector(8, 1.0), {1, 2, 3, 4, 5, 6, 11.4, HUGE_VAL}, plot::Mark::kBox};
+      "a<b", std::vector(8, 1.0), {1, 2, 3, 4, 5, 6, 11.4, NAN}, plot::Mark::kBox};
   const auto drawing = [](const plot::Series& series) {
     return plot::Figure{"", 1, {plot::BoxChart{{}, {"empty", "full"}, {series}}}}.svg();
   };
@@ -62,6 +62,11 @@ TEST_CASE("a box plot marks as dots only the values beyond its whiskers") {
   CHECK_FALSE(test::contains(drawing(nearer), "<circle"));
   CHECK_FALSE(test::contains(drawing(nearer), "nan"));
   CHECK(test::contains(drawing(nearer), "a&lt;b"));
+
+  plot::Series failed = scores;
+  failed.y.back() = -HUGE_VAL;  // moves the box
+  CHECK(drawing(failed) != drawing(scores));
+  CHECK_FALSE(test::contains(drawing(failed), "inf"));
 }
 
 }  // namespace stemfill::plot

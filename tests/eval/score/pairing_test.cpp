@@ -153,6 +153,40 @@ TEST_CASE("an estimate of unknown name is not paired with a reference that it do
   CHECK(score_of({mixture, mixture, 0 * mixture}, {"a", "b", "c"}).stems.size() == 3);
 }
 
+TEST_CASE("other stands for all the rest if it sounds so, and instruments add up") {
+  const Band band(4, 9000, 1);
+  const Recordings& s = band.references;
+  const Recordings& e = band.estimates;
+  const Stems four(s, {"bass", "drums", "other", "vocals"});
+  const Stems two({s[0] + s[1] + s[2], s[3]}, {"accompaniment", "vocals"});
+  const auto first_of = [](const Stems& references, const Stems& estimates) {
+    return score({references.sources(), estimates.sources()}, quick()).stems.at(0);
+  };
+  const Stems split({e[0] + e[1] + e[2], e[3]}, {"a_(other)", "a_(vocals)"});
+  const Scores expected = first_of(two, split).estimate.scores;
+  CHECK(first_of(four, split).name == "accompaniment");
+  check_close(first_of(four, split).estimate.scores, expected);
+  CHECK(first_of(four, Stems({e[2], e[3]}, {"other", "vocals"})).name == "other");
+  CHECK(score({four.sources(),
+               Stems({e[1] + e[2], e[0], e[3]}, {"other", "bass", "vocals"}).sources()},
+              quick())
+            .stems.at(1)
+            .name == "rest");
+
+  const StemScores sum = first_of(two, Stems(e, {"bass", "drums", "other", "vocals"}));
+  CHECK(sum.estimate.name == "bass + drums + other");
+  check_close(sum.estimate.scores, expected);
+}
+
+TEST_CASE("a lone estimate whose name misleads is pointed out") {
+  const Band band(3, 9000, 1);
+  const Stems references(band.references, {"bass", "drums", "vocals"});
+  CHECK(has_note(
+      score({references.sources(), Stems({band.estimates[2]}, {"Say No_vocals"}).sources()},
+            quick()),
+      "may be mixed up"));
+}
+
 TEST_CASE("beside a single reference, the rest of the mixture interferes") {
   const Band band(3, 9000, 2);
   const Recordings& s = band.references;

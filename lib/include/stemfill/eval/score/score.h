@@ -106,6 +106,10 @@ struct EstimateScores {
   std::string name;
   /// Its place in ScoreInputs::estimates or ::baseline.
   Index index = 0;
+  /// The same, or the places of several that were added up.
+  std::vector<Index> parts;
+  /// Whether it is silent although its reference sounds.
+  bool is_mute = false;
   /// Samples by which it was found late, or early if negative.
   Index lag = 0;
   Scores scores;
@@ -141,6 +145,8 @@ struct ScoreSummary {
   /// One for each reference that has an estimate: sorted by name when paired by name, otherwise in
   /// the order of the references.
   std::vector<StemScores> stems;
+  /// The references that sound, but that none of the estimates left over resembles.
+  std::vector<std::string> missed;
   /// What the user should know: lengths fitted, lags, stems left over, scores undefined.
   std::vector<std::string> notes;
 };

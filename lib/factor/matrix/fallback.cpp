@@ -153,7 +153,9 @@ double novelty(const PartialMatrix& matrix, Index holed_column) {
     const float mean = (values * have).sum() / having;
     const float shift = (values * lack).sum() / lacking - mean;
     const float variance = (seen * have * (values - mean).square()).sum() / (having - 1);
-    sum += shift * shift - kChanceMargin * variance * (1 / having + 1 / lacking);
+    // A variance from few rows is itself uncertain, as in Student's test.
+    const float margin = kChanceMargin * (1 + 4 / (having - 1));
+    sum += shift * shift - margin * variance * (1 / having + 1 / lacking);
     variances += variance;
   }
   return variances > 0 ? std::max(sum / variances, 0.0) : 0;

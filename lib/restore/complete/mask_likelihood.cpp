@@ -35,7 +35,6 @@ void MaskLikelihood::begin(const Grid& signals, const Grid& deviation, float dou
   weight_ =
       kPosterior.weight.at(doubt) /
       std::pow(static_cast<float>(stft_.settings().redundancy() / 2), kPosterior.repeat_exponent);
-  constexpr float kReach = 0.78F;  // bins and frames
   // The prior's floor is not in the deviation. Without it the bits of faint bins would be far
   // stiffer than the prior, and stall the solver.
   const float floor = kPosterior.variance_floor * stft_.window().square().sum();
@@ -44,7 +43,7 @@ void MaskLikelihood::begin(const Grid& signals, const Grid& deviation, float dou
     stft_.analyse(deviation.col(n), [&](Index frame, const Stft::Bins& bins) {
       variances[n].col(frame) = bins.abs2();
     });
-    variances[n] = gaussian_smoothed(variances[n], kReach, kReach) + floor;
+    variances[n] = gaussian_smoothed(variances[n], kPosterior.reach, kPosterior.reach) + floor;
   });
   stft_.analyse_all(signals, [&](Index frame, Stft::Frames frames) {
     std::vector<const float*> own(stems_);

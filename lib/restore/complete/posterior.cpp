@@ -13,8 +13,21 @@
 namespace stemfill {
 namespace {
 
-// The bits of one band. One that was decided by leakage from outside the band, or that is too faint
-// beside the error of reading it back, says little.
+// The share of each bin's power that is its own, and did not leak in through the window's sidelobes
+// or edges: what a Blackman window finds there.
+Grid own_shares(StftSettings grid, const Signal& mixture) {
+  const auto density = [&] {
+    const Stft stft(grid, mixture.size());
+    return gaussian_smoothed(stft.forward(mixture).abs2() / stft.window().square().sum(),
+                             kPosterior.reach, kPosterior.reach);
+  };
+  const Grid all = density();
+  grid.window = Window::kBlackman;
+  return (density() / (all + 1e-20F)).min(1);
+}
+
+// The bits of one band. One that was decided by leakage, or that is too faint beside the error of
+// reading it back, says little.
 MaskBits bits_in(const Subband& band, const MaskedChannel& channel, const Signal& mixture) {
   const Stft stft(band.grid, mixture.size());
   const Interval rows = band.bins.within({0, channel.mixture.rows()});
@@ -29,6 +42,7 @@ MaskBits bits_in(const Subband& band, const MaskedChannel& channel, const Signal
   bits.winner.topRows(rows.size()) = part(channel.winner);
   bits.confidence.topRows(rows.size()) =
       power / (power + kPosterior.misfit_weight * smoothed(error, {1, 1}, {1, 1}) + 1e-20F);
+  if (band.grid.window != Window::kBlackman) bits.confidence *= own_shares(band.grid, mixture);
   return bits;
 }
 
@@ -89,7 +103,6 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
   const Signal stakes = stakes_of(channels);
   std::vector<Grid> mixtures = subbands.split(mixture);
   std::vector<Grid> parts = subbands.split(stems);
-  const auto density = static_cast<float>(std::max(stft.settings().redundancy() / 2, 1.0));
   Signal doubts(bands.size());
   parallel_for(std::ssize(bands), progress, [&](Index n, const Progress& own) {
     MaskedBand band{bands[n].grid, std::move(mixtures[n]), std::move(parts[n]), {}};
@@ -106,8 +119,7 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
         complete_band(band, effort_for(bands[n], stake / width, options), own);
     parts[n] = level * within_trust_region(estimate.corrections, band.stems, band.mixture,
                                            window_near(kPosterior.trust_window, bands[n].rate),
-                                           kPosterior.trust.at(estimate.doubt) /
-                                               std::pow(density, kPosterior.trust_exponent));
+                                           stft.settings().redundancy());
     doubts[n] = stake * estimate.doubt;
   });
   // Noise on the stems, as from a codec, is no source's, and is better left where it is.

@@ -33,11 +33,13 @@ Grid power_of(const Stft& stft, const Grid& channels) {
 }  // namespace
 
 Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid& mixture,
-                         Index window_size, float trust) {
+                         Index window_size, double redundancy) {
   const Stft stft({Window::kHann, window_size, window_size / 2}, mixture.rows());
   const auto local_mean = [&](const Grid& power) {
     return gaussian_smoothed(power, kPosterior.trust_reach, kPosterior.trust_reach);
   };
+  const double needed =
+      kPosterior.cells * std::pow(std::max(redundancy / 2, 1.0), kPosterior.density_exponent);
   const Index others = stems.cols() / mixture.cols();
   // The second of two stems mirrors the first.
   const Index count = others == 1 ? 1 : others + 1;
@@ -47,7 +49,11 @@ Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid&
     const Grid own = channels_of(stem, stems, mixture);
     const Grid overlap = power_of(stft, own).min(power_of(stft, mixture - own));
     const Grid change = local_mean(power_of(stft, channels_of(stem, corrections, 0 * mixture)));
-    gains[stem] = (1 + change / (trust * local_mean(overlap) + 1e-12F)).rsqrt();
+    const double cells = std::pow(change.cast<double>().sum(), 2) /
+                         (change.cast<double>().square().sum() + 1e-100);
+    const auto caution = static_cast<float>(
+        1 / kPosterior.trust + std::pow(needed / (cells + 1), kPosterior.cells_exponent));
+    gains[stem] = kPosterior.step / (1 + caution * change / (local_mean(overlap) + 1e-12F));
     powers[stem] = gains[stem].square() * change + 1e-20F;
   });
   const Grid trusted = stft.modify_all(corrections, [&](Index frame, Stft::Frames frames) {

@@ -69,9 +69,11 @@ struct PosteriorTuning {
   ByDoubt weight{tunable("complete.posterior.weight.ideal", 0.59F, 0.05, 4),
                  tunable("complete.posterior.weight.poor", 0.149F, 0.05, 4)};
   /// It falls with this power of the bins for each sample, as bits repeat each other.
-  float repeat_exponent = tunable("complete.posterior.repeat_exponent", 0.209F, 0, 1);
+  float repeat_exponent = tunable("complete.posterior.repeat_exponent", 0.6F, 0, 1);
   /// The share of the prior's variance in sigma^2.
   float spread = tunable("complete.posterior.spread", 0.0937F, 0.01, 1);
+  /// The standard deviation, in bins and frames, of the local means behind sigma and confidence.
+  float reach = tunable("complete.posterior.reach", 0.75F, 0.45, 2);
   /// The least of that variance, as a share of the mean power of the band's mixture.
   float variance_floor = tunable("complete.posterior.variance_floor", 2.62e-05F, 1e-7, 1e-3);
   /// The softness of an ideal mask's edge, as a share of the stems' power.
@@ -93,16 +95,21 @@ struct PosteriorTuning {
   /// MaskLikelihood::violation() after one round, from which the doubt follows.
   ByDoubt violation{tunable("complete.posterior.violation.ideal", 0.0145F, 0.003, 0.5),
                     tunable("complete.posterior.violation.poor", 0.127F, 0.003, 0.5)};
-  /// The power of a correction, over that of the stems' overlap, at which it is cut by 3 dB.
-  ByDoubt trust{tunable("complete.posterior.trust.ideal", 15.5F, 0.5, 40),
-                tunable("complete.posterior.trust.poor", 7.63F, 0.5, 40)};
+  /// The factor on a correction that is trusted.
+  float step = tunable("complete.posterior.step", 1.1F, 0.8, 1.4);
+  /// The power of a correction, over that of the stems' overlap, at which it is halved.
+  float trust = tunable("complete.posterior.trust", 60.0F, 5, 300);
   /// The window in which the two are compared, in seconds.
   float trust_window = tunable("complete.posterior.trust_window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
   float trust_reach = tunable("complete.posterior.trust_reach", 2.95F, 0.5, 8);
-  /// Trust falls with this power of the bins for each sample, as dense masks leave more overlap for
-  /// the same loss.
-  float trust_exponent = tunable("complete.posterior.trust_exponent", 1.3F, 0, 2);
+  /// A correction spread over fewer bins than this, at half overlap, is trusted much less.
+  float cells = tunable("complete.posterior.cells", 90.0F, 30, 300);
+  /// How steeply.
+  float cells_exponent = tunable("complete.posterior.cells_exponent", 3.5F, 2, 5);
+  /// The bins needed grow with this power of the masks' redundancy, as dense masks leave more
+  /// overlap for the same loss.
+  float density_exponent = tunable("complete.posterior.density_exponent", 1.6F, 0.8, 2.4);
   /// Corrections are divided by 1 + this times the misfit's share of the overlap.
   float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);
 };

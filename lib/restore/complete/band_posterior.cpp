@@ -65,8 +65,8 @@ void climb(const SourcePrior& prior, MaskLikelihood& likelihood, int steps, Grid
 // mask contradict each other, and leave the estimate several times as far on their wrong side.
 float doubt_from(double violation) {
   constexpr double kMostPoorness = 1.2;
-  const auto [ideal, poor] = kPosterior.violation;
-  const double poorness = std::log(violation / ideal) / std::log(poor / ideal);
+  const double poorness = std::log(violation / kPosterior.ideal_violation) /
+                          std::log(kPosterior.poor_violation / kPosterior.ideal_violation);
   return kPoorDoubt * static_cast<float>(std::clamp(poorness, 0.0, kMostPoorness));
 }
 
@@ -87,7 +87,7 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
   for (int round = 0; round < options.rounds; ++round) {
     progress(round, options.rounds);
     SourcePrior& prior = priors[round % priors.size()];
-    prior.learn(signals, estimate.doubt);
+    prior.learn(signals);
     likelihood.begin(signals, prior.deviation(), estimate.doubt);
     climb(prior, likelihood, options.steps, signals);
     if (round == 0 && !options.doubt) estimate.doubt = doubt_from(likelihood.violation());

@@ -14,20 +14,11 @@ HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 namespace {
 
+// Minus the derivative of a bit's cost.
 template <class Tag>
-struct BitCost {
-  HWY_INLINE BitCost(Tag tag, hn::Vec<Tag> margin, float outliers) {
-    const auto one = hn::Set(tag, 1);
-    const auto shortfall = hn::Max(hn::Neg(margin), hn::Zero(tag));
-    weight =
-        hn::IfThenElseZero(margin < hn::Zero(tag),
-                           one / hn::MulAdd(shortfall * hn::Set(tag, outliers), shortfall, one));
-    score = weight * shortfall;
-  }
-
-  hn::Vec<Tag> weight;  // a bound on the cost's second derivative
-  hn::Vec<Tag> score;   // minus its first
-};
+HWY_INLINE hn::Vec<Tag> shortfall(Tag tag, hn::Vec<Tag> margin) {
+  return hn::Max(hn::Neg(margin), hn::Zero(tag));
+}
 
 // Calls `visit(bit, of_winner, of_loser)` for the bits of some bins, with `of(stem)` for each.
 template <class Tag, class Of, class Visit>
@@ -106,7 +97,7 @@ void measure_margins_lanes(const MaskFrame& given, const float* magnitude, const
 
 // Each bit raises the winner and lowers its loser, and the last stem moves against all others.
 void likelihood_gradient_lanes(const MaskFrame& given, const float* sharpness, const float* margins,
-                               float weight, float outliers) {
+                               float weight) {
   constexpr std::ptrdiff_t kMostBits = 64;
   for_each_vector(given.bins, [=, frame = given](auto tag, std::ptrdiff_t bin) HWY_ATTR {
     const std::ptrdiff_t last = frame.stems - 1;
@@ -114,7 +105,7 @@ void likelihood_gradient_lanes(const MaskFrame& given, const float* sharpness, c
     auto total = hn::Zero(tag);
     for (std::ptrdiff_t n = 0; n < last; ++n) {
       const std::ptrdiff_t bit = n * frame.bins + bin;
-      forces[n] = BitCost(tag, hn::LoadU(tag, margins + bit), outliers).score *
+      forces[n] = shortfall(tag, hn::LoadU(tag, margins + bit)) *
                   hn::LoadU(tag, sharpness + bit) * hn::Set(tag, weight);
       total = total + forces[n];
     }
@@ -134,17 +125,16 @@ void likelihood_gradient_lanes(const MaskFrame& given, const float* sharpness, c
 }
 
 LineDerivatives line_derivatives_lanes(const float* margins, const float* slopes,
-                                       std::ptrdiff_t count, float step, float outliers) {
+                                       std::ptrdiff_t count, float step) {
   const hn::ScalableTag<float> whole;
   auto firsts = hn::Zero(whole);
   auto seconds = hn::Zero(whole);
   LineDerivatives sums;
   for_each_vector(count, [&](auto tag, std::ptrdiff_t n) HWY_ATTR {
     const auto slope = hn::LoadU(tag, slopes + n);
-    const BitCost bit(tag, hn::MulAdd(slope, hn::Set(tag, step), hn::LoadU(tag, margins + n)),
-                      outliers);
-    const auto first = bit.score * slope;
-    const auto second = bit.weight * slope * slope;
+    const auto margin = hn::MulAdd(slope, hn::Set(tag, step), hn::LoadU(tag, margins + n));
+    const auto first = shortfall(tag, margin) * slope;
+    const auto second = hn::IfThenElseZero(margin < hn::Zero(tag), slope * slope);
     if constexpr (std::is_same_v<decltype(tag), hn::ScalableTag<float>>) {
       firsts = firsts + first;
       seconds = seconds + second;
@@ -177,13 +167,13 @@ void measure_margins(const MaskFrame& frame, const float* magnitude, const float
 }
 
 void likelihood_gradient(const MaskFrame& frame, const float* sharpness, const float* margins,
-                         float weight, float outliers) {
-  HWY_DYNAMIC_DISPATCH(likelihood_gradient_lanes)(frame, sharpness, margins, weight, outliers);
+                         float weight) {
+  HWY_DYNAMIC_DISPATCH(likelihood_gradient_lanes)(frame, sharpness, margins, weight);
 }
 
 LineDerivatives line_derivatives(const float* margins, const float* slopes, std::ptrdiff_t count,
-                                 float step, float outliers) {
-  return HWY_DYNAMIC_DISPATCH(line_derivatives_lanes)(margins, slopes, count, step, outliers);
+                                 float step) {
+  return HWY_DYNAMIC_DISPATCH(line_derivatives_lanes)(margins, slopes, count, step);
 }
 
 }  // namespace stemfill

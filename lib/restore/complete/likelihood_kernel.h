@@ -5,7 +5,7 @@
 // more. Each such bit has the margin and the cost
 //
 //   z = (a_w - a_j - target) / sigma
-//   log(1 + outliers u^2) / (2 outliers), with u = max(-z, 0)
+//   max(-z, 0)^2 / 2
 //
 // A bit that is met costs nothing. So it does no harm that a window's sidelobes make hundreds of
 // bins repeat what one loud partial decided.
@@ -52,15 +52,14 @@ void measure_margins(const MaskFrame& frame, const float* magnitude, const float
 
 /// Fills the frame's values with the gradient of `weight` times the cost.
 void likelihood_gradient(const MaskFrame& frame, const float* sharpness, const float* margins,
-                         float weight, float outliers);
+                         float weight);
 
-/// The derivatives of the cost at margins + step x slopes, by the step. The second is a positive
-/// bound, as in iteratively reweighted least squares.
+/// The derivatives of the cost at margins + step x slopes, by the step.
 struct LineDerivatives {
   double first = 0;
   double second = 0;
 };
 LineDerivatives line_derivatives(const float* margins, const float* slopes, std::ptrdiff_t count,
-                                 float step, float outliers);
+                                 float step);
 
 }  // namespace stemfill

@@ -33,11 +33,11 @@ MaskFrame MaskLikelihood::frame_of(Index frame, Index channel, Stft::Frames fram
 
 void MaskLikelihood::begin(const Grid& signals, const Grid& deviation, float doubt) {
   weight_ =
-      kPosterior.weight.at(doubt) /
+      kPosterior.weight /
       std::pow(static_cast<float>(stft_.settings().redundancy() / 2), kPosterior.repeat_exponent);
   // The prior's floor is not in the deviation. Without it the bits of faint bins would be far
   // stiffer than the prior, and stall the solver.
-  const float floor = kPosterior.variance_floor * stft_.window().square().sum();
+  const float floor = kPosterior.floor * stft_.window().square().sum();
   std::vector<Grid> variances(deviation.cols(), Grid(stft_.bins(), stft_.frames()));
   parallel_for(deviation.cols(), [&](Index n) {
     stft_.analyse(deviation.col(n), [&](Index frame, const Stft::Bins& bins) {
@@ -71,7 +71,7 @@ Grid MaskLikelihood::gradient() const {
   return stft_.synthesise_all((stems_ - 1) * channels_, [&](Index frame, Stft::Frames frames) {
     for (Index channel = 0; channel < channels_; ++channel) {
       likelihood_gradient(frame_of(frame, channel, frames), &sharpness_(first_bit(channel), frame),
-                          &margins_(first_bit(channel), frame), scale, kPosterior.outliers);
+                          &margins_(first_bit(channel), frame), scale);
     }
   });
 }
@@ -90,7 +90,7 @@ LineDerivatives MaskLikelihood::derivatives(float step) const {
   std::vector<LineDerivatives> parts(ceil_div(margins_.size(), kRun));
   parallel_chunks(margins_.size(), kRun, [&](Index first, Index count) {
     parts[first / kRun] = line_derivatives(margins_.data() + first, slopes_.data() + first, count,
-                                           step, kPosterior.outliers);
+                                           step);
   });
   LineDerivatives sum;
   for (const auto& [first, second] : parts) {

@@ -3,7 +3,6 @@
 #include "restore/complete/prior_kernel.h"
 #include "restore/complete/tuning.h"
 #include "spatial/wiener_filter.h"
-#include "spectral/smoothing.h"
 #include "spectral/stft_kernel.h"
 #include "stemfill/core/parallel.h"
 
@@ -31,10 +30,9 @@ SourcePrior::SourcePrior(Index window_size, const Grid& mixture, Index stems, in
     : stft_({Window::kHann, window_size, window_size / kPriorOverlap}, mixture.rows()),
       channels_(mixture.cols()),
       stems_(stems),
-      floor_(kPosterior.power_floor * stft_.window().square().sum()),
+      floor_(kPosterior.floor * stft_.window().square().sum()),
       mixture_(stacked(stft_, mixture)),
       powers_(stems * stft_.bins(), stft_.frames()),
-      smooth_powers_(powers_.rows(), powers_.cols()),
       variances_(Grid::Zero(uncertain_stems() * stft_.bins(), stft_.frames())),
       factors_(stems),
       covariances_(channels_ == 2 ? stems : 0) {
@@ -51,12 +49,12 @@ SourcePrior::SourcePrior(Index window_size, const Grid& mixture, Index stems, in
 }
 
 // The root of the expected power |s|^2 + variance, as in the E-step of EM.
-Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra, float doubt) const {
+Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra) const {
   const Index bins = stft_.bins();
   Grid magnitudes(bins, stft_.frames());
   parallel_chunks(stft_.frames(), ceil_div(kBinsPerTask, bins), [&](Index first, Index count) {
     auto run = magnitudes.middleCols(first, count);
-    run = floor_ + kPosterior.variance_left.at(doubt) *
+    run = floor_ + kPosterior.variance_left *
                        variances_.block(stem % uncertain_stems() * bins, first, bins, count);
     for (Index channel = 0; channel < channels_; ++channel) {
       run += spectra.block((stem * channels_ + channel) * bins, first, bins, count).abs2() *
@@ -67,7 +65,7 @@ Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra, float do
   return magnitudes;
 }
 
-void SourcePrior::learn(const Grid& signals, float doubt) {
+void SourcePrior::learn(const Grid& signals) {
   const Index bins = stft_.bins();
   const Index rows = channels_ * bins;
   Spectrogram spectra = stacked(stft_, signals, channels_);
@@ -82,9 +80,9 @@ void SourcePrior::learn(const Grid& signals, float doubt) {
         factors_[stem].bases.size() == 0 ? kPosterior.first_updates : kPosterior.updates;
     options.seed += stem;
     factors_[stem] =
-        factorize(magnitudes_of(stem, spectra, doubt), {}, options, factors_[stem]).factors;
+        factorize(magnitudes_of(stem, spectra), {}, options, factors_[stem]).factors;
     const Grid model = factors_[stem].product();
-    set_powers(stem, model);
+    powers_.middleRows(stem * bins, bins) = model.square() + floor_;
     if (channels_ == 1) return;
     // Weighted so that no one note decides. Every other frame says as much as all.
     CovarianceEstimator estimator(bins);
@@ -96,33 +94,7 @@ void SourcePrior::learn(const Grid& signals, float doubt) {
   });
   entries_.clear();
   for (const SpatialCovariance& own : covariances_) entries_.push_back(own.entries().data());
-  set_floors(doubt);
   set_uncertainty();
-}
-
-// Frames overlap, so a bin is about as well known as the best known beside it. The preconditioner
-// allows for that by a harmonic mean.
-void SourcePrior::set_powers(Index stem, const Grid& magnitudes) {
-  const Index bins = stft_.bins();
-  powers_.middleRows(stem * bins, bins) = magnitudes.square();
-  smooth_powers_.middleRows(stem * bins, bins) =
-      smoothed(magnitudes.inverse(), {1}, {1, kPosterior.frame_coupling}).square().inverse();
-}
-
-void SourcePrior::set_floors(float doubt) {
-  const float share = kPosterior.least_share.at(doubt);
-  parallel_chunks(stft_.frames(), ceil_div(kBinsPerTask, stft_.bins()),
-                  [&](Index first, Index count) {
-                    Signal least(stft_.bins());
-                    for (Index frame = first; frame < first + count; ++frame) {
-                      for (Grid* grid : {&powers_, &smooth_powers_}) {
-                        auto powers = Grid::Map(&(*grid)(0, frame), stft_.bins(), stems_);
-                        least.setConstant(floor_);
-                        for (const auto& power : powers.colwise()) least += share * power;
-                        for (auto power : powers.colwise()) power += least;
-                      }
-                    }
-                  });
 }
 
 // The variances are those of Wiener's filter. The deviation has the mixture's phases, so that it
@@ -171,7 +143,7 @@ Grid SourcePrior::precision_times(const Grid& direction) const { return weigh(di
 
 Grid SourcePrior::precondition(const Grid& gradient) const {
   return stft_.modify_all(gradient, [&](Index frame, Stft::Frames frames) {
-    apply_prior_covariance({stft_.bins(), channels_, stems_, &smooth_powers_(0, frame),
+    apply_prior_covariance({stft_.bins(), channels_, stems_, &powers_(0, frame),
                             entries_.data(), frames.data()});
   });
 }

@@ -19,7 +19,7 @@ class SourcePrior {
   SourcePrior(Index window_size, const Grid& mixture, Index stems, int rank, std::uint64_t seed);
 
   /// Moves the model toward these signals and their uncertainty under the last model.
-  void learn(const Grid& signals, float doubt);
+  void learn(const Grid& signals);
 
   /// The gradient of minus the log-density.
   [[nodiscard]] Grid gradient(const Grid& signals) const;
@@ -33,9 +33,7 @@ class SourcePrior {
   [[nodiscard]] const Grid& deviation() const { return deviation_; }
 
  private:
-  [[nodiscard]] Grid magnitudes_of(Index stem, const Spectrogram& spectra, float doubt) const;
-  void set_powers(Index stem, const Grid& magnitudes);
-  void set_floors(float doubt);
+  [[nodiscard]] Grid magnitudes_of(Index stem, const Spectrogram& spectra) const;
   void set_uncertainty();
   [[nodiscard]] Grid weigh(const Grid& signals, bool is_from_mixture) const;
   [[nodiscard]] Index uncertain_stems() const { return stems_ == 2 ? 1 : stems_; }
@@ -48,7 +46,6 @@ class SourcePrior {
   // These stack the bins of each channel, or of each stem, in a frame's column.
   Spectrogram mixture_;
   Grid powers_;
-  Grid smooth_powers_;
   Grid variances_;
   std::vector<Factors> factors_;
   std::vector<SpatialCovariance> covariances_;

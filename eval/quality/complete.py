@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, median_filter
 from scipy.signal import ShortTimeFFT, get_window
 
 from .audio import Audio, resampled, through_ffmpeg
@@ -36,6 +36,10 @@ def low_rank(power: Spectra, rank: int, rng: np.random.Generator) -> Spectra:
 def believed_power(spectra: Spectra, draw: Draw) -> Spectra:
     """What a separator takes each source's power to be."""
     power = abs(spectra) ** 2
+    if span := draw("median", [0]):
+        # Harmonic and percussive parts of the mixture (FitzGerald 2010); the drums come first.
+        whole = abs(spectra.sum(0))
+        power = np.array([median_filter(whole, span, axes=axis) for axis in (1, 2)]) ** 2
     if power.shape[1] > 1 and draw("one_mask", (False, True)):
         power = power.mean(1, keepdims=True)
     if width := draw("smoothing", [0]):

@@ -70,6 +70,13 @@ float doubt_from(double violation) {
   return kPoorDoubt * static_cast<float>(std::clamp(poorness, 0.0, kMostPoorness));
 }
 
+// Masks that contradict themselves take none of the prior's variance away. Counting less of it
+// would make the prior ever surer of their errors, round by round.
+float variance_left(float doubt) {
+  const float poorness = std::min(doubt / kPoorDoubt, 1.0F);
+  return std::lerp(kPosterior.variance_left, 1.0F, std::pow(poorness, kPosterior.doubt_exponent));
+}
+
 }  // namespace
 
 BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
@@ -87,7 +94,7 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
   for (int round = 0; round < options.rounds; ++round) {
     progress(round, options.rounds);
     SourcePrior& prior = priors[round % priors.size()];
-    prior.learn(signals);
+    prior.learn(signals, variance_left(estimate.doubt));
     likelihood.begin(signals, prior.deviation(), estimate.doubt);
     climb(prior, likelihood, options.steps, signals);
     if (round == 0 && !options.doubt) estimate.doubt = doubt_from(likelihood.violation());

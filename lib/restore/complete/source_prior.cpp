@@ -49,12 +49,12 @@ SourcePrior::SourcePrior(Index window_size, const Grid& mixture, Index stems, in
 }
 
 // The root of the expected power |s|^2 + variance, as in the E-step of EM.
-Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra) const {
+Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra, float share) const {
   const Index bins = stft_.bins();
   Grid magnitudes(bins, stft_.frames());
   parallel_chunks(stft_.frames(), ceil_div(kBinsPerTask, bins), [&](Index first, Index count) {
     auto run = magnitudes.middleCols(first, count);
-    run = floor_ + kPosterior.variance_left *
+    run = floor_ + share *
                        variances_.block(stem % uncertain_stems() * bins, first, bins, count);
     for (Index channel = 0; channel < channels_; ++channel) {
       run += spectra.block((stem * channels_ + channel) * bins, first, bins, count).abs2() *
@@ -65,7 +65,7 @@ Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra) const {
   return magnitudes;
 }
 
-void SourcePrior::learn(const Grid& signals) {
+void SourcePrior::learn(const Grid& signals, float share) {
   const Index bins = stft_.bins();
   const Index rows = channels_ * bins;
   Spectrogram spectra = stacked(stft_, signals, channels_);
@@ -80,7 +80,7 @@ void SourcePrior::learn(const Grid& signals) {
         factors_[stem].bases.size() == 0 ? kPosterior.first_updates : kPosterior.updates;
     options.seed += stem;
     factors_[stem] =
-        factorize(magnitudes_of(stem, spectra), {}, options, factors_[stem]).factors;
+        factorize(magnitudes_of(stem, spectra, share), {}, options, factors_[stem]).factors;
     const Grid model = factors_[stem].product();
     powers_.middleRows(stem * bins, bins) = model.square() + floor_;
     if (channels_ == 1) return;

@@ -18,8 +18,8 @@ class SourcePrior {
   /// `mixture` has one or two channels.
   SourcePrior(Index window_size, const Grid& mixture, Index stems, int rank, std::uint64_t seed);
 
-  /// Moves the model toward these signals and their uncertainty under the last model.
-  void learn(const Grid& signals);
+  /// Moves the model toward these signals and a share of their variance under the last model.
+  void learn(const Grid& signals, float share);
 
   /// The gradient of minus the log-density.
   [[nodiscard]] Grid gradient(const Grid& signals) const;
@@ -33,7 +33,7 @@ class SourcePrior {
   [[nodiscard]] const Grid& deviation() const { return deviation_; }
 
  private:
-  [[nodiscard]] Grid magnitudes_of(Index stem, const Spectrogram& spectra) const;
+  [[nodiscard]] Grid magnitudes_of(Index stem, const Spectrogram& spectra, float share) const;
   void set_uncertainty();
   [[nodiscard]] Grid weigh(const Grid& signals, bool is_from_mixture) const;
   [[nodiscard]] Index uncertain_stems() const { return stems_ == 2 ? 1 : stems_; }

@@ -28,7 +28,7 @@ struct PosteriorTuning {
   /// The geometric mean of the two priors' windows, in seconds.
   float window = tunable("complete.posterior.window", 0.16F, 0.06, 0.3);
   /// The longer window over the shorter.
-  float window_ratio = tunable("complete.posterior.window_ratio", 2.0F, 1, 4);
+  float window_ratio = tunable("complete.posterior.window_ratio", 2.5F, 1, 4);
   /// Components for each stem at full effort.
   int rank = tunable("complete.posterior.rank", kPosteriorRank, 8, 96);
   /// Updates of an NMF from its random start.
@@ -37,8 +37,10 @@ struct PosteriorTuning {
   int updates = tunable("complete.posterior.updates", 4, 1, 10);
   /// A stem's variance before the first round, as a share of the mixture's power.
   float first_variance = tunable("complete.posterior.first_variance", 0.0223F, 0.005, 0.5);
-  /// The share of the prior's variance that is taken to be left after the masks.
+  /// The share of the prior's variance that is taken to be left after ideal masks.
   float variance_left = tunable("complete.posterior.variance_left", 0.19F, 0.02, 1);
+  /// It rises to 1 with this power of the doubt over kPoorDoubt.
+  float doubt_exponent = tunable("complete.posterior.doubt_exponent", 3.0F, 1, 8);
   /// The least power of a stem and the least variance behind a bit, as a share of the mean power of
   /// the band's mixture.
   float floor = tunable("complete.posterior.floor", 9e-05F, 1e-06, 1e-3);

@@ -167,6 +167,7 @@ KINDS = (
     Kind("poor", 24, masked, {"error_db": (3, 6, 9, 12)}),
     Kind("smoothed", 8, masked, {"smoothing": (1, 2, 3)}),
     Kind("low-rank", 8, masked, {"rank": (4, 8, 16), "frames_per_window": (2, 4)}),
+    Kind("median", 5, masked, USUAL | {"median": (17, 31), "channels": [1]}, ("samples",)),
     Kind("short-window", 8, masked, {"size": (256, 512), "rate": [44100], "channels": [1]},
          ("drums", "samples", "song", "own")),
     Kind("many-stems", 10, masked, {**SOMETIMES_POOR, "stems": (3, 4)}, ENSEMBLES),

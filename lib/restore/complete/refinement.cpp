@@ -109,6 +109,10 @@ std::vector<Samples> refinement_of(std::span<const Samples> stems, const Samples
   for (Index first = 0; first < channels; first += 2) {
     refiner.run(first, corrections, progress.step(first / 2, ceil_div(channels, 2)));
   }
+  if (survey.keeps_level) {
+    const Samples& stem = stems.front();
+    corrections.front() -= (corrections.front() * stem).sum() / (stem.square().sum() + 1e-300) * stem;
+  }
   return corrections;
 }
 

@@ -28,6 +28,8 @@ struct StemSurvey {
   Residual residual = Residual::kNone;
   /// In Hz: the stems end here, but the mixture goes on.
   std::optional<double> cutoff{};
+  /// A lone stem nowhere matches its mixture. It may have been turned down, and must stay so.
+  bool keeps_level = false;
 
   [[nodiscard]] bool is_clean() const;
   /// Whether the stems can have been cut from the mixture as it is. If not, they get none of it.

@@ -172,7 +172,11 @@ class Surveyor {
     }
     // A poor separator's lone stem is also too quiet all over, so it is refined all the same.
     const bool is_lone = signs_.size() == 1;
-    if (is_lone && !survey.fits_mixture()) survey = {{}, StemSurvey::Residual::kMissingSource};
+    if (is_lone && !survey.fits_mixture()) {
+      survey = {.is_separated = {},
+                .residual = StemSurvey::Residual::kMissingSource,
+                .keeps_level = true};
+    }
 
     SeparationSigns all;
     for (const SeparationSigns& signs : signs_) all.add(signs);

@@ -149,6 +149,14 @@ TEST_CASE("a missing source counts as one more stem, and is not shared out") {
   CHECK(Refined({all[0]}, sum_of(all)).least_gain(sources, all) > 0.3);
 }
 
+TEST_CASE("a lone stem that was turned down keeps its level") {
+  const Tracks sources = players(3);
+  const Samples stem = 0.7 * Separator()(sources)[0];
+  const Refined refined({stem}, sum_of(sources));
+  CHECK((refined.stems[0] * stem).sum() == doctest::Approx(stem.square().sum()));
+  CHECK(refined.least_gain({0.7 * sources[0]}, {stem}) > 0.1);
+}
+
 TEST_CASE("part of a separator's residual is given back, but no mastering") {
   const Tracks sources = players(3);
   const Samples mixture = sum_of(sources);

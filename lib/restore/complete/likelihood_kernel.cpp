@@ -105,8 +105,8 @@ void likelihood_gradient_lanes(const MaskFrame& given, const float* sharpness, c
     auto total = hn::Zero(tag);
     for (std::ptrdiff_t n = 0; n < last; ++n) {
       const std::ptrdiff_t bit = n * frame.bins + bin;
-      forces[n] = shortfall(tag, hn::LoadU(tag, margins + bit)) *
-                  hn::LoadU(tag, sharpness + bit) * hn::Set(tag, weight);
+      forces[n] = shortfall(tag, hn::LoadU(tag, margins + bit)) * hn::LoadU(tag, sharpness + bit) *
+                  hn::Set(tag, weight);
       total = total + forces[n];
     }
     const auto winner = hn::LoadU(tag, frame.winner + bin);

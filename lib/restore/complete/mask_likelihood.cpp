@@ -32,9 +32,8 @@ MaskFrame MaskLikelihood::frame_of(Index frame, Index channel, Stft::Frames fram
 }
 
 void MaskLikelihood::begin(const Grid& signals, const Grid& deviation, float doubt) {
-  weight_ =
-      kPosterior.weight /
-      std::pow(static_cast<float>(stft_.settings().redundancy() / 2), kPosterior.repeat_exponent);
+  weight_ = kPosterior.weight / std::pow(static_cast<float>(stft_.settings().redundancy() / 2),
+                                         kPosterior.repeat_exponent);
   // The prior's floor is not in the deviation. Without it the bits of faint bins would be far
   // stiffer than the prior, and stall the solver.
   const float floor = kPosterior.floor * stft_.window().square().sum();
@@ -89,8 +88,8 @@ LineDerivatives MaskLikelihood::derivatives(float step) const {
   constexpr Index kRun = 1 << 13;
   std::vector<LineDerivatives> parts(ceil_div(margins_.size(), kRun));
   parallel_chunks(margins_.size(), kRun, [&](Index first, Index count) {
-    parts[first / kRun] = line_derivatives(margins_.data() + first, slopes_.data() + first, count,
-                                           step);
+    parts[first / kRun] =
+        line_derivatives(margins_.data() + first, slopes_.data() + first, count, step);
   });
   LineDerivatives sum;
   for (const auto& [first, second] : parts) {

@@ -111,7 +111,8 @@ std::vector<Samples> refinement_of(std::span<const Samples> stems, const Samples
   }
   if (survey.keeps_level) {
     const Samples& stem = stems.front();
-    corrections.front() -= (corrections.front() * stem).sum() / (stem.square().sum() + 1e-300) * stem;
+    corrections.front() -=
+        (corrections.front() * stem).sum() / (stem.square().sum() + 1e-300) * stem;
   }
   return corrections;
 }

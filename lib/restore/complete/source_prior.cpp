@@ -54,8 +54,7 @@ Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra, float sh
   Grid magnitudes(bins, stft_.frames());
   parallel_chunks(stft_.frames(), ceil_div(kBinsPerTask, bins), [&](Index first, Index count) {
     auto run = magnitudes.middleCols(first, count);
-    run = floor_ + share *
-                       variances_.block(stem % uncertain_stems() * bins, first, bins, count);
+    run = floor_ + share * variances_.block(stem % uncertain_stems() * bins, first, bins, count);
     for (Index channel = 0; channel < channels_; ++channel) {
       run += spectra.block((stem * channels_ + channel) * bins, first, bins, count).abs2() *
              (1 / static_cast<float>(channels_));
@@ -143,8 +142,8 @@ Grid SourcePrior::precision_times(const Grid& direction) const { return weigh(di
 
 Grid SourcePrior::precondition(const Grid& gradient) const {
   return stft_.modify_all(gradient, [&](Index frame, Stft::Frames frames) {
-    apply_prior_covariance({stft_.bins(), channels_, stems_, &powers_(0, frame),
-                            entries_.data(), frames.data()});
+    apply_prior_covariance(
+        {stft_.bins(), channels_, stems_, &powers_(0, frame), entries_.data(), frames.data()});
   });
 }
 

@@ -49,8 +49,8 @@ Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid&
     const Grid own = channels_of(stem, stems, mixture);
     const Grid overlap = power_of(stft, own).min(power_of(stft, mixture - own));
     const Grid change = local_mean(power_of(stft, channels_of(stem, corrections, 0 * mixture)));
-    const double cells = std::pow(change.cast<double>().sum(), 2) /
-                         (change.cast<double>().square().sum() + 1e-100);
+    const double cells =
+        std::pow(change.cast<double>().sum(), 2) / (change.cast<double>().square().sum() + 1e-100);
     const auto caution = static_cast<float>(
         1 / kPosterior.trust + std::pow(needed / (cells + 1), kPosterior.cells_exponent));
     gains[stem] = kPosterior.step / (1 + caution * change / (local_mean(overlap) + 1e-12F));

@@ -21,7 +21,7 @@ struct PosteriorTuning {
   /// Rounds at full effort.
   int rounds = tunable("complete.posterior.rounds", kPosteriorRounds, 2, 16);
   /// Steps of conjugate gradients in each.
-  int steps = tunable("complete.posterior.steps", 9, 3, 20);
+  int steps = tunable("complete.posterior.steps", 7, 3, 20);
 
   // The prior.
 

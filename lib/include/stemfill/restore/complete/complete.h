@@ -12,7 +12,7 @@
 
 namespace stemfill {
 
-constexpr int kPosteriorRank = 32;
+constexpr int kPosteriorRank = 24;
 constexpr int kPosteriorRounds = 8;
 constexpr int kThesisRank = 30;
 

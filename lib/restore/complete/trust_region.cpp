@@ -30,6 +30,11 @@ Grid power_of(const Stft& stft, const Grid& channels) {
   return power;
 }
 
+// The number of equal bins that would have the same sum and sum of squares.
+double spread_of(const Grid& power) {
+  return std::pow(power.cast<double>().sum(), 2) / (power.cast<double>().square().sum() + 1e-100);
+}
+
 }  // namespace
 
 Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid& mixture,
@@ -47,13 +52,17 @@ Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid&
   std::vector<Grid> powers(count);
   parallel_for(count, [&](Index stem) {
     const Grid own = channels_of(stem, stems, mixture);
-    const Grid overlap = power_of(stft, own).min(power_of(stft, mixture - own));
+    const Grid power = power_of(stft, own);
+    const Grid rest = power_of(stft, mixture - own);
     const Grid change = local_mean(power_of(stft, channels_of(stem, corrections, 0 * mixture)));
-    const double cells =
-        std::pow(change.cast<double>().sum(), 2) / (change.cast<double>().square().sum() + 1e-100);
-    const auto caution = static_cast<float>(
-        1 / kPosterior.trust + std::pow(needed / (cells + 1), kPosterior.cells_exponent));
-    gains[stem] = kPosterior.step / (1 + caution * change / (local_mean(overlap) + 1e-12F));
+    const Grid overlap = local_mean(power.min(rest));
+    const double cells = std::min(spread_of(change), spread_of(overlap));
+    const double faintness =
+        1 + kPosterior.faint_caution * change.sum() / (std::min(power.sum(), rest.sum()) + 1e-12);
+    const auto caution =
+        static_cast<float>(faintness / kPosterior.trust +
+                           std::pow(faintness * needed / (cells + 1), kPosterior.cells_exponent));
+    gains[stem] = kPosterior.step / (1 + caution * change / (overlap + 1e-12F));
     powers[stem] = gains[stem].square() * change + 1e-20F;
   });
   const Grid trusted = stft.modify_all(corrections, [&](Index frame, Stft::Frames frames) {

@@ -55,10 +55,12 @@ ExampleFile parse_example(const std::string& text) {
 
 class SeparateCommand final : public Command {
   [[nodiscard]] About about() const override {
-    return {"separate", "Remove noise, or split a mixture into stems, from examples or blind",
-            "stemfill separate talk.wav --example noise=0-2 -o out/          # noise\n"
-            "stemfill separate song.wav --example drums=break.wav -o out/    # drums\n"
-            "stemfill separate duet.wav --example violin=solo.wav -o out/    # an instrument"};
+    return {
+        "separate", "Remove noise, or split a mixture into stems, from examples or blind",
+        "stemfill separate talk.wav --example noise=0-2 -o out/          # noise\n"
+        "stemfill separate song.wav --example drums=break.wav -o out/    # drums\n"
+        "stemfill separate duet.wav --example violin=solo.wav -o out/    # an instrument\n"
+        "stemfill separate --bleed take/ -o out/                         # bleed between tracks"};
   }
 
   void declare(Arguments& arguments) override {
@@ -72,12 +74,16 @@ class SeparateCommand final : public Command {
                      "mixture, in seconds or M:SS",
                      [this](const std::string& text) { examples_.push_back(parse_example(text)); })
         .is_repeatable = true;
+    arguments.flag("bleed", removes_bleed_,
+                   "the operands are the tracks of one take; write each under its own name, "
+                   "without the other players");
     declare_options(options_, arguments);
     arguments.format(format_);
     report_.declare(arguments);
   }
 
   void run(Job& job) override {
+    if (removes_bleed_) return clean_tracks(job);
     options_.validate();
     AudioReaders readers;
     std::vector<Example> examples;
@@ -117,12 +123,38 @@ class SeparateCommand final : public Command {
     job.console.warn(summary.warnings);
     if (!summary.is_silent) {
       job.console.say("Separated {} stems with {}{}.", stems.size(), summary.describe(),
-                      summary.hum_lines ? "" : ": " + separation.stft().describe());
+                      summary.hum_lines ? "" : ": " + summary.stft.describe());
     }
     if (!report_.is_wanted()) return;
     const AudioReaders written = audio.read_back();
     report_.write(job,
                   report::separation_report(*mixture, sources_of(written), separation.names()));
+  }
+
+  void clean_tracks(Job& job) {
+    if (!examples_.empty() || options_ != SeparationOptions()) {
+      throw UsageError("`bleed` takes no sources, examples or options of a model");
+    }
+    const StemFiles files = gather_stems(operands_);
+    if (files.mixture) job.outputs().protect(*files.mixture);
+    const AudioReaders tracks = job.open(files.stems);
+    report_.claim(job);
+    AudioOutputs audio(job.outputs(), format_);
+    AudioSinks sinks;
+    for (const auto& track : tracks) {
+      sinks.push_back(&audio.add(format_.path_in(folder_, track->path().stem().string()), *track));
+    }
+    const BleedSummary summary = remove_bleed(sources_of(tracks), sinks, job.console.progress());
+    job.console.warn(audio.finish());
+    job.console.warn(summary.warnings);
+    for (std::size_t n = 0; n < tracks.size(); ++n) {
+      if (const auto removed = summary.removed[n]) {
+        job.console.say("{}: took out bleed at {:.0f} dB.", tracks[n]->name(), *removed);
+      }
+    }
+    if (!report_.is_wanted()) return;
+    const AudioReaders written = audio.read_back();
+    report_.write(job, report::bleed_report(sources_of(tracks), sources_of(written)));
   }
 
   // `complete` and `score` would take them for stems of this mixture.
@@ -138,6 +170,7 @@ class SeparateCommand final : public Command {
   std::vector<Path> operands_;
   Path folder_;
   std::vector<ExampleFile> examples_;
+  bool removes_bleed_ = false;
   SeparationOptions options_;
   AudioFormat format_;
   ReportOption report_;

@@ -60,6 +60,17 @@ Report separation_report(const AudioSource& mixture, const AudioSources& stems,
   return report;
 }
 
+Report bleed_report(const AudioSources& tracks, const AudioSources& cleaned) {
+  Report report{.title = "Tracks without bleed", .rate = tracks.front()->shape().rate};
+  for (std::size_t n = 0; n < tracks.size(); ++n) {
+    const Interval all{0, tracks[n]->shape().length};
+    report.sections.push_back(
+        {stem_name(*tracks[n]), {{"Before", {{tracks[n]}, all}}, {"After", {{cleaned[n]}, all}}}});
+    report.sections.back().add_difference("Removed", 0, 1);
+  }
+  return report;
+}
+
 Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
                      const std::vector<Label>& faults) {
   const Interval all{0, damaged.shape().length};

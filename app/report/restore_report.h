@@ -14,6 +14,9 @@ Report completion_report(const AudioSources& stems, const AudioSources& complete
 Report separation_report(const AudioSource& mixture, const AudioSources& stems,
                          const std::vector<std::string>& names);
 
+/// Each track with and without its bleed.
+Report bleed_report(const AudioSources& tracks, const AudioSources& cleaned);
+
 /// The recording before and after, with its `faults` listed and marked.
 Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
                      const std::vector<Label>& faults);

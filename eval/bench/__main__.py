@@ -14,7 +14,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from . import audio, machine, matrices, scoring
+from . import audio, machine, matrices, microphones, scoring
 from .timing import HEADER, Bench, Row
 
 FEATURES: dict[str, Callable[[Bench], Row]] = {
@@ -24,6 +24,8 @@ FEATURES: dict[str, Callable[[Bench], Row]] = {
     "separate-blind": audio.separate_blind,
     "separate-guided": audio.separate_guided,
     "separate-noise": audio.separate_noise,
+    "separate-room": microphones.room,
+    "separate-bleed": microphones.bleed,
     "psdtf": audio.psdtf,
     "score-sources": scoring.sources,
     "score-images": scoring.images,

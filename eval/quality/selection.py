@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
-from . import complete, repair, separate
+from . import complete, microphones, repair, separate
 from .cases import Case, deal
 from .corpus import Piece
 
-JOBS = {"complete": complete.KINDS, "separate": separate.KINDS, "repair": repair.KINDS}
+JOBS = {"complete": complete.KINDS, "separate": separate.KINDS + microphones.KINDS, "repair": repair.KINDS}
 
 
 def select(

@@ -66,6 +66,19 @@ HWY_INLINE ComplexVec<Tag> operator*(ComplexVec<Tag> a, hn::Vec<Tag> gain) {
   return {a.real * gain, a.imag * gain};
 }
 
+/// sum + a b.
+template <class Tag>
+HWY_INLINE ComplexVec<Tag> multiply_add(ComplexVec<Tag> a, ComplexVec<Tag> b, ComplexVec<Tag> sum) {
+  return {hn::MulAdd(a.real, b.real, hn::NegMulAdd(a.imag, b.imag, sum.real)),
+          hn::MulAdd(a.real, b.imag, hn::MulAdd(a.imag, b.real, sum.imag))};
+}
+
+/// a times the conjugate of b.
+template <class Tag>
+HWY_INLINE ComplexVec<Tag> times_conjugate(ComplexVec<Tag> a, ComplexVec<Tag> b) {
+  return {hn::MulAdd(a.real, b.real, a.imag * b.imag), hn::MulSub(a.imag, b.real, a.real * b.imag)};
+}
+
 /// The real part of a times the conjugate of b.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> along(ComplexVec<Tag> a, ComplexVec<Tag> b) {

@@ -8,70 +8,20 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "core/vector-inl.h"
+#include "factor/panel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 namespace {
 
-using Index = std::ptrdiff_t;
 using Tag = hn::ScalableTag<float>;
 using Vec = hn::Vec<Tag>;
 
 constexpr Tag kTag;
-constexpr Index kLanes = hn::MaxLanes(kTag);
-constexpr Index kWidth = 2 * kLanes;
-// Twelve sums, two operands and a broadcast fill AVX2's sixteen registers.
-constexpr Index kTile = 6;
+constexpr Index kVectors = 2;
+constexpr Index kWidth = kVectors * kLanes;
 // Columns whose terms wait in the first-level cache between the two products.
-constexpr Index kStrip = 12 * kTile;
-
-// A matrix whose element (step, column) is at[step * step_stride + column * column_stride].
-struct Strided {
-  const float* at;
-  Index step_stride;
-  Index column_stride;
-};
-
-// Gives `finish` each vector of `Count` columns of panel x matrix, with its offset in the result.
-template <Index Count, class Finish>
-HWY_INLINE void multiply_tile(const float* panel, Index depth, Strided matrix, Index first,
-                              const Finish& finish) {
-  Vec sums[Count][2];
-#pragma GCC unroll 6
-  for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(kTag);
-  const float* row = matrix.at + first * matrix.column_stride;
-  for (const float* end = panel + depth * kWidth; panel != end; panel += kWidth) {
-    const Vec upper = hn::LoadU(kTag, panel);
-    const Vec lower = hn::LoadU(kTag, panel + kLanes);
-#pragma GCC unroll 6
-    for (Index column = 0; column < Count; ++column) {
-      const Vec factor = hn::Set(kTag, row[column * matrix.column_stride]);
-      sums[column][0] = hn::MulAdd(upper, factor, sums[column][0]);
-      sums[column][1] = hn::MulAdd(lower, factor, sums[column][1]);
-    }
-    row += matrix.step_stride;
-  }
-#pragma GCC unroll 6
-  for (Index column = 0; column < Count; ++column) {
-    finish(sums[column][0], (first + column) * kWidth);
-    finish(sums[column][1], (first + column) * kWidth + kLanes);
-  }
-}
-
-template <class Finish>
-HWY_INLINE void multiply_panel(const float* panel, Index depth, Strided matrix, Index columns,
-                               const Finish& finish) {
-  Index done = 0;
-  for (; done + kTile <= columns; done += kTile) {
-    multiply_tile<kTile>(panel, depth, matrix, done, finish);
-  }
-  if (done + 4 <= columns) {
-    multiply_tile<4>(panel, depth, matrix, done, finish);
-    done += 4;
-  }
-  for (; done < columns; ++done) multiply_tile<1>(panel, depth, matrix, done, finish);
-}
+constexpr Index kStrip = 72;
 
 // The strip of columns that begins at `first`.
 NmfPanel strip_of(NmfPanel panel, Index first) {
@@ -86,19 +36,19 @@ NmfPanel strip_of(NmfPanel panel, Index first) {
 template <class Finish>
 HWY_INLINE void for_each_model_vector(const NmfPanel& strip, const Finish& finish) {
   const float* data = strip.data;
-  multiply_panel(strip.own, strip.rank, {strip.other, 1, strip.rank}, strip.length,
-                 [&](Vec model, Index offset) HWY_ATTR {
-                   finish(hn::LoadU(kTag, data + offset), model + hn::Set(kTag, kModelFloor),
-                          offset);
-                 });
+  multiply_panel<kVectors>(strip.own, strip.rank, {strip.other, 1, strip.rank}, strip.length,
+                           [&](Vec model, Index offset) HWY_ATTR {
+                             finish(hn::LoadU(kTag, data + offset),
+                                    model + hn::Set(kTag, kModelFloor), offset);
+                           });
 }
 
 // sums += terms x other'
 HWY_NOINLINE void add_product(const float* terms, const NmfPanel& strip, float* sums) {
-  multiply_panel(terms, strip.length, {strip.other, strip.rank, 1}, strip.rank,
-                 [=](Vec sum, Index offset) HWY_ATTR {
-                   hn::StoreU(sum + hn::LoadU(kTag, sums + offset), kTag, sums + offset);
-                 });
+  multiply_panel<kVectors>(terms, strip.length, {strip.other, strip.rank, 1}, strip.rank,
+                           [=](Vec sum, Index offset) HWY_ATTR {
+                             hn::StoreU(sum + hn::LoadU(kTag, sums + offset), kTag, sums + offset);
+                           });
 }
 
 // Each cell's share of the gradient's two parts, before weighting. For KL, `below` is all ones.

@@ -36,7 +36,9 @@ void declare_options(SeparationOptions& options, OptionTable& table) {
   table.choice("method", options.method, kMethodNames, "one plain model")
       .by_default("the best for the mixture")
       .research();
-  table.number("rank", "N", options.rank, "components in all, or for each example")
+  table
+      .number("rank", "N", options.rank,
+              "components in all, or for each example or microphone array's source")
       .within(kRankLimits)
       .by_default("chosen from the mixture")
       .research();
@@ -60,7 +62,7 @@ void declare_options(SeparationOptions& options, OptionTable& table) {
       .research();
   table
       .number("nu", "NU", options.degrees_of_freedom,
-              "degrees of freedom of t and t-psdtf; 1 is Cauchy")
+              "degrees of freedom of t, t-psdtf, fastmnmf and ilrma; 1 is Cauchy")
       .within(kNuLimits)
       .research();
   table
@@ -81,7 +83,7 @@ void declare_options(SeparationOptions& options, OptionTable& table) {
 void SeparationOptions::validate() const {
   if (stft.fft_size) throw UsageError("separation takes no `fft_size`");
   check_limits(*this);
-  if (rank && sources) require_range("`rank`", *rank, *sources, kMaxRank);
+  if (rank && sources && !asks_for_array()) require_range("`rank`", *rank, *sources, kMaxRank);
   if (band) require_range("`band`", static_cast<double>(*band), 1, kFullBand);
   if (sources && rest) throw UsageError("`rest` goes with examples, not with `sources`");
   if (max_reduction && (sources || binary)) {
@@ -92,8 +94,17 @@ void SeparationOptions::validate() const {
     throw UsageError("{} goes with the methods psdtf and t-psdtf only",
                      band ? "`band`" : "`free_activations`");
   }
+  if (asks_for_array()) {
+    if (binary || penalty || anneal_from || tolerance > 0) {
+      throw UsageError(
+          "fastmnmf and ilrma take no `binary`, `penalty`, `anneal_from` or `tolerance`");
+    }
+    return;
+  }
   if ((degrees_of_freedom || anneal_from) && method != Method::kT && method != Method::kTPsdtf) {
-    throw UsageError("`nu` and `anneal_from` go with the methods t and t-psdtf only");
+    throw UsageError(
+        "`nu` and `anneal_from` go with the methods t and t-psdtf only, and `nu` with fastmnmf and "
+        "ilrma too");
   }
   nmf(1, 1).validate();
   psdtf().validate();
@@ -102,6 +113,10 @@ void SeparationOptions::validate() const {
 bool SeparationOptions::asks_for_psdtf() const {
   if (!method) return band || free_activations;
   return method == Method::kPsdtf || method == Method::kTPsdtf;
+}
+
+bool SeparationOptions::asks_for_array() const {
+  return method == Method::kFastMnmf || method == Method::kIlrma;
 }
 
 bool SeparationOptions::names_a_model() const { return method || penalty || asks_for_psdtf(); }

@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "core/tunable.h"
+#include "separate/array_model.h"
 #include "separate/atoms.h"
 #include "separate/blind.h"
 #include "separate/guided.h"
@@ -182,6 +183,11 @@ double Separation::learning_share() const {
 Splitter Separation::learn(SeparationSummary& summary, const Progress& progress) const {
   const TrainingSet training = training_set_of(mixture_, stft_, progress.part(0, 0.01));
   std::optional<Splitter> splitter = learn_noise(training, summary);
+  if (!splitter) {
+    splitter =
+        learn_array({mixture_, training, stft_.size, examples_, std::ssize(names_), options_},
+                    summary, progress.part(0.01, 1));
+  }
   if (!splitter) splitter = learn_factors(training, summary, progress.part(0.01, 1));
 
   summary.is_silent = training.is_silent;
@@ -273,6 +279,7 @@ SeparationSummary Separation::run(const AudioSinks& stems, const Progress& progr
     throw UsageError("there are {} stems to write, but {} sinks", names_.size(), stems.size());
   }
   SeparationSummary summary;
+  summary.stft = stft_;
   const Splitter splitter = learn(summary, progress.part(0, learning_share()));
   const bool is_limited = options_.max_reduction && splitter.wanted;
   if (options_.max_reduction && !is_limited) {

@@ -85,9 +85,10 @@ Index TrainingSet::capacity(const StftSettings& settings, Index channels) {
 }
 
 TrainingSet training_set_of(const AudioSource& source, StftSettings settings,
-                            const Progress& progress) {
+                            const Progress& progress, Index least_frames) {
   const AudioShape& shape = source.shape();
-  const Index capacity = TrainingSet::capacity(settings, shape.channels);
+  const Index capacity = std::max(TrainingSet::capacity(settings, shape.channels),
+                                  round_up(least_frames, kTrainingRun));
   // Frames that overlap by more than half say little that is new, so they are the first to go.
   while (settings.frames(shape.length) > capacity && 4 * settings.hop <= settings.size) {
     settings.hop *= 2;

@@ -49,7 +49,8 @@ struct TrainingSet {
   static Index capacity(const StftSettings& settings, Index channels);
 };
 
+/// With `least_frames` it may hold that many, whatever capacity() says.
 TrainingSet training_set_of(const AudioSource& source, StftSettings settings,
-                            const Progress& progress = {});
+                            const Progress& progress = {}, Index least_frames = 0);
 
 }  // namespace stemfill

@@ -30,7 +30,7 @@ nb::dict separate_array(const Recording& recording, int rate, const ExampleTimes
   nb::dict fields;
   fields["names"] = separation.names();
   fields["stems"] = stems.array();
-  fields["stft"] = keywords_of(separation.stft());
+  fields["stft"] = keywords_of(summary.stft);
   fields["method"] = name_of(kMethodNames, summary.method);
   fields["rank"] = summary.rank;
   fields["hum_lines"] = summary.hum_lines;
@@ -38,8 +38,34 @@ nb::dict separate_array(const Recording& recording, int rate, const ExampleTimes
   return fields;
 }
 
+nb::dict remove_bleed_arrays(const Recordings& recordings, int rate, const nb::dict& arguments) {
+  const Keywords keywords(arguments);
+  const auto tracks = array_sources(recordings, rate);
+  std::deque<ArraySinks> outputs;
+  AudioSinks sinks;
+  nb::list arrays;
+  for (std::size_t n = 0; n < tracks.size(); ++n) {
+    outputs.emplace_back(1, tracks[n].shape(), Recordings{recordings[n]});
+    sinks.push_back(outputs.back().sinks().front());
+    arrays.append(outputs.back().array());
+  }
+  BleedSummary summary;
+  keywords.run([&](const Progress& progress) {
+    summary = remove_bleed(sources_of(tracks), sinks, progress);
+  });
+
+  nb::dict fields;
+  fields["tracks"] = arrays;
+  fields["removed"] = summary.removed;
+  fields["warnings"] = spelt(summary.warnings);
+  return fields;
+}
+
 }  // namespace
 
-void bind_separate(nb::module_& module) { module.def("separate", separate_array); }
+void bind_separate(nb::module_& module) {
+  module.def("separate", separate_array);
+  module.def("remove_bleed", remove_bleed_arrays);
+}
 
 }  // namespace stemfill::python

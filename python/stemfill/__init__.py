@@ -23,12 +23,13 @@ from ._files import read, read_stems
 from ._matrices import Factorization, MatrixCompletion, complete_matrix, factorize
 from ._repair import Label, Repair, diagnose, repair
 from ._score import DataSetScores, Metrics, Scores, score, score_data_set
-from ._separate import Separation, separate
+from ._separate import BleedRemoval, Separation, remove_bleed, separate
 from ._spectral import StftSettings, istft, stft
 from ._stems import Completion, Masking, complete, mask
 
 __version__ = VERSION
 __all__ = [
+    "BleedRemoval",
     "Completion",
     "DataSetScores",
     "Error",
@@ -55,6 +56,7 @@ __all__ = [
     "mask",
     "read",
     "read_stems",
+    "remove_bleed",
     "repair",
     "score",
     "score_data_set",

@@ -26,6 +26,7 @@ def complete(
     keywords: _Fields,
     /,
 ) -> _Fields: ...
+def remove_bleed(tracks: _Recordings, rate: int, keywords: _Fields, /) -> _Fields: ...
 def separate(
     mixture: tuple[str, _Table],
     rate: int,

@@ -1,4 +1,4 @@
-"""Blind and example-guided separation."""
+"""Blind and example-guided separation, and the removal of bleed."""
 
 import math
 from collections.abc import Mapping
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, Progress, as_audio, as_rate, warn_of
+from ._arrays import Floats, Progress, Stems, as_audio, as_rate, as_recordings, named, warn_of
 from ._matrices import NmfMethod
 from ._options import with_options
 from ._spectral import StftSettings, Window
 
-Method: TypeAlias = NmfMethod | Literal["psdtf", "t-psdtf"]
+Method: TypeAlias = NmfMethod | Literal["psdtf", "t-psdtf", "fastmnmf", "ilrma"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,3 +90,35 @@ def separate(
     if np.ndim(mixture) == 1:
         stems = stems[..., 0]
     return Separation(dict(zip(names, stems, strict=True)), **result)
+
+
+@dataclass(frozen=True, eq=False)
+class BleedRemoval:
+    """What `remove_bleed` returns."""
+
+    tracks: list[Floats] | dict[str, Floats]
+    """Each in its own shape; a dict if one was given."""
+    removed: list[float | None]
+    """For each track, the energy taken out over its own, in dB; None if it is unchanged."""
+
+
+def remove_bleed(
+    tracks: Stems, rate: float, *, threads: int | None = None, progress: Progress | None = None
+) -> BleedRemoval:
+    """Takes the other players' sound out of each track of one take.
+
+    Args:
+        tracks: A list, array or dict of recordings that start together, each (samples,) or
+            (samples, channels). A stereo one among others is one player.
+        rate: In Hz.
+    """
+    keywords = dict(locals())
+    result = _core.remove_bleed(as_recordings(tracks, "tracks"), as_rate(rate), keywords)
+    warn_of(result["warnings"])
+    cleaned = [
+        output.reshape(np.shape(track))
+        for (_, track), output in zip(named(tracks, ""), result["tracks"], strict=True)
+    ]
+    if isinstance(tracks, Mapping):
+        return BleedRemoval(dict(zip(tracks, cleaned, strict=True)), result["removed"])
+    return BleedRemoval(cleaned, result["removed"])

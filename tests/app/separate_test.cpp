@@ -94,6 +94,8 @@ TEST_CASE("separate names the cause of a refusal and writes nothing") {
       {{"--sources", "2", "--band", "wide"}, 2, "band is 'wide'"},
       {{"--sources", "2", "--method", "kl", "--band", "8"}, 2, "psdtf"},
       {{"--sources", "2", "--nu", "1"}, 2, "t and t-psdtf"},
+      {{"--sources", "3", "--method", "ilrma"}, 2, "a channel for each source"},
+      {{"--bleed", "--sources", "2"}, 2, "takes no sources"},
       {{"--example", "../a=mix.wav"}, 2, "cannot name a stem"},
       {{"--example", "rest=mix.wav"}, 2, "another name"},
       {{"--example", "a=0.3-0.1"}, 2, "runs from 0.3 to 0.1"},
@@ -110,6 +112,23 @@ TEST_CASE("separate names the cause of a refusal and writes nothing") {
     CHECK_MESSAGE(contains(outcome.err, cause), outcome.err);
     CHECK(folder.files().size() == 2);
   }
+}
+
+TEST_CASE("separate --bleed writes each track under its own name, and a report") {
+  const ScratchFolder folder;
+  const Samples voice = melody(32000, 8000, 1) + noise(32000, 1, 1) / 20;
+  Samples guitar = melody(32000, 8000, 2) + noise(32000, 1, 2) / 20;
+  guitar.topRows(16000) /= 100;
+  Samples track = guitar;
+  track.bottomRows(31970) += 0.2 * voice.topRows(31970);
+  save_audio(folder / "take/Voice.wav", voice, 8000);
+  save_audio(folder / "take/Guitar.wav", track, 8000);
+  const Outcome outcome =
+      run_stemfill(folder, {"separate", "--bleed", "take", "-o", "out", "--report", "r.html"});
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK(snr(guitar, load_audio(folder / "out/Guitar.wav")) > snr(guitar, track) + 10);
+  CHECK(snr(voice, load_audio(folder / "out/Voice.wav")) > 40);
+  CHECK(contains(load_text(folder / "r.html"), "Tracks without bleed"));
 }
 
 }  // namespace stemfill::test

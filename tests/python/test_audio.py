@@ -175,3 +175,15 @@ def test_stft_is_the_plain_one_and_inverts(shape):
     assert_allclose(stemfill.istft(short, 5000, **settings), audio, atol=1e-5, strict=True)
     with pytest.raises(stemfill.Error, match="41 bins x 257 frames"):
         stemfill.istft(spectrogram.swapaxes(-1, -2), **settings)
+
+
+def test_remove_bleed_keeps_names_shapes_and_types():
+    rng = np.random.default_rng(0)
+    own = rng.standard_normal((2, 64000)) * np.repeat(rng.random((2, 32)) ** 3, 2000, axis=1)
+    tracks = own + 0.25 * np.roll(own[::-1], 30, axis=1)
+    given = {"bass": tracks[0].astype(np.float32), "drums": tracks[1, :60000, None]}
+    result = stemfill.remove_bleed(given, 8000)
+    for name, track in given.items():
+        assert (result.tracks[name].shape, result.tracks[name].dtype) == (track.shape, track.dtype)
+    assert np.std((result.tracks["bass"] - own[0])[:60000]) < 0.3 * np.std(tracks[0] - own[0])
+    assert all(-20 < removed < -6 for removed in result.removed)

@@ -33,6 +33,7 @@ Samples panned(const Samples& mono, double angle) {
 TEST_CASE("every method separates two notes, lowest first") {
   const Stems notes = two_notes();
   for (const auto& [name, method] : kMethodNames) {
+    if (blind(method).asks_for_array()) continue;
     CAPTURE(name);
     const Separated found = separated(notes[0] + notes[1], blind(method));
     CHECK(found.summary.method == method);
@@ -200,6 +201,7 @@ TEST_CASE("every method takes a known noise out of a tune") {
   const MemorySource example(plucks({250, 300, 200}, 2), kSeparationRate);
   const MemorySource hiss(noise(4000, 1, 2), kSeparationRate);
   for (const auto& [name, method] : kMethodNames) {
+    if (blind(method).asks_for_array()) continue;
     CAPTURE(name);
     SeparationOptions options;
     options.method = method;

@@ -8,15 +8,17 @@
 namespace stemfill {
 
 /// The models that users choose by name. Each command takes those that suit it.
-enum class Method { kKl, kIs, kEuclidean, kT, kCosine, kL1, kPsdtf, kTPsdtf };
-inline constexpr Names<Method, 8> kMethodNames{{{"kl", Method::kKl},
-                                                {"is", Method::kIs},
-                                                {"euclidean", Method::kEuclidean},
-                                                {"t", Method::kT},
-                                                {"cosine", Method::kCosine},
-                                                {"l1", Method::kL1},
-                                                {"psdtf", Method::kPsdtf},
-                                                {"t-psdtf", Method::kTPsdtf}}};
+enum class Method { kKl, kIs, kEuclidean, kT, kCosine, kL1, kPsdtf, kTPsdtf, kFastMnmf, kIlrma };
+inline constexpr Names<Method, 10> kMethodNames{{{"kl", Method::kKl},
+                                                 {"is", Method::kIs},
+                                                 {"euclidean", Method::kEuclidean},
+                                                 {"t", Method::kT},
+                                                 {"cosine", Method::kCosine},
+                                                 {"l1", Method::kL1},
+                                                 {"psdtf", Method::kPsdtf},
+                                                 {"t-psdtf", Method::kTPsdtf},
+                                                 {"fastmnmf", Method::kFastMnmf},
+                                                 {"ilrma", Method::kIlrma}}};
 /// Those that are kinds of NMF.
 inline constexpr Names<Method, 6> kNmfMethodNames{{kMethodNames[0], kMethodNames[1],
                                                    kMethodNames[2], kMethodNames[3],
@@ -25,7 +27,7 @@ inline constexpr Names<Method, 6> kNmfMethodNames{{kMethodNames[0], kMethodNames
 /// Options with the divergence and penalty of a kind of NMF. Methods that name no penalty get the
 /// ridge, which does nothing until it is given a weight.
 inline NmfOptions nmf_options_for(Method method) {
-  value_of(kNmfMethodNames, name_of(kMethodNames, method), "`method`");  // throws for PSDTF
+  value_of(kNmfMethodNames, name_of(kMethodNames, method), "`method`");  // throws for others
   NmfOptions options;
   options.penalty = Penalty::kRidge;
   if (method == Method::kIs) options.divergence = Divergence::kItakuraSaito;

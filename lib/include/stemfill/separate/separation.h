@@ -46,9 +46,9 @@ struct SeparationOptions {
   /// Gives each bin to one stem. The STFT then defaults to the one that completion expects.
   bool binary = false;
 
-  /// A named method is one plain model. Otherwise: PSDTF for a mixture that one component for each
-  /// source explains, a fixed variance for an example of steady noise, and several KL models,
-  /// pooled, for anything else.
+  /// A named method is one plain model. Otherwise: FastMNMF for microphones in a room, PSDTF for a
+  /// mixture that one component for each source explains, a fixed variance for an example of steady
+  /// noise, and several KL models, pooled, for anything else.
   std::optional<Method> method;
   /// The number of components: in all when blind, and for each source that has examples.
   std::optional<int> rank;
@@ -61,7 +61,7 @@ struct SeparationOptions {
   /// `cosine`, between their bases and the rest's.
   std::optional<double> penalty;
 
-  /// `t` and `t-psdtf` only; 1 is Cauchy.
+  /// `t`, `t-psdtf`, `fastmnmf` and `ilrma` only; 1 is Cauchy.
   std::optional<double> degrees_of_freedom;
   std::optional<double> anneal_from;
 
@@ -72,11 +72,14 @@ struct SeparationOptions {
 
   StftOptions stft;
 
+  bool operator==(const SeparationOptions&) const = default;
   /// Throws a UsageError that names the option.
   void validate() const;
 
   /// Whether the method is, or must be, a kind of PSDTF.
   [[nodiscard]] bool asks_for_psdtf() const;
+  /// Whether the method is FastMNMF or ILRMA.
+  [[nodiscard]] bool asks_for_array() const;
   /// Whether these ask for one plain model.
   [[nodiscard]] bool names_a_model() const;
   /// The NMF that is the method, or that PSDTF starts from. The rank is left to the caller.
@@ -90,6 +93,8 @@ struct TrainingSet;
 /// What a separation settled on.
 struct SeparationSummary {
   Method method = Method::kKl;
+  /// That which the model used.
+  StftSettings stft;
   /// How many models were averaged.
   Index models = 1;
   /// The components of the largest.
@@ -121,6 +126,7 @@ class Separation {
   /// One for each stem: "source1" and so on, from the lowest in pitch; or the examples' names in
   /// the order given, then "rest".
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// For several microphones, run() may choose a longer one: see its summary.
   [[nodiscard]] const StftSettings& stft() const { return stft_; }
 
   /// Writes a stem in the mixture's shape to each sink, in the order of names().
@@ -147,5 +153,22 @@ class Separation {
   std::vector<AudioSources> examples_;  ///< by source
   std::vector<std::shared_ptr<const AudioSource>> excerpts_;
 };
+
+/// The most channels in all tracks of a take.
+constexpr Index kMaxBleedChannels = 32;
+
+struct BleedSummary {
+  /// For each track, the energy that was taken out over its own, in dB; unset if it is unchanged.
+  std::vector<std::optional<double>> removed;
+  std::vector<std::string> warnings;
+};
+
+/// Writes each track of one take without the sound of the other players, in its own shape.
+///
+/// The tracks start together and have one rate. A stereo track among others is one player, and any
+/// other channel may be one. Microphones on the same player keep that player's sound, and a track
+/// in which no other player can be heard passes through bit for bit.
+BleedSummary remove_bleed(const AudioSources& tracks, const AudioSinks& sinks,
+                          const Progress& progress = {});
 
 }  // namespace stemfill

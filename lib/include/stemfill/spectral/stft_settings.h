@@ -71,6 +71,7 @@ struct StftOptions {
 
   /// These over `defaults`, validated. A size without a hop keeps the default overlap.
   [[nodiscard]] StftSettings over(const StftSettings& defaults) const;
+  bool operator==(const StftOptions&) const = default;
 };
 
 /// The power of two nearest to `seconds`, as a ratio, within the limits of a window.

@@ -1,0 +1,79 @@
+// The matrix product inside every NMF: a panel, whose columns are a few vectors high, times a
+// matrix. Highway includes this file once per vector target, hence the toggled guard.
+
+#if defined(STEMFILL_FACTOR_PANEL_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef STEMFILL_FACTOR_PANEL_INL_H
+#undef STEMFILL_FACTOR_PANEL_INL_H
+#else
+#define STEMFILL_FACTOR_PANEL_INL_H
+#endif
+
+#include "core/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stemfill::HWY_NAMESPACE {
+
+using Index = std::ptrdiff_t;
+constexpr Index kLanes = hn::MaxLanes(hn::ScalableTag<float>());
+
+/// A matrix whose element (step, column) is at[step * step_stride + column * column_stride].
+struct Strided {
+  const float* at;
+  Index step_stride;
+  Index column_stride;
+};
+
+template <Index Vectors, Index Count, class Finish>
+HWY_INLINE void multiply_tile(const float* panel, Index depth, Strided matrix, Index first,
+                              const Finish& finish) {
+  const hn::ScalableTag<float> tag;
+  hn::Vec<decltype(tag)> sums[Count][Vectors];
+#pragma GCC unroll 8
+  for (auto& column : sums) {
+    for (auto& sum : column) sum = hn::Zero(tag);
+  }
+  const float* row = matrix.at + first * matrix.column_stride;
+  for (const float* end = panel + depth * Vectors * kLanes; panel != end;
+       panel += Vectors * kLanes) {
+    hn::Vec<decltype(tag)> values[Vectors];
+    for (Index n = 0; n < Vectors; ++n) values[n] = hn::LoadU(tag, panel + n * kLanes);
+#pragma GCC unroll 8
+    for (Index column = 0; column < Count; ++column) {
+      const auto factor = hn::Set(tag, row[column * matrix.column_stride]);
+      for (Index n = 0; n < Vectors; ++n) {
+        sums[column][n] = hn::MulAdd(values[n], factor, sums[column][n]);
+      }
+    }
+    row += matrix.step_stride;
+  }
+#pragma GCC unroll 8
+  for (Index column = 0; column < Count; ++column) {
+#pragma GCC unroll 2
+    for (Index n = 0; n < Vectors; ++n) {
+      finish(sums[column][n], ((first + column) * Vectors + n) * kLanes);
+    }
+  }
+}
+
+/// Gives `finish` each vector of panel x matrix, with its offset in the result. The panel is
+/// column-major, `Vectors` high and `depth` wide.
+template <Index Vectors, class Finish>
+HWY_INLINE void multiply_panel(const float* panel, Index depth, Strided matrix, Index columns,
+                               const Finish& finish) {
+  // Twelve sums, two operands and a broadcast fill AVX2's sixteen registers.
+  constexpr Index kTile = Vectors == 1 ? 8 : 6;
+  Index done = 0;
+  for (; done + kTile <= columns; done += kTile) {
+    multiply_tile<Vectors, kTile>(panel, depth, matrix, done, finish);
+  }
+  if (done + 4 <= columns) {
+    multiply_tile<Vectors, 4>(panel, depth, matrix, done, finish);
+    done += 4;
+  }
+  for (; done < columns; ++done) multiply_tile<Vectors, 1>(panel, depth, matrix, done, finish);
+}
+
+}  // namespace stemfill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,96 @@
+#include "spatial/arrival_times.h"
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <vector>
+
+#include "spectral/fft.h"
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+constexpr Index kStretch = 4;  // frames
+constexpr Index kMostStretches = 256;
+constexpr double kTopFrequency = 8000;   // Hz
+constexpr double kLongestDelay = 0.005;  // seconds, or 1.7 m
+constexpr Index kOversampling = 8;
+
+// The weights of a stretch's bins. A rising sound is direct rather than reverberant.
+Grid onset_weights(std::span<const Spectrogram> spectra, Index first, Index bins, float floor) {
+  Grid power = Grid::Zero(bins, kStretch + 2);
+  for (const Spectrogram& channel : spectra) {
+    power += channel.block(0, first - 2, bins, kStretch + 2).abs2();
+  }
+  const auto now = power.rightCols(kStretch);
+  return (now / (now + power.leftCols(kStretch) + floor)).sqrt() * now / (now + floor);
+}
+
+// Exchanges one choice at a time for the column that adds most to the sum of the rows' maxima.
+std::deque<Index> best_columns(const Grid& scores, Index count) {
+  std::deque<Index> chosen;
+  for (Index step = 0; step < 3 * count; ++step) {
+    if (std::ssize(chosen) == count) chosen.pop_front();
+    Signal best = Signal::Zero(scores.rows());
+    for (const Index column : chosen) best = best.max(scores.col(column));
+    scores.max(best.replicate(1, scores.cols())).colwise().sum().maxCoeff(&chosen.emplace_back());
+  }
+  return chosen;
+}
+
+}  // namespace
+
+ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing, Index sources) {
+  const Index channels = std::ssize(spectra);
+  ArrivalTimes found{Grid::Zero(channels, sources)};
+  const Index available = (spectra[0].cols() - 2) / kStretch;
+  const Index count = std::min(available, kMostStretches);
+  const Index bins = std::min<Index>(spectra[0].rows(), std::lround(kTopFrequency / spacing) + 1);
+  const Signal powers = Signal::NullaryExpr(
+      channels, [&](Index m) { return spectra[m].topRows(bins).abs2().mean(); });
+  Index loudest = 0;
+  if (count < 1 || !(powers.maxCoeff(&loudest) > 0)) return found;
+  const auto size = static_cast<Index>(std::bit_ceil(2 * kOversampling * std::uint64_t(bins)) / 2);
+  const double rate = spacing * static_cast<double>(size);
+  const Index reach = std::min<Index>(std::lround(kLongestDelay * rate), size / 2 - 1);
+
+  // For each channel, lags x stretches.
+  std::vector<Grid> correlations(channels, Grid::Zero(2 * reach + 1, count));
+  parallel_for(count, [&](Index stretch) {
+    const Index first = 2 + stretch * available / count * kStretch;
+    const Grid weights = onset_weights(spectra, first, bins, 1e-4F * powers.sum());
+    const Spectrogram reference = spectra[loudest].block(0, first, bins, kStretch).conjugate();
+    RealFft<float> fft(size);
+    for (Index m = 0; m < channels; ++m) {
+      if (m == loudest) continue;
+      const Spectrogram cross = spectra[m].block(0, first, bins, kStretch) * reference;
+      fft.bins().setZero();
+      fft.bins().head(bins) = (cross * (weights / (cross.abs2() + 1e-30F).sqrt())).rowwise().sum();
+      fft.backward();
+      correlations[m].col(stretch) << fft.time().tail(reach), fft.time().head(reach + 1);
+    }
+  });
+
+  Eigen::ArrayXX<Index> peaks = Eigen::ArrayXX<Index>::Constant(channels, count, reach);
+  Grid scores = Grid::Zero(count, count);  // of each stretch, for each proposal
+  float without_delays = 0;
+  for (Index m = 0; m < channels; ++m) {
+    if (m == loudest) continue;
+    for (Index stretch = 0; stretch < count; ++stretch) {
+      correlations[m].col(stretch).maxCoeff(&peaks(m, stretch));
+      scores.col(stretch) += correlations[m].row(peaks(m, stretch)).transpose();
+    }
+    without_delays += correlations[m].row(reach).abs().sum();
+  }
+  Signal best = Signal::Zero(count);
+  for (Index source = 0; const Index stretch : best_columns(scores, sources)) {
+    found.delays.col(source++) =
+        (peaks.col(stretch) - reach).cast<float>() / static_cast<float>(rate);
+    best = best.max(scores.col(stretch));
+  }
+  found.evidence = std::max(best.sum() - without_delays, 0.0F) / (best.sum() + 1e-30F);
+  return found;
+}
+
+}  // namespace stemfill

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "stemfill/core/array.h"
+
+namespace stemfill {
+
+struct ArrivalTimes {
+  /// channels x sources: how many seconds later a source reaches each than the loudest channel.
+  Grid delays;
+  /// How much better these explain the phases between the channels than no delays do: about 0 for
+  /// a panned mix, and up to 1.
+  float evidence = 0;
+};
+
+/// Finds each source's delays by the phase transform (Knapp and Carter 1976), without knowing where
+/// the microphones are. Each stretch of a few frames proposes the delays at which its correlations
+/// peak, and the proposals that together suit all stretches best are kept. The frames of `spectra`
+/// overlap by 3/4, and their bins are `spacing` Hz apart.
+ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing, Index sources);
+
+}  // namespace stemfill

@@ -1,0 +1,155 @@
+#include "spatial/crosstalk.h"
+
+#include <algorithm>
+#include <numbers>
+#include <vector>
+
+#include "core/tunable.h"
+#include "spatial/crosstalk_kernel.h"
+#include "spectral/fft.h"
+#include "spectral/smoothing.h"
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+struct CrosstalkTuning {
+  /// Times that each microphone's filters are fitted.
+  int rounds = tunable("separate.bleed.rounds", 10, 3, 20);
+  /// The standard deviation of the local mean behind v, in frames.
+  float reach = tunable("separate.bleed.reach", 1.0F, 0.5, 3);
+  /// Frames in a batch, between which a tap's evidence is taken to be independent.
+  int batch = tunable("separate.bleed.batch", 24, 8, 64);
+  /// The factor by which that evidence is still overstated.
+  float overcount = tunable("separate.bleed.overcount", 1.7F, 0.5, 5);
+  /// Bins on each side over which gamma and causality are measured.
+  int band = tunable("separate.bleed.band", 300, 50, 600);
+  /// The most that gamma can be, and its first value, in leaks. A tap's power can be ten times
+  /// that.
+  float most_prior = tunable("separate.bleed.most_prior", 12.0F, 1, 100);
+  /// The same for taps that lag, as a share of that.
+  float lagging = tunable("separate.bleed.lagging", 0.2F, 0.02, 1);
+};
+const CrosstalkTuning kCrosstalk;
+
+constexpr Index kTaps = kCrosstalkLags.size();
+
+Signal band_sums(const Signal& values) {
+  Eigen::ArrayXd running(values.size() + 1);
+  running[0] = 0;
+  for (Index n = 0; n < values.size(); ++n) running[n + 1] = running[n] + values[n];
+  return Signal::NullaryExpr(values.size(), [&](Index n) {
+    return static_cast<float>(running[std::min(n + kCrosstalk.band + 1, values.size())] -
+                              running[std::max<Index>(n - kCrosstalk.band, 0)]);
+  });
+}
+
+// 1 - (early / late)^4 in each band, for the energy of a response before and after time 0. Tracks
+// may be a little out of step, so that time moves to just before an earlier peak.
+Signal causality_of(const Eigen::ArrayXcf& response) {
+  const Index size = 2 * (response.size() - 1);
+  RealFft<float> fft(size);
+  fft.bins() = response / static_cast<float>(size);
+  fft.backward();
+  Index peak = 0;
+  fft.time().abs().maxCoeff(&peak);
+  const Index onset = (peak > size / 2 ? peak - size : peak) - size / 128;
+  fft.time().head(size / 2).setZero();
+  fft.time().tail(std::clamp<Index>(-onset, 0, size / 2)).setZero();
+  fft.forward();
+  const Signal ratio =
+      band_sums(fft.bins().abs2()) / (band_sums((response - fft.bins()).abs2()) + 1e-30F);
+  return 1 - ratio.min(1).square().square();
+}
+
+// The filters from the other microphones into one.
+class LeakFilters {
+ public:
+  LeakFilters(const MicrophoneSpectra& heard, Index microphone, const Signal& leaks,
+              const Signal& mean_power)
+      : heard_(heard), microphone_(microphone), floor_(1e-6F * mean_power + 1e-9F) {
+    for (Index k = 0; k < leaks.size(); ++k) {
+      if (leaks[k] > 0) others_.push_back(k);
+    }
+    most_ = kCrosstalk.most_prior * leaks(others_).transpose().replicate(kTaps, 1);
+    most_.bottomRows(kTaps - 1) *= kCrosstalk.lagging;
+    priors_ = most_.reshaped().transpose().replicate(heard.rows(), 1);
+    filters_.setZero(priors_.rows(), priors_.cols());
+  }
+
+  void update(MicrophoneSpectra& own) {
+    if (others_.empty()) return;
+    const Grid precisions =
+        (gaussian_smoothed(own.power(microphone_), 0.7F, kCrosstalk.reach).colwise() + floor_)
+            .inverse();
+    Grid certainties(priors_.rows(), priors_.cols());
+    for_each_panel(own, [&](Index index, const CrosstalkPanel& panel) {
+      const Index bin = index * own.width();
+      fit_crosstalk(panel, {&precisions(bin, 0), &priors_(bin, 0), &certainties(bin, 0),
+                            kCrosstalk.batch, kCrosstalk.overcount});
+    });
+    parallel_for(std::ssize(others_), [&](Index other) { learn_prior(other, certainties); });
+    for_each_panel(own, [&](Index index, const CrosstalkPanel& panel) {
+      cancel_crosstalk(panel, own.panel(index, microphone_).data());
+    });
+  }
+
+ private:
+  template <class Work>
+  void for_each_panel(const MicrophoneSpectra& own, const Work& work) {
+    parallel_for(own.panels(), [&](Index index) {
+      std::vector<const Complex*> others;
+      others.reserve(others_.size());
+      for (const Index k : others_) others.push_back(own.panel(index, k).data());
+      work(index, {own.frames(), own.rows(), heard_.panel(index, microphone_).data(), others,
+                   &filters_(index * own.width(), 0)});
+    });
+  }
+
+  // A posterior mean of certainty c has the mean magnitude sqrt(pi c gamma / 4). Magnitudes are
+  // less swayed than powers by the few bins that are far out.
+  void learn_prior(Index other, const Grid& certainties) {
+    const Index bins = heard_.bins();
+    const Signal causality = causality_of(filters_.col(other * kTaps).head(bins));
+    for (Index tap = 0; tap < kTaps; ++tap) {
+      const float most = most_(tap, other);
+      auto filter = filters_.col(other * kTaps + tap).head(bins);
+      const auto certainty = certainties.col(other * kTaps + tap).head(bins);
+      filter *= causality * (10 * most / (filter.abs2() + 1e-30F)).min(1).sqrt();
+      filter.head(2).setZero();  // DC offsets are alike in any two tracks
+      const Signal size =
+          band_sums((filter.abs2() * certainty).sqrt()) / (band_sums(certainty) + 1e-9F);
+      priors_.col(other * kTaps + tap).head(bins) =
+          (4 / std::numbers::pi_v<float> * size.square()).max(1e-3F * most).min(most);
+    }
+  }
+
+  const MicrophoneSpectra& heard_;
+  Index microphone_;
+  Signal floor_;  // of v
+  std::vector<Index> others_;
+  Grid most_;  // of gamma, taps x others
+  Grid priors_;
+  Spectrogram filters_;
+};
+
+}  // namespace
+
+MicrophoneSpectra without_crosstalk(const MicrophoneSpectra& heard, const Grid& leaks,
+                                    const Progress& progress) {
+  const Grid mean_power = heard.mean_power();
+  std::vector<LeakFilters> filters;
+  filters.reserve(heard.channels());
+  for (Index m = 0; m < heard.channels(); ++m) {
+    filters.emplace_back(heard, m, leaks.row(m), mean_power.col(m));
+  }
+  MicrophoneSpectra own = heard;
+  const Index steps = kCrosstalk.rounds * heard.channels();
+  for (Index step = 0; step < steps; ++step) {
+    progress(step, steps);
+    filters[step % heard.channels()].update(own);
+  }
+  return own;
+}
+
+}  // namespace stemfill

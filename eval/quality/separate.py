@@ -47,6 +47,13 @@ def noisy(piece: Piece, draw: Draw) -> Trial:
     hiss = level * noise((len(wanted), wanted.shape[1] + 2 * rate), rate, draw)
     if draw("drifts", [False]):
         hiss = drifted(hiss, rate, draw)
+    if stray := int(draw("stray_seconds", [0]) * rate):
+        middle = wanted.shape[1] // 2
+        hiss[:, 2 * rate - stray : 2 * rate] += wanted[:, middle : middle + stray]
+    if draw("fades", [False]):
+        fade = 10 ** np.interp(np.linspace(0, 1, wanted.shape[1]), (0.5, 1), (0, -3))
+        wanted *= fade
+        hiss[:, 2 * rate :] *= fade
     mixture = stored(wanted + hiss[:, 2 * rate :], draw)
     example = stored(10 ** (draw("example_db", [0]) / 20) * hiss[:, : 2 * rate], draw)
     files: dict[str, Audio | str] = {"mixture.wav": mixture, "noise.wav": example}
@@ -78,5 +85,7 @@ KINDS = (
     Kind("noisy-music", 14, noisy, {"stems": (1, 4)}, MUSIC),
     Kind("noisy-drifting-hum", 10, noisy, {"stems": (1, 2), "noise": ["hum"], "drifts": [True]}),
     Kind("noisy-other-level", 12, noisy, {"stems": (1, 2), "example_db": (-12, 12, 24)}),
+    Kind("noise-stray-sound", 12, noisy, {"stems": (1, 2), "stray_seconds": (0.2, 0.5, 1)}),
+    Kind("noise-fading", 10, noisy, {"stems": (1, 2), "fades": [True]}),
     Kind("blind-panned", 10, blind, {"channels": [2], "pan": (0.3, 0.6), "stems": (2, 2, 3)}),
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/tunable.h"
 #include "stemfill/core/parallel.h"
@@ -58,10 +59,11 @@ Grid Bands::magnitudes(std::span<const Spectrogram> channels) const {
 Eigen::ArrayXf Bands::widths() const { return sums(Grid::Ones(bins(), 1)); }
 
 Grid Bands::sums(const Grid& values) const {
-  Grid narrow = Grid::Zero(count(), values.cols());
+  Grid narrow(count(), values.cols());
   for (Index column = 0; column < values.cols(); ++column) {
-    for (Index bin = 0; bin < values.rows(); ++bin) {
-      narrow(band_of_bin_[bin], column) += values(bin, column);
+    for (Index band = 0; band < count(); ++band) {
+      const float* bins = values.col(column).data();
+      narrow(band, column) = std::accumulate(bins + edges_[band], bins + edges_[band + 1], 0.0F);
     }
   }
   return narrow;

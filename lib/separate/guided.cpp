@@ -7,6 +7,7 @@
 #include "core/tunable.h"
 #include "separate/atoms.h"
 #include "separate/balance.h"
+#include "separate/noise_floor.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -142,6 +143,18 @@ Dictionary adapted_fit(const Grid& magnitudes, const std::vector<Grid>& atoms, I
   return dictionary;
 }
 
+// Nobody removes noise from a recording of nothing else. If a stem named as noise seems alone, its
+// example is like the wanted sound, so the best of the other stems takes its score.
+void pass_over_noise(Eigen::ArrayXd& scores, const std::vector<std::string>& names) {
+  constexpr double kNeverAlone = -1e3;
+  if (std::ranges::all_of(names, names_noise)) return;
+  const double highest = scores.maxCoeff();
+  for (Index stem = 0; stem < scores.size(); ++stem) {
+    if (names_noise(names[stem])) scores[stem] = kNeverAlone;
+  }
+  *std::max_element(scores.begin(), scores.end()) = highest;
+}
+
 // `shares[fit][stem]` are of the even fits, and then of those that favour each stem.
 Eigen::ArrayXd gains_of(const Grid& magnitudes, const Grid& panning,
                         const std::vector<std::vector<Grid>>& shares,
@@ -170,6 +183,7 @@ Eigen::ArrayXd gains_of(const Grid& magnitudes, const Grid& panning,
     }
     scores[stem] = dominance_of(magnitudes, evidence);
   });
+  pass_over_noise(scores, guidance.names);
   const Eigen::ArrayXd leads = scores.max(0) + (-scores.abs()).exp().log1p();
   constexpr double kLeastGain = 1e-4;  // a stem can still be turned up and heard
   return (-(leads - leads.maxCoeff()).square()).exp().max(kLeastGain);

@@ -1,11 +1,14 @@
 #include "separate/noise_floor.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "core/tunable.h"
+#include "spectral/fft.h"
 #include "spectral/smoothing.h"
+#include "stemfill/core/names.h"
 
 namespace stemfill {
 namespace {
@@ -31,6 +34,8 @@ struct NoiseFloorTuning {
   float steady = tunable("separate.floor.steady", 0.3F, 0.05, 1);
   float nearly_steady = tunable("separate.floor.nearly_steady", 3.0F, 1, 6);
   float most_share = tunable("separate.floor.most_share", 0.8F, 0.3, 1);
+  /// The steady part of an example stays within this factor of one level.
+  float steady_range = tunable("separate.floor.steady_range", 2.0F, 1.3, 4);
 };
 const NoiseFloorTuning kNoiseFloor;
 
@@ -45,17 +50,17 @@ float independent_frames(const Grid& powers, const StftSettings& settings) {
 }
 
 // The floor of each row. Digital silence is left out: it says nothing of the noise elsewhere.
-Eigen::ArrayXf floors_of(const Grid& powers) {
+Eigen::ArrayXf floors_of(const Grid& powers, double quantile = kNoiseFloor.quantile) {
   Eigen::ArrayXf floors(powers.rows());
   for (Index row = 0; row < powers.rows(); ++row) {
     const Eigen::ArrayXf values = powers.row(row);
     const double silent = (values == 0).cast<double>().mean();
-    floors[row] = quantile_of(values, std::lerp(silent, 1.0, kNoiseFloor.quantile));
+    floors[row] = quantile_of(values, std::lerp(silent, 1.0, quantile));
   }
   return floors;
 }
 
-Eigen::ArrayXf band_floors(const Grid& powers, const Eigen::ArrayXf& variances) {
+Grid band_ratios(const Grid& powers, const Eigen::ArrayXf& variances) {
   const Index bins = powers.rows();
   Grid ratios(std::max<Index>(bins / kFloorBand, 1), powers.cols());
   Eigen::ArrayXf column(bins);
@@ -65,7 +70,11 @@ Eigen::ArrayXf band_floors(const Grid& powers, const Eigen::ArrayXf& variances) 
       ratios(band, frame) = part_of({0, bins}, band, ratios.rows()).of(column).mean();
     }
   }
-  return floors_of(ratios);
+  return ratios;
+}
+
+Eigen::ArrayXf band_floors(const Grid& powers, const Eigen::ArrayXf& variances) {
+  return floors_of(band_ratios(powers, variances));
 }
 
 // How far the bins' mean powers exceed their geometric means, beyond Euler's constant, which is
@@ -79,11 +88,24 @@ float fluctuation(const Grid& powers, float frames) {
          (nepers - std::numbers::egamma_v<float> + 0.5F / frames);
 }
 
-// Whether much of a magnitude spectrum stands above its median over `reach` bins either way.
+// The noise's power over the example's, from the bands' floor `ratios`. Where other sound hides the
+// floor's shape, the floor is only an upper bound.
+float level_from(const Eigen::ArrayXf& ratios) {
+  constexpr double kLowestBands = 0.1;
+  const std::optional<float> common = common_ratio(ratios, kNoiseFloor.agreement);
+  const float level =
+      common ? *common / kNoiseFloor.bias : std::min(quantile_of(ratios, kLowestBands), 1.0F);
+  if (level > 1 && !common_ratio(ratios, kNoiseFloor.strong_agreement)) return 1;
+  return std::abs(std::log(level)) < std::log(kNoiseFloor.tolerance) ? 1 : level;
+}
+
+// Whether much of a magnitude spectrum stands above its median over `reach` bins either way. The
+// reach shrinks at both ends, so that a slope is no peak.
 bool is_tonal(const Eigen::ArrayXf& magnitudes, Index reach) {
   float peaks = 0;
   for (Index bin = 0; bin < magnitudes.size(); ++bin) {
-    const Interval around = Interval{bin, bin + 1}.widened(reach).within({0, magnitudes.size()});
+    const Interval around =
+        Interval{bin, bin + 1}.widened(std::min({reach, bin, magnitudes.size() - 1 - bin}));
     peaks += std::max(magnitudes[bin] - 2 * quantile_of(around.of(magnitudes), 0.5), 0.0F);
   }
   return peaks > 0.25F * magnitudes.sum();
@@ -110,11 +132,20 @@ std::optional<float> common_ratio(Eigen::ArrayXf ratios, double share) {
 }
 
 Grid whole_frame_powers(const Signal& signal, const StftSettings& settings) {
-  Grid powers = Stft(settings, signal.size()).forward(signal).abs2();
   const Index first = ceil_div(settings.size / 2 - settings.offset, settings.hop);
   const Index end = (signal.size() - settings.size / 2 - settings.offset) / settings.hop + 1;
-  if (first >= end) return powers;
-  return powers.middleCols(first, end - first);
+  if (first < end) {
+    return Stft(settings, signal.size()).forward(signal).middleCols(first, end - first).abs2();
+  }
+  const Index length = std::min(signal.size(), settings.size);
+  const Signal window = make_window(Window::kHann, length);
+  RealFft<float> fft(settings.size);
+  fft.time().setZero();
+  fft.time().head(length) = signal.head(length) * window;
+  fft.forward();
+  const float energy =
+      make_window(settings.window, settings.size, settings.symmetric).square().sum();
+  return fft.bins().abs2() * energy / window.square().sum();
 }
 
 // Neighbouring bins are averaged, except where one differs from that by over three standard errors.
@@ -136,37 +167,77 @@ Eigen::ArrayXf NoiseSpectrum::floor_ratios(const Grid& powers) const {
   return band_floors(powers, variances_) / own_floor_;
 }
 
-// Where other sound hides the floor's shape, the floor is only an upper bound.
-Eigen::ArrayXf NoiseSpectrum::levels_in(const Grid& powers) const {
-  constexpr double kLowestBands = 0.1;
+std::optional<float> NoiseSpectrum::common_ratio_in(const Grid& powers) const {
+  return common_ratio(floor_ratios(powers), kNoiseFloor.agreement);
+}
+
+// A fade or a cleaner take lowers the floor of the whole. Stretches whose own floors have the
+// example's shape then keep their own levels, but only if one of those is the example's: otherwise
+// they may be applause or cymbals.
+Grid NoiseSpectrum::levels_in(const Grid& powers, Index stretches) const {
   const Eigen::ArrayXf ratios = floor_ratios(powers);
-  const std::optional<float> common = common_ratio(ratios, kNoiseFloor.agreement);
-  float level =
-      common ? *common / kNoiseFloor.bias : std::min(quantile_of(ratios, kLowestBands), 1.0F);
-  if (level > 1 && !common_ratio(ratios, kNoiseFloor.strong_agreement)) level = 1;
-  if (std::abs(std::log(level)) < std::log(kNoiseFloor.tolerance)) level = 1;
-  return (kNoiseFloor.tolerance * ratios).min(level);
+  const float level = level_from(ratios);
+  Grid whole = (kNoiseFloor.tolerance * ratios).min(level);
+  if (level >= 1) return whole;
+
+  Grid levels = whole.replicate(1, stretches);
+  bool is_confirmed = false;
+  for (Index stretch = 0; stretch < stretches; ++stretch) {
+    const Interval frames = part_of({0, powers.cols()}, stretch, stretches);
+    const Eigen::ArrayXf own = floor_ratios(powers.middleCols(frames.start, frames.size()));
+    const float own_level = level_from(own);
+    if (own_level > 1 || !common_ratio(own, kNoiseFloor.strong_agreement)) continue;
+    levels.col(stretch) = (kNoiseFloor.tolerance * own).min(own_level);
+    is_confirmed = is_confirmed || own_level == 1;
+  }
+  return is_confirmed ? levels : whole;
+}
+
+bool names_noise(std::string_view name) {
+  constexpr std::array kWords{" noise ",  " hiss ",      " hum ",     " buzz ",
+                              " rumble ", " room tone ", " roomtone "};
+  std::string words = ' ' + lower_case(name) + ' ';
+  std::ranges::replace_if(
+      words, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+  return std::ranges::any_of(
+      kWords, [&](const char* word) { return words.find(word) != std::string::npos; });
+}
+
+// A frame's level is the mean over the bands of its power over a quantile of that band's.
+Interval steady_frames(const Grid& powers) {
+  const Grid bands = band_ratios(powers, Eigen::ArrayXf::Ones(powers.rows()));
+  Interval longest;
+  for (const double quantile : {kNoiseFloor.quantile, 0.5}) {
+    Grid levels = (bands.colwise() / (floors_of(bands, quantile) + kNoPower)).colwise().mean();
+    levels /= floors_of(levels, quantile)[0] + kNoPower;
+    for (Interval run; run.end < levels.size();) {
+      const float level = levels(0, run.end++);
+      if (level > kNoiseFloor.steady_range || level < 1 / kNoiseFloor.steady_range)
+        run.start = run.end;
+      if (run.size() > longest.size()) longest = run;
+    }
+  }
+  return longest;
 }
 
 bool is_steady_noise(const Grid& example, const Grid& mixture, const StftSettings& settings,
-                     int rate, Index known) {
+                     int rate, Index known, bool is_named) {
   constexpr float kFewestFrames = 4;
   constexpr Index kPeakReach = 100;  // Hz
   const float frames = independent_frames(example, settings);
-  if (frames < kFewestFrames) return false;
+  if (frames < kFewestFrames && !is_named) return false;
   const float fluctuates = fluctuation(example.topRows(known), frames);
   if (fluctuates > kNoiseFloor.nearly_steady) return false;
 
   const NoiseSpectrum noise(example, settings, known);
-  const std::optional<float> level =
-      common_ratio(noise.floor_ratios(mixture), kNoiseFloor.agreement);
+  const std::optional<float> level = noise.common_ratio_in(mixture);
   const Eigen::ArrayXf powers = level.value_or(1) * noise.variances();
   // One held note is as steady as hum, but it is not there all the time.
   if (is_tonal(powers.sqrt(), ceil_div(kPeakReach * settings.size, rate)) &&
       powers.min(floors_of(mixture)).sum() < powers.sum() / 10) {
     return false;
   }
-  return fluctuates <= kNoiseFloor.steady ||
+  return is_named || fluctuates <= kNoiseFloor.steady ||
          (level && powers.mean() < kNoiseFloor.most_share * mixture.mean());
 }
 

@@ -204,14 +204,16 @@ std::optional<Splitter> Separation::learn_noise(const TrainingSet& training,
   const bool keeps_stft = stft_ != separation_stft(mixture_.shape().rate, options_);
   std::vector<std::optional<SteadyNoise>> noises(names_.size());
   parallel_for(std::ssize(examples_), [&](Index source) {
-    noises[source] =
-        SteadyNoise::from(examples_[source], mixture_.shape(), training, stft_, keeps_stft);
+    noises[source] = SteadyNoise::from(names_[source], examples_[source], mixture_.shape(),
+                                       training, stft_, keeps_stft);
   });
   const auto is_wanted = [](const std::optional<SteadyNoise>& noise) { return !noise; };
   if (std::ranges::count_if(noises, is_wanted) != 1) return std::nullopt;
   const Index wanted = std::ranges::find_if(noises, is_wanted) - noises.begin();
   for (const auto& noise : noises) {
-    if (noise) summary.hum_lines = summary.hum_lines.value_or(0) + noise->lines();
+    if (!noise) continue;
+    summary.hum_lines = summary.hum_lines.value_or(0) + noise->lines();
+    std::ranges::copy(noise->warnings(), std::back_inserter(summary.warnings));
   }
 
   BlockPlan plan = noises[wanted == 0 ? 1 : 0]->plan();

@@ -8,6 +8,7 @@
 #include "io/resampled_source.h"
 #include "separate/atoms.h"
 #include "spectral/smoothing.h"
+#include "spectral/stft_kernel.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -33,6 +34,11 @@ struct DenoiseTuning {
   /// A window counts by its posterior variance, averaged over about so many seconds, to the
   /// power -4.
   double risk_time = tunable("separate.noise.risk_time", 0.1, 0.02, 1);
+  /// The seconds in which the noise is sought where a block's floor is below the example's.
+  double stretch = tunable("separate.noise.stretch", 1.5, 1, 4);
+  /// An example that would pass as steady is still cut if it has this many times its steady part's
+  /// power.
+  float contamination = tunable("separate.noise.contamination", 1.5F, 1.1, 4);
 };
 const DenoiseTuning kDenoise;
 
@@ -68,6 +74,44 @@ Grid mean_powers(const Samples& samples, const Level& level, const StftSettings&
   return sum / static_cast<float>(samples.cols());
 }
 
+// A recording's powers, and the grid and scale on which an example is compared with them.
+struct Recording {
+  Grid powers;
+  StftSettings settings;
+  Level level;
+  int rate;
+  Index known;  // the bins that the example has
+};
+
+// The part of an example's `samples` that is steady noise; empty if none is. Only one that
+// `is_named` as noise is cut.
+Interval noise_part(const Samples& samples, const Recording& recording, bool is_named) {
+  const StftSettings& settings = recording.settings;
+  const auto is_steady = [&](const Grid& powers, bool is_lenient) {
+    return is_steady_noise(powers, recording.powers, settings, recording.rate, recording.known,
+                           is_lenient);
+  };
+  const Grid example = mean_powers(samples, recording.level, settings);
+  const Interval all{0, samples.rows()};
+  const Interval uncut = is_steady(example, false) ? all : Interval{};
+  if (!is_named) return uncut;
+
+  const Interval frames = steady_frames(example.topRows(recording.known));
+  const auto centre = [&](Index frame) { return settings.size / 2 + frame * settings.hop; };
+  const Interval part =
+      all.within({frames.start == 0 ? 0 : centre(frames.start),
+                  frames.end == example.cols() ? all.end : centre(frames.end - 1)});
+  if (part.size() < kMinWindowSize || part == uncut) return uncut;
+  const Grid powers =
+      mean_powers(samples.middleRows(part.start, part.size()), recording.level, settings);
+  if (!uncut.empty() && example.mean() < kDenoise.contamination * powers.mean()) return uncut;
+  // A brief pause in a sound from elsewhere is not what the example is of.
+  const bool is_pause =
+      part.size() < all.size() / 4 &&
+      !NoiseSpectrum(powers, settings, recording.known).common_ratio_in(recording.powers);
+  return !is_pause && is_steady(powers, true) ? part : uncut;
+}
+
 // The eigenvectors of the channels' covariance.
 Eigen::MatrixXd principal_axes(const Spectrograms& spectra) {
   const Index channels = std::ssize(spectra);
@@ -88,18 +132,25 @@ class NoiseFilter {
       : stft_(settings, noisy.size()),
         bands_(settings, rate),
         rate_(rate),
-        spectrum_(stft_.forward(noisy)) {}
+        spectrum_(stft_.forward(noisy)),
+        ratios_(spectrum_.abs2()) {}
 
-  [[nodiscard]] Grid powers() const { return spectrum_.abs2(); }
+  // |x|^2, until start().
+  [[nodiscard]] const Grid& powers() const { return ratios_; }
 
-  // The first round. The noise has these `variances`, times `levels` in equal bands.
-  void start(Eigen::ArrayXf variances, const Eigen::ArrayXf& levels) {
-    for (Index band = 0; band < levels.size(); ++band) {
-      part_of({0, variances.size()}, band, levels.size()).of(variances) *= levels[band];
+  // The first round. The noise has these `variances`, times `levels` in equal bands and stretches.
+  void start(const Eigen::ArrayXf& variances, const Grid& levels) {
+    variances_.resize(variances.size(), levels.cols());
+    for (Index band = 0; band < levels.rows(); ++band) {
+      const Interval bins = part_of({0, variances.size()}, band, levels.rows());
+      variances_.middleRows(bins.start, bins.size()) =
+          bins.of(variances).matrix() * levels.row(band).matrix();
     }
-    variances_ = variances + 1e-14F;  // the bins' mean power is about 1
-    const Grid ratios = gaussian_smoothed(powers().colwise() / variances_, kDenoise.smoothing_bins,
-                                          kDenoise.smoothing_frames);
+    variances_ += 1e-14F;  // the bins' mean power is about 1
+    for (Index frame = 0; frame < stft_.frames(); ++frame)
+      ratios_.col(frame) /= variances_in(frame);
+    const Grid ratios =
+        gaussian_smoothed(ratios_, kDenoise.smoothing_bins, kDenoise.smoothing_frames);
     apply([&](Index frame) -> Signal {
       return (ratios.col(frame) - kDenoise.oversubtraction).max(0) + kDenoise.floor;
     });
@@ -107,20 +158,24 @@ class NoiseFilter {
 
   // A later round, from the wanted sound of the one before.
   void refine(const Signal& wanted) {
-    const Eigen::ArrayXf whitening = variances_.inverse();
-    Grid ratios(stft_.bins(), stft_.frames());
+    Grid roots(bands_.count(), stft_.frames());
     stft_.analyse(wanted, [&](Index frame, const Stft::Bins& bins) {
-      ratios.col(frame) = (bins.abs2() * whitening + 1e-6F).sqrt();
+      // Eigen vectorises no expression that has abs2() in it.
+      ratios_.col(frame) = bins.abs2();
+      ratios_.col(frame) /= variances_in(frame);
+      roots.col(frame) = bands_.sums((ratios_.col(frame) + 1e-6F).sqrt());
     });
     NmfOptions options;
     options.rank = kDenoise.rank;
     options.iterations = kDenoise.iterations;
     options.keep_history = false;
-    factors_ = factorize(bands_.sums(ratios), {}, options, factors_).factors;
-    const Grid model = bands_.spread(factors_.product().colwise() / bands_.widths());
+    factors_ = factorize(roots, {}, options, factors_).factors;
+    const Grid model =
+        Factors{factors_.bases.colwise() / bands_.widths(), factors_.activations}.product();
     apply([&](Index frame) -> Signal {
-      return kDenoise.scale * (ratios.col(frame).square() + kDenoise.floor).sqrt() *
-             (model.col(frame).square() + kDenoise.floor).sqrt();
+      return kDenoise.scale * ((ratios_.col(frame) + kDenoise.floor) *
+                               bands_.spread(model.col(frame).square() + kDenoise.floor))
+                                  .sqrt();
     });
   }
 
@@ -129,13 +184,25 @@ class NoiseFilter {
   [[nodiscard]] const Signal& risk() const { return risk_; }
 
  private:
+  // Linear between the middles of the stretches.
+  [[nodiscard]] Signal variances_in(Index frame) const {
+    const Index last = variances_.cols() - 1;
+    const double share = (static_cast<double>(frame) + 0.5) / static_cast<double>(stft_.frames());
+    const double place = std::max(share * static_cast<double>(last + 1) - 0.5, 0.0);
+    const auto before = static_cast<Index>(place);
+    if (before == last) return variances_.col(last);
+    const auto weight = static_cast<float>(place - std::floor(place));
+    return (1 - weight) * variances_.col(before) + weight * variances_.col(before + 1);
+  }
+
   void apply(const auto& prior_snr) {
     Signal risks(stft_.frames());
     noise_ = stft_.synthesise([&](Index frame, Stft::Bins bins) {
       const Signal snr = prior_snr(frame);
       const Signal shares = (1 + snr).inverse();
-      bins = spectrum_.col(frame) * shares;
-      risks[frame] = (snr * shares * variances_).mean();
+      bins = spectrum_.col(frame);
+      scale_bins(shares.data(), shares.size(), bins.data());
+      risks[frame] = (snr * shares * variances_in(frame)).mean();
     }) / stft_.coverage();
 
     const Index hop = stft_.settings().hop;
@@ -154,7 +221,8 @@ class NoiseFilter {
   Bands bands_;
   int rate_;
   Spectrogram spectrum_;
-  Eigen::ArrayXf variances_;
+  Grid variances_;  // bins x stretches
+  Grid ratios_;     // q
   Factors factors_;
   Signal noise_;
   Signal risk_;
@@ -169,10 +237,10 @@ Signal averaged_noise(const std::vector<std::optional<NoiseFilter>>& filters) {
 
 }  // namespace
 
-std::optional<SteadyNoise> SteadyNoise::from(const AudioSources& examples,
+std::optional<SteadyNoise> SteadyNoise::from(const std::string& name, const AudioSources& examples,
                                              const AudioShape& mixture, const TrainingSet& training,
                                              const StftSettings& settings, bool keeps_settings) {
-  const Samples samples = noise_samples(examples, mixture);
+  Samples samples = noise_samples(examples, mixture);
   if (training.is_silent || (samples == 0).all()) return std::nullopt;
   SteadyNoise noise;
   noise.shape_ = mixture;
@@ -185,13 +253,19 @@ std::optional<SteadyNoise> SteadyNoise::from(const AudioSources& examples,
     return std::max<Index>(static_cast<Index>(share * static_cast<double>(grid.bins())), 1);
   };
 
-  const Grid example = mean_powers(samples, noise.level_, settings);
-  Grid recording = Grid::Zero(settings.bins(), training.spectra.front().cols());
+  Recording recording{Grid::Zero(settings.bins(), training.spectra.front().cols()), settings,
+                      noise.level_, mixture.rate, known_bins(settings)};
   for (const Spectrogram& channel : training.spectra) {
-    recording += channel.abs2() / static_cast<float>(mixture.channels);
+    recording.powers += channel.abs2() / static_cast<float>(mixture.channels);
   }
-  if (!is_steady_noise(example, recording, settings, mixture.rate, known_bins(settings))) {
-    return std::nullopt;
+  const Interval part = noise_part(samples, recording, names_noise(name));
+  if (part.empty()) return std::nullopt;
+  if (part.size() < samples.rows()) {
+    samples = samples.middleRows(part.start, part.size()).eval();
+    noise.warnings_.push_back(fmt::format(
+        "only {:.2f} s of the example '{}' is steady noise, and only that noise was removed. To "
+        "remove its other sound instead, name the example after that sound",
+        static_cast<double>(part.size()) / mixture.rate, name));
   }
 
   for (const double seconds : {kDenoise.short_window, kDenoise.long_window}) {
@@ -250,7 +324,10 @@ Signal SteadyNoise::on_axis(const Axis& axis, const Signal& signal,
   const Index windows = std::ssize(windows_);
   std::vector<std::optional<NoiseFilter>> filters(windows);
   parallel_for(windows, [&](Index n) { filters[n].emplace(noisy, windows_[n], shape_.rate); });
-  const Eigen::ArrayXf levels = axis.spectra.back().levels_in(filters.back()->powers());
+  const Grid& powers = filters.back()->powers();
+  const Index stretches = signal.size() / samples_in(kDenoise.stretch, shape_.rate);
+  const Grid levels =
+      axis.spectra.back().levels_in(powers, std::clamp<Index>(stretches, 1, powers.cols()));
   parallel_for(windows, [&](Index n) { filters[n]->start(axis.spectra[n].variances(), levels); });
   for (int round = 0; round < kDenoise.rounds; ++round) {
     progress(round + 1, kDenoise.rounds + 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "separate/hum.h"
@@ -22,12 +23,14 @@ namespace stemfill {
 /// window, and averages their signals by their posterior variances at each moment.
 class SteadyNoise {
  public:
-  /// The noise that `examples` are of, unless it is not steady. `training` is of `mixture`, on the
-  /// `settings`. With `keeps_settings` those replace the two windows.
-  static std::optional<SteadyNoise> from(const AudioSources& examples, const AudioShape& mixture,
-                                         const TrainingSet& training, const StftSettings& settings,
-                                         bool keeps_settings);
+  /// The noise that `examples` are of, unless it is not steady. If the stem's `name` says that it
+  /// is noise, other sound is cut from them first. `training` is of `mixture`, on the `settings`.
+  /// With `keeps_settings` those replace the two windows.
+  static std::optional<SteadyNoise> from(const std::string& name, const AudioSources& examples,
+                                         const AudioShape& mixture, const TrainingSet& training,
+                                         const StftSettings& settings, bool keeps_settings);
 
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   /// The most lines of hum on an axis.
   [[nodiscard]] Index lines() const;
   /// The blocks to cut the recording into.
@@ -50,6 +53,7 @@ class SteadyNoise {
   std::vector<StftSettings> windows_;  ///< the longest last
   Eigen::MatrixXd rotation_;           ///< channels x axes
   std::vector<Axis> axes_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace stemfill

@@ -113,6 +113,58 @@ TEST_CASE("a held note, a drum hit and a tune are not taken for noise") {
   }
 }
 
+TEST_CASE("other sound, a click or silence in an example of noise is cut from it") {
+  const Samples clean = phrases();
+  const Samples noisy = clean + 0.003 * noise(clean.rows(), 1, 1);
+  Samples samples = 0.003 * noise(kExampleLength, 1, 2);
+  SUBCASE("a note") { samples.bottomRows(1600) += plucks({250}, 1); }
+  SUBCASE("a click") { samples.middleRows(2500, 4) += 0.9; }
+  SUBCASE("silence") { samples.topRows(2500) = 0; }
+  SUBCASE("the whole recording") { samples = noisy; }
+  const MemorySource example(samples, kSeparationRate);
+  const Separated found = separated(noisy, {}, {{"Room noise", &example}});
+  CHECK(snr(clean, found.stems[1]) > snr(clean, noisy) + 2);
+  REQUIRE(found.summary.warnings.size() == 1);
+  CHECK(contains(found.summary.warnings[0], "only that noise was removed"));
+  CHECK(!separated(noisy, {}, {{"human", &example}}).summary.hum_lines);
+}
+
+TEST_CASE("a stem named as noise is not given the whole recording") {
+  const Samples clean = plucks({200, 250, 300, 268, 335, 225}, 1);
+  const MemorySource example(clean, kSeparationRate);
+  CHECK(snr(clean, separated(clean, {}, {{"tune", &example}}).stems[0]) > 40);
+  CHECK(snr(clean, separated(clean, {}, {{"noise", &example}}).stems[1]) > 40);
+}
+
+TEST_CASE("a tenth of a second of hiss serves as its example") {
+  const Samples clean = phrases();
+  const Samples noisy = clean + 0.03 * noise(clean.rows(), 1, 1);
+  const MemorySource example(0.03 * noise(400, 1, 2), kSeparationRate);
+  const Separated found = separated(noisy, {}, {{"hiss", &example}});
+  CHECK(found.summary.hum_lines == 0);
+  CHECK(snr(clean, found.stems[1]) > snr(clean, noisy) + 5);
+}
+
+TEST_CASE("rumble is steady noise, though it fills few bins") {
+  const Samples clean = phrases();
+  Samples rumble = hiss_for(clean, 3e-4);
+  for (int pole = 0; pole < 2; ++pole) {
+    for (Index n = 1; n < rumble.rows(); ++n) rumble(n, 0) += 0.97 * rumble(n - 1, 0);
+  }
+  const Denoised found = denoised(clean, rumble);
+  CHECK(found.hum_lines.has_value());
+  CHECK(found.gain > 10);
+}
+
+TEST_CASE("noise that ends halfway is removed, and what follows is kept") {
+  const Samples clean = phrases(2);
+  Samples background = hiss_for(clean, 0.1);
+  background.bottomRows(19200) *= 1e-3;
+  const Denoised found = denoised(clean, background);
+  CHECK(found.gain > 4);
+  CHECK(snr(clean.bottomRows(9600), found.wanted.bottomRows(9600)) > 45);
+}
+
 TEST_CASE("noise is a variance beside an example of the wanted sound too") {
   const Samples clean = phrases();
   const Samples noisy = clean + 0.03 * noise(clean.rows(), 1, 1);

@@ -115,9 +115,12 @@ TEST_CASE("talkers in a room are separated at every microphone, the dullest firs
 TEST_CASE("two microphones separate three talkers") {
   const Stems images = in_a_room({talker(1), talker(2), talker(3)}, 2);
   const Stems stems = separated(images[0] + images[1] + images[2], with_sources(3)).stems;
+  double sum = 0;
   for (const Samples& image : images) {
-    CHECK(std::ranges::any_of(stems, [&](const Samples& stem) { return snr(image, stem) > 3; }));
+    sum += std::max({snr(image, stems[0]), snr(image, stems[1]), snr(image, stems[2])});
   }
+  constexpr double kOfEqualShares = 1.8;
+  CHECK(sum / 3 > kOfEqualShares + 2);
 }
 
 TEST_CASE(

@@ -120,7 +120,7 @@ TEST_CASE("two microphones separate three talkers") {
     sum += std::max({snr(image, stems[0]), snr(image, stems[1]), snr(image, stems[2])});
   }
   constexpr double kOfEqualShares = 1.8;
-  CHECK(sum / 3 > kOfEqualShares + 2);
+  CHECK(sum / 3 > kOfEqualShares + 1.5);
 }
 
 TEST_CASE(

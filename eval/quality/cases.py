@@ -70,7 +70,7 @@ class Case:
 
     def folder(self) -> Path:
         """Holds the program's inputs, reference/NAME.wav for each output, and case.json."""
-        code = code_digest("scores", "cases", self.job)
+        code = code_digest("scores", "cases", "rooms", self.kind.recipe.__module__.split(".")[-1])
         return cached(f"{self.job}/{self.name}-{digest(self.piece.key, code)}", self._prepare)
 
     def _prepare(self, folder: Path) -> None:

@@ -31,7 +31,9 @@ class Room:
         """Each mono source at each microphone: sources x microphones x samples."""
         absorption, order = pyroomacoustics.inverse_sabine(self.reverberation, self.size)
         walls = pyroomacoustics.Material(absorption)
-        room = pyroomacoustics.ShoeBox(self.size, self.rate, materials=walls, max_order=min(order, 25))
+        room = pyroomacoustics.ShoeBox(
+            self.size, self.rate, materials=walls, max_order=min(order, 25)
+        )
         for place in places:
             room.add_source(place)
         room.add_microphone_array(microphones.T)
@@ -65,7 +67,9 @@ def at_close_microphones(sources: Audio, rate: int, draw: Draw) -> Audio:
     images = room.images(sources, places, microphones)
     if shift := draw("shift", [0.0]):
         # Every player leans to a new place in the middle of the take.
-        moved = room.images(sources, places + shift * rng.standard_normal(places.shape), microphones)
+        moved = room.images(
+            sources, places + shift * rng.standard_normal(places.shape), microphones
+        )
         seconds = (np.arange(sources.shape[-1]) - sources.shape[-1] / 2) / rate
         images += np.interp(seconds, (-0.25, 0.25), (0, 1)) * (moved - images)
     return images

@@ -9,7 +9,11 @@ from . import complete, microphones, repair, separate
 from .cases import Case, deal
 from .corpus import Piece
 
-JOBS = {"complete": complete.KINDS, "separate": separate.KINDS + microphones.KINDS, "repair": repair.KINDS}
+JOBS = {
+    "complete": complete.KINDS,
+    "separate": separate.KINDS + microphones.KINDS,
+    "repair": repair.KINDS,
+}
 
 
 def select(

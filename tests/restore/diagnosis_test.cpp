@@ -72,7 +72,7 @@ TEST_CASE("dropouts are found to the sample") {
 TEST_CASE("a dropout is found once wherever it lies in a long recording") {
   const Samples clean = noise(40 * kTakeRate, 1, 3);
   Intervals spans;
-  for (Index start = 1000; start + 1000 < clean.rows(); start += 4073)
+  for (Index start = 1000; start + 1000 < clean.rows(); start += 4073 + start % 97)
     spans.push_back({start, start + 700});
   CHECK(dropouts_in(with_dropouts(clean, spans)) == spans);
 }
@@ -194,6 +194,83 @@ TEST_CASE("plain waves that are switched on and off are left alone") {
   }
 }
 
+TEST_CASE("staircases and pulse waves have no dropouts") {
+  const auto note = [](double t) {
+    return 440 * std::exp2(std::fmod(5 * std::floor(4 * t), 12) / 12);
+  };
+  const auto triangle = [&](double t) {
+    const double height = std::floor(15.99 * std::abs(2 * std::fmod(note(t) / 2 * t, 1) - 1));
+    return std::fmod(4 * t, 1) < 0.8 ? height / 15 - 0.5 : 0;
+  };
+  const auto pulse = [&](double t) {
+    const double height = std::fmod(note(t) * t, 1) < 0.125 ? 0.5 : -0.5;
+    return t < 1 || t > 1.05 ? height * std::exp(-t) : 0;
+  };
+  CHECK(faults_in(synthesised(2, triangle, 22050), 22050).empty());
+  CHECK(faults_in(synthesised(2, pulse, 22050), 22050).empty());
+}
+
+TEST_CASE("a coder that repeats samples, as ADPCM does, leaves no dropouts") {
+  Samples coded = take(3);
+  for (Index n = 1; n < coded.rows(); ++n) {
+    if (std::abs(coded(n) - coded(n - 1)) < 0.02) coded(n) = coded(n - 1);
+  }
+  CHECK(dropouts_in(coded).empty());
+}
+
+TEST_CASE("a sound that is chopped on the beat is left alone") {
+  Intervals rests;
+  for (Index start = 1700; start < 22000; start += 2000) rests.push_back({start, start + 300});
+  const Diagnosis diagnosis =
+      diagnose(MemorySource(with_dropouts(noise(24000, 1, 3), rests), kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(diagnosis.doubtful.size() == rests.size());
+}
+
+TEST_CASE("a silence in quiet sound is only listed, unless a plain dropout is near") {
+  Samples sound = noise(24000, 1, 3);
+  sound.middleRows(10000, 4000) *= 0.1;
+  const Interval breath{11500, 12000};
+  const Diagnosis edited = diagnose(MemorySource(with_dropouts(sound, {breath}), kTakeRate));
+  CHECK(edited.faults.empty());
+  CHECK(edited.doubtful.size() == 1);
+  const Intervals both{{5000, 5100}, breath};
+  CHECK(dropouts_in(with_dropouts(sound, both)) == both);
+}
+
+TEST_CASE("a gate that closes between the pulses of a voice is left alone") {
+  const Samples voice = noise(16000, 1, 3) * synthesised(2, [](double t) {
+                          return 0.03 + std::exp(-600 * std::fmod(t, 0.0125));
+                        });
+  CHECK(dropouts_in(with_dropouts(voice, {{8060, 8072}})).empty());
+}
+
+TEST_CASE("the flat top of saturation is no rail, and that of a clipped tone is one") {
+  const Samples loud = 8 * take(3);
+  const Samples driven = clipped(4 * loud, -1, 1);
+  CHECK(faults_in(quantised(0.45 * (3 * driven - driven.cube()))).empty());
+  CHECK(faults_in(quantised(0.9 * (30 * loud).tanh())).empty());
+
+  const Samples tone = synthesised(1, [](double t) { return sine(97.3, t) / 2; });
+  CHECK(clipped_samples(faults_in(clipped(tone, -1, 0.45)), 0, true) == (tone > 0.45).count());
+}
+
+TEST_CASE("a rail far below the recording's peak is passed over") {
+  Samples sound = take(2);
+  sound.bottomRows(8000) = 0.001 * clipped(sound.bottomRows(8000), -0.05, 0.05);
+  CHECK(faults_in(sound).empty());
+}
+
+TEST_CASE("neither an attack nor an inaudible tick is a click") {
+  const Samples drum =
+      synthesised(
+          1,
+          [](double t) { return t < 0.5 ? 0 : 0.5 * std::exp(5 - 10 * t) * sine(60, t + 0.004); }) +
+      1e-5 * noise(8000, 1, 1);
+  const MemorySource source(with_clicks(drum, {1000}, 1e-3), kTakeRate);
+  CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
+}
+
 TEST_CASE("limiting, saturation and steady tones leave no blurred rail") {
   const Samples loud = 8 * take(3);
   Samples limited = loud;
@@ -210,6 +287,8 @@ TEST_CASE("limiting, saturation and steady tones leave no blurred rail") {
     CHECK(faults_in(sound).empty());
     CHECK(faults_in(blurred(sound)).empty());
   }
+  // A limiter also clips the little that its gain lets through.
+  CHECK(faults_in(clipped(limited, -0.398, 0.398)).empty());
 }
 
 TEST_CASE("clicks are found only on request, each from its first sample") {

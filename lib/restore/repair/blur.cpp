@@ -22,6 +22,10 @@ struct BlurTuning {
   double least_overshoot = tunable("repair.blur.least_overshoot", 0.02, 0.005, 0.1);
   /// Below the rail, the density may rise toward it by this factor. Saturation's rises more.
   double steepest_rise = tunable("repair.blur.steepest_rise", 1.1, 0.8, 2);
+  /// The density in the last 2% below an exact rail is this many times that from 10 to 30% below,
+  /// if the sound was limited, and if it was saturated.
+  double limited_rise = tunable("repair.blur.limited_rise", 1.1, 1, 3);
+  double saturated_rise = tunable("repair.blur.saturated_rise", 3.0, 2, 8);
   /// Ringing and coding errors gather at a plateau's corners, so samples count as clipped from this
   /// share of the rail below its blur.
   double margin = tunable("repair.blur.margin", 0.04, 0, 0.1);
@@ -109,6 +113,30 @@ bool is_approached(const Histogram& histogram, Interval band) {
          far > histogram.count({band.start, Histogram::kBins}) / 10;
 }
 
+/// Whether `band` is a peak that noise could make. That falls off above as it does below, while
+/// saturation piles samples against a ceiling. And it is wider than the gaps that coarse
+/// quantisation leaves below it.
+bool is_bell(const Histogram& histogram, Interval band) {
+  // In bins. Dither's peak is too narrow to have a shape; a very wide one must have a long tail.
+  constexpr Index kWidestDither = 3;
+  constexpr Index kWidestBlur = 100;
+  const Index width = band.size();
+  const Interval top{Histogram::kBins - ceil_div(width, 8), Histogram::kBins};
+  const auto density = [&](Interval bins) {
+    return histogram.count(bins) / static_cast<double>(bins.size());
+  };
+  const bool is_dither =
+      histogram.count({top.end - kWidestDither, top.end}) > 0.9 * histogram.count(band);
+  const bool is_piled = !is_dither && density(top) > density(band);
+  const bool lacks_tail = width > kWidestBlur && top.end - band.end < width / 4;
+  if (histogram.exact() == 0 && (is_piled || lacks_tail)) return false;
+  // The levels of a comb are about as full as the band.
+  Index level = band.start - 1;
+  while (level > 0 && histogram.count({level, level + 1}) == 0) --level;
+  return band.start - level <= width ||
+         histogram.count({level, level + 1}) < histogram.count(band) / 8;
+}
+
 struct Overshoot {
   Index crests = 0;
   double mean = 0;
@@ -151,13 +179,42 @@ std::optional<Rail> find_blurred_rail(const std::vector<Waveform>& excerpts, dou
                                       const std::vector<Rail>& exact) {
   const Histogram histogram(excerpts, sign, exact);
   const auto [bins, bits] = likeliest_band(histogram);
-  if (bits < kBlur.least_bits || !is_approached(histogram, bins)) return std::nullopt;
+  if (bits < kBlur.least_bits || !is_approached(histogram, bins) || !is_bell(histogram, bins))
+    return std::nullopt;
   const double level =
       sign * histogram.bin_width() * static_cast<double>(bins.start + bins.end) / 2;
   const double width = histogram.bin_width() * static_cast<double>(bins.size());
   const auto [crests, overshoot] = overshoot_of(excerpts, blurred_rail(level, width, 0));
   if (overshoot < kBlur.least_overshoot || crests < kBlur.fewest_crests) return std::nullopt;
   return blurred_rail(level, width);
+}
+
+bool is_soft_ceiling(const std::vector<Waveform>& excerpts, double level) {
+  constexpr double kNear = 0.98;
+  double near = 0;
+  double expected = 0;
+  double held = 0;
+  Index plateaus = 0;
+  Index near_crests = 0;
+  for (const Waveform& excerpt : excerpts) {
+    if (excerpt.size() < 3 || (level > 0 ? excerpt.maxCoeff() : excerpt.minCoeff()) != level)
+      continue;
+    const Waveform shares = excerpt / level;
+    const Index inner = shares.size() - 2;
+    const auto middle = shares.segment(1, inner);
+    const auto is_near = middle > kNear && middle < 1;
+    const auto is_crest = middle > shares.head(inner) && middle >= shares.tail(inner);
+    near += static_cast<double>(is_near.count());
+    expected += (1 - kNear) / 0.2 * static_cast<double>((middle > 0.7 && middle <= 0.9).count());
+    held += static_cast<double>((middle == 1).count());
+    plateaus += (is_crest && middle == 1).count();
+    near_crests += (is_crest && is_near).count();
+  }
+  // A steady tone's density rises too, but none of its crests stops short of the rail. And a
+  // limiter holds few samples on it.
+  const double rise =
+      20 * near_crests > plateaus && held < 5 * near ? kBlur.limited_rise : kBlur.saturated_rise;
+  return near - 3 * std::sqrt(near) > rise * expected;
 }
 
 std::optional<Rail> assumed_rail(const std::vector<Waveform>& excerpts, double sign) {

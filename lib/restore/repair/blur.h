@@ -13,6 +13,10 @@ namespace stemfill {
 std::optional<Rail> find_blurred_rail(const std::vector<Waveform>& excerpts, double sign,
                                       const std::vector<Rail>& exact);
 
+/// Whether the loud `excerpts` were bent toward the exact rail at `level`, and not just cut off
+/// there. Saturation crowds samples below it, and a limiter crests too; clipping does neither.
+bool is_soft_ceiling(const std::vector<Waveform>& excerpts, double level);
+
 /// For sound that the user says is clipped and that shows no rail: the level that 6% of the samples
 /// pass on this side. Unset if there are none.
 std::optional<Rail> assumed_rail(const std::vector<Waveform>& excerpts, double sign);

@@ -23,6 +23,14 @@ struct ClickTuning {
   double per_sample = tunable("repair.clicks.per_sample", 6.0, 1, 20);
   double least = tunable("repair.clicks.least", 200.0, 20, 600);
 
+  /// A click below this share of the excerpt's peak is passed over.
+  double faint = tunable("repair.clicks.faint", 0.005, 0, 0.03);
+  /// A note starts or stops where the power in this many seconds changes by this factor.
+  double side = tunable("repair.clicks.side", 0.01, 0.003, 0.03);
+  double attack = tunable("repair.clicks.attack", 20.0, 2, 100);
+  /// The peak power of a sound is up to this many times its median.
+  double crest = tunable("repair.clicks.crest", 60.0, 2, 200);
+
   /// The order, in seconds, of the model that removes clicks.
   double removal_order = tunable("repair.clicks.removal_order", 0.008, 0.002, 0.03);
   /// The factor on the error variance in removal. The higher, the less is taken.
@@ -61,6 +69,18 @@ bool is_edge(const Waveform& samples, Interval click) {
   return (is_flat(before) || is_flat(click.end)) && !is_within_flat;
 }
 
+/// Whether a sound starts or stops at `click`: one side is far louder than the other, and the click
+/// does not stand out from that one.
+bool is_attack(const Waveform& samples, Interval click, int rate) {
+  const Interval near =
+      click.widened(std::max<Index>(samples_in(kClicks.side, rate), 1)).within({0, samples.size()});
+  const auto [quieter, louder] =
+      std::minmax({robust_variance(Interval{near.start, click.start}.of(samples)),
+                   robust_variance(Interval{click.end, near.end}.of(samples))});
+  return louder > kClicks.attack * quieter &&
+         click.of(samples).square().maxCoeff() < kClicks.crest * louder;
+}
+
 /// The posterior mean of the click in `span`, v = (B + sigma^2 / lambda)^-1 d. The variances lambda
 /// of its samples are first half the energy of a white click with the observed errors, and then the
 /// power of the first estimate around each.
@@ -91,9 +111,10 @@ Waveform expected_click(const Autoregression& model, const Waveform& errors, Int
 class ClickScan {
  public:
   /// `clean` is the last pass's estimate of the sound in `samples`.
-  ClickScan(const Waveform& samples, const Waveform& clean, Index longest)
+  ClickScan(const Waveform& samples, const Waveform& clean, Index longest, double faintest)
       : model_(clean, kClicks.order),
         longest_(longest),
+        faintest_(faintest),
         errors_(model_.errors(samples)),
         variance_(std::max(robust_variance(model_.errors(clean)),
                            std::pow(rounding_error(samples), 2))) {}
@@ -113,7 +134,7 @@ class ClickScan {
       model_.subtract(click, best.span.start, errors_);
       if (is_click(best)) {
         best.span.of(samples) -= click;
-        clicks.push_back(best.span);
+        if (click.abs().maxCoeff() >= faintest_) clicks.push_back(best.span);
       } else {
         reached.of(errors_) = before;
       }
@@ -168,17 +189,18 @@ class ClickScan {
 
   Autoregression model_;
   Index longest_;
+  double faintest_;
   std::optional<Suspects> suspects_;  ///< for the longest click
   Waveform errors_;
   double variance_;
 };
 
 /// Clicks spoil the model, so it is fitted again without those that the first pass finds.
-Intervals clicks_in_block(const Waveform& samples, Index longest) {
+Intervals clicks_in_block(const Waveform& samples, Index longest, double faintest) {
   Waveform clean = samples;
-  if (ClickScan(samples, samples, longest).run(clean).empty()) return {};
+  if (ClickScan(samples, samples, longest, faintest).run(clean).empty()) return {};
   Waveform cleaner = samples;
-  return ClickScan(samples, clean, longest).run(cleaner);
+  return ClickScan(samples, clean, longest, faintest).run(cleaner);
 }
 
 /// The runs of samples that, moved by 2 `full_scale` toward the other side, leave the least sum of
@@ -284,14 +306,16 @@ Faults find_clicks(Waveform samples, int rate) {
   const Index blocks = ceil_div(whole.size(), std::max(samples_in(kClicks.block, rate), margin));
   if (whole.size() <= 2 * margin) return faults;
 
+  const double faintest = kClicks.faint * samples.abs().maxCoeff();
   std::vector<Intervals> found(blocks);
   parallel_for(blocks, [&](Index block) {
     const Interval own = part_of(whole, block, blocks);
     const Interval range = own.widened(margin).within(whole);
-    for (Interval click : clicks_in_block(range.of(samples), longest)) {
+    for (Interval click : clicks_in_block(range.of(samples), longest, faintest)) {
       click = click.shifted(range.start);
       click.end += kClicks.order / 4;  // a tail that is too faint to be found
-      if (own.start <= click.start && click.start < own.end && !is_edge(samples, click)) {
+      if (own.start <= click.start && click.start < own.end && !is_edge(samples, click) &&
+          !is_attack(samples, click, rate)) {
         found[block].push_back(click);
       }
     }

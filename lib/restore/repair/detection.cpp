@@ -30,6 +30,8 @@ constexpr double kPassageSeconds = 0.5;
 constexpr Index kPeaksPerBlock = 2;
 /// A blurred rail is sought in this many of a channel's loudest blocks.
 constexpr Index kLoudBlocks = 32;
+/// As a share of the channel's peak.
+constexpr double kFaintestRail = 0.01;
 
 /// The samples of `block` that are on `rail`. The block starts at sample `start`.
 std::optional<Fault> clipping_on(const Rail& rail, const WaveformView& block, Index start,
@@ -89,6 +91,7 @@ class Detector {
     rails_.resize(shape_.channels);
     parallel_for(shape_.channels, [&](Index channel) {
       rails_[channel] = with_blurred(confirm_rails(peaks_[channel]), loud[channel]);
+      if (!options_.assumes_clipping) drop_harmless(rails_[channel], loud[channel]);
     });
     std::vector<std::vector<Faults>> clipping(chunks);
     parallel_for(chunks, [&](Index chunk) {
@@ -217,6 +220,18 @@ class Detector {
       rails.insert(sign > 0 ? rails.end() : rails.begin(), *blurred);
     }
     return rails;
+  }
+
+  /// Removes the exact `rails` that a limiter or saturation made, and those of the last few steps
+  /// of a fade, far below the channel's peak.
+  static void drop_harmless(std::vector<Rail>& rails, const std::vector<Waveform>& loud) {
+    if (rails.empty()) return;
+    double peak = 0;
+    for (const Waveform& block : loud) peak = std::max(peak, block.abs().maxCoeff());
+    std::erase_if(rails, [&](const Rail& rail) {
+      return !rail.is_blurred() &&
+             (std::abs(rail.edge()) < kFaintestRail * peak || is_soft_ceiling(loud, rail.edge()));
+    });
   }
 
   /// The rails that `block` may touch: those that it or a neighbour peaks at. A neighbour's counts

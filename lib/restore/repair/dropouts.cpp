@@ -1,5 +1,6 @@
 #include "restore/repair/dropouts.h"
 
+#include <limits>
 #include <numbers>
 #include <utility>
 
@@ -20,6 +21,8 @@ struct DropoutTuning {
   double fade = tunable("repair.dropouts.fade", 0.02, 0.002, 0.2);
   /// A synthesiser's plain waves have second differences of this many times their mean.
   double corner = tunable("repair.dropouts.corner", 15.0, 6, 40);
+  /// Where their corners are dense, the median second difference is under this share of the mean.
+  double plainness = tunable("repair.dropouts.plainness", 0.1, 0, 0.5);
   /// The sound goes on across a cut if each side's model has at most this many times the error of
   /// the other's own there, in the geometric mean.
   double mismatch = tunable("repair.dropouts.mismatch", 20.0, 2, 100);
@@ -34,15 +37,24 @@ struct DropoutTuning {
   /// A gate closes only where the sound is quiet. So they must have at least this chance of all
   /// lying in sound as quiet.
   double chance = tunable("repair.dropouts.chance", 0.02, 0, 0.2);
+  /// Flats that come on a beat and take this share of the time are a rhythm.
+  double rhythm = tunable("repair.dropouts.rhythm", 0.03, 0.01, 0.3);
   /// A cut whose level is below this share of the peak is passed over.
   double faint = tunable("repair.dropouts.faint", 0.01, 0, 0.05);
+
+  /// Of a gate's many cuts some pass by chance, so an excerpt may have only this many doubtful ones
+  /// for each dropout.
+  double doubts = tunable("repair.dropouts.doubts", 0.7, 0.3, 4);
+  /// Edits lie where the sound is quiet or changes. So one dropout of the excerpt must have a level
+  /// of this share of the peak, and a mismatch below this.
+  double telling_level = tunable("repair.dropouts.telling_level", 0.25, 0, 0.6);
+  double telling_mismatch = tunable("repair.dropouts.telling_mismatch", 4.0, 1.5, 20);
 };
 const DropoutTuning kDropouts;
 
 /// In seconds. A longer flat is a pause.
 constexpr double kLongestDropout = 0.15;
 constexpr Index kShortestDropout = 4;  // samples
-constexpr std::size_t kDoubtsPerChance = 4;
 /// The samples beside a flat that show how the waveform meets it.
 constexpr Index kEdge = 3;
 
@@ -52,7 +64,10 @@ struct Flat {
   double quieter = 0;  ///< the lower of the peaks on its two sides
   double louder = 0;
   bool is_cut = false;
-  bool is_pause = true;
+  /// Infinite unless it is a cut, and middling if its sides are too short to tell.
+  double mismatch = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool is_pause() const { return !(mismatch < kDropouts.mismatch); }
 };
 
 Waveform steps_of(const Waveform& side) {
@@ -72,6 +87,13 @@ double abruptness(const Waveform& side) {
 bool has_corners(const Waveform& side) {
   const Waveform bends = steps_of(steps_of(side)).abs();
   return bends.maxCoeff() >= kDropouts.corner * bends.mean();
+}
+
+/// Whether `side` is mostly straight lines, as a staircase or a pulse wave is. Bends below
+/// `rounding` count as that much, so that a quantised deep tone is not.
+bool is_plain(const Waveform& side, double rounding) {
+  const Waveform bends = steps_of(steps_of(side)).abs();
+  return 2 * (bends.max(rounding) < kDropouts.plainness * bends.mean()).count() > bends.size();
 }
 
 /// What the model of the sound before a flat makes of the rest of a passage.
@@ -134,18 +156,21 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
             quantum);
   if (std::min(forward.bits, backward.bits) < kDropouts.least_bits) return std::nullopt;
 
-  if (has_corners(before) && has_corners(after)) return pause;
+  const double rounding = std::min(quantum, louder / 1000);
+  if ((has_corners(before) && has_corners(after)) || is_plain(before, rounding) ||
+      is_plain(after, rounding))
+    return pause;
   flat.is_cut = true;
-  flat.is_pause = order == kDropouts.order &&
-                  forward.error_after * backward.error_after >=
-                      std::pow(kDropouts.mismatch, 2) * forward.own_error * backward.own_error;
+  const double ratios =
+      forward.error_after / forward.own_error * backward.error_after / backward.own_error;
+  flat.mismatch = order == kDropouts.order ? std::sqrt(ratios) : kDropouts.telling_mismatch;
   return flat;
 }
 
-std::vector<Flat> flats_in(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
-                           double finest_step) {
+/// The runs of equal samples that are neither on a rail nor made by rounding.
+Intervals runs_in(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
+                  double finest_step) {
   Intervals runs;
-  Intervals breaks;
   for (Interval run; run.end < samples.size();) {
     run.start = run.end = find_flat(samples.data(), run.end, samples.size());
     while (run.end < samples.size() && samples[run.end] == samples[run.start]) ++run.end;
@@ -154,10 +179,15 @@ std::vector<Flat> flats_in(const WaveformView& samples, int rate, const std::vec
     const bool is_rest = samples[run.start] == 0 && run.size() > samples_in(kDropouts.side, rate);
     const auto edges = run.widened(kEdge).within({0, samples.size()}).of(samples);
     const double steps = (edges - samples[run.start]).abs().maxCoeff() / finest_step;
-    if (!is_rest && steps <= 2 * kEdge) continue;
-    runs.push_back(run);
-    if (run.size() >= kDropouts.order) breaks.push_back(run);
+    if (is_rest || steps > 2 * kEdge) runs.push_back(run);
   }
+  return runs;
+}
+
+std::vector<Flat> flats_among(const Intervals& runs, const WaveformView& samples, int rate) {
+  Intervals breaks;
+  std::ranges::copy_if(runs, std::back_inserter(breaks),
+                       [](Interval run) { return run.size() >= kDropouts.order; });
   std::vector<Flat> flats;
   for (const Interval& run : runs) {
     // The sound on each side ends at the next long flat.
@@ -185,7 +215,7 @@ Neighbours neighbours_of(const Flat& cut, std::span<const Flat> near, int rate) 
     if (flat.louder < kDropouts.level_share * cut.quieter) continue;
     ++sum.count;
     const double length = std::min(static_cast<double>(flat.span.size()), kLongestDropout * rate);
-    (flat.is_pause ? sum.paused : sum.lost) += length;
+    (flat.is_pause() ? sum.paused : sum.lost) += length;
     if (!flat.is_cut) longest_rest = std::max(longest_rest, length);
     sum.level = std::max(sum.level, flat.quieter);
   }
@@ -193,11 +223,42 @@ Neighbours neighbours_of(const Flat& cut, std::span<const Flat> near, int rate) 
   return sum;
 }
 
+/// Whether the sound has flats like `cut` of its own, as ADPCM and a sample-and-hold have: most of
+/// the `runs` of a quarter of its length or more are not among the cuts in `flats`.
+bool is_commonplace(Interval cut, std::span<const Interval> runs, std::span<const Flat> flats) {
+  const auto is_like = [&](Interval span) {
+    return 4 * span.size() >= cut.size() && span.size() <= 4 * cut.size();
+  };
+  const auto cuts = std::ranges::count_if(
+      flats, [&](const Flat& flat) { return flat.is_cut && is_like(flat.span); });
+  return std::ranges::count_if(runs, is_like) > 2 * cuts + 2;
+}
+
+/// Whether the long ones of `flats` mostly end in a steady beat, as a sequencer's rests do.
+bool is_rhythm(std::span<const Flat> flats, int rate) {
+  constexpr Index kFewestBeats = 3;
+  const Index jitter = samples_in(0.001, rate);
+  Index count = 0;
+  Index beats = 0;
+  Index last_end = 0;
+  Index last_period = 0;
+  for (const Flat& flat : flats) {
+    if (flat.span.size() < 2 * jitter) continue;
+    const Index period = flat.span.end - std::exchange(last_end, flat.span.end);
+    if (std::abs(period - std::exchange(last_period, period)) <= jitter &&
+        static_cast<double>(flat.span.size()) >= kDropouts.rhythm * static_cast<double>(period))
+      ++beats;
+    ++count;
+  }
+  return beats >= kFewestBeats && 3 * beats >= count;
+}
+
 }  // namespace
 
 Dropouts find_dropouts(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
                        double finest_step) {
-  const std::vector<Flat> flats = flats_in(samples, rate, rails, finest_step);
+  const Intervals runs = runs_in(samples, rate, rails, finest_step);
+  const std::vector<Flat> flats = flats_among(runs, samples, rate);
   if (std::ranges::none_of(flats, &Flat::is_cut)) return {};
   Intervals spans;
   for (const Flat& flat : flats) spans.push_back(flat.span);
@@ -208,23 +269,35 @@ Dropouts find_dropouts(const WaveformView& samples, int rate, const std::vector<
   });
 
   Dropouts dropouts;
+  std::size_t commonplace = 0;
+  bool is_proven = false;
   for (const Flat& cut : flats) {
     if (!cut.is_cut) continue;
     const Interval near = cut.span.widened(samples_in(kDropouts.reach, rate)).within(whole);
-    const auto overlap = overlapping(spans, near);
-    const auto [count, paused, lost, level] = neighbours_of(
-        cut, std::span(flats).subspan(overlap.data() - spans.data(), overlap.size()), rate);
     const auto levels = Interval{near.start / frame, ceil_div(near.end, frame)}.of(peaks);
     if (cut.quieter < kDropouts.faint * levels.maxCoeff()) continue;
+    const auto overlap = overlapping(spans, near);
+    const auto others = std::span(flats).subspan(overlap.data() - spans.data(), overlap.size());
+    if (is_commonplace(cut.span, overlapping(runs, near), others)) {
+      ++commonplace;
+      continue;
+    }
+    const auto [count, paused, lost, level] = neighbours_of(cut, others, rate);
     constexpr double kRipple = 1.05;  // of the peaks of a steady sound
     const double as_quiet = (levels <= kRipple * level).cast<double>().mean();
     const bool is_certain = paused < kDropouts.pause_share * (paused + lost) &&
                             lost < kDropouts.lost_share * static_cast<double>(near.size()) &&
-                            std::pow(as_quiet, count - 1) >= kDropouts.chance;
+                            std::pow(as_quiet, count - 1) >= kDropouts.chance &&
+                            !is_rhythm(others, rate);
     (is_certain ? dropouts.certain : dropouts.doubtful).push_back(cut.span);
+    // A fast gate also closes between the pulses of a loud voice.
+    const double edges = cut.span.widened(frame / 10).within(whole).of(samples).abs().maxCoeff();
+    is_proven |= is_certain && edges >= cut.quieter / 4 &&
+                 cut.mismatch < kDropouts.telling_mismatch &&
+                 cut.quieter >= kDropouts.telling_level * levels.maxCoeff();
   }
-  // Of a gate's many cuts, a few pass by chance.
-  if (dropouts.doubtful.size() > kDoubtsPerChance * dropouts.certain.size()) {
+  if (!is_proven || static_cast<double>(dropouts.doubtful.size() + commonplace) >
+                        kDropouts.doubts * static_cast<double>(dropouts.certain.size())) {
     std::ranges::copy(std::exchange(dropouts.certain, {}), std::back_inserter(dropouts.doubtful));
     std::ranges::sort(dropouts.doubtful);
   }

@@ -112,17 +112,60 @@ void sow(const std::vector<Grid>& seeds, FastMnmf& model) {
   }
 }
 
-FastMnmf fit_from(const ArrayProblem& problem, const ArrayStart& start,
+// As many channels as sources, evenly spread. With many more than there are sources, most outputs
+// hold only reverberation, and the first stages would fit that.
+struct ArrayCore {
+  explicit ArrayCore(const ArrayProblem& whole) {
+    const MicrophoneSpectra& spectra = whole.spectra;
+    const Index count = std::min(spectra.channels(), whole.delays.cols());
+    for (Index n = 0; n < count; ++n) channels.push_back(n * spectra.channels() / count);
+    if (count == spectra.channels()) return;
+    problem = {{spectra.bins(), spectra.frames(), count},
+               whole.power,
+               whole.spacing,
+               whole.delays(channels, Eigen::all),
+               whole.seeds};
+    for (Index index = 0; index < spectra.panels(); ++index) {
+      for (Index n = 0; n < count; ++n)
+        problem->spectra.panel(index, n) = spectra.panel(index, channels[n]);
+    }
+  }
+
+  // Each other channel becomes an output of its own, in which all sources are alike.
+  void widen(FastMnmf& model, Index all) const {
+    const Index count = std::ssize(channels);
+    Spectrogram diagonaliser = Spectrogram::Zero(model.diagonaliser.rows(), all * all);
+    Grid gains(model.gains.rows(), model.sources() * all);
+    for (Index m = 0; m < all; ++m) diagonaliser.col(m * all + m) = 1;
+    for (Index n = 0; n < model.sources(); ++n) {
+      const auto own = model.gains.middleCols(n * count, count);
+      gains.middleCols(n * all, all).colwise() = own.rowwise().maxCoeff();
+      gains.middleCols(n * all, all)(Eigen::all, channels) = own;
+    }
+    for (Index m = 0; m < count; ++m) {
+      diagonaliser.middleCols(channels[m] * all, all)(Eigen::all, channels) =
+          model.diagonaliser.middleCols(m * count, count);
+    }
+    model.diagonaliser = std::move(diagonaliser);
+    model.gains = std::move(gains);
+  }
+
+  std::vector<Index> channels;
+  std::optional<ArrayProblem> problem;  // unset if these are all
+};
+
+FastMnmf fit_from(const ArrayProblem& whole, const ArrayCore& core, const ArrayStart& start,
                   const SeparationOptions& options, Random random, const Progress& progress) {
+  const ArrayProblem& problem = core.problem ? *core.problem : whole;
   const bool learns_gains = options.method != Method::kIlrma;
   const int iterations = options.iterations.value_or(kArray.iterations);
   const Index rank = options.rank.value_or(kArray.rank);
   FastMnmf model = first_model(problem, learns_gains ? kArray.leak : kFastMnmfFloor, random);
-  const auto run = [&](int first, int end) {
+  const auto run = [&](const MicrophoneSpectra& spectra, int first, int end) {
     for (int iteration = first; iteration < end; ++iteration) {
       progress(iteration, iterations);
-      model.update(problem.spectra, {});
-      if (learns_gains && iteration % 2 == 1) model.update_gains(problem.spectra);
+      model.update(spectra, {});
+      if (learns_gains && iteration % 2 == 1) model.update_gains(spectra);
     }
   };
   const std::optional<float> given = options.degrees_of_freedom;
@@ -130,15 +173,16 @@ FastMnmf fit_from(const ArrayProblem& problem, const ArrayStart& start,
   model.weights = bin_weights(problem.power, start.emphasis);
   if (start.loading) steer(problem, *start.loading, learns_gains, model);
   const bool is_seeded = !start.loading && !problem.seeds.empty();
-  if (!is_seeded) run(0, iterations / 4);
+  if (!is_seeded) run(problem.spectra, 0, iterations / 4);
   grow(model, ceil_div(rank, 2), 0.9F, random);
   if (is_seeded) sow(problem.seeds, model);
-  run(is_seeded ? 0 : iterations / 4, iterations * 3 / 4);
+  run(problem.spectra, is_seeded ? 0 : iterations / 4, iterations * 3 / 4);
 
   model.degrees_of_freedom = given;
   model.weights = bin_weights(problem.power, kArray.emphasis);
   grow(model, rank, 0.3F, random);
-  run(iterations * 3 / 4, iterations);
+  if (core.problem) core.widen(model, whole.spectra.channels());
+  run(whole.spectra, iterations * 3 / 4, iterations);
   return model;
 }
 
@@ -147,8 +191,9 @@ FastMnmf fit_from(const ArrayProblem& problem, const ArrayStart& start,
 std::vector<FastMnmf> fit_array(const ArrayProblem& problem, const SeparationOptions& options,
                                 const Progress& progress) {
   std::vector<FastMnmf> models(options.restarts.value_or(kArrayStarts.size()));
+  const ArrayCore core(problem);
   parallel_for(std::ssize(models), progress, [&](Index n, const Progress& own) {
-    models[n] = fit_from(problem, kArrayStarts[n % kArrayStarts.size()], options,
+    models[n] = fit_from(problem, core, kArrayStarts[n % kArrayStarts.size()], options,
                          Random(options.seed, n), own);
   });
   return models;

@@ -20,6 +20,8 @@ struct ArrayModelTuning {
   double window = tunable("separate.array.window", 0.256, 0.06, 0.6);
   /// From this ArrivalTimes::evidence on, a recording is taken to be from microphones.
   float least_evidence = tunable("separate.array.least_evidence", 0.3F, 0.05, 0.6);
+  /// And from this ArrivalTimes::diversity on.
+  float least_diversity = tunable("separate.array.least_diversity", 0.02F, 0.002, 0.2);
   /// A fit whose cost is higher by this much in each bin has 1/e of the weight.
   double temperature = tunable("separate.array.temperature", 0.08, 0.005, 0.3);
   /// From this correlation between the fits on, their mean is used whole.
@@ -68,12 +70,12 @@ double incoherence(const Spectrograms& spectra) {
 class ArrayModel {
  public:
   ArrayModel(const ArrayRequest& request, const AudioSource& mixture, const StftSettings& stft,
-             const Grid& delays, const Progress& progress)
+             const ArrivalTimes& arrivals, const Progress& progress)
       : mixture_(mixture),
         stft_(stft),
         sources_(request.sources),
         bands_(stft, mixture_.shape().rate) {
-    ArrayProblem problem = problem_of(request, delays);
+    ArrayProblem problem = problem_of(request, arrivals);
     std::vector<FastMnmf> fits = fit_array(problem, request.options, progress);
     Eigen::ArrayXd costs = Eigen::ArrayXd::NullaryExpr(std::ssize(fits), [&](Index n) {
       const double cost = fits[n].cost(problem.spectra);
@@ -171,7 +173,7 @@ class ArrayModel {
     double weight;
   };
 
-  ArrayProblem problem_of(const ArrayRequest& request, const Grid& delays) {
+  ArrayProblem problem_of(const ArrayRequest& request, const ArrivalTimes& arrivals) {
     // Q has a row's worth of unknowns for each channel in each bin.
     const Index least_frames = 16 * mixture_.shape().channels;
     const TrainingSet training = training_set_of(mixture_, stft_, {}, least_frames);
@@ -180,13 +182,14 @@ class ArrayModel {
         MicrophoneSpectra(training.spectra),
         {},
         static_cast<double>(mixture_.shape().rate) / static_cast<double>(stft_.size),
-        delays};
+        arrivals.delays};
     // The channels are made equally loud, and then the bins.
     const Grid power = problem.spectra.mean_power();
     Signal levels = power.colwise().mean();
     levels += 1e-4F * levels.maxCoeff(&loudest_) + 1e-20F;
     problem.power = (power.rowwise() / levels.transpose()).rowwise().mean();
     scales_ = ((problem.power + 1e-6F).matrix() * levels.matrix().transpose()).array().sqrt();
+    scales_.rowwise() *= arrivals.polarities.transpose();
     problem.spectra.scale(scales_.inverse());
 
     for (const AudioSources& examples : request.examples) {
@@ -315,14 +318,14 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
   // One sound with a delay between its channels is still mono.
   constexpr double kLeastIncoherence = 1e-3;
   if (!is_asked && (arrivals.evidence < kArrayModel.least_evidence ||
+                    arrivals.diversity < kArrayModel.least_diversity ||
                     incoherence(request.glimpse.spectra) < kLeastIncoherence)) {
     return std::nullopt;
   }
 
   const Index size = window_size_near(kArrayModel.window, shape.rate);
   const StftSettings stft = options.stft.over({Window::kHann, size, size / 4});
-  const auto model =
-      std::make_shared<ArrayModel>(request, *channels, stft, arrivals.delays, progress);
+  const auto model = std::make_shared<ArrayModel>(request, *channels, stft, arrivals, progress);
   constexpr double kReliable = 0.6;
   const bool is_reliable = model->agreement() >= kReliable;
   if (!is_asked && !is_blind && !(is_reliable && model->matches_examples())) return std::nullopt;

@@ -136,8 +136,10 @@ void narrate(const AudioSources& tracks, const BleedSurvey& survey, const Eigen:
     summary.removed.push_back(own[1] > 0 ? std::optional(10 * std::log10(own[1] / own[0]))
                                          : std::nullopt);
     if (own[1] == 0) {
-      summary.warnings.push_back(fmt::format(
-          "{} passes through unchanged: no other player can be heard in it", track->name()));
+      summary.warnings.push_back(
+          fmt::format("{} passes through unchanged: no other player can be heard in it, or the "
+                      "tracks do not start together",
+                      track->name()));
     }
     for (Index m = first; m < first + channels; ++m) {
       const bool is_whole = known[first + channels - 1] == first;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/tunable.h"
 #include "spectral/fft.h"
@@ -17,6 +18,10 @@ struct BleedSurveyTuning {
   double quantile = tunable("separate.bleed.quantile", 0.05, 0.02, 0.4);
   /// A cell is a microphone's own if it is this many times louder than the leaks explain.
   float own_margin = tunable("separate.bleed.own_margin", 40.0F, 5, 200);
+  /// The margin is this many times wider where two microphones show only one source between them.
+  float lone_margin = tunable("separate.bleed.lone_margin", 8.0F, 1, 200);
+  /// The share of a sound's power that may be left in the room one frame later.
+  float decay = tunable("separate.bleed.decay", 0.5F, 0, 0.9);
   /// A microphone has no player of its own if less than this share of its energy is in such cells.
   double own_share = tunable("separate.bleed.own_share", 0.05, 0.005, 0.3);
   /// One microphone is heard in another if their correlation peaks this many times above its RMS.
@@ -65,8 +70,8 @@ TakeStatistics statistics_of(const Samples& run, Index size, const std::vector<L
 }
 
 // Sound that travels from one microphone to another makes a sharp peak in their whitened
-// correlation. Players who only play alike make a broad hump.
-bool has_sharp_peak(const Eigen::ArrayXcf& phases) {
+// correlation. Players who only play alike make a broad hump. The lag is in steps of about 30 us.
+std::optional<Index> sharp_peak_of(const Eigen::ArrayXcf& phases) {
   const Index size = 4 * phases.size();
   const Signal sizes = phases.abs();
   RealFft<float> fft(size);
@@ -80,17 +85,20 @@ bool has_sharp_peak(const Eigen::ArrayXcf& phases) {
   const Signal around = Signal::NullaryExpr(
       span, [&](Index n) { return power[(peak + size - span / 2 + n) % size]; });
   // A real sinusoid's peak power is twice its mean.
-  return height > 2 * std::pow(kBleedSurvey.least_peak, 2.0F) * around.mean();
+  if (!(height > 2 * std::pow(kBleedSurvey.least_peak, 2.0F) * around.mean())) return std::nullopt;
+  return peak > size / 2 ? peak - size : peak;
 }
 
 // The ratio of `heard` to `source` that a small share of the source's energy lies under.
 float least_ratio(const Signal& heard, const Signal& source) {
   constexpr float kLeast = 1e-6F;
+  constexpr float kMuted = 1e-10F;
   constexpr Index kStepsPerOctave = 3;
   constexpr Index kSteps = 40 * kStepsPerOctave;
   const Signal steps = kStepsPerOctave * (heard / (kLeast * source + 1e-30F)).max(1).log2();
   Eigen::ArrayXd energies = Eigen::ArrayXd::Zero(kSteps);
   for (Index n = 0; n < steps.size(); ++n) {
+    if (heard[n] < kMuted) continue;
     energies[std::min(static_cast<Index>(steps[n]), kSteps - 1)] += source[n];
   }
   Index step = 0;
@@ -102,14 +110,20 @@ float least_ratio(const Signal& heard, const Signal& source) {
 
 // A microphone that the others explain throughout is a second one on the player who is loudest in
 // it.
-void join_players(const Grid& cells, const Grid& leaks, std::vector<Index>& players) {
+void join_players(const Grid& cells, Index cells_per_frame, const Grid& leaks,
+                  std::vector<Index>& players) {
+  // A sound rings on in the room, and so in a microphone that is further away.
+  Grid ringing = cells;
+  for (Index n = cells_per_frame; n < cells.rows(); ++n) {
+    ringing.row(n) = ringing.row(n).max(kBleedSurvey.decay * ringing.row(n - cells_per_frame));
+  }
   for (Index m = 0; m < cells.cols(); ++m) {
     Eigen::ArrayXd explained = Eigen::ArrayXd::Zero(cells.cols());
     double own = 0;
-    for (const auto& cell : cells.rowwise()) {
+    for (Index n = 0; n < cells.rows(); ++n) {
       Index loudest = 0;
-      const float leak = (cell * leaks.row(m)).maxCoeff(&loudest);
-      (cell[m] > kBleedSurvey.own_margin * leak ? own : explained[loudest]) += cell[m];
+      const float leak = (ringing.row(n) * leaks.row(m)).maxCoeff(&loudest);
+      (cells(n, m) > kBleedSurvey.own_margin * leak ? own : explained[loudest]) += cells(n, m);
     }
     Index other = 0;
     explained.maxCoeff(&other);
@@ -138,6 +152,8 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size, std::vector
   const auto read = [&](Index run) { return take.read(run * available / runs * length, length); };
 
   BleedSurvey survey{{}, std::move(players), Grid::Zero(channels, channels)};
+  constexpr Index kLeastWindows = 4;
+  if (length < kLeastWindows * window_size) return survey;
   Eigen::ArrayXXd norms(runs, channels);
   parallel_for(runs, progress.part(0, 0.3), [&](Index run, const Progress& own) {
     own(0);
@@ -158,14 +174,24 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size, std::vector
     all.phases += own.phases;
   }
   Grid is_heard = survey.leaks;
+  Grid lags = survey.leaks;
   parallel_for(channels * channels, [&](Index pair) {
     const auto [m, k] = std::div(pair, channels);
     if (m == k || norms.col(k).maxCoeff() == 0) return;
     survey.leaks(m, k) = least_ratio(all.cells.col(m), all.cells.col(k));
-    is_heard(m, k) = has_sharp_peak(all.phases.col(pair)) ? 1 : 0;
+    if (const auto lag = sharp_peak_of(all.phases.col(pair))) {
+      is_heard(m, k) = 1;
+      lags(m, k) = static_cast<float>(*lag);
+    }
   });
+  // Two players each reach the other's microphone late. With one source, the two lags cancel.
+  constexpr float kSameLag = 10;
+  const Grid is_lone =
+      is_heard.transpose() * ((lags + lags.transpose()).abs() <= kSameLag).cast<float>();
   keep_within_players(survey.players, survey.leaks);
-  join_players(all.cells, survey.leaks * is_heard, survey.players);
+  join_players(all.cells, all.phases.rows() / kCellBins,
+               survey.leaks * is_heard * (1 + (kBleedSurvey.lone_margin - 1) * is_lone),
+               survey.players);
   keep_within_players(survey.players, survey.leaks);
   keep_within_players(survey.players, is_heard);
   survey.leaks.colwise() *= is_heard.rowwise().maxCoeff();

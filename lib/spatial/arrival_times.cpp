@@ -43,7 +43,7 @@ std::deque<Index> best_columns(const Grid& scores, Index count) {
 
 ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing, Index sources) {
   const Index channels = std::ssize(spectra);
-  ArrivalTimes found{Grid::Zero(channels, sources)};
+  ArrivalTimes found{Grid::Zero(channels, sources), Signal::Ones(channels)};
   const Index available = (spectra[0].cols() - 2) / kStretch;
   const Index count = std::min(available, kMostStretches);
   const Index bins = std::min<Index>(spectra[0].rows(), std::lround(kTopFrequency / spacing) + 1);
@@ -51,7 +51,8 @@ ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing,
       channels, [&](Index m) { return spectra[m].topRows(bins).abs2().mean(); });
   Index loudest = 0;
   if (count < 1 || !(powers.maxCoeff(&loudest) > 0)) return found;
-  const auto size = static_cast<Index>(std::bit_ceil(2 * kOversampling * std::uint64_t(bins)) / 2);
+  const auto size =
+      static_cast<Index>(std::bit_ceil(2 * kOversampling * static_cast<std::uint64_t>(bins)) / 2);
   const double rate = spacing * static_cast<double>(size);
   const Index reach = std::min<Index>(std::lround(kLongestDelay * rate), size / 2 - 1);
 
@@ -75,13 +76,19 @@ ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing,
   Eigen::ArrayXX<Index> peaks = Eigen::ArrayXX<Index>::Constant(channels, count, reach);
   Grid scores = Grid::Zero(count, count);  // of each stretch, for each proposal
   float without_delays = 0;
+  float with_one_delay = 0;
   for (Index m = 0; m < channels; ++m) {
     if (m == loudest) continue;
+    if (-correlations[m].colwise().minCoeff().sum() > correlations[m].colwise().maxCoeff().sum()) {
+      found.polarities[m] = -1;
+      correlations[m] *= -1;
+    }
     for (Index stretch = 0; stretch < count; ++stretch) {
       correlations[m].col(stretch).maxCoeff(&peaks(m, stretch));
       scores.col(stretch) += correlations[m].row(peaks(m, stretch)).transpose();
     }
     without_delays += correlations[m].row(reach).abs().sum();
+    with_one_delay += correlations[m].rowwise().sum().maxCoeff();
   }
   Signal best = Signal::Zero(count);
   for (Index source = 0; const Index stretch : best_columns(scores, sources)) {
@@ -89,7 +96,11 @@ ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing,
         (peaks.col(stretch) - reach).cast<float>() / static_cast<float>(rate);
     best = best.max(scores.col(stretch));
   }
-  found.evidence = std::max(best.sum() - without_delays, 0.0F) / (best.sum() + 1e-30F);
+  const auto lead_over = [&](float score) {
+    return std::max(best.sum() - score, 0.0F) / (best.sum() + 1e-30F);
+  };
+  found.evidence = lead_over(without_delays);
+  found.diversity = lead_over(with_one_delay);
   return found;
 }
 

@@ -9,9 +9,13 @@ namespace stemfill {
 struct ArrivalTimes {
   /// channels x sources: how many seconds later a source reaches each than the loudest channel.
   Grid delays;
+  /// For each channel, -1 if it is wired the other way round from the loudest, and otherwise 1.
+  Signal polarities;
   /// How much better these explain the phases between the channels than no delays do: about 0 for
   /// a panned mix, and up to 1.
   float evidence = 0;
+  /// The same beside one delay for all sources, as from a tape head that is askew.
+  float diversity = 0;
 };
 
 /// Finds each source's delays by the phase transform (Knapp and Carter 1976), without knowing where

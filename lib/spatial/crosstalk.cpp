@@ -8,6 +8,7 @@
 #include "spatial/crosstalk_kernel.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
+#include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -75,13 +76,26 @@ class LeakFilters {
     most_.bottomRows(kTaps - 1) *= kCrosstalk.lagging;
     priors_ = most_.reshaped().transpose().replicate(heard.rows(), 1);
     filters_.setZero(priors_.rows(), priors_.cols());
+
+    // A muted microphone hears no bleed, which says nothing of the room; nor do the frames beside.
+    constexpr Index kOverlap = 4;
+    const Signal energies = heard.power(microphone).colwise().sum();
+    const float silence = 1e-9F * energies.mean();
+    is_open_.setOnes(energies.size());
+    for (Index frame = 0; frame < energies.size(); ++frame) {
+      if (energies[frame] > silence) continue;
+      muted_.push_back(frame);
+      Interval{frame - kOverlap, frame + kOverlap + 1}.within({0, energies.size()}).of(is_open_) =
+          0;
+    }
   }
 
   void update(MicrophoneSpectra& own) {
     if (others_.empty()) return;
-    const Grid precisions =
+    Grid precisions =
         (gaussian_smoothed(own.power(microphone_), 0.7F, kCrosstalk.reach).colwise() + floor_)
             .inverse();
+    precisions.rowwise() *= is_open_.transpose();
     Grid certainties(priors_.rows(), priors_.cols());
     for_each_panel(own, [&](Index index, const CrosstalkPanel& panel) {
       const Index bin = index * own.width();
@@ -91,6 +105,7 @@ class LeakFilters {
     parallel_for(std::ssize(others_), [&](Index other) { learn_prior(other, certainties); });
     for_each_panel(own, [&](Index index, const CrosstalkPanel& panel) {
       cancel_crosstalk(panel, own.panel(index, microphone_).data());
+      for (const Index frame : muted_) own.panel(index, microphone_).col(frame).setZero();
     });
   }
 
@@ -126,7 +141,9 @@ class LeakFilters {
 
   const MicrophoneSpectra& heard_;
   Index microphone_;
-  Signal floor_;  // of v
+  Signal floor_;    // of v
+  Signal is_open_;  // for each frame
+  std::vector<Index> muted_;
   std::vector<Index> others_;
   Grid most_;  // of gamma, taps x others
   Grid priors_;

@@ -186,4 +186,5 @@ def test_remove_bleed_keeps_names_shapes_and_types():
     for name, track in given.items():
         assert (result.tracks[name].shape, result.tracks[name].dtype) == (track.shape, track.dtype)
     assert np.std((result.tracks["bass"] - own[0])[:60000]) < 0.3 * np.std(tracks[0] - own[0])
-    assert all(-20 < removed < -6 for removed in result.removed)
+    bleed = 20 * np.log10(np.std(tracks[0] - own[0]) / np.std(tracks[0]))
+    assert abs(result.removed[0] - bleed) < 2

@@ -1,18 +1,22 @@
 """`matrix` beside the column's mean, on tables with holes of several shapes.
 
-python -m eval.quality.matrix [--part tune|report] [--program FILE] [--cases]
+python -m eval.quality.matrix [--part tune|report] [--program FILE | --peer NAME] [--cases]
 """
 
 import argparse
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import datasets
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
+from sklearn.preprocessing import StandardScaler
 
 Table = NDArray[np.float64]
 Holes = NDArray[np.bool_]
@@ -20,6 +24,11 @@ Classes = NDArray[np.int64]
 Random = np.random.Generator
 
 SEEDS = {"tune": (1, 2), "report": (11, 12, 13)}
+PEERS = {
+    "knn": KNNImputer(),
+    "iterative": IterativeImputer(),
+    "median": SimpleImputer(strategy="median"),
+}
 FEWEST_HOLES = 5  # with fewer, a column's ratio is mostly chance
 
 
@@ -84,12 +93,18 @@ def fill(program: str, holed: Table) -> Table:
         return result
 
 
-def ratios(program: str, table: Table, holes: Holes) -> Table:
+def fill_by_peer(peer: str, holed: Table) -> Table:
+    scaler = StandardScaler()
+    result: Table = scaler.inverse_transform(PEERS[peer].fit_transform(scaler.fit_transform(holed)))
+    return result
+
+
+def ratios(filler: Callable[[Table], Table], table: Table, holes: Holes) -> Table:
     """For each column with holes, the RMSE of the fill over that of the column's mean."""
     holed = np.where(holes, np.nan, table)
     ours, means = (
         np.linalg.norm((filled - table) * holes, axis=0)
-        for filled in (fill(program, holed), np.nanmean(holed, 0))
+        for filled in (filler(holed), np.nanmean(holed, 0))
     )
     # Where the holes happen to be all but constant, any error is a large multiple of the mean's.
     varies = means > 0.3 * table.std(0) * np.sqrt(holes.sum(0))
@@ -102,20 +117,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=SEEDS, default="report")
     parser.add_argument("--program", default="build/stemfill")
+    parser.add_argument("--peer", choices=PEERS, help="judge this imputer instead")
     parser.add_argument("--cases", action="store_true", help="print each table too")
     arguments = parser.parse_args()
+    peer = arguments.peer
+    filler = partial(fill_by_peer, peer) if peer else partial(fill, arguments.program)
     found: dict[str, list[Table]] = {}
     for seed in SEEDS[arguments.part]:
         random = np.random.default_rng(seed)
         for name, whole, classes in tables(arguments.part, random):
             for shape, table, holes in shapes(whole, classes, random):
-                case = ratios(arguments.program, table, holes)
+                case = ratios(filler, table, holes)
                 if case.size:
                     found.setdefault(shape, []).append(case)
                 if case.size and arguments.cases:
                     print(f"{shape:16} {name:9} {seed:2} {case.mean():5.2f} {case.max():5.2f}")
     print("| Holes | Columns | Mean | Worst table | Worst column | Columns above 1.1 |")
     print("|---|---|---|---|---|---|")
+    found["all"] = [case for cases in found.values() for case in cases]
     for shape, cases in found.items():
         means, columns = np.array([case.mean() for case in cases]), np.concatenate(cases)
         print(

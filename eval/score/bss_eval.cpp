@@ -49,12 +49,13 @@ bool has_ringing(const std::vector<std::vector<Energies>>& table, const Projecti
 
 }  // namespace
 
-BssEval::BssEval(Signals signals, const ScoreOptions& options, Progress fit_progress)
+BssEval::BssEval(Signals signals, const ScoreOptions& options, Solve wanted, Progress fit_progress)
     : taps_(options.filter_length),
       is_sources_(options.variant == ScoreVariant::kSources),
       sdr_only_(options.sdr_only),
       edges_(options.variant == ScoreVariant::kMuseval ? SpanEdges::kCutFirst
                                                        : SpanEdges::kContinuous),
+      wanted_(wanted),
       fit_progress_(std::move(fit_progress)) {
   if (!is_sources_) {
     parts_.push_back(std::move(signals));
@@ -67,7 +68,8 @@ BssEval::BssEval(Signals signals, const ScoreOptions& options, Progress fit_prog
 
 void BssEval::fit() {
   for (Index part = std::ssize(projections_); part < std::ssize(parts_); ++part) {
-    projections_.emplace_back(parts_[part], taps_, fit_progress_.step(part, std::ssize(parts_)));
+    projections_.emplace_back(parts_[part], taps_, wanted_,
+                              fit_progress_.step(part, std::ssize(parts_)));
   }
 }
 
@@ -159,8 +161,9 @@ BssEval::EnergyTable BssEval::energies_alone(Index part, const StemPairs& pairs,
   parallel_for(std::ssize(pairs), [&](Index pair) {
     const Signals alone{{parts_[part].references[pairs[pair].reference]},
                         {parts_[part].estimates[pairs[pair].estimate]}};
-    const EnergyTable sums = projected_energies(alone, Projection(alone, taps_, tally.waiting()),
-                                                {{0, 0}}, spans, edges_, tally.waiting());
+    const EnergyTable sums =
+        projected_energies(alone, Projection(alone, taps_, wanted_, tally.waiting()), {{0, 0}},
+                           spans, edges_, tally.waiting());
     for (std::size_t span = 0; span < spans.size(); ++span) table[span][pair] = sums[span].front();
     tally.add();
   });

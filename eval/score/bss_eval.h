@@ -18,8 +18,9 @@ using Measurements = std::vector<Measurement>;
 /// The ratios of one set of signals, with one fit of the filters, made when it is first needed.
 class BssEval {
  public:
-  /// `options.variant` must be set. `fit_progress` follows the fit.
-  BssEval(Signals signals, const ScoreOptions& options, Progress fit_progress = {});
+  /// `options.variant` must be set. kFilters is quicker if windows() will be called, and gives the
+  /// same scores. `fit_progress` follows the fit.
+  BssEval(Signals signals, const ScoreOptions& options, Solve wanted, Progress fit_progress = {});
 
   /// The SIR of the first `references` (rows) with these estimates; the SDR where there is no SIR.
   Eigen::ArrayXXd pairing_merits(Index references, Interval estimates);
@@ -55,6 +56,7 @@ class BssEval {
   bool sdr_only_;
   SpanEdges edges_;
   bool edges_ring_ = false;
+  Solve wanted_;
   Progress fit_progress_;
   /// Scored apart and averaged: each channel for the variant `sources`, otherwise just the signals.
   std::vector<Signals> parts_;

@@ -111,7 +111,9 @@ class Comparison {
         fit_share_(plan_.windows.empty() ? 0.9
                    : options.refit       ? 0.1
                                          : 0.5),
-        eval_(signals_, options, progress.part(0, fit_share_)),
+        eval_(signals_, options,
+              plan_.windows.empty() || options.refit ? Solve::kEnergies : Solve::kFilters,
+              progress.part(0, fit_share_)),
         sets_(entrants_of(entries, options.pairing)) {
     const Progress rest = progress.part(fit_share_, 1);
     if (options.pairing != Pairing::kBestPerWindow) {
@@ -155,7 +157,8 @@ class Comparison {
     window_pairs_.resize(windows_.size());
     Tally tally(progress, std::ssize(windows_));
     parallel_for(std::ssize(windows_), [&](Index window) {
-      BssEval eval(signals_.cut(plan_.windows[window]), options_, tally.waiting());
+      BssEval eval(signals_.cut(plan_.windows[window]), options_, Solve::kEnergies,
+                   tally.waiting());
       std::vector<Entrants> sets = sets_;
       settle(sets, eval, options_);
       window_pairs_[window] = pairs_of(sets);

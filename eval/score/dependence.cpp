@@ -33,16 +33,18 @@ std::vector<Index> dependent_references(const Correlations& correlations, Index 
     for (Index channel = 0; channel < lags.cols(); ++channel) {
       if (channel / channels != reference) others.push_back(channel);
     }
-    double explained = solve_toeplitz(lags(others, others),
-                                      lags(others, Eigen::seqN(reference * channels, channels)))
-                           .explained.sum();
+    double explained =
+        solve_toeplitz(lags(others, others),
+                       lags(others, Eigen::seqN(reference * channels, channels)), Solve::kEnergies)
+            .explained.sum();
     for (Index other = 0; other < count; ++other) {
       if (other == reference) continue;
       const Eigen::ArrayXXd cross = lags_between(other, reference);
       const double peak = static_cast<double>(channels) * cross.abs().maxCoeff();
       if (peak <= kLeastCorrelation * std::sqrt(energy * energy_of(other))) continue;
-      explained =
-          std::max(explained, solve_toeplitz(lags_between(other, other), cross).explained.sum());
+      explained = std::max(
+          explained,
+          solve_toeplitz(lags_between(other, other), cross, Solve::kEnergies).explained.sum());
     }
     if (explained > kDependentShare * energy) dependent.push_back(reference);
   }

@@ -1,6 +1,7 @@
 #include "score/export.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

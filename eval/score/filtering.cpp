@@ -26,12 +26,13 @@ void add_plain_energies(const Signals& signals, const StemPairs& pairs, Interval
 /// A projection's filters as spectra, with one column for each channel of each pair.
 struct FilterBank {
   FilterBank(const Signals& signals, const StemPairs& pairs, const Projection& projection,
-             Index span_length)
+             Index span_length, const Progress& progress)
       : history(projection.taps() - 1),
         size(block_transform_size(projection.taps(), span_length)),
         joint(size, signals.reference_channels(), std::ssize(pairs) * signals.channels()),
         own(size, signals.channels(), joint.view().columns) {
     const Index channels = signals.channels();
+    const Eigen::ArrayXXd joint_filters = projection.joint_filters(progress);
     parallel_for(joint.view().columns, [&](Index column) {
       const StemPair pair = pairs[column / channels];
       RealFft<double> fft(size);
@@ -44,7 +45,7 @@ struct FilterBank {
                       fft);
         }
       };
-      transform(projection.joint_filters(), joint);
+      transform(joint_filters, joint);
       transform(projection.own_filters(pair.reference), own);
     });
   }
@@ -139,7 +140,9 @@ std::vector<std::vector<Energies>> measure_energies(const Signals& signals, cons
                                                     SpanEdges edges, const Projection* projection,
                                                     const Progress& progress) {
   std::optional<FilterBank> bank;
-  if (projection != nullptr) bank.emplace(signals, pairs, *projection, spans.front().size());
+  if (projection != nullptr) {
+    bank.emplace(signals, pairs, *projection, spans.front().size(), progress.part(0, 0));
+  }
   const bool cuts = edges == SpanEdges::kCutFirst;
   const Index length = spans.front().size() + (bank && cuts ? bank->history : 0);
   const Index piece_length = bank ? round_up(kPieceLength, bank->hop()) : kPieceLength;

@@ -14,17 +14,17 @@ constexpr double kCorrelationShare = 0.9;  // of the time, on a typical song
 
 // With A the matrix of delayed references, the projection of e is A c, where AᵀA c = Aᵀe (Vincent,
 // Gribonval and Févotte, 2006). Both products are correlations, and |A c|² = cᵀAᵀe.
-Projection::Projection(const Signals& signals, Index taps, const Progress& progress)
+Projection::Projection(const Signals& signals, Index taps, Solve wanted, const Progress& progress)
     : taps_(taps),
       channels_(signals.channels()),
       correlations_(correlate(signals, taps, progress.part(0, kCorrelationShare))),
       own_(signals.references.size()) {
   const auto solve_own = [&](Index reference) {
     const Index first = reference * channels_;
-    own_[reference] =
-        solve_toeplitz(rows_of_each_block(correlations_.references.middleCols(first, channels_),
-                                          taps, first, channels_),
-                       rows_of_each_block(correlations_.estimates, taps, first, channels_));
+    own_[reference] = solve_toeplitz(
+        rows_of_each_block(correlations_.references.middleCols(first, channels_), taps, first,
+                           channels_),
+        rows_of_each_block(correlations_.estimates, taps, first, channels_), Solve::kFilters);
   };
   if (own_.size() == 1) {
     solve_own(0);
@@ -33,9 +33,16 @@ Projection::Projection(const Signals& signals, Index taps, const Progress& progr
   }
   parallel_for(std::ssize(own_) + 1, [&](Index task) {
     if (task > 0) return solve_own(task - 1);
-    joint_ = solve_toeplitz(correlations_.references, correlations_.estimates,
+    joint_ = solve_toeplitz(correlations_.references, correlations_.estimates, wanted,
                             progress.part(kCorrelationShare, 1));
   });
+}
+
+Eigen::ArrayXXd Projection::joint_filters(const Progress& progress) const {
+  if (joint_.filters.size() > 0) return joint_.filters;
+  return solve_toeplitz(correlations_.references, correlations_.estimates, Solve::kFilters,
+                        progress)
+      .filters;
 }
 
 double Projection::reference_energy(Index reference) const {

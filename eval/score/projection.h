@@ -10,7 +10,8 @@ namespace stemfill {
 /// reference alone.
 class Projection {
  public:
-  Projection(const Signals& signals, Index taps, const Progress& progress);
+  /// With kEnergies, the joint filters are solved for anew each time that they are asked for.
+  Projection(const Signals& signals, Index taps, Solve wanted, const Progress& progress);
 
   [[nodiscard]] Index taps() const { return taps_; }
   /// Whether two or more references sound, so that one can interfere with another.
@@ -19,7 +20,7 @@ class Projection {
   [[nodiscard]] const Correlations& correlations() const { return correlations_; }
 
   /// Row τ M + i, column k: the tap τ from the i-th of M reference channels to estimate channel k.
-  [[nodiscard]] const Eigen::ArrayXXd& joint_filters() const { return joint_.filters; }
+  [[nodiscard]] Eigen::ArrayXXd joint_filters(const Progress& progress) const;
   /// The same from the channels of one reference.
   [[nodiscard]] const Eigen::ArrayXXd& own_filters(Index reference) const {
     return own_[reference].filters;

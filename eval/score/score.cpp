@@ -1,6 +1,7 @@
 #include "stemfill/eval/score/score.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -25,16 +25,19 @@ constexpr Index kSchurTaskSize = 1 << 17;
 /// Once rotations have cleared V's pivot rows, U holds the next block column of G's Cholesky
 /// factor C, and below it that of C⁻ᵀ. Both substitutions use it at once, so neither is stored.
 /// Each step retires a block of rows of C and opens one of C⁻ᵀ: the active rows slide down V and
-/// the targets, while U, which is shifted by a block per step, stays in place.
+/// the targets, while U, which is shifted by a block per step, stays in place. The rows of C⁻ᵀ
+/// serve only the filters.
 class SchurRecursion {
  public:
-  SchurRecursion(const Eigen::ArrayXXd& gram, const Eigen::ArrayXXd& targets)
-      : size_(gram.rows()),
+  SchurRecursion(const Eigen::ArrayXXd& gram, const Eigen::ArrayXXd& targets, Solve wanted)
+      : needs_filters_(wanted == Solve::kFilters),
+        size_(gram.rows()),
         channels_(gram.cols()),
         positive_(Eigen::ArrayXXd::Zero(padded(size_ + channels_), channels_)),
         negative_(Eigen::ArrayXXd::Zero(padded(2 * size_), channels_)),
         targets_(Eigen::ArrayXXd::Zero(padded(2 * size_), targets.cols())),
         rotations_(channels_ * channels_),
+        scales_(channels_, 2),
         multipliers_(targets.cols(), channels_),
         explained_(Eigen::ArrayXd::Zero(targets.cols())) {
     positive_.topRows(size_) = gram;
@@ -50,7 +53,7 @@ class SchurRecursion {
       update_other_rows(pivot);
       positive_.middleRows(size_ - pivot - channels_, channels_).setZero();  // shifted out of C
     }
-    return ToeplitzSolution{-targets_.middleRows(size_, size_), explained_};
+    return ToeplitzSolution{-targets_.middleRows(size_, needs_filters_ ? size_ : 0), explained_};
   }
 
  private:
@@ -69,7 +72,10 @@ class SchurRecursion {
     return true;
   }
 
+  // The "mixed" form, which updates v from the new u, is the stable one (Bojanczyk, Brent, de Hoog
+  // and Sweet 1995).
   bool eliminate_pivot_rows(Index pivot) {
+    scales_.setOnes();
     for (Index i = 0; i < channels_; ++i) {
       const Index rows = channels_ - i;  // those above are zero already
       auto u = positive_.col(i).segment(i, rows);
@@ -78,7 +84,11 @@ class SchurRecursion {
         const double reflection = v[0] / u[0];
         if (!(std::abs(reflection) < 1)) return false;
         const double shrink = std::sqrt((1 - reflection) * (1 + reflection));
-        rotations_[i * channels_ + j] = {reflection, shrink, 1 / shrink};
+        const double ratio = scales_(i, 0) / scales_(j, 1);
+        rotations_[i * channels_ + j] = {reflection / ratio,
+                                         reflection * ratio / (shrink * shrink)};
+        scales_(i, 0) /= shrink;
+        scales_(j, 1) *= shrink;
         u = (u - reflection * v) / shrink;
         v = shrink * v - reflection * u;
       }
@@ -94,29 +104,37 @@ class SchurRecursion {
     const auto columns = [](Eigen::ArrayXXd& array, Index first_row) {
       return Columns{array.data() + first_row, array.cols(), array.rows()};
     };
-    const SchurStep step{columns(positive_, channels_), columns(negative_, pivot + channels_),
-                         columns(targets_, pivot + channels_), rotations_.data(),
+    const SchurStep step{columns(positive_, channels_),
+                         columns(negative_, pivot + channels_),
+                         columns(targets_, pivot + channels_),
+                         rotations_.data(),
+                         &scales_(0, 0),
+                         &scales_(0, 1),
                          multipliers_.data()};
     const Index grain = round_up(ceil_div(kSchurTaskSize, channels_ * channels_), kSchurRowGroup);
-    parallel_chunks(size_, grain, [&](Index first, Index count) {
+    const Index rows = needs_filters_ ? size_ : size_ - pivot - channels_;
+    parallel_chunks(rows, grain, [&](Index first, Index count) {
       apply_schur_step(step, first, first + count);
     });
   }
 
+  bool needs_filters_;
   Index size_;
   Index channels_;
   Eigen::ArrayXXd positive_;
   Eigen::ArrayXXd negative_;
   Eigen::ArrayXXd targets_;
   std::vector<HyperbolicRotation> rotations_;
+  Eigen::ArrayXXd scales_;  // of the columns of U, then of V
   Eigen::ArrayXXd multipliers_;
   Eigen::ArrayXd explained_;
 };
 
 ToeplitzSolution solve_with_least_ridge(const Eigen::ArrayXXd& gram, const Eigen::ArrayXXd& targets,
-                                        const Progress& progress) {
+                                        Solve wanted, const Progress& progress) {
   for (const double ridge : kRidges) {
-    if (auto solution = SchurRecursion(gram, targets).solve(ridge, progress)) return *solution;
+    if (auto solution = SchurRecursion(gram, targets, wanted).solve(ridge, progress))
+      return *solution;
   }
   throw Error("the references' correlations overflow; scale the audio to about ±1");
 }
@@ -124,7 +142,7 @@ ToeplitzSolution solve_with_least_ridge(const Eigen::ArrayXXd& gram, const Eigen
 }  // namespace
 
 ToeplitzSolution solve_toeplitz(const Eigen::ArrayXXd& gram, const Eigen::ArrayXXd& targets,
-                                const Progress& progress) {
+                                Solve wanted, const Progress& progress) {
   const Index channels = gram.cols();
   const Eigen::ArrayXd energies = gram.matrix().diagonal();
   const Eigen::ArrayXd scales = (energies > 0).select(energies.rsqrt(), 0);
@@ -143,10 +161,11 @@ ToeplitzSolution solve_toeplitz(const Eigen::ArrayXXd& gram, const Eigen::ArrayX
 
   ToeplitzSolution solution =
       solve_with_least_ridge((gram.colwise() * row_scales).rowwise() * scales.transpose(),
-                             rest.colwise() * row_scales, progress);
+                             rest.colwise() * row_scales, wanted, progress);
+  solution.explained += (gains * targets.topRows(channels)).colwise().sum().transpose();
+  if (wanted == Solve::kEnergies) return solution;
   solution.filters.colwise() *= row_scales;
   solution.filters.topRows(channels) += gains;
-  solution.explained += (gains * targets.topRows(channels)).colwise().sum().transpose();
   return solution;
 }
 

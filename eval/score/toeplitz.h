@@ -5,8 +5,11 @@
 
 namespace stemfill {
 
+/// The energies alone take half of the work.
+enum class Solve : bool { kEnergies, kFilters };
+
 struct ToeplitzSolution {
-  Eigen::ArrayXXd filters;   ///< c, one column for each right-hand side d
+  Eigen::ArrayXXd filters;   ///< c, one column for each right-hand side d; only for kFilters
   Eigen::ArrayXd explained;  ///< cᵀd, the energy of each projection
 };
 
@@ -18,6 +21,6 @@ struct ToeplitzSolution {
 /// ridge at the level of its rounding errors picks one of the solutions, which all give the same
 /// projection.
 ToeplitzSolution solve_toeplitz(const Eigen::ArrayXXd& gram, const Eigen::ArrayXXd& targets,
-                                const Progress& progress = {});
+                                Solve wanted, const Progress& progress = {});
 
 }  // namespace stemfill

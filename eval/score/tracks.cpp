@@ -1,6 +1,7 @@
 #include "score/tracks.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -27,6 +27,38 @@ HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Body& body) {
   for (; index < count; ++index) body(hn::CappedTag<Real, 1>(), index);
 }
 
+/// Adjacent doubles in four vectors, which hide the latency of a chain of multiply-adds.
+template <class Tag>
+struct VectorRun {
+  static constexpr std::ptrdiff_t kStep = hn::MaxLanes(Tag());
+  static constexpr std::ptrdiff_t kLength = 4 * kStep;
+
+  hn::Vec<Tag> parts[4];
+
+  static HWY_INLINE VectorRun load(const double* from) {
+    return {{hn::LoadU(Tag(), from), hn::LoadU(Tag(), from + kStep),
+             hn::LoadU(Tag(), from + 2 * kStep), hn::LoadU(Tag(), from + 3 * kStep)}};
+  }
+  HWY_INLINE void store(double* to) const {
+    HWY_UNROLL(4)
+    for (int n = 0; n < 4; ++n) hn::StoreU(parts[n], Tag(), to + n * kStep);
+  }
+  HWY_INLINE void scale(double factor) {
+    HWY_UNROLL(4)
+    for (auto& part : parts) part *= hn::Set(Tag(), factor);
+  }
+  HWY_INLINE void add(double factor, const VectorRun& other) {
+    HWY_UNROLL(4)
+    for (int n = 0; n < 4; ++n)
+      parts[n] = hn::MulAdd(hn::Set(Tag(), factor), other.parts[n], parts[n]);
+  }
+  HWY_INLINE void subtract(double factor, const VectorRun& other) {
+    HWY_UNROLL(4)
+    for (int n = 0; n < 4; ++n)
+      parts[n] = hn::NegMulAdd(hn::Set(Tag(), factor), other.parts[n], parts[n]);
+  }
+};
+
 template <class Tag>
 struct ComplexVec {
   hn::Vec<Tag> real;

@@ -46,7 +46,7 @@ TEST_CASE("streamed correlations equal plain sums across blocks and batches") {
 
 TEST_CASE("the Schur solver satisfies the normal equations, singular ones too") {
   constexpr Index kTaps = 23;
-  constexpr Index kChannels = 3;
+  constexpr Index kChannels = 5;
   Band band(1, 500, kChannels);
   SUBCASE("regular") {}
   SUBCASE("opposite channels") { band.references[0].col(2) = -band.references[0].col(0); }
@@ -61,7 +61,11 @@ TEST_CASE("the Schur solver satisfies the normal equations, singular ones too") 
     }
   }
   on_every_vector_target([&] {
-    const ToeplitzSolution solution = solve_toeplitz(sums.references, sums.estimates);
+    const ToeplitzSolution solution =
+        solve_toeplitz(sums.references, sums.estimates, Solve::kFilters);
+    CHECK((solve_toeplitz(sums.references, sums.estimates, Solve::kEnergies).explained ==
+           solution.explained)
+              .all());
     const Eigen::ArrayXXd residual =
         gram.lazyProduct(solution.filters.matrix()).array() - sums.estimates;
     CHECK(residual.abs().maxCoeff() < 1e-10);
@@ -75,7 +79,7 @@ TEST_CASE("energies from correlations equal those measured by filtering") {
   const Stems references(band.references);
   const Stems estimates(band.estimates);
   const Signals signals = excerpts_of(references, estimates);
-  const Projection projection(signals, 50, {});
+  const Projection projection(signals, 50, Solve::kEnergies, {});
   const Energies whole = projection.energies({1, 1});
   const auto cut =
       measure_energies(signals, {{1, 1}}, {{0, 70000}}, SpanEdges::kCutFirst, &projection, {});

@@ -161,19 +161,20 @@ def test_score_pairs_unnamed_stems_by_merit(sources, cut):
     assert list(scores.window_starts) == [0, RATE]
 
 
-@pytest.mark.parametrize("shape", [(5000,), (5000, 2)])
+@pytest.mark.parametrize("shape", [(5000,), (5000, 2), (5000 + 2**19, 2), (2**19 + 8,)])
 def test_stft_is_the_plain_one_and_inverts(shape):
     audio = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    length = len(audio)
     settings = {"window": "hann", "window_size": 512, "hop": 128}
     spectrogram = stemfill.stft(audio, **settings)
     padded = np.pad(audio.T, [(0, 0)] * (audio.ndim - 1) + [(256, 256 + 120)])
     frames = sliding_window_view(padded, 512, axis=-1)[..., ::128, :] * np.hanning(513)[:-1]
     assert_allclose(spectrogram, np.fft.rfft(frames).swapaxes(-1, -2), atol=1e-4)
-    assert_allclose(stemfill.istft(spectrogram, 5000, **settings), audio, atol=1e-5, strict=True)
-    short = spectrogram[..., : 1 + 5000 // settings["hop"]]  # as librosa has it
+    assert_allclose(stemfill.istft(spectrogram, length, **settings), audio, atol=1e-5, strict=True)
+    short = spectrogram[..., : 1 + length // settings["hop"]]  # as librosa has it
     assert short.shape[-1] == spectrogram.shape[-1] - 1
-    assert_allclose(stemfill.istft(short, 5000, **settings), audio, atol=1e-5, strict=True)
-    with pytest.raises(stemfill.Error, match="41 bins x 257 frames"):
+    assert_allclose(stemfill.istft(short, length, **settings), audio, atol=1e-5, strict=True)
+    with pytest.raises(stemfill.Error, match=f"{spectrogram.shape[-1]} bins x 257 frames"):
         stemfill.istft(spectrogram.swapaxes(-1, -2), **settings)
 
 

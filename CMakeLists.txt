@@ -17,18 +17,21 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # scanning would turn the unity build off
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno -fno-semantic-interposition
+add_compile_options(-Wall -Wextra -Wshadow -fno-math-errno
+                    $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>
                     $<$<BOOL:${STEMFILL_WERROR}>:-Werror>)
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-subobject-linkage)  # GCC takes each included source for a header
 endif()
-# The first two vector targets add only compile time; SVE vectors cannot be kept in arrays.
+# SSSE3 and the extensions of AVX-512, whose bits lie below its own, add only compile time. SVE
+# vectors cannot be kept in arrays.
 add_compile_definitions(
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-add_link_options(LINKER:--as-needed)
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1)|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+add_link_options($<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 
 include(cmake/dependencies.cmake)
 find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
@@ -109,7 +112,8 @@ if(STEMFILL_TESTS)
   target_compile_options(stemfill_tests PRIVATE -O0)
   target_include_directories(stemfill_tests PRIVATE tests)
   target_compile_definitions(stemfill_tests PRIVATE STEMFILL_PROGRAM="$<TARGET_FILE:stemfill>"
-                             STEMFILL_ASSETS="${PROJECT_SOURCE_DIR}/assets")
+                             STEMFILL_ASSETS="${PROJECT_SOURCE_DIR}/assets"
+                             DOCTEST_COUNTER=__COUNTER__)  # line numbers repeat in a unity build
   target_link_libraries(stemfill_tests PRIVATE stemfill_figures doctest::doctest
                         PkgConfig::STEMFILL_NATIVE nlohmann_json::nlohmann_json)
   add_dependencies(stemfill_tests stemfill)

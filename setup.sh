@@ -12,7 +12,6 @@ deps=$checkout/.deps
 sysroot=$deps/sysroot
 triplet=$(uname -m)-linux-gnu
 libraries=$sysroot/usr/lib/$triplet
-blas=$libraries/openblas-pthread
 
 read -ra wanted <<<"g++ cmake ninja-build ffmpeg libboost-program-options-dev libpng-dev doctest-dev \
 $(tr '\n' ' ' <"$checkout/cmake/library-packages.txt") ${STEMFILL_PACKAGES:-}"
@@ -36,9 +35,6 @@ fetch_missing() {
 # Makes $sysroot a whole system to compile against: the new files, and links to those in place.
 complete_sysroot() {
   local folder link
-  # Installing OpenBLAS would have made it the system's LAPACK.
-  mkdir -p "$blas/pkgconfig"
-  ln -sf openblas.pc "$blas/pkgconfig/lapack.pc"
   for folder in include "lib/$triplet" lib/gcc libexec/gcc lib64 lib/linux; do
     [[ -d /usr/$folder ]] || continue
     mkdir -p "$sysroot/usr/$folder"
@@ -69,9 +65,10 @@ unpack_missing() {
 
 use_sysroot() {
   export PATH=$sysroot/usr/bin:$PATH
-  export LD_LIBRARY_PATH=$blas:$libraries:$libraries/pulseaudio${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  # FFmpeg loads the libraries in the subfolders.
+  export LD_LIBRARY_PATH=$libraries:$libraries/blas:$libraries/lapack:$libraries/pulseaudio${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PKG_CONFIG_SYSROOT_DIR=$sysroot
-  export PKG_CONFIG_LIBDIR=$blas/pkgconfig:$libraries/pkgconfig:$sysroot/usr/share/pkgconfig
+  export PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$sysroot/usr/share/pkgconfig
   export CMAKE_PREFIX_PATH=$sysroot/usr${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
   export CMAKE_TOOLCHAIN_FILE=$checkout/cmake/unpacked.cmake
 }

@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -6,14 +5,14 @@
 #include <cstdlib>
 
 #include "command.h"
-#include "core/memory.h"
 #include "help.h"
 #include "manual.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
 
-// What OpenBLAS itself calls before a fork. Weak, since only its threaded builds have it.
-extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace stemfill::app {
 namespace {
@@ -33,25 +32,6 @@ void keep_freed_memory() {
   mallopt(M_ARENA_MAX, 2);  // each arena would keep a hoard of its own
   // NOLINTEND(concurrency-mt-unsafe)
 #endif
-}
-
-// OpenBLAS starts a thread for each core as it loads. We never use them, yet each would spin for
-// longer than a short job takes.
-void stop_blas_threads() {
-  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
-}
-
-// OpenBLAS reserves 128 MB of addresses for each thread, its own and ours. If it cannot, it tries
-// again for ever, and an ordinary exit waits for it.
-void require_address_space(Console& console, int threads) {
-  const double needed = 256 + 160.0 * (1.0 * threads + thread_count());
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) != 0) return;
-  const double allowed = static_cast<double>(limit.rlim_cur) / kMegabyte;
-  if (allowed >= needed) return;
-  console.fail(fmt::format(
-      "ulimit -v allows {:.0f} MB of addresses, but {:.0f} are needed; raise it", allowed, needed));
-  std::_Exit(kFailure);
 }
 
 // A batch on many cores has more files open than the usual soft limit of 1,024.
@@ -78,7 +58,6 @@ void run_command(Command& command, Console& console, const std::vector<std::stri
   } catch (const UsageError& error) {
     throw UsageError("{}; see 'stemfill {} --help'", error.what(), words.front());
   }
-  require_address_space(console, job.threads.value_or(thread_count()));
   try {
     with_threads(job.threads, [&] { command.run(job); });
   } catch (const Error&) {
@@ -109,8 +88,6 @@ void run_program(Console& console, const std::vector<std::string>& words) {
 int main(int count, char** words) {
   using namespace stemfill::app;
   Console console;
-  require_address_space(console, 1);
-  stop_blas_threads();
   keep_freed_memory();
   allow_open_files();
   // These become write errors, after which partial files are removed.

@@ -1,6 +1,9 @@
-#include <lapacke.h>
+#include <algorithm>
+#include <utility>
 
 #include "experiment/audio.h"
+#include "factor/eigensystem.h"
+#include "factor/product.h"
 #include "plot/figure.h"
 #include "stemfill/core/error.h"
 
@@ -102,17 +105,17 @@ std::vector<Document> singular_values(std::vector<Grid> powers,
   plot::LineChart chart{{"", "rank", "share of the sum"}};
   Cells cells;
   for (std::size_t source = 0; source < powers.size(); ++source) {
-    const auto bins = static_cast<int>(powers[source].rows());
-    const auto frames = static_cast<int>(powers[source].cols());
-    Eigen::ArrayXf values(std::min(bins, frames));
-    if (LAPACKE_sgesdd(LAPACK_COL_MAJOR, 'N', bins, frames, powers[source].data(), bins,
-                       values.data(), nullptr, 1, nullptr, 1) != 0) {
+    Eigen::MatrixXd tall = std::exchange(powers[source], {}).cast<double>();
+    if (tall.rows() < tall.cols()) tall.transposeInPlace();
+    if (!tall.allFinite()) {
       throw Error("the singular values of {} were not found; check its level", sources[source]);
     }
-    const double total = values.cast<double>().sum();
+    Eigen::ArrayXd values = eigensystem_of(gram_of(tall)).values.max(0).sqrt();
+    std::sort(values.begin(), values.end(), std::greater());
+    const double total = values.sum();
     plot::Series series{sources[source], {}, {}};
     double sum = 0;
-    for (Index rank = 1; const float value : values) {
+    for (Index rank = 1; const double value : values) {
       sum += value;
       series.x.push_back(static_cast<double>(rank));
       series.y.push_back(sum / total);

@@ -1,6 +1,7 @@
 #include "experiment/journal.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <random>

@@ -1,6 +1,6 @@
 #include "experiment/results.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

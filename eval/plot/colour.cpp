@@ -1,6 +1,6 @@
 #include "plot/colour.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

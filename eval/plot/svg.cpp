@@ -1,6 +1,6 @@
 #include "plot/svg.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

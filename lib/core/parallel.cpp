@@ -1,6 +1,5 @@
 #include "stemfill/core/parallel.h"
 
-#include <cblas.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
@@ -18,9 +17,6 @@
 
 namespace stemfill {
 namespace {
-
-// OpenBLAS's bits depend on its thread count, so it works under our pool and not its own.
-[[maybe_unused]] const bool kBlasIsSerial = (openblas_set_num_threads(1), true);
 
 // Subnormals halve the speed of NMF on x86. The mode belongs to the thread, so each task sets it.
 class FlushSubnormals {
@@ -87,6 +83,11 @@ void with_threads(std::optional<int> threads, const std::function<void()>& job) 
     allowance.emplace(tbb::global_control::max_allowed_parallelism, *threads);
   }
   tbb::task_arena(*threads).execute(job);
+}
+
+bool stop_threads() {
+  tbb::task_scheduler_handle scheduler{tbb::attach{}};
+  return tbb::finalize(scheduler, std::nothrow);
 }
 
 int thread_count() { return tbb::this_task_arena::max_concurrency(); }

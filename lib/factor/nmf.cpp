@@ -1,7 +1,5 @@
 #include "stemfill/factor/nmf.h"
 
-#include <cblas.h>
-
 #include <algorithm>
 #include <cmath>
 #include <mutex>
@@ -9,15 +7,14 @@
 #include "core/random.h"
 #include "factor/cosine_penalty.h"
 #include "factor/nmf_data.h"
+#include "factor/nmf_kernel.h"
+#include "factor/product.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
 
-// An entry that reached zero could never be multiplied back.
-constexpr float kFactorFloor = 1e-12F;
-constexpr float kTinyDenominator = 1e-30F;
 constexpr int kCostInterval = 10;
 
 // One descent from one start. Both factors are stored with the rank first, as NmfData has them.
@@ -83,41 +80,16 @@ class NmfDescent {
     return options_.penalty == penalty ? static_cast<float>(options_.penalty_weight) : 0;
   }
 
-  // Majorisation-minimisation, so the cost cannot rise. With data X, weights M and Y = WH, the
-  // gradient in W is B - A, and H is updated as the W of the transposed problem:
-  //
-  //                  A                B             update
-  //   KL             (M X / Y) H^T    M H^T         W A / B        Wake (2024), (2.30) and (2.31)
-  //   Euclidean      (M X) H^T        (M Y) H^T     W A / B        Lee and Seung (2001)
-  //   Itakura-Saito  (M X / Y^2) H^T  (M / Y) H^T   W sqrt(A / B)  Fevotte and Idier (2011)
-  //
-  // Student's t is Itakura-Saito with (2 + nu) / (2 / Y + nu / X) for X (Yoshii, Itoyama and Goto,
-  // 2016). An L1 weight is added to B (Wake, (4.41)). A ridge r adds r W to B; then KL takes the
-  // positive root of r W'^2 + B W' = W A, and the exponent 1/2 becomes 1/3.
-  void apply_rule(NmfData::Gradient& gradient, float l1) const {
-    auto& [first, own, above, below] = gradient;
-    const float ridge = weight_of(Penalty::kRidge);
-    below += l1 + kTinyDenominator;
-    if (options_.divergence == Divergence::kKl && ridge > 0) {
-      own *= 2 * above / (below + (below.square() + 4 * ridge * own * above).sqrt());
-    } else if (options_.divergence == Divergence::kKl ||
-               options_.divergence == Divergence::kEuclidean) {
-      own *= above / (below + ridge * own);
-    } else if (ridge > 0) {
-      own *= ((above / (below + ridge * own)).log() / 3).exp();
-    } else {
-      own *= (above / below).sqrt();
-    }
-    own = own.max(kFactorFloor);
-  }
-
   void update(NmfData::Side side, double freedom) {
     const bool is_bases = side == NmfData::kRows;
     Grid& own = is_bases ? bases_ : activations_;
     const Index free = options_.rank - (is_bases ? options_.fixed_bases : 0);
+    const NmfRule rule{options_.divergence, is_bases ? 0 : weight_of(Penalty::kL1),
+                       weight_of(Penalty::kRidge)};
     data_.gradients(side, own, is_bases ? activations_ : bases_, freedom,
                     [&](NmfData::Gradient& gradient) {
-                      apply_rule(gradient, is_bases ? 0 : weight_of(Penalty::kL1));
+                      apply_nmf_rule(rule, options_.rank, gradient.numerator.data(),
+                                     gradient.denominator.data(), gradient.own.data());
                       own.middleCols(gradient.first, gradient.own.rows()).bottomRows(free) =
                           gradient.own.rightCols(free).transpose();
                     });
@@ -198,13 +170,11 @@ double annealed(double final, std::optional<double> first, int iteration, int it
 
 Grid Factors::product(Index first, Index count) const {
   Grid model(bases.rows(), activations.cols());
-  const auto rows = static_cast<int>(bases.rows());
-  const Index grain = std::max<Index>(32, (1 << 16) / std::max(rows, 1));
+  const Index grain = std::max<Index>(96, (1 << 16) / std::max<Index>(model.rows(), 1));
   parallel_chunks(model.cols(), grain, [&](Index column, Index columns) {
-    cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, static_cast<int>(columns),
-                static_cast<int>(count), 1, bases.data() + first * rows, rows,
-                activations.col(column).data() + first, static_cast<int>(activations.rows()), 0,
-                model.col(column).data(), rows);
+    store_product(plan_product(bases.middleCols(first, count),
+                               activations.block(first, column, count, columns)),
+                  model.col(column).data());
   });
   return model;
 }

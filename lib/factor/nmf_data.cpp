@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "factor/nmf_kernel.h"
+#include "factor/product.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
 
@@ -122,7 +123,7 @@ void NmfData::gradients(Side side, const Grid& own, const Grid& other, double de
   if (is_dense && divergence_ == Divergence::kKl) {
     sums = other.matrix() * Eigen::VectorXf::Ones(other.cols());
   } else if (is_dense && divergence_ == Divergence::kEuclidean) {
-    gram = other.matrix() * other.matrix().transpose();
+    gram = gram_of(other.transpose());
   }
   for_each_panel(side, own, other, degrees_of_freedom,
                  [&](const NmfPanel& panel, Index first, Index used, Grid& scratch) {
@@ -131,7 +132,7 @@ void NmfData::gradients(Side side, const Grid& own, const Grid& other, double de
                                      scratch.block(0, 2 * rank, used, rank)};
                    add_nmf_gradient(panel, gradient.numerator.data(), gradient.denominator.data());
                    if (sums.size() > 0) gradient.denominator.rowwise() = sums.array().transpose();
-                   if (gram.size() > 0) gradient.denominator = gradient.own.matrix() * gram;
+                   if (gram.size() > 0) gradient.denominator = product_of(gradient.own, gram);
                    use(gradient);
                  });
 }

@@ -17,6 +17,7 @@ class NmfData {
   enum Side { kRows, kColumns };
 
   /// A run of one factor's rows (or columns) and the parts of its gradient, each count x rank.
+  /// They are the top rows of three of the kernel's panels.
   struct Gradient {
     Index first;
     Eigen::Ref<Grid> own;

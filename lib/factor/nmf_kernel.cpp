@@ -110,6 +110,30 @@ void add_strip_gradient(const NmfPanel& strip, float* numerator, float* denomina
   }
 }
 
+// Majorisation-minimisation, so the cost cannot rise. With data X, weights M and Y = WH, the
+// gradient in W is B - A, and H is updated as the W of the transposed problem:
+//
+//                  A                B             update
+//   KL             (M X / Y) H^T    M H^T         W A / B        Wake (2024), (2.30) and (2.31)
+//   Euclidean      (M X) H^T        (M Y) H^T     W A / B        Lee and Seung (2001)
+//   Itakura-Saito  (M X / Y^2) H^T  (M / Y) H^T   W sqrt(A / B)  Fevotte and Idier (2011)
+//
+// Student's t is Itakura-Saito with (2 + nu) / (2 / Y + nu / X) for X (Yoshii, Itoyama and Goto,
+// 2016). An L1 weight is added to B (Wake, (4.41)). A ridge r adds r W to B; then KL takes the
+// positive root of r W'^2 + B W' = W A, and the exponent 1/2 becomes 1/3.
+HWY_INLINE Vec step_of(const NmfRule& rule, Vec own, Vec above, Vec below) {
+  constexpr float kTiny = 1e-30F;
+  below += hn::Set(kTag, rule.l1 + kTiny);
+  const Vec ridge = hn::Set(kTag, rule.ridge) * own;
+  if (rule.divergence == Divergence::kKl && rule.ridge > 0) {
+    return (above + above) / (below + hn::Sqrt(below * below + hn::Set(kTag, 4) * ridge * above));
+  }
+  const Vec ratio = above / (below + ridge);
+  if (rule.divergence == Divergence::kKl || rule.divergence == Divergence::kEuclidean) return ratio;
+  if (rule.ridge == 0) return hn::Sqrt(ratio);
+  return hn::Exp(kTag, hn::Log(kTag, hn::Max(ratio, hn::Set(kTag, kTiny))) / hn::Set(kTag, 3));
+}
+
 HWY_INLINE Vec divergence_of(const NmfPanel& panel, Vec x, Vec y) {
   if (panel.divergence == Divergence::kEuclidean) return hn::Set(kTag, 0.5F) * (x - y) * (x - y);
   const Vec ratio = hn::Max(x / y, hn::Set(kTag, 1e-30F));
@@ -128,6 +152,16 @@ Index panel_width_lanes() { return kWidth; }
 void add_gradient_lanes(const NmfPanel& panel, float* numerator, float* denominator) {
   for (Index first = 0; first < panel.length; first += kStrip) {
     add_strip_gradient(strip_of(panel, first), numerator, denominator);
+  }
+}
+
+void apply_rule_lanes(NmfRule rule, Index rank, const float* numerator, const float* denominator,
+                      float* own) {
+  for (Index at = 0; at < rank * kWidth; at += kLanes) {
+    const Vec old = hn::LoadU(kTag, own + at);
+    const Vec step =
+        step_of(rule, old, hn::LoadU(kTag, numerator + at), hn::LoadU(kTag, denominator + at));
+    hn::StoreU(hn::Max(old * step, hn::Set(kTag, kFactorFloor)), kTag, own + at);
   }
 }
 
@@ -163,12 +197,18 @@ namespace stemfill {
 
 HWY_EXPORT(panel_width_lanes);
 HWY_EXPORT(add_gradient_lanes);
+HWY_EXPORT(apply_rule_lanes);
 HWY_EXPORT(divergence_lanes);
 
 std::ptrdiff_t nmf_panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width_lanes)(); }
 
 void add_nmf_gradient(const NmfPanel& panel, float* numerator, float* denominator) {
   HWY_DYNAMIC_DISPATCH(add_gradient_lanes)(panel, numerator, denominator);
+}
+
+void apply_nmf_rule(const NmfRule& rule, std::ptrdiff_t rank, const float* numerator,
+                    const float* denominator, float* own) {
+  HWY_DYNAMIC_DISPATCH(apply_rule_lanes)(rule, rank, numerator, denominator, own);
 }
 
 double nmf_divergence(const NmfPanel& panel, std::ptrdiff_t rows) {

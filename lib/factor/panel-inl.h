@@ -1,4 +1,4 @@
-// The matrix product inside every NMF: a panel, whose columns are a few vectors high, times a
+// The core of every matrix product: a panel, whose columns are a few vectors high, times a
 // matrix. Highway includes this file once per vector target, hence the toggled guard.
 
 #if defined(STEMFILL_FACTOR_PANEL_INL_H) == defined(HWY_TARGET_TOGGLE)
@@ -14,29 +14,33 @@ HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 
 using Index = std::ptrdiff_t;
-constexpr Index kLanes = hn::MaxLanes(hn::ScalableTag<float>());
+template <class Real>
+constexpr Index kLanesOf = hn::MaxLanes(hn::ScalableTag<Real>());
+constexpr Index kLanes = kLanesOf<float>;
 
 /// A matrix whose element (step, column) is at[step * step_stride + column * column_stride].
-struct Strided {
-  const float* at;
+template <class Real>
+struct StridedOf {
+  const Real* at;
   Index step_stride;
   Index column_stride;
 };
+using Strided = StridedOf<float>;
 
-template <Index Vectors, Index Count, class Finish>
-HWY_INLINE void multiply_tile(const float* panel, Index depth, Strided matrix, Index first,
+template <Index Vectors, Index Count, class Real, class Finish>
+HWY_INLINE void multiply_tile(const Real* panel, Index depth, StridedOf<Real> matrix, Index first,
                               const Finish& finish) {
-  const hn::ScalableTag<float> tag;
+  const hn::ScalableTag<Real> tag;
   hn::Vec<decltype(tag)> sums[Count][Vectors];
 #pragma GCC unroll 8
   for (auto& column : sums) {
     for (auto& sum : column) sum = hn::Zero(tag);
   }
-  const float* row = matrix.at + first * matrix.column_stride;
-  for (const float* end = panel + depth * Vectors * kLanes; panel != end;
-       panel += Vectors * kLanes) {
+  const Real* row = matrix.at + first * matrix.column_stride;
+  for (const Real* end = panel + depth * Vectors * kLanesOf<Real>; panel != end;
+       panel += Vectors * kLanesOf<Real>) {
     hn::Vec<decltype(tag)> values[Vectors];
-    for (Index n = 0; n < Vectors; ++n) values[n] = hn::LoadU(tag, panel + n * kLanes);
+    for (Index n = 0; n < Vectors; ++n) values[n] = hn::LoadU(tag, panel + n * kLanesOf<Real>);
 #pragma GCC unroll 8
     for (Index column = 0; column < Count; ++column) {
       const auto factor = hn::Set(tag, row[column * matrix.column_stride]);
@@ -50,16 +54,16 @@ HWY_INLINE void multiply_tile(const float* panel, Index depth, Strided matrix, I
   for (Index column = 0; column < Count; ++column) {
 #pragma GCC unroll 2
     for (Index n = 0; n < Vectors; ++n) {
-      finish(sums[column][n], ((first + column) * Vectors + n) * kLanes);
+      finish(sums[column][n], ((first + column) * Vectors + n) * kLanesOf<Real>);
     }
   }
 }
 
 /// Gives `finish` each vector of panel x matrix, with its offset in the result. The panel is
 /// column-major, `Vectors` high and `depth` wide.
-template <Index Vectors, class Finish>
-HWY_INLINE void multiply_panel(const float* panel, Index depth, Strided matrix, Index columns,
-                               const Finish& finish) {
+template <Index Vectors, class Real, class Finish>
+HWY_INLINE void multiply_panel(const Real* panel, Index depth, StridedOf<Real> matrix,
+                               Index columns, const Finish& finish) {
   // Twelve sums, two operands and a broadcast fill AVX2's sixteen registers.
   constexpr Index kTile = Vectors == 1 ? 8 : 6;
   Index done = 0;

@@ -1,10 +1,9 @@
 #include "stemfill/factor/psdtf.h"
 
-#include <cblas.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "factor/product.h"
 #include "factor/psdtf_pass.h"
 #include "factor/riccati.h"
 #include "stemfill/core/error.h"
@@ -24,23 +23,6 @@ constexpr double kConditioning = 1e-6;
 constexpr double kRoundingAllowance = 1e-5;
 // Frames below this share of the mean energy would only teach the bases to vanish.
 constexpr float kSilentShare = 1e-9F;
-
-Grid symmetric_product(const Eigen::MatrixXf& matrix, const Grid& columns) {
-  Grid product(columns.rows(), columns.cols());
-  const auto side = static_cast<int>(columns.rows());
-  cblas_ssymm(CblasColMajor, CblasLeft, CblasLower, side, static_cast<int>(columns.cols()), 1,
-              matrix.data(), side, columns.data(), side, 0, product.data(), side);
-  return product;
-}
-
-// The sum of the columns' outer products.
-Eigen::MatrixXd scatter_of(const Grid& columns) {
-  const auto side = static_cast<int>(columns.rows());
-  Eigen::MatrixXf lower = Eigen::MatrixXf::Zero(side, side);
-  cblas_ssyrk(CblasColMajor, CblasLower, CblasNoTrans, side, static_cast<int>(columns.cols()), 1,
-              columns.data(), side, 0, lower.data(), side);
-  return lower.cast<double>().selfadjointView<Eigen::Lower>();
-}
 
 std::vector<Index> audible_frames(const Psdtf::Blocks& data) {
   Eigen::ArrayXf energy = Eigen::ArrayXf::Zero(data.front().cols());
@@ -143,7 +125,7 @@ Grid Psdtf::activation_steps(const Evaluation& state) const {
     for (Index block = 0; block < std::ssize(bases_); ++block) {
       const PsdtfPass& pass = state.passes[block];
       above +=
-          (pass.solutions * symmetric_product(bases_[block][k], pass.solutions)).colwise().sum();
+          (pass.solutions * product_of(bases_[block][k], pass.solutions).array()).colwise().sum();
       below += pass.traces.row(k);
     }
     steps.row(k) = (state.weights * above / below.max(kTiny)).max(kTiny).sqrt();
@@ -161,8 +143,9 @@ void Psdtf::update_bases(Evaluation& state, const Progress& progress) {
         (state.shares.row(k) * state.weights).sqrt();
     Eigen::MatrixXd& inverses = pass.inverse_sums[k];
     inverses.diagonal() *= 1 + kRoundingAllowance;
+    const Grid scaled = pass.solutions.rowwise() * gains;
     const auto updated = solve_riccati(std::move(inverses), basis.cast<double>(),
-                                       scatter_of(pass.solutions.rowwise() * gains));
+                                       gram_of(scaled.transpose()).cast<double>());
     if (updated) basis = updated->cast<float>();
   });
   load_diagonals();
@@ -172,8 +155,8 @@ std::vector<double> Psdtf::fit(const Blocks& data, const Grid& activations,
                                const Progress& progress) {
   const std::vector<Index> frames = audible_frames(data);
   Blocks audible;
-  for (const Grid& block : data) audible.emplace_back(block(Eigen::all, frames));
-  Grid gains = activations(Eigen::all, frames);
+  for (const Grid& block : data) audible.emplace_back(block(Eigen::indexing::all, frames));
+  Grid gains = activations(Eigen::indexing::all, frames);
 
   std::vector<double> costs;
   for (int iteration = 0; iteration < options_.iterations && !frames.empty(); ++iteration) {
@@ -211,8 +194,9 @@ std::vector<Psdtf::Blocks> Psdtf::split(const Blocks& data, Grid activations,
     Grid left = data[block];  // what rounding leaves unexplained
     for (Blocks& part : parts) part[block].setZero(left.rows(), left.cols());
     for (Index k = 0; k < rank_; ++k) {
-      const Grid image = symmetric_product(
-          bases_[block][k], state.passes[block].solutions.rowwise() * state.shares.row(k));
+      const Grid image =
+          product_of(bases_[block][k], state.passes[block].solutions).array().rowwise() *
+          state.shares.row(k);
       parts[owners[k]][block] += image;
       left -= image;
     }

@@ -97,10 +97,43 @@ class TileFactor {
     }
   }
 
+  // x = U'^-1 x
+  void solve_forward(float* x) const {
+    for (Count k = 0; k < kTileSide; ++k) {
+      x[k] *= reciprocals_[k];
+      for (Count n = k + 1; n < kTileSide; ++n) x[n] -= upper_[k * kTileSide + n] * x[k];
+    }
+  }
+
+  // x = U^-1 x
+  void solve_backward(float* x) const {
+    for (Count k = kTileSide - 1; k >= 0; --k) {
+      for (Count n = k + 1; n < kTileSide; ++n) x[k] -= upper_[k * kTileSide + n] * x[n];
+      x[k] *= reciprocals_[k];
+    }
+  }
+
  private:
   alignas(64) float upper_[kTileArea];
   float reciprocals_[kTileSide];
 };
+
+HWY_INLINE void transpose(const float* HWY_RESTRICT tile, float* HWY_RESTRICT out) {
+  for (Count i = 0; i < kTileSide; ++i) {
+    HWY_UNROLL(16)
+    for (Count j = 0; j < kTileSide; ++j) out[i * kTileSide + j] = tile[j * kTileSide + i];
+  }
+}
+
+// Subtracts panel' panel from the triangle, from the row and column of tiles `first` on.
+void subtract_panel(const float* panel, Count first, Count tiles, float* matrix) {
+  for (Count row = first; row < tiles; ++row) {
+    for (Count column = first; column <= row; ++column) {
+      subtract_product(panel + row * kTileArea, panel + column * kTileArea,
+                       matrix + tile_offset(row, column));
+    }
+  }
+}
 
 // Moves the pivot's row of tiles into `panel`, with minus the identity in place of the diagonal
 // tile.
@@ -112,11 +145,7 @@ void take_row(float* matrix, Count tiles, Count pivot, float* panel) {
   for (Count k = 0; k < kTileSide; ++k) diagonal[k * kTileSide + k] = -1;
   for (Count below = pivot + 1; below < tiles; ++below) {
     float* mirror = matrix + tile_offset(below, pivot);
-    for (Count i = 0; i < kTileSide; ++i) {
-      float* out = panel + below * kTileArea + i * kTileSide;
-      HWY_UNROLL(16)
-      for (Count j = 0; j < kTileSide; ++j) out[j] = mirror[j * kTileSide + i];
-    }
+    transpose(mirror, panel + below * kTileArea);
     std::fill_n(mirror, kTileArea, 0.0F);
   }
 }
@@ -133,12 +162,46 @@ double sweep(float* matrix, Count tiles, float* panel) {
     log_determinant += factor.log_determinant();
     take_row(matrix, tiles, pivot, panel);
     for (Count column = 0; column < tiles; ++column) factor.solve(panel + column * kTileArea);
-    for (Count row = 0; row < tiles; ++row) {
-      for (Count column = 0; column <= row; ++column) {
-        subtract_product(panel + row * kTileArea, panel + column * kTileArea,
-                         matrix + tile_offset(row, column));
+    subtract_panel(panel, 0, tiles, matrix);
+  }
+  return log_determinant;
+}
+
+// x = matrix^-1 x by Cholesky's factor U, in a third of sweep()'s time. Each tile below the
+// diagonal is left as its mirror image in U. Returns the log-determinant.
+double solve_once(float* matrix, Count tiles, float* panel, float* x) {
+  double log_determinant = 0;
+  for (Count pivot = 0; pivot < tiles; ++pivot) {
+    const TileFactor factor(matrix + tile_offset(pivot, pivot));
+    log_determinant += factor.log_determinant();
+    factor.solve_forward(x + pivot * kTileSide);
+    for (Count below = pivot + 1; below < tiles; ++below) {
+      float* tile = panel + below * kTileArea;
+      transpose(matrix + tile_offset(below, pivot), tile);
+      factor.solve(tile);
+      std::copy_n(tile, kTileArea, matrix + tile_offset(below, pivot));
+      for (Count n = 0; n < kTileSide; n += kLanes) {
+        Vector rest = hn::LoadU(kTag, x + below * kTileSide + n);
+        for (Count k = 0; k < kTileSide; ++k) {
+          rest = hn::NegMulAdd(hn::Set(kTag, x[pivot * kTileSide + k]),
+                               hn::Load(kTag, tile + k * kTileSide + n), rest);
+        }
+        hn::StoreU(rest, kTag, x + below * kTileSide + n);
       }
     }
+    subtract_panel(panel, pivot + 1, tiles, matrix);
+  }
+  for (Count pivot = tiles - 1; pivot >= 0; --pivot) {
+    for (Count k = 0; k < kTileSide; ++k) {
+      Vector dot = hn::Zero(kTag);
+      for (Count n = (pivot + 1) * kTileSide; n < tiles * kTileSide; n += kLanes) {
+        const float* values =
+            matrix + tile_offset(n / kTileSide, pivot) + k * kTileSide + n % kTileSide;
+        dot = hn::MulAdd(hn::Load(kTag, values), hn::LoadU(kTag, x + n), dot);
+      }
+      x[pivot * kTileSide + k] -= hn::GetLane(hn::SumOfLanes(kTag, dot));
+    }
+    TileFactor(matrix + tile_offset(pivot, pivot)).solve_backward(x + pivot * kTileSide);
   }
   return log_determinant;
 }
@@ -215,9 +278,16 @@ void solve_frames_lanes(const PsdtfFrames& frames) {
   for (Count frame = 0; frame < frames.count; ++frame) {
     const float* weights = frames.activations + frame * frames.rank;
     blend(frames.bases, weights, frames.rank, size, matrix);
+    const float* data = frames.data + frame * side;
+    float* solution = frames.solutions + frame * side;
+    if (frames.traces == nullptr) {
+      std::copy_n(data, side, solution);
+      frames.log_determinants[frame] = solve_once(matrix, tiles, matrix + size, solution);
+      continue;
+    }
     frames.log_determinants[frame] = sweep(matrix, tiles, matrix + size);
-    multiply_negated(matrix, tiles, frames.data + frame * side, frames.solutions + frame * side);
-    for (Count k = 0; frames.traces != nullptr && k < frames.rank; ++k) {
+    multiply_negated(matrix, tiles, data, solution);
+    for (Count k = 0; k < frames.rank; ++k) {
       frames.traces[frame * frames.rank + k] = gather(matrix, tiles, frames.bases + k * size,
                                                       weights[k], frames.inverse_sums + k * size);
     }

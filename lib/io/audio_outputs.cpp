@@ -1,6 +1,7 @@
 #include "stemfill/io/audio_outputs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -17,6 +17,10 @@
 #include "io/stream_map.h"
 #include "stemfill/core/error.h"
 
+#ifndef __GLIBC__
+extern char** environ;  // POSIX leaves its declaration to the program
+#endif
+
 namespace stemfill {
 namespace {
 

@@ -123,7 +123,7 @@ struct ArrayCore {
     problem = {{spectra.bins(), spectra.frames(), count},
                whole.power,
                whole.spacing,
-               whole.delays(channels, Eigen::all),
+               whole.delays(channels, Eigen::indexing::all),
                whole.seeds};
     for (Index index = 0; index < spectra.panels(); ++index) {
       for (Index n = 0; n < count; ++n)
@@ -140,10 +140,10 @@ struct ArrayCore {
     for (Index n = 0; n < model.sources(); ++n) {
       const auto own = model.gains.middleCols(n * count, count);
       gains.middleCols(n * all, all).colwise() = own.rowwise().maxCoeff();
-      gains.middleCols(n * all, all)(Eigen::all, channels) = own;
+      gains.middleCols(n * all, all)(Eigen::indexing::all, channels) = own;
     }
     for (Index m = 0; m < count; ++m) {
-      diagonaliser.middleCols(channels[m] * all, all)(Eigen::all, channels) =
+      diagonaliser.middleCols(channels[m] * all, all)(Eigen::indexing::all, channels) =
           model.diagonaliser.middleCols(m * count, count);
     }
     model.diagonaliser = std::move(diagonaliser);

@@ -64,7 +64,8 @@ float aperiodicity(const Grid& magnitudes, const Bands& bands, const StftSetting
   const Eigen::ArrayXf of_window = autocorrelation(fft.bins().abs2());
 
   const Grid some =
-      magnitudes(Eigen::all, Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kMostFrames)));
+      magnitudes(Eigen::indexing::all,
+                 Eigen::seq(0, Eigen::indexing::last, ceil_div(magnitudes.cols(), kMostFrames)));
   const Grid powers = bands.spread(some.colwise() / bands.widths()).square();
   float sum = 0;
   for (const auto& frame : powers.colwise()) {

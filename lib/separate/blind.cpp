@@ -97,8 +97,8 @@ float disagreement(const Grid& magnitudes, const std::vector<KlFit>& fits,
                    const TrainingSet& training, const Bands& bands,
                    const SeparationOptions& options) {
   constexpr Index kFrames = 256;
-  const auto some = Eigen::seq(0, Eigen::last, ceil_div(magnitudes.cols(), kFrames));
-  const Grid powers = magnitudes(Eigen::all, some).square();
+  const auto some = Eigen::seq(0, Eigen::indexing::last, ceil_div(magnitudes.cols(), kFrames));
+  const Grid powers = magnitudes(Eigen::indexing::all, some).square();
   std::vector<std::vector<Grid>> shares(fits.size());
   parallel_for(std::ssize(fits), [&](Index member) {
     const Factors& factors = fits[member].factors;
@@ -106,7 +106,7 @@ float disagreement(const Grid& magnitudes, const std::vector<KlFit>& fits,
                          group_components(factors, training, bands, *options.sources, options.seed),
                          {},
                          {}};
-    shares[member] = own.shares(factors.activations(Eigen::all, some), *options.sources);
+    shares[member] = own.shares(factors.activations(Eigen::indexing::all, some), *options.sources);
   });
   float sum = 0;
   for (std::size_t member = 0; member < shares.size(); ++member) {

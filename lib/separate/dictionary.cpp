@@ -106,7 +106,8 @@ std::vector<Grid> Dictionary::shares(const Grid& activations, Index sources) con
     }
     Grid& part = parts.emplace_back(Grid::Constant(total.rows(), total.cols(), kNoShare));
     if (!own.empty())
-      part += Factors{bases(Eigen::all, own), activations(own, Eigen::all)}.product();
+      part += Factors{bases(Eigen::indexing::all, own), activations(own, Eigen::indexing::all)}
+                  .product();
     if (models_power(model.divergence)) part = part.sqrt();
     total += part;
   }

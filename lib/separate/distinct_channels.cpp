@@ -30,7 +30,7 @@ DistinctChannels::Choice DistinctChannels::choose(const Spectrograms& spectra) {
     left -= (left.col(m) * left.row(m) / left(m, m)).eval();
   }
   if (std::ssize(kept) >= 2 && std::ssize(kept) < channels) {
-    return {kept, covariance(kept, kept).llt().solve(covariance(kept, Eigen::all))};
+    return {kept, covariance(kept, kept).llt().solve(covariance(kept, Eigen::indexing::all))};
   }
   kept.resize(channels);
   std::iota(kept.begin(), kept.end(), 0);
@@ -54,7 +54,7 @@ Spectrograms DistinctChannels::among(const Spectrograms& spectra) const {
 }
 
 void DistinctChannels::fetch(Index start, Eigen::Ref<Samples> block) const {
-  block = whole_.read(start, block.rows())(Eigen::all, kept_);
+  block = whole_.read(start, block.rows())(Eigen::indexing::all, kept_);
 }
 
 }  // namespace stemfill

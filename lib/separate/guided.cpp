@@ -232,11 +232,11 @@ Ensemble learn_guided(const Grid& magnitudes, const TrainingSet& training, const
   });
 
   // Frames that overlap by more than half say little that is new.
-  const auto frames =
-      Eigen::seq(0, Eigen::last, std::max<Index>(std::lround(training.redundancy) / 2, 1));
-  const Grid some = magnitudes(Eigen::all, frames);
+  const auto frames = Eigen::seq(0, Eigen::indexing::last,
+                                 std::max<Index>(std::lround(training.redundancy) / 2, 1));
+  const Grid some = magnitudes(Eigen::indexing::all, frames);
   Grid panning = panning_of(training.spectra, bands);
-  if (panning.size() > 0) panning = panning(Eigen::all, frames).eval();
+  if (panning.size() > 0) panning = panning(Eigen::indexing::all, frames).eval();
   Ensemble ensemble{std::vector<Dictionary>(kEvenFits + stems)};
   std::vector<std::vector<Grid>> shares(kEvenFits + stems);
   parallel_for(kEvenFits + stems, progress.part(0.15, 1), [&](Index fit, const Progress& own) {

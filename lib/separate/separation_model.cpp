@@ -71,9 +71,9 @@ SeparationModel::SeparationModel(const TrainingSet& training, Bands bands, Ensem
   // A spatial covariance has few parameters, so some of the frames are enough.
   constexpr Index kSpatialFrames = 256;
   const auto some =
-      Eigen::seq(0, Eigen::last, ceil_div(training.spectra[0].cols(), kSpatialFrames));
-  const Spectrograms sample{training.spectra[0](Eigen::all, some),
-                            training.spectra[1](Eigen::all, some)};
+      Eigen::seq(0, Eigen::indexing::last, ceil_div(training.spectra[0].cols(), kSpatialFrames));
+  const Spectrograms sample{training.spectra[0](Eigen::indexing::all, some),
+                            training.spectra[1](Eigen::indexing::all, some)};
   spatial_ = fit_spatial_covariances(sample, analyse(sample).masks, bands_.frequency(1));
 }
 

@@ -1,6 +1,7 @@
 #include "stemfill/spectral/mask_store.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -105,10 +105,12 @@ void Keywords::run(const std::function<void(const Progress&)>& job) const {
   if (!report.is_none()) report(1.0);
 }
 
+// A thread that has run a job keeps stop_threads() from working, unless it is the one that forks.
 void Keywords::run_unwatched(const std::function<void()>& job) const {
   const std::optional<int> limit = threads();
+  const auto launch = is_main_thread() ? std::launch::deferred : std::launch::async;
   const nb::gil_scoped_release unlocked;
-  with_threads(limit, job);
+  std::async(launch, [&] { with_threads(limit, job); }).get();
 }
 
 }  // namespace stemfill::python

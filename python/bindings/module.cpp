@@ -2,6 +2,7 @@
 
 #include "keywords.h"
 #include "stemfill/core/error.h"
+#include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"
 #include "stemfill/io/audio.h"
 
@@ -24,6 +25,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   error.attr("__doc__") = "The data or the options are wrong; the message says how.";
   module.attr("VERSION") = std::string_view(stemfill::version());
   module.attr("MAX_CHANNELS") = stemfill::kMaxChannels;
+  nb::module_::import_("os").attr("register_at_fork")(nb::arg("before") =
+                                                          nb::cpp_function(stemfill::stop_threads));
   bind_options(module);
   bind_data_sets(module);
   bind_files(module);

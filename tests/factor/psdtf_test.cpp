@@ -87,6 +87,9 @@ TEST_CASE("a PSDTF pass matches Cholesky in double precision on every vector tar
       CHECK(relative_error(pass.traces.cast<double>(), traces) < kTolerance);
       CHECK(relative_error(pass.inverse_sums[2], last_sum) < kTolerance);
       CHECK((pass.log_determinants - log_determinants).abs().maxCoeff() < 10 * kTolerance);
+      const PsdtfPass last = run_psdtf_pass(bases, data, shares, false);
+      CHECK(relative_error(last.solutions.cast<double>(), solutions) < kTolerance);
+      CHECK((last.log_determinants - log_determinants).abs().maxCoeff() < 10 * kTolerance);
     });
   }
 }
@@ -97,6 +100,8 @@ TEST_CASE("solve_riccati solves its equation, or declines") {
   const Eigen::MatrixXd b = covariance_of_rank(12, 3, 0, 3);
   const Eigen::MatrixXd x = solve_riccati(a, w, b).value_or(w);
   CHECK(relative_error(x * a * x, w * b * w) < 1e-10);
+  CHECK((x + 1e-9 * a).llt().info() ==
+        Eigen::Success);  // of the equation's roots, the positive one
   CHECK_FALSE(solve_riccati(-a, w, b).has_value());
 }
 

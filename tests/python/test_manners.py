@@ -7,6 +7,7 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -137,3 +138,18 @@ def test_threads_and_forks_change_nothing():
     with multiprocessing.get_context("fork").Pool(2) as pool:
         for bases in pool.map_async(bases_on, [1, 3, None]).get(timeout=60):
             assert_array_equal(bases, expected)
+
+
+def threads_after_a_job():
+    stemfill.stft(NOISE[0].repeat(100), threads=2)
+    return len(list(Path("/proc/self/task").iterdir()))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_after_jobs_has_threads_of_its_own():
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(bases_on, 2).result()
+        threads_after_a_job()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(threads_after_a_job).get(timeout=60) > 1

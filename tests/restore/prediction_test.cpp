@@ -44,7 +44,7 @@ TEST_CASE("interpolation solves the least-squares problem") {
       hole.of(known) = 0;
       for (Index n = hole.start; n < hole.end; ++n) missing.push_back(n);
     }
-    const Eigen::MatrixXd part = filter(Eigen::all, missing);
+    const Eigen::MatrixXd part = filter(Eigen::indexing::all, missing);
     const Eigen::MatrixXd normal = part.transpose() * part;
     const Eigen::VectorXd expected =
         normal.llt().solve(-part.transpose() * (filter * known.matrix()));

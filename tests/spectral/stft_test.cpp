@@ -124,7 +124,7 @@ TEST_CASE("a padded FFT puts more bins between the same ones, and still inverts"
   const Signal signal = noise(1000, 1, 1).cast<float>();
   const Stft padded({Window::kHann, 100, 25, 0, false, 100}, 1000);
   const Spectrogram spectrogram = padded.forward(signal);
-  CHECK(spectrogram(Eigen::seq(0, Eigen::last, 2), Eigen::all)
+  CHECK(spectrogram(Eigen::seq(0, Eigen::indexing::last, 2), Eigen::indexing::all)
             .isApprox(Stft({Window::kHann, 100, 25}, 1000).forward(signal), 1e-5F));
   CHECK(padded.inverse(spectrogram).isApprox(signal, 1e-5F));
 }

@@ -241,9 +241,9 @@ MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights
     const Factors used = std::move(result.fit.factors);
     auto& [bases, activations] = result.fit.factors;
     bases = used.bases.colwise().mean().replicate(known.rows(), 1);
-    bases(rows, Eigen::all) = used.bases;
+    bases(rows, Eigen::indexing::all) = used.bases;
     activations = used.activations.rowwise().mean().replicate(1, known.cols());
-    activations(Eigen::all, columns) = used.activations;
+    activations(Eigen::indexing::all, columns) = used.activations;
   }
   result.filled = (trust > 0).select(known, result.filled);
   if (options.whole_numbers) round_whole_columns(values, is_seen, result.filled);

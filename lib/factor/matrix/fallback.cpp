@@ -196,7 +196,7 @@ Eigen::Matrix2Xd likely_mixes(const PartialMatrix& matrix, std::vector<ColumnTri
     for (Index i = 0; i < likelihoods.cols(); ++i) {
       likelihoods.col(i) = trials[columns[i]].likelihoods(candidates.mixes);
     }
-    mixes(Eigen::all, columns) =
+    mixes(Eigen::indexing::all, columns) =
         candidates.mixes.lazyProduct(pooled_posteriors(likelihoods, candidates.prior).matrix());
   }
   return mixes;

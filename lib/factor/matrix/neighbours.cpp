@@ -1,11 +1,9 @@
 #include "factor/matrix/neighbours.h"
 
-#include <cblas.h>
-#include <lapacke.h>
-
 #include <algorithm>
-#include <array>
 
+#include "factor/matrix/ridge_kernel.h"
+#include "factor/product.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -13,45 +11,23 @@ namespace {
 
 constexpr Index kNeighbours = 96;
 constexpr Index kLargestPool = 4096;
-constexpr std::array kNeighbourRidges{0.003F, 0.1F, 1.0F};
+constexpr Ridges kNeighbourRidges{0.003F, 0.1F, 1.0F};
 // An exact twin counts as lying at this share of the neighbours' mean squared distance.
 constexpr float kTwinDistance = 0.01F;
 // How much of an error is carried across each further hole.
 constexpr float kErrorPersistence = 0.9F;
 
-// The weights w that minimise |Dw|^2 + ridge |w|^2 for a given `pull`.w, up to a factor. D has
-// columns of length 1. Its Gram matrix is formed on the shorter side, once for all ridges.
-class LocalLeastSquares {
- public:
-  explicit LocalLeastSquares(const Eigen::MatrixXf& directions)
-      : directions_(directions),
-        is_wide_(directions.rows() < directions.cols()),
-        size_(static_cast<int>(std::min(directions.rows(), directions.cols()))),
-        gram_(Eigen::MatrixXf::Zero(size_, size_)) {
-    cblas_ssyrk(CblasColMajor, CblasLower, is_wide_ ? CblasNoTrans : CblasTrans, size_,
-                static_cast<int>(directions.size() / size_), 1, directions.data(),
-                static_cast<int>(directions.rows()), 0, gram_.data(), size_);
-  }
-
-  [[nodiscard]] Eigen::VectorXf solve(const Eigen::VectorXf& pull, float ridge) const {
-    Eigen::MatrixXf system = gram_;
-    system.diagonal().array() += ridge;
-    Eigen::VectorXf solution = is_wide_ ? directions_ * pull : pull;
-    if (LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'L', size_, system.data(), size_) != 0) return pull;
-    for (const CBLAS_TRANSPOSE pass : {CblasNoTrans, CblasTrans}) {
-      cblas_strsv(CblasColMajor, CblasLower, pass, CblasNonUnit, size_, system.data(), size_,
-                  solution.data(), 1);
-    }
-    if (is_wide_) return pull - directions_.transpose() * solution;  // Woodbury's identity
-    return solution;
-  }
-
- private:
-  const Eigen::MatrixXf& directions_;
-  bool is_wide_;
-  int size_;
-  Eigen::MatrixXf gram_;
-};
+// For each ridge, the weights w that minimise |Dw|^2 + ridge |w|^2 for a given c.w, up to a factor:
+// (D'D + ridge I)^-1 c. D has columns of length 1. Its Gram matrix is formed on the shorter side.
+Eigen::MatrixXf local_least_squares(const Eigen::MatrixXf& d, const Eigen::VectorXf& c) {
+  const bool is_wide = d.rows() < d.cols();
+  const Eigen::MatrixXf gram = is_wide ? gram_of(d.transpose()) : gram_of(d);
+  const Eigen::VectorXf target = is_wide ? d * c : c;
+  Eigen::MatrixXf solutions(gram.rows(), kNeighbourRidges.size());
+  solve_ridges(gram.data(), target.data(), gram.rows(), kNeighbourRidges, solutions.data());
+  if (!is_wide) return solutions;
+  return (-d.transpose().lazyProduct(solutions)).colwise() + c;  // Woodbury's identity
+}
 
 class NeighbourRegression {
  public:
@@ -60,23 +36,23 @@ class NeighbourRegression {
         filled_(estimate + matrix.weights.min(1) * (matrix.values - estimate)),
         centre_(filled_.rowwise().mean()),
         pool_(std::min(estimate.cols(), kLargestPool)),
-        pool_terms_(2 * estimate.rows(), pool_.size()),
+        pool_terms_(pool_.size(), 2 * estimate.rows()),
         results_(kNeighbourRidges.size(), estimate) {
     for (Index i = 0; i < std::ssize(pool_); ++i) {
       pool_[i] = i * estimate.cols() / std::ssize(pool_);
-      const auto centred = filled_.col(pool_[i]) - centre_;
-      pool_terms_.col(i) << centred.square(), centred;
+      const auto centred = (filled_.col(pool_[i]) - centre_).transpose();
+      pool_terms_.row(i) << centred.square(), centred;
     }
   }
 
   std::vector<Grid> run() {
     const Index grain = std::clamp<Index>(filled_.cols() / 32, 1, 64);
     parallel_chunks(filled_.cols(), grain, [&](Index first, Index count) {
-      const Grid distances = pool_distances(first, count);
+      const Eigen::MatrixXf distances = pool_distances(first, count);
       for (Index i = 0; i < count; ++i) {
         const auto is_seen = weights_.col(first + i) > 0;
         if (is_seen.any() && !is_seen.all())
-          rebuild(first + i, nearest(first + i, distances.col(i)));
+          rebuild(first + i, nearest(first + i, distances.col(i).array()));
       }
     });
     return std::move(results_);
@@ -84,16 +60,11 @@ class NeighbourRegression {
 
  private:
   // Squared distances over each column's observed cells, less a constant: one matrix product.
-  [[nodiscard]] Grid pool_distances(Index first, Index count) const {
+  [[nodiscard]] Eigen::MatrixXf pool_distances(Index first, Index count) const {
     const auto weights = weights_.middleCols(first, count);
-    Grid terms(pool_terms_.rows(), count);
+    Grid terms(pool_terms_.cols(), count);
     terms << weights, -2 * weights * (filled_.middleCols(first, count).colwise() - centre_);
-    Grid distances(pool_.size(), count);
-    const auto depth = static_cast<int>(terms.rows());
-    const auto size = static_cast<int>(pool_.size());
-    cblas_sgemm(CblasColMajor, CblasTrans, CblasNoTrans, size, static_cast<int>(count), depth, 1,
-                pool_terms_.data(), depth, terms.data(), depth, 0, distances.data(), size);
-    return distances;
+    return product_of(pool_terms_, terms);
   }
 
   [[nodiscard]] std::vector<Index> nearest(
@@ -101,7 +72,7 @@ class NeighbourRegression {
     // Selecting among all of a large pool costs more than the regression, so a sample of it first
     // gives a distance within which enough of them lie.
     const Index stride = ceil_div(distances.size(), 4 * kNeighbours);
-    Eigen::ArrayXf sample = distances(Eigen::seq(0, Eigen::last, stride));
+    Eigen::ArrayXf sample = distances(Eigen::seq(0, Eigen::indexing::last, stride));
     const Index cut = std::min(sample.size() - 1, 2 * kNeighbours / stride);
     std::nth_element(sample.begin(), sample.begin() + cut, sample.end());
 
@@ -133,22 +104,20 @@ class NeighbourRegression {
     }
     const Eigen::ArrayXf target = filled_(seen, column);
     const Eigen::ArrayXf roots = weights_(seen, column).sqrt();
-    Eigen::MatrixXf directions = filled_(seen, neighbours);
+    Grid near(filled_.rows(), neighbours.size());
+    for (Index k = 0; k < near.cols(); ++k) near.col(k) = filled_.col(neighbours[k]);
+    Eigen::MatrixXf directions = near(seen, Eigen::indexing::all);
     directions.array() = (directions.array().colwise() - target).colwise() * roots;
 
     const Eigen::ArrayXf squares = directions.colwise().squaredNorm();
     const Eigen::VectorXf nearness = squares.max(kTwinDistance * squares.mean() + 1e-20F).rsqrt();
     directions *= nearness.asDiagonal();
-    const LocalLeastSquares problem(directions);
-    for (std::size_t i = 0; i < kNeighbourRidges.size(); ++i) {
-      const Eigen::ArrayXf shares =
-          problem.solve(nearness, kNeighbourRidges[i]).array() * nearness.array();
-      const float total = shares.sum();
-      if (!(total > 0)) continue;
-      auto result = results_[i].col(column);
-      result.setZero();
-      for (Index k = 0; k < shares.size(); ++k)
-        result += shares[k] / total * filled_.col(neighbours[k]);
+    const Eigen::MatrixXf shares =
+        nearness.asDiagonal() * local_least_squares(directions, nearness);
+    const Eigen::MatrixXf sums = product_of(near, shares);
+    for (Index i = 0; i < shares.cols(); ++i) {
+      if (const float total = shares.col(i).sum(); total > 0)
+        results_[i].col(column) = sums.col(i) / total;
     }
   }
 

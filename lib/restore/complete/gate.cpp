@@ -33,7 +33,8 @@ float share_of_exceptions(const Grid& is_kept, const Grid& is_known, const Grid&
 std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels) {
   constexpr Index kRows = 128;
   const auto some = [](const auto& grid) {
-    return grid(Eigen::seq(0, Eigen::last, ceil_div(grid.rows(), kRows)), Eigen::all);
+    return grid(Eigen::seq(0, Eigen::indexing::last, ceil_div(grid.rows(), kRows)),
+                Eigen::indexing::all);
   };
   // A stereo gate listens to each channel, or to both.
   const Grid own = some(channels.front().mixture).abs2();

@@ -1,6 +1,7 @@
 #include "io/table/text_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/support.h"
 

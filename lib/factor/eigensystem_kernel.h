@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace stemfill {
+
+/// Turns two columns x and y into cosine x + sine y and cosine y - sine x.
+struct PlaneRotation {
+  double cosine;
+  double sine;
+};
+
+/// Rotations of the columns `first` and `first` + 1, then of that and the next, and so on.
+struct RotationSweep {
+  std::ptrdiff_t first;
+  std::vector<PlaneRotation> rotations;
+};
+
+/// What made a symmetric matrix diagonal: side - 1 reflections I - gain v v', then rotations.
+struct OrthogonalSteps {
+  std::ptrdiff_t side;
+  /// side x side. The k-th v is 0 up to row k, then 1, and then as column k of this.
+  const double* reflectors;
+  const double* gains;
+  std::span<const RotationSweep> sweeps;
+};
+
+/// Writes the product of the steps, in column-major order.
+void form_eigenvectors(const OrthogonalSteps& steps, double* vectors);
+
+}  // namespace stemfill

@@ -1,0 +1,39 @@
+#pragma once
+
+// Matrix products in the processor's widest vectors, where Eigen's use those of the build's target.
+// An operand is any matrix or array in memory, or a block or transpose of one. The work stays on
+// the calling thread.
+
+#include "factor/product_kernel.h"
+#include "stemfill/core/array.h"
+
+namespace stemfill {
+
+template <class Left, class Right>
+MatrixProduct<typename Left::Scalar> plan_product(const Left& left, const Right& right) {
+  return {{left.data(), left.rowStride(), left.colStride()},
+          {right.data(), right.rowStride(), right.colStride()},
+          left.rows(),
+          left.cols(),
+          right.cols()};
+}
+
+template <class Left, class Right>
+Eigen::MatrixX<typename Left::Scalar> product_of(const Left& left, const Right& right) {
+  Eigen::MatrixX<typename Left::Scalar> result(left.rows(), right.cols());
+  store_product(plan_product(left, right), result.data());
+  return result;
+}
+
+/// The columns' inner products, in half of the operations of product_of().
+template <class Columns>
+Eigen::MatrixX<typename Columns::Scalar> gram_of(const Columns& columns) {
+  Eigen::MatrixX<typename Columns::Scalar> gram(columns.cols(), columns.cols());
+  auto product = plan_product(columns.transpose(), columns);
+  product.lower_only = true;
+  store_product(product, gram.data());
+  for (Index n = 1; n < gram.cols(); ++n) gram.col(n).head(n) = gram.row(n).head(n).transpose();
+  return gram;
+}
+
+}  // namespace stemfill

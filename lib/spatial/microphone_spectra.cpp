@@ -61,7 +61,7 @@ Grid MicrophoneSpectra::mean_power() const {
 void MicrophoneSpectra::scale(const Grid& gains) {
   for (Index run = 0; run < panels() * channels_; ++run) {
     const auto own = gains.col(run % channels_).segment(run / channels_ * width(), width());
-    for (auto frame : values_.middleCols(run * frames_, frames_).colwise()) frame *= own;
+    values_.middleCols(run * frames_, frames_).colwise() *= own;
   }
 }
 

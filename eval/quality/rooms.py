@@ -73,3 +73,11 @@ def at_close_microphones(sources: Audio, rate: int, draw: Draw) -> Audio:
         seconds = (np.arange(sources.shape[-1]) - sources.shape[-1] / 2) / rate
         images += np.interp(seconds, (-0.25, 0.25), (0, 1)) * (moved - images)
     return images
+
+
+def at_two_distances(source: Audio, rate: int, draw: Draw) -> Audio:
+    """One source, and two microphones in any directions from it."""
+    room = Room(rate, draw)
+    distances = np.array([draw("nearer", (0.1, 0.2, 0.6)), draw("further", (0.3, 0.8, 1.4, 1.7))])
+    microphones = room.ring(draw.rng.uniform(0, 2 * np.pi, 2), distances)
+    return np.asarray(room.images(source, room.centre[None], microphones)[0])

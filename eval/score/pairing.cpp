@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "score/assignment.h"
+#include "core/assignment.h"
 
 namespace stemfill {
 

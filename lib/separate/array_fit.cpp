@@ -154,7 +154,24 @@ struct ArrayCore {
   std::optional<ArrayProblem> problem;  // unset if these are all
 };
 
-FastMnmf fit_from(const ArrayProblem& whole, const ArrayCore& core, const ArrayStart& start,
+ArrayFit with_permutations(FastMnmf model, const ArrayProblem& problem) {
+  const Index sources = model.sources();
+  Spectrogram remixing = model.remixing();
+  ArrayFit fit{std::move(model), std::move(remixing)};
+  std::vector<Grid> powers;
+  for (Index n = 0; n < sources; ++n) {
+    Grid shares = Grid::Zero(problem.spectra.rows(), sources);
+    shares.col(n) = 1;
+    powers.emplace_back(problem.image_of(fit, shares).abs2());
+  }
+  fit.permutations = permutations_of(powers);
+  // The bins that only fill the last panel.
+  fit.permutations.probabilities.conservativeResizeLike(
+      Grid::Zero(problem.spectra.rows(), sources * sources));
+  return fit;
+}
+
+ArrayFit fit_from(const ArrayProblem& whole, const ArrayCore& core, const ArrayStart& start,
                   const SeparationOptions& options, Random random, const Progress& progress) {
   const ArrayProblem& problem = core.problem ? *core.problem : whole;
   const bool learns_gains = options.method != Method::kIlrma;
@@ -183,20 +200,29 @@ FastMnmf fit_from(const ArrayProblem& whole, const ArrayCore& core, const ArrayS
   grow(model, rank, 0.3F, random);
   if (core.problem) core.widen(model, whole.spectra.channels());
   run(whole.spectra, iterations * 3 / 4, iterations);
-  return model;
+  return with_permutations(std::move(model), whole);
 }
 
 }  // namespace
 
-std::vector<FastMnmf> fit_array(const ArrayProblem& problem, const SeparationOptions& options,
+Spectrogram ArrayProblem::image_of(const ArrayFit& fit, const Grid& shares) const {
+  const Spectrogram row = fit.remixing.middleCols(loudest * spectra.channels(), spectra.channels());
+  const Spectrogram image = std::move(fit.model.images(spectra, shares, row)[0]);
+  Spectrogram scaled(spectra.bins(), spectra.frames());
+  for (Index frame = 0; frame < scaled.cols(); ++frame)
+    scaled.col(frame) = (image.col(frame) * scales).head(scaled.rows());
+  return scaled;
+}
+
+std::vector<ArrayFit> fit_array(const ArrayProblem& problem, const SeparationOptions& options,
                                 const Progress& progress) {
-  std::vector<FastMnmf> models(options.restarts.value_or(kArrayStarts.size()));
+  std::vector<ArrayFit> fits(options.restarts.value_or(kArrayStarts.size()));
   const ArrayCore core(problem);
-  parallel_for(std::ssize(models), progress, [&](Index n, const Progress& own) {
-    models[n] = fit_from(problem, core, kArrayStarts[n % kArrayStarts.size()], options,
-                         Random(options.seed, n), own);
+  parallel_for(std::ssize(fits), progress, [&](Index n, const Progress& own) {
+    fits[n] = fit_from(problem, core, kArrayStarts[n % kArrayStarts.size()], options,
+                       Random(options.seed, n), own);
   });
-  return models;
+  return fits;
 }
 
 }  // namespace stemfill

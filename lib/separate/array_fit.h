@@ -4,10 +4,17 @@
 #include <vector>
 
 #include "spatial/fast_mnmf.h"
+#include "spatial/permutations.h"
 #include "stemfill/core/progress.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill {
+
+struct ArrayFit {
+  FastMnmf model;
+  Spectrogram remixing;  ///< the model's
+  Permutations permutations{};
+};
 
 /// What FastMNMF is fitted to, and what is known of it beforehand.
 struct ArrayProblem {
@@ -21,15 +28,21 @@ struct ArrayProblem {
   Grid delays;
   /// For the sources that have examples, spectra of power in the same scaling.
   std::vector<Grid> seeds{};
+  /// The channel at which fits are compared, and for each bin what undoes its scaling.
+  Index loudest = 0;
+  Signal scales{};
+
+  /// A mix of a fit's sources there, as in FastMnmf::images().
+  [[nodiscard]] Spectrogram image_of(const ArrayFit& fit, const Grid& shares) const;
 };
 
-/// Fits FastMNMF, or ILRMA, from several starts. Their costs can be compared.
+/// Fits FastMNMF, or ILRMA, from several starts.
 ///
 /// Most starts steer Q at the sources' delays, which puts a source in the same output in every bin.
 /// One starts from Q = I, as it must where sources differ only in level, and from any examples.
 /// Each fit has three stages: two bases for each source, then more, then twice as many. The first
 /// two weigh loud bins most and use Student's t, which keeps them out of poor minima.
-std::vector<FastMnmf> fit_array(const ArrayProblem& problem, const SeparationOptions& options,
+std::vector<ArrayFit> fit_array(const ArrayProblem& problem, const SeparationOptions& options,
                                 const Progress& progress);
 
 }  // namespace stemfill

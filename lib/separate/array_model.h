@@ -23,10 +23,6 @@ struct ArrayRequest {
 /// Separation by FastMNMF or ILRMA, where the options ask for that. If they name no model, it is
 /// used where the sources reach the channels at different times, as in a room, and where any
 /// examples clearly belong to one source each. Otherwise there is no result.
-///
-/// The stems are a mean of several fits, weighted by their likelihood. Where the fits disagree, it
-/// moves toward equal shares of the mixture. Only H is fitted again in each block, so a source
-/// stays in its stem.
 std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSummary& summary,
                                     const Progress& progress);
 

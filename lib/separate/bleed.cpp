@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "separate/bleed_survey.h"
 #include "spatial/crosstalk.h"
+#include "spectral/fft.h"
 #include "stemfill/core/error.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/separate/separation.h"
@@ -85,10 +85,12 @@ std::vector<Index> known_players(const AudioSources& tracks) {
   return players;
 }
 
-// The FFT is fast at 2 and 3 times a power of 2.
-Index crosstalk_window(int rate) {
-  const Index size = std::max<Index>(window_size_near(kCrosstalkWindow, rate), 64);
-  return static_cast<double>(size) > 1.15 * kCrosstalkWindow * rate ? size / 4 * 3 : size;
+std::vector<Index> files_of(const AudioSources& tracks) {
+  std::vector<Index> files;
+  for (Index n = 0; n < std::ssize(tracks); ++n) {
+    files.insert(files.end(), tracks[n]->shape().channels, n);
+  }
+  return files;
 }
 
 // Digital silence, as from a gate or an edit, holds no bleed and gets none.
@@ -109,8 +111,10 @@ Eigen::ArrayXXd clean_block(Samples& samples, const StftSettings& grid, const Bl
                  [&](Index frame, Stft::Bins bins) { heard.set_frame(frame, m, bins.data()); });
   });
   const MicrophoneSpectra own = without_crosstalk(heard, survey.leaks, progress);
-  Eigen::ArrayXXd energies(2, samples.cols());
+  Eigen::ArrayXXd energies = Eigen::ArrayXXd::Zero(2, samples.cols());
   parallel_for(samples.cols(), [&](Index m) {
+    energies(0, m) = samples.col(m).square().sum();
+    if (survey.is_ambient[m]) return;
     const Signal sum = stft.synthesise([&](Index frame, Stft::Bins bins) {
       Eigen::ArrayXcf kept(bins.size());
       heard.get_frame(frame, m, bins.data());
@@ -119,10 +123,16 @@ Eigen::ArrayXXd clean_block(Samples& samples, const StftSettings& grid, const Bl
     });
     Waveform bleed = survey.levels[m].restored(sum / stft.coverage());
     keep_silence(samples.col(m), grid.hop / 4, bleed);
-    energies.col(m) << samples.col(m).square().sum(), bleed.square().sum();
+    energies(1, m) = bleed.square().sum();
     samples.col(m) -= bleed;
   });
   return energies;
+}
+
+std::string_view why_unchanged(const AudioSources& tracks, bool is_ambient) {
+  if (is_ambient) return "it has no player of its own, as a microphone in the room has none";
+  if (tracks.size() == 1) return "its channels are a mix, or are not each close to a player";
+  return "no other player can be heard in it, or the tracks do not start together";
 }
 
 void narrate(const AudioSources& tracks, const BleedSurvey& survey, const Eigen::ArrayXXd& energies,
@@ -136,16 +146,16 @@ void narrate(const AudioSources& tracks, const BleedSurvey& survey, const Eigen:
     summary.removed.push_back(own[1] > 0 ? std::optional(10 * std::log10(own[1] / own[0]))
                                          : std::nullopt);
     if (own[1] == 0) {
-      summary.warnings.push_back(
-          fmt::format("{} passes through unchanged: no other player can be heard in it, or the "
-                      "tracks do not start together",
-                      track->name()));
+      summary.warnings.push_back(fmt::format("{} passes through unchanged: {}", track->name(),
+                                             why_unchanged(tracks, survey.is_ambient[first])));
     }
     for (Index m = first; m < first + channels; ++m) {
       const bool is_whole = known[first + channels - 1] == first;
       names.push_back(is_whole ? track->name()
                                : fmt::format("channel {} of {}", m - first + 1, track->name()));
-      if (known[m] != m || survey.players[m] == m) continue;
+      if (known[m] != m || survey.players[m] == m || survey.is_ambient[m] ||
+          survey.is_ambient[survey.players[m]])
+        continue;
       summary.warnings.push_back(
           fmt::format("{} and {} seem to be on one player, so each keeps the sound that they share",
                       names[survey.players[m]], names[m]));
@@ -161,9 +171,11 @@ BleedSummary remove_bleed(const AudioSources& tracks, const AudioSinks& sinks,
     throw UsageError("each track needs one sink");
   const Take take(tracks);
   const AudioShape& shape = take.shape();
-  const Index size = crosstalk_window(shape.rate);
+  const Index size =
+      std::clamp<Index>(fast_fft_size_near(kCrosstalkWindow * shape.rate), 64, kMaxWindowSize);
   const StftSettings grid{Window::kHann, size, size / 4};
-  const BleedSurvey survey = survey_bleed(take, size, known_players(tracks), progress.part(0, 0.1));
+  const BleedSurvey survey =
+      survey_bleed(take, size, files_of(tracks), known_players(tracks), progress.part(0, 0.1));
 
   BlockPlan plan{.shape = shape, .originals = {&take}};
   if ((survey.leaks > 0).any()) {

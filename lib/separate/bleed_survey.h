@@ -12,13 +12,17 @@ struct BleedSurvey {
   std::vector<Level> levels;
   /// For each microphone, the first that is on the same player.
   std::vector<Index> players;
+  /// Whether each hears several players alike and has none of its own, as one in the room does.
+  std::vector<bool> is_ambient;
   /// As without_crosstalk() takes them, at those levels. A row is 0 if nothing leaks in.
   Grid leaks;
 };
 
-/// Listens to up to a quarter of an hour of the take, spread evenly. Microphones that `players`
-/// already joins stay so.
-BleedSurvey survey_bleed(const AudioSource& take, Index window_size, std::vector<Index> players,
+/// Finds which microphones may be taken out of which. Two on one player may not, nor two channels
+/// of a mix. `files` has the number of each channel's file, and `players` joins those that are
+/// known to be on one player.
+BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
+                         const std::vector<Index>& files, std::vector<Index> players,
                          const Progress& progress);
 
 }  // namespace stemfill

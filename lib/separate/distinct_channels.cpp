@@ -29,12 +29,14 @@ DistinctChannels::Choice DistinctChannels::choose(const Spectrograms& spectra) {
     kept.push_back(m);
     left -= (left.col(m) * left.row(m) / left(m, m)).eval();
   }
-  if (std::ssize(kept) >= 2 && std::ssize(kept) < channels) {
-    return {kept, covariance(kept, kept).llt().solve(covariance(kept, Eigen::indexing::all))};
+  const Index count = std::ssize(kept);
+  if (count >= 2 && count < channels) {
+    return {kept, covariance(kept, kept).llt().solve(covariance(kept, Eigen::indexing::all)),
+            count};
   }
   kept.resize(channels);
   std::iota(kept.begin(), kept.end(), 0);
-  return {kept, Eigen::MatrixXd::Identity(channels, channels)};
+  return {kept, Eigen::MatrixXd::Identity(channels, channels), count};
 }
 
 DistinctChannels::DistinctChannels(const AudioSource& whole, const Spectrograms& spectra)
@@ -45,16 +47,18 @@ DistinctChannels::DistinctChannels(const AudioSource& whole, Choice choice)
                   {whole.shape().rate, std::ssize(choice.kept), whole.shape().length}),
       whole_(whole),
       kept_(std::move(choice.kept)),
-      mixing_(std::move(choice.mixing)) {}
+      mixing_(std::move(choice.mixing)),
+      count_(choice.count) {}
 
-Spectrograms DistinctChannels::among(const Spectrograms& spectra) const {
-  Spectrograms own;
-  for (const Index channel : kept_) own.push_back(spectra[channel]);
+std::vector<SpectrogramView> DistinctChannels::among(const Spectrograms& spectra) const {
+  std::vector<SpectrogramView> own;
+  own.reserve(kept_.size());
+  for (const Index channel : kept_) own.emplace_back(spectra[channel]);
   return own;
 }
 
 void DistinctChannels::fetch(Index start, Eigen::Ref<Samples> block) const {
-  block = whole_.read(start, block.rows())(Eigen::indexing::all, kept_);
+  block = narrowed(whole_.read(start, block.rows()));
 }
 
 }  // namespace stemfill

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "separate/training_set.h"
+#include "spatial/arrival_times.h"
 
 namespace stemfill {
 
@@ -14,8 +15,13 @@ class DistinctChannels final : public AudioSource {
   /// distinct, all stay.
   DistinctChannels(const AudioSource& whole, const Spectrograms& spectra);
 
+  /// How many are distinct, which may be 1 or 0.
+  [[nodiscard]] Index count() const { return count_; }
   /// Those of these channels.
-  [[nodiscard]] Spectrograms among(const Spectrograms& spectra) const;
+  [[nodiscard]] std::vector<SpectrogramView> among(const Spectrograms& spectra) const;
+  [[nodiscard]] Samples narrowed(const Samples& whole) const {
+    return whole(Eigen::indexing::all, kept_);
+  }
   /// Mixes a stem of these channels to all of the recording's.
   [[nodiscard]] Samples widened(const Samples& stem) const { return stem.matrix() * mixing_; }
 
@@ -23,6 +29,7 @@ class DistinctChannels final : public AudioSource {
   struct Choice {
     std::vector<Index> kept;
     Eigen::MatrixXd mixing;
+    Index count;
   };
   static Choice choose(const Spectrograms& spectra);
   DistinctChannels(const AudioSource& whole, Choice choice);
@@ -31,6 +38,7 @@ class DistinctChannels final : public AudioSource {
   const AudioSource& whole_;
   std::vector<Index> kept_;
   Eigen::MatrixXd mixing_;  // kept x all
+  Index count_;
 };
 
 }  // namespace stemfill

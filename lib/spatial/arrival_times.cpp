@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <deque>
+#include <numbers>
 #include <vector>
 
 #include "spectral/fft.h"
@@ -15,12 +16,13 @@ constexpr Index kStretch = 4;  // frames
 constexpr Index kMostStretches = 256;
 constexpr double kTopFrequency = 8000;   // Hz
 constexpr double kLongestDelay = 0.005;  // seconds, or 1.7 m
+constexpr double kBroadBand = 1000;      // Hz
 constexpr Index kOversampling = 8;
 
 // The weights of a stretch's bins. A rising sound is direct rather than reverberant.
-Grid onset_weights(std::span<const Spectrogram> spectra, Index first, Index bins, float floor) {
+Grid onset_weights(std::span<const SpectrogramView> spectra, Index first, Index bins, float floor) {
   Grid power = Grid::Zero(bins, kStretch + 2);
-  for (const Spectrogram& channel : spectra) {
+  for (const SpectrogramView& channel : spectra) {
     power += channel.block(0, first - 2, bins, kStretch + 2).abs2();
   }
   const auto now = power.rightCols(kStretch);
@@ -39,9 +41,52 @@ std::deque<Index> best_columns(const Grid& scores, Index count) {
   return chosen;
 }
 
+// Stokes's parameters (|a|^2 - |b|^2) / p and 2 Im(a b*) / p, with p = |a|^2 + |b|^2, measure the
+// differences in level and in phase on one scale. These are their moments, once a is advanced by
+// `turn` radians for each bin and they are averaged over bands of `width` bins.
+struct StokesMoments {
+  StokesMoments(const SpectrogramView& a, const SpectrogramView& b, float turn, Index width) {
+    const Index bins = a.rows() / width * width;
+    const float a_gain = 1 / std::sqrt(a.abs2().mean() + 1e-30F);
+    const float b_gain = 1 / std::sqrt(b.abs2().mean() + 1e-30F);
+    const Eigen::ArrayXcf advance =
+        a_gain *
+        (Complex(0, turn) * Signal::LinSpaced(bins, 0, static_cast<float>(bins - 1))).exp();
+    const auto band_sums_of = [&](const Signal& values) -> Signal {
+      return values.reshaped(width, bins / width).colwise().sum();
+    };
+    Eigen::Array2d sums(0, 0);
+    Eigen::Array2d squares(0, 0);
+    double total = 1e-30;
+    for (Index frame = 0; frame < a.cols(); frame += kStretch) {
+      const Eigen::ArrayXcf first = a.col(frame).head(bins) * advance;
+      const Eigen::ArrayXcf second = b.col(frame).head(bins) * b_gain;
+      // The weight of a bin is p / (p + floor).
+      constexpr float kFloor = 2e-4F;
+      const Signal inverse = (first.abs2() + second.abs2() + kFloor).inverse();
+      const Signal weights = band_sums_of(1 - kFloor * inverse).max(1e-6F);
+      const Signal levels = band_sums_of((first.abs2() - second.abs2()) * inverse);
+      const Signal phases = band_sums_of(2 * (first * second.conjugate()).imag() * inverse);
+      sums += Eigen::Array2d(levels.sum(), phases.sum());
+      squares +=
+          Eigen::Array2d((levels.square() / weights).sum(), (phases.square() / weights).sum());
+      total += weights.sum();
+    }
+    const Eigen::Array2f variances = (squares / total - (sums / total).square()).cast<float>();
+    level_variance = variances[0];
+    phase_variance = variances[1];
+    phase_square = static_cast<float>(squares[1] / total);
+  }
+
+  float level_variance;
+  float phase_variance;
+  float phase_square;
+};
+
 }  // namespace
 
-ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing, Index sources) {
+ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spacing,
+                           Index sources) {
   const Index channels = std::ssize(spectra);
   ArrivalTimes found{Grid::Zero(channels, sources), Signal::Ones(channels)};
   const Index available = (spectra[0].cols() - 2) / kStretch;
@@ -88,7 +133,18 @@ ArrivalTimes arrival_times(std::span<const Spectrogram> spectra, double spacing,
       scores.col(stretch) += correlations[m].row(peaks(m, stretch)).transpose();
     }
     without_delays += correlations[m].row(reach).abs().sum();
-    with_one_delay += correlations[m].rowwise().sum().maxCoeff();
+    Index lag = 0;
+    with_one_delay += correlations[m].rowwise().sum().maxCoeff(&lag);
+    const float turn =
+        2 * std::numbers::pi_v<float> * static_cast<float>(lag - reach) / static_cast<float>(size);
+    // The floors are what mono sound would leave.
+    const auto pairs = static_cast<float>(channels - 1);
+    const SpectrogramView own = spectra[m].topRows(bins);
+    const StokesMoments fine(own, spectra[loudest].topRows(bins), turn, 1);
+    found.phase_spread += fine.phase_variance / (fine.level_variance + 0.03F) / pairs;
+    const StokesMoments broad(own, spectra[loudest].topRows(bins), 0,
+                              std::clamp<Index>(std::lround(kBroadBand / spacing), 1, bins));
+    found.phase_lead += broad.phase_square / (broad.level_variance + 0.002F) / pairs;
   }
   Signal best = Signal::Zero(count);
   for (Index source = 0; const Index stretch : best_columns(scores, sources)) {

@@ -30,6 +30,12 @@ struct CrosstalkTuning {
   float most_prior = tunable("separate.bleed.most_prior", 12.0F, 1, 100);
   /// The same for taps that lag, as a share of that.
   float lagging = tunable("separate.bleed.lagging", 0.2F, 0.02, 1);
+  /// The precision in each frame of the prior on a's slow course, as of a fader,
+  float slow_precision = tunable("separate.bleed.slow_precision", 1.0F, 0.3, 30);
+  /// and of that on its quick one, as of a compressor.
+  float quick_precision = tunable("separate.bleed.quick_precision", 60.0F, 10, 1000);
+  /// The natural logarithm of an a that is half believed.
+  float least_change = tunable("separate.bleed.least_change", 0.3F, 0, 1);
 };
 const CrosstalkTuning kCrosstalk;
 
@@ -68,40 +74,55 @@ class LeakFilters {
  public:
   LeakFilters(const MicrophoneSpectra& heard, Index microphone, const Signal& leaks,
               const Signal& mean_power)
-      : heard_(heard), microphone_(microphone), floor_(1e-6F * mean_power + 1e-9F) {
+      : heard_(heard),
+        microphone_(microphone),
+        floor_(1e-6F * mean_power + 1e-9F),
+        energies_(heard.power(microphone).colwise().sum()) {
     for (Index k = 0; k < leaks.size(); ++k) {
       if (leaks[k] > 0) others_.push_back(k);
     }
     most_ = kCrosstalk.most_prior * leaks(others_).transpose().replicate(kTaps, 1);
     most_.bottomRows(kTaps - 1) *= kCrosstalk.lagging;
     priors_ = most_.reshaped().transpose().replicate(heard.rows(), 1);
+    gains_.setOnes(heard.frames(), std::ssize(others_));
     filters_.setZero(priors_.rows(), priors_.cols());
 
     // A muted microphone hears no bleed, which says nothing of the room; nor do the frames beside.
     constexpr Index kOverlap = 4;
-    const Signal energies = heard.power(microphone).colwise().sum();
-    const float silence = 1e-9F * energies.mean();
-    is_open_.setOnes(energies.size());
-    for (Index frame = 0; frame < energies.size(); ++frame) {
-      if (energies[frame] > silence) continue;
+    const float silence = 1e-9F * energies_.mean();
+    is_open_.setOnes(energies_.size());
+    for (Index frame = 0; frame < energies_.size(); ++frame) {
+      if (energies_[frame] > silence) continue;
       muted_.push_back(frame);
-      Interval{frame - kOverlap, frame + kOverlap + 1}.within({0, energies.size()}).of(is_open_) =
+      Interval{frame - kOverlap, frame + kOverlap + 1}.within({0, energies_.size()}).of(is_open_) =
           0;
     }
   }
 
-  void update(MicrophoneSpectra& own) {
+  // `presences` has, for each frame and microphone, the share of its energy that is its own.
+  void update(MicrophoneSpectra& own, Grid& presences) {
     if (others_.empty()) return;
-    Grid precisions =
-        (gaussian_smoothed(own.power(microphone_), 0.7F, kCrosstalk.reach).colwise() + floor_)
-            .inverse();
+    Grid precisions = own.power(microphone_);
+    presences.col(microphone_) =
+        (precisions.colwise().sum().transpose() / (energies_ + 1e-20F)).min(1);
+    precisions =
+        (gaussian_smoothed(precisions, 0.7F, kCrosstalk.reach).colwise() + floor_).inverse();
     precisions.rowwise() *= is_open_.transpose();
     Grid certainties(priors_.rows(), priors_.cols());
+    // Each frame has bins to spare for one number, so a is learnt from the lowest 8 kHz.
+    constexpr Index kGainBins = 1024;
+    const Index panels = std::min(own.panels(), kGainBins / own.width());
+    Grid scores(gains_.size(), panels);
+    Grid energies(gains_.size(), panels);
     for_each_panel(own, [&](Index index, const CrosstalkPanel& panel) {
       const Index bin = index * own.width();
-      fit_crosstalk(panel, {&precisions(bin, 0), &priors_(bin, 0), &certainties(bin, 0),
-                            kCrosstalk.batch, kCrosstalk.overcount});
+      const bool is_low = index < panels;
+      fit_crosstalk(panel,
+                    {&precisions(bin, 0), &priors_(bin, 0), &certainties(bin, 0), kCrosstalk.batch,
+                     kCrosstalk.overcount, is_low ? &scores(0, index) : nullptr,
+                     is_low ? &energies(0, index) : nullptr});
     });
+    learn_gains(scores, energies, presences(Eigen::indexing::all, others_).square());
     parallel_for(std::ssize(others_), [&](Index other) { learn_prior(other, certainties); });
     for_each_panel(own, [&](Index index, const CrosstalkPanel& panel) {
       cancel_crosstalk(panel, own.panel(index, microphone_).data());
@@ -117,8 +138,30 @@ class LeakFilters {
       others.reserve(others_.size());
       for (const Index k : others_) others.push_back(own.panel(index, k).data());
       work(index, {own.frames(), own.rows(), heard_.panel(index, microphone_).data(), others,
-                   &filters_(index * own.width(), 0)});
+                   gains_.data(), &filters_(index * own.width(), 0)});
     });
+  }
+
+  // Weighted least squares over neighbouring frames: over many with a prior mean of 1, and then
+  // over few with that result as the prior mean. The sums have a column for each panel.
+  // A frame has little weight where the other player rests, and s_k is only what is left of bleed.
+  void learn_gains(const Grid& scores, const Grid& energies, const Grid& weights) {
+    const auto sum_of = [&](const Grid& panels) -> Grid {
+      return weights * Signal(panels.rowwise().sum()).reshaped(gains_.rows(), gains_.cols());
+    };
+    const Grid energy = sum_of(energies);
+    const Grid precisions = energy / gains_.square();
+    const Grid sums = (sum_of(scores) + energy) / gains_;
+    gains_.setOnes();
+    for (const auto& [frames, prior] : {std::pair(6.0F, kCrosstalk.slow_precision),
+                                        std::pair(1.5F, kCrosstalk.quick_precision)}) {
+      gains_ = (gaussian_smoothed(sums, frames, 0) + prior * gains_) /
+               (gaussian_smoothed(precisions, frames, 0) + prior);
+    }
+    constexpr float kRange = 30;
+    const Grid change = gains_.max(1 / kRange).min(kRange).log();
+    gains_ =
+        (change.cube() / (change.square() + std::pow(kCrosstalk.least_change, 2.0F) + 1e-9F)).exp();
   }
 
   // A posterior mean of certainty c has the mean magnitude sqrt(pi c gamma / 4). Magnitudes are
@@ -141,12 +184,14 @@ class LeakFilters {
 
   const MicrophoneSpectra& heard_;
   Index microphone_;
-  Signal floor_;    // of v
-  Signal is_open_;  // for each frame
+  Signal floor_;     // of v
+  Signal energies_;  // of x, in each frame
+  Signal is_open_;   // for each frame
   std::vector<Index> muted_;
   std::vector<Index> others_;
   Grid most_;  // of gamma, taps x others
   Grid priors_;
+  Grid gains_;  // a
   Spectrogram filters_;
 };
 
@@ -161,10 +206,11 @@ MicrophoneSpectra without_crosstalk(const MicrophoneSpectra& heard, const Grid& 
     filters.emplace_back(heard, m, leaks.row(m), mean_power.col(m));
   }
   MicrophoneSpectra own = heard;
+  Grid presences = Grid::Ones(heard.frames(), heard.channels());
   const Index steps = kCrosstalk.rounds * heard.channels();
   for (Index step = 0; step < steps; ++step) {
     progress(step, steps);
-    filters[step % heard.channels()].update(own);
+    filters[step % heard.channels()].update(own, presences);
   }
   return own;
 }

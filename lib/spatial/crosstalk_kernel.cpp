@@ -33,23 +33,11 @@ class CrosstalkResidual {
         precisions_(reinterpret_cast<Vec*>(other_ + frames_ + kPad)) {
     std::fill_n(other_ - kPad, kPad, zero());
     std::fill_n(other_ + frames_, kPad, zero());
-    load(panel.heard, residual_);
+    for (Index t = 0; t < frames_; ++t) residual_[t] = load_complex(kTag, panel.heard + t * kLanes);
     for (Index k = 0; k < std::ssize(panel.others); ++k) {
-      load(panel.others[k], other_);
-      Value taps[kTaps];
-      for (Index tap = 0; tap < kTaps; ++tap) {
-        taps[tap] = load_complex(kTag, panel.filters + column(k, tap)) * hn::Set(kTag, -1);
-      }
-      Value* residual = residual_;
-      const Value* other = other_;
-      for (Index t = 0; t < panel.frames; ++t) {
-        Value sum = residual[t];
-#pragma GCC unroll 5
-        for (Index tap = 0; tap < kTaps; ++tap) {
-          sum = multiply_add(taps[tap], other[t - kCrosstalkLags[tap]], sum);
-        }
-        residual[t] = sum;
-      }
+      load(k);
+      filter(k, [residual = residual_](Index t, Value leak)
+                    HWY_ATTR { residual[t] = residual[t] - leak; });
     }
   }
 
@@ -58,10 +46,18 @@ class CrosstalkResidual {
       precisions_[t] = hn::LoadU(kTag, fit.precisions + t * panel_.stride);
     }
     for (Index k = 0; k < std::ssize(panel_.others); ++k) {
-      load(panel_.others[k], other_);
+      load(k);
       for (Index tap = 0; tap < kTaps; ++tap) {
         fit_tap(other_ - kCrosstalkLags[tap], column(k, tap), fit);
       }
+      if (fit.scores == nullptr) continue;
+      filter(k, [&](Index t, Value leak) HWY_ATTR {
+        const auto total = [&](Vec terms) HWY_ATTR {
+          return hn::GetLane(hn::SumOfLanes(kTag, terms * precisions_[t]));
+        };
+        fit.scores[k * frames_ + t] = total(along(leak, residual_[t]));
+        fit.energies[k * frames_ + t] = total(along(leak, leak));
+      });
     }
   }
 
@@ -73,8 +69,31 @@ class CrosstalkResidual {
   static Value zero() { return {hn::Zero(kTag), hn::Zero(kTag)}; }
   [[nodiscard]] Index column(Index k, Index tap) const { return (k * kTaps + tap) * panel_.stride; }
 
-  void load(const std::complex<float>* values, Value* to) const {
-    for (Index t = 0, end = frames_; t < end; ++t) to[t] = load_complex(kTag, values + t * kLanes);
+  void load(Index k) {
+    const std::complex<float>* values = panel_.others[k];
+    const float* gains = panel_.gains + k * frames_;
+    Value* other = other_;
+    for (Index t = 0, end = frames_; t < end; ++t) {
+      other[t] = load_complex(kTag, values + t * kLanes) * hn::Set(kTag, gains[t]);
+    }
+  }
+
+  // Gives `use` each frame of what leaks from microphone k, which is loaded.
+  template <class Use>
+  HWY_INLINE void filter(Index k, const Use& use) const {
+    Value taps[kTaps];
+    for (Index tap = 0; tap < kTaps; ++tap) {
+      taps[tap] = load_complex(kTag, panel_.filters + column(k, tap));
+    }
+    const Value* other = other_;
+    for (Index t = 0, end = frames_; t < end; ++t) {
+      Value sum = zero();
+#pragma GCC unroll 5
+      for (Index tap = 0; tap < kTaps; ++tap) {
+        sum = multiply_add(taps[tap], other[t - kCrosstalkLags[tap]], sum);
+      }
+      use(t, sum);
+    }
   }
 
   // Frames overlap and notes last, so they say less than their count. How much less shows in the

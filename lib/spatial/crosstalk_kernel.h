@@ -18,6 +18,7 @@ struct CrosstalkPanel {
   std::ptrdiff_t stride;
   const std::complex<float>* heard;                    ///< x
   std::span<const std::complex<float>* const> others;  ///< each s_k
+  const float* gains;                                  ///< a, frames x others
   std::complex<float>* filters;                        ///< h
 };
 
@@ -27,6 +28,10 @@ struct CrosstalkFit {
   float* certainties;       ///< gets the data's share of each tap's posterior precision
   std::ptrdiff_t batch;     ///< frames
   float overcount;
+  /// If not null, these get Re(u* s_m) / v and |u|^2 / v, summed over the bins, where u is what is
+  /// taken out for one other microphone. They are laid out as a is.
+  float* scores;
+  float* energies;
 };
 
 /// Sets each tap in turn to its posterior mean, given the others.

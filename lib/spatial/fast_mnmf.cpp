@@ -116,15 +116,19 @@ Spectrogram FastMnmf::remixing() const {
   return inverse;
 }
 
-std::vector<Spectrogram> FastMnmf::images(const MicrophoneSpectra& mixture, Index source,
+std::vector<Spectrogram> FastMnmf::images(const MicrophoneSpectra& mixture, const Grid& shares,
                                           const Spectrogram& rows) const {
   std::vector<Spectrogram> images(rows.cols() / mixture.channels());
   for (Spectrogram& image : images) image.resize(mixture.rows(), mixture.frames());
+  Grid wanted = gains;
+  for (Index n = 0; n < sources(); ++n) {
+    wanted.middleCols(n * mixture.channels(), mixture.channels()).colwise() *= shares.col(n);
+  }
   for_each_panel(*this, mixture, [&](Index, Index bin, const FastMnmfPanel& panel) {
     std::vector<Complex*> starts;
     starts.reserve(images.size());
     for (Spectrogram& image : images) starts.push_back(&image(bin, 0));
-    filter_panel(panel, source, &rows(bin, 0), std::ssize(images), starts.data());
+    filter_panel(panel, &wanted(bin, 0), &rows(bin, 0), std::ssize(images), starts.data());
   });
   return images;
 }

@@ -46,10 +46,10 @@ struct FastMnmf {
 
   /// Q^-1, laid out as Q is.
   [[nodiscard]] Spectrogram remixing() const;
-  /// Wiener's estimate of a source at some microphones: their rows of Q^-1 diag(g_n lambda_n / y)
-  /// Q x. The sources add up to x. `rows` are columns of remixing().
-  [[nodiscard]] std::vector<Spectrogram> images(const MicrophoneSpectra& mixture, Index source,
-                                                const Spectrogram& rows) const;
+  /// Wiener's estimate of sum_n c_fn times source n, at some microphones: their rows of Q^-1
+  /// diag(sum_n c_n g_n lambda_n / y) Q x. `shares` is c, and `rows` are columns of remixing().
+  [[nodiscard]] std::vector<Spectrogram> images(const MicrophoneSpectra& mixture,
+                                                const Grid& shares, const Spectrogram& rows) const;
 };
 
 }  // namespace stemfill

@@ -146,13 +146,14 @@ class PanelTerms {
     return total;
   }
 
-  void filter(Index source, const std::complex<float>* remixing, Index count,
+  void filter(const float* wanted, const std::complex<float>* remixing, Index count,
               std::complex<float>* const* images) {
     for (Index m = 0; m < channels_; ++m) {
-      const Vec gain = hn::LoadU(kTag, entry(panel_.gains, source, m));
+      combine(powers_, panel_.sources, entry(wanted, 0, m), channels_ * panel_.stride,
+              [to = above_](Vec variance, Index t) HWY_ATTR { to[t] = variance; });
       for (Index t = 0; t < frames_; ++t) {
         Value& output = row(outputs_, m)[t];
-        output = output * (gain * row(powers_, source)[t] * row(precisions_, m)[t]);
+        output = output * (above_[t] * row(precisions_, m)[t]);
       }
     }
     for (Index image = 0; image < count; ++image) {
@@ -334,10 +335,10 @@ void gain_gradient_lanes(const FastMnmfPanel& panel, GradientParts of_gains) {
 
 double panel_cost_lanes(const FastMnmfPanel& panel) { return PanelTerms(panel).cost(); }
 
-void filter_panel_lanes(const FastMnmfPanel& panel, Index source,
+void filter_panel_lanes(const FastMnmfPanel& panel, const float* wanted,
                         const std::complex<float>* remixing, Index count,
                         std::complex<float>* const* images) {
-  PanelTerms(panel).filter(source, remixing, count, images);
+  PanelTerms(panel).filter(wanted, remixing, count, images);
 }
 
 }  // namespace stemfill::HWY_NAMESPACE
@@ -368,10 +369,10 @@ double panel_cost(const FastMnmfPanel& panel) {
   return HWY_DYNAMIC_DISPATCH(panel_cost_lanes)(panel);
 }
 
-void filter_panel(const FastMnmfPanel& panel, std::ptrdiff_t source,
+void filter_panel(const FastMnmfPanel& panel, const float* wanted,
                   const std::complex<float>* remixing, std::ptrdiff_t count,
                   std::complex<float>* const* images) {
-  HWY_DYNAMIC_DISPATCH(filter_panel_lanes)(panel, source, remixing, count, images);
+  HWY_DYNAMIC_DISPATCH(filter_panel_lanes)(panel, wanted, remixing, count, images);
 }
 
 }  // namespace stemfill

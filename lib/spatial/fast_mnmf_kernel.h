@@ -50,9 +50,9 @@ void gain_gradient(const FastMnmfPanel& panel, GradientParts of_gains);
 /// The weighted cost, but for the determinant of Q.
 double panel_cost(const FastMnmfPanel& panel);
 
-/// Sets `count` spectrograms, with `stride` rows, to B diag(g_n lambda_n / y) Q x for n = `source`.
-/// B has `count` rows, and is laid out as Q is.
-void filter_panel(const FastMnmfPanel& panel, std::ptrdiff_t source,
+/// Sets `count` spectrograms, with `stride` rows, to B diag(sum_n g'_n lambda_n / y) Q x.
+/// B has `count` rows, and is laid out as Q is. `wanted` is g', laid out as g is.
+void filter_panel(const FastMnmfPanel& panel, const float* wanted,
                   const std::complex<float>* remixing, std::ptrdiff_t count,
                   std::complex<float>* const* images);
 

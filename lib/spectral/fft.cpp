@@ -2,6 +2,8 @@
 
 #include <fftw3.h>
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <mutex>
 #include <new>
@@ -135,6 +137,12 @@ void RealFft<Real>::backward() {
     }
   }
   Fftw<Real>::kBackward(plans_->backward, fftw_bins(bins_.get()), time_.get());
+}
+
+Index fast_fft_size_near(double samples) {
+  const double unit = std::exp2(std::max(std::floor(std::log2(samples)) - 2, 2.0));
+  const double count = std::max(std::round(samples / unit), 4.0);
+  return static_cast<Index>(unit * (count == 7 ? 8 : count));
 }
 
 template class RealFft<float>;

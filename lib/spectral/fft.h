@@ -7,6 +7,10 @@
 
 namespace stemfill {
 
+/// The size nearest to `samples` that is 4, 5 or 6 times a power of 2, at which the FFT is fast. It
+/// is a multiple of 4, and at least 16.
+Index fast_fft_size_near(double samples);
+
 /// A real FFT of one size with its own two buffers, for float or double.
 ///
 /// Plans are cached, so an instance is cheap: make one per task. Neither direction scales, so a

@@ -1,5 +1,6 @@
 #include "separating.h"
 #include "spatial/arrival_times.h"
+#include "spatial/permutations.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/spectral/stft.h"
 
@@ -34,6 +35,21 @@ Samples heard_at(const Samples& source, Index delay, double gain, int seed) {
   return sound;
 }
 
+Samples delayed(const Samples& sound, Index delay) {
+  Samples late = 0 * sound;
+  late.bottomRows(sound.rows() - delay) = sound.topRows(sound.rows() - delay);
+  return late;
+}
+
+// A fader that falls by 20 dB in the middle of the take.
+Samples faded(const Samples& track) {
+  return track * Eigen::ArrayXd::LinSpaced(track.rows(), 10, -10).max(0.1).min(1);
+}
+
+Samples panned(const Samples& left, const Samples& right) {
+  return left.matrix() * Eigen::RowVector2d(1, 0.1) + right.matrix() * Eigen::RowVector2d(0.1, 1);
+}
+
 // Source n reaches each microphone `step` samples later than the one before.
 Stems in_a_room(const Stems& sources, Index channels) {
   Stems images;
@@ -41,7 +57,7 @@ Stems in_a_room(const Stems& sources, Index channels) {
     const Index step = std::array{2, -3, 0}[n];
     Samples& image = images.emplace_back(sources[n].rows(), channels);
     for (int m = 0; m < channels; ++m)
-      image.col(m) = heard_at(sources[n], 20 + step * m, 1, 10 * n + m);
+      image.col(m) = heard_at(sources[n], 24 + step * m, 1, 10 * n + m);
   }
   return images;
 }
@@ -84,9 +100,9 @@ TEST_CASE("the delays of two talkers are found, and a panned mix shows none") {
   const Stems talkers{talker(1), talker(2)};
   const auto times_of = [](const Samples& mixture) {
     const Stft stft({Window::kHann, 256, 64}, mixture.rows());
-    const std::vector spectra{stft.forward(mixture.col(0).cast<float>()),
-                              stft.forward(mixture.col(1).cast<float>())};
-    return arrival_times(spectra, kSeparationRate / 256.0, 2);
+    const Spectrogram left = stft.forward(mixture.col(0).cast<float>());
+    const Spectrogram right = stft.forward(mixture.col(1).cast<float>());
+    return arrival_times(std::vector<SpectrogramView>{left, right}, kSeparationRate / 256.0, 2);
   };
   const Stems images = in_a_room(talkers, 2);
   const ArrivalTimes found = times_of(images[0] + images[1]);
@@ -94,19 +110,58 @@ TEST_CASE("the delays of two talkers are found, and a panned mix shows none") {
   CHECK(std::abs(steps.maxCoeff() - 2) < 0.2);
   CHECK(std::abs(steps.minCoeff() + 3) < 0.2);
   CHECK(found.evidence > 0.5);
-  CHECK(times_of(talkers[0].matrix() * Eigen::RowVector2d(1, 0.3) +
-                 talkers[1].matrix() * Eigen::RowVector2d(0.3, 1))
-            .evidence < 0.05);
+  CHECK(times_of(panned(talkers[0], talkers[1])).evidence < 0.05);
+}
+
+TEST_CASE("bins in which three sources have changed places are put in order") {
+  const Stft stft({Window::kHann, 256, 64}, kTakeLength);
+  std::vector<Grid> powers;
+  for (const int seed : {1, 2, 3})
+    powers.emplace_back(stft.forward(talker(seed).col(0).cast<float>()).abs2());
+  const std::vector<Grid> ordered = powers;
+  for (Index j = 0; j < 3; ++j)
+    powers[j].middleRows(40, 30) = ordered[(j + 1) % 3].middleRows(40, 30);
+  const Permutations found = permutations_of(powers);
+  for (Index bin = 0; bin < stft.bins(); ++bin) {
+    const Index moved = bin >= 40 && bin < 70 ? 1 : 0;
+    for (Index j = 0; j < 3; ++j) CHECK(found.probabilities(bin, (j + moved) % 3 * 3 + j) > 0.9);
+  }
+  CHECK(found.coherence > 0.7);
+}
+
+TEST_CASE("a panned mix with one channel late is not taken for a room") {
+  Samples mixture = panned(talker(1, 0.5), talker(2, -0.5)).topRows(kTakeLength / 2);
+  mixture.col(1) = delayed(mixture.col(1), 2);
+  CHECK(separated(mixture, with_sources(2)).summary.method != Method::kFastMnmf);
+}
+
+TEST_CASE("sources whose places cannot be found stay near equal shares, with a warning") {
+  const Samples first = noise(kTakeLength, 2, 1);
+  const Samples mixture = first + noise(kTakeLength, 2, 2);
+  const Separated found = separated(mixture, with_sources(2, Method::kFastMnmf));
+  CHECK(snr(first, found.stems[0]) > snr(first, mixture / 2) - 0.05);
+  CHECK(contains(found.summary.warnings.at(0), "unreliable"));
+}
+
+TEST_CASE("ILRMA on copies of one channel says what was done") {
+  const SeparationSummary summary =
+      separated(talker(1, 0, 4000).replicate(1, 2), with_sources(2, Method::kIlrma)).summary;
+  CHECK(summary.method == Method::kFastMnmf);
+  CHECK(contains(summary.warnings.at(0), "fastmnmf was used"));
+  CHECK(contains(summary.warnings.at(1), "one sound"));
 }
 
 TEST_CASE("talkers in a room are separated at every microphone, the dullest first") {
   const Stems talkers{talker(1, 0.5), talker(2, -0.5)};
   Index channels = 2;
+  double polarity = 1;
   std::optional<Method> method;
   SUBCASE("by default") {}
   SUBCASE("by ILRMA") { method = Method::kIlrma; }
-  SUBCASE("with more microphones") { channels = 4; }
-  const Stems images = in_a_room(talkers, channels);
+  SUBCASE("with eight microphones") { channels = 8; }
+  SUBCASE("with one wired the other way round") { polarity = -1; }
+  Stems images = in_a_room(talkers, channels);
+  for (Samples& image : images) image.col(1) *= polarity;
   const Separated found = separated(images[0] + images[1], with_sources(2, method));
   CHECK(found.summary.method == method.value_or(Method::kFastMnmf));
   CHECK(snr(images[0], found.stems[0]) > 12);
@@ -166,6 +221,51 @@ TEST_CASE("bleed is taken out over many blocks, also while a player rests") {
   }
   with_threads(
       1, [&, &given = tracks] { CHECK((Cleaned(given).tracks[1] == cleaned.tracks[1]).all()); });
+}
+
+TEST_CASE("bleed is taken out of a track that is faded or muted") {
+  auto [own, tracks] = close_microphones({talker(1), talker(2)});
+  for (Samples* sound : {own.data(), tracks.data()}) *sound = faded(*sound);
+  CHECK(snr(own[0], Cleaned(tracks).tracks[0]) > snr(own[0], tracks[0]) + 8);
+
+  std::tie(own, tracks) = close_microphones({talker(1), talker(2)});
+  for (Samples* sound : {own.data(), tracks.data()}) sound->middleRows(20000, 6000).setZero();
+  const Samples cleaned = Cleaned(tracks).tracks[0];
+  CHECK(snr(own[0], cleaned) > snr(own[0], tracks[0]) + 10);
+  CHECK((cleaned.middleRows(20000, 6000) == 0).all());
+}
+
+TEST_CASE("microphones on a lone source pass through, whatever was done to one") {
+  const Samples near = talker(1);
+  Samples far = heard_at(near, 15, 0.5, 3);
+  SUBCASE("a fader") { far = faded(far); }
+  SUBCASE("an equaliser") {
+    for (int pole = 0; pole < 4; ++pole) far += delayed(far, 1);
+  }
+  SUBCASE("hiss") { far += 0.08 * noise(kTakeLength, 1, 9); }
+  for (const Stems& tracks : {Stems{near, far}, Stems{near, far, heard_at(near, 2, 0.8, 4)}}) {
+    const Cleaned cleaned(tracks);
+    for (std::size_t n = 0; n < tracks.size(); ++n) CHECK((cleaned.tracks[n] == tracks[n]).all());
+  }
+}
+
+TEST_CASE("a stereo mix passes through, and a stereo file of two microphones does not") {
+  const auto [own, tracks] = close_microphones({talker(1), talker(2)});
+  const Samples mix = panned(own[0], own[1]);
+  const Cleaned kept({mix});
+  CHECK((kept.tracks[0] == mix).all());
+  CHECK(contains(kept.summary.warnings.at(0), "a mix"));
+  Samples both(kTakeLength, 2);
+  both << tracks[0], tracks[1];
+  CHECK(snr(own[0], Cleaned({both}).tracks[0].col(0)) > snr(own[0], tracks[0]) + 10);
+}
+
+TEST_CASE("a microphone in the room keeps every player") {
+  auto [own, tracks] = close_microphones({talker(1), talker(2)});
+  tracks.emplace_back(heard_at(own[0], 30, 0.3, 5) + heard_at(own[1], 34, 0.3, 6));
+  const Cleaned cleaned(tracks);
+  CHECK((cleaned.tracks[2] == tracks[2]).all());
+  CHECK(snr(own[0], cleaned.tracks[0]) > snr(own[0], tracks[0]) + 10);
 }
 
 TEST_CASE("tracks without bleed pass through in their own shapes") {

@@ -135,7 +135,9 @@ void check_against_plain(int channels, Index sources, Index rank, std::optional<
       plain.q.inverse() *
       ((plain.g.col(1) * plain.powers().row(1)).array() / plain.y() * (plain.q * plain.x).array())
           .matrix();
-  const Spectrogram found = after.images(mixture, 1, after.remixing()).back();
+  Grid shares = Grid::Zero(mixture.rows(), sources);
+  shares.col(1) = 1;
+  const Spectrogram found = after.images(mixture, shares, after.remixing()).back();
   CHECK(found.row(5).matrix().isApprox(image.bottomRows(1).cast<Complex>(), 1e-3F));
 }
 

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "core/assignment.h"
 #include "fixtures.h"
-#include "score/assignment.h"
 #include "score/filtering.h"
 
 namespace stemfill::test {

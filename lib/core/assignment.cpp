@@ -1,4 +1,4 @@
-#include "score/assignment.h"
+#include "core/assignment.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@ constexpr Index kUnassigned = -1;
 constexpr double kMeritBound =
     1000;  // beyond any ratio in dB, yet small enough to add without loss
 
-/// A least-cost pairing of the rows added so kFar, with the dual prices that prove it so.
+/// A least-cost pairing of the rows added so far, with the dual prices that prove it so.
 class Assignment {
  public:
   explicit Assignment(const Eigen::ArrayXXd& cost)
@@ -82,6 +82,12 @@ std::vector<std::optional<Index>> best_assignment(const Eigen::ArrayXXd& merit) 
       columns[assignment.owner(column)] = column;
     }
   }
+  return columns;
+}
+
+std::vector<Index> matching(const Eigen::ArrayXXd& merit) {
+  std::vector<Index> columns;
+  for (const auto& column : best_assignment(merit)) columns.push_back(column.value_or(0));
   return columns;
 }
 

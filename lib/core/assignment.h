@@ -14,4 +14,7 @@ namespace stemfill {
 /// This is the Hungarian method, cubic in the size, where trying every order is factorial.
 std::vector<std::optional<Index>> best_assignment(const Eigen::ArrayXXd& merit);
 
+/// The same where there are at least as many columns as rows, so that each row gets one.
+std::vector<Index> matching(const Eigen::ArrayXXd& merit);
+
 }  // namespace stemfill

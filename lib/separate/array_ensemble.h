@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "separate/array_fit.h"
+#include "separate/bands.h"
+#include "separate/training_set.h"
+#include "spatial/arrival_times.h"
+
+namespace stemfill {
+
+/// Several fits of FastMNMF to one recording, pooled.
+///
+/// The stems are a weighted mean of the fits' Wiener estimates. It moves toward equal shares of the
+/// mixture where the fits disagree, or where a source's bins do not rise and fall together.
+class ArrayEnsemble {
+ public:
+  /// There is a source for each column of the delays. `examples` are of the first, and name them.
+  ArrayEnsemble(const std::vector<AudioSources>& examples, const SeparationOptions& options,
+                const AudioSource& channels, const StftSettings& stft, const ArrivalTimes& arrivals,
+                const Progress& progress);
+
+  [[nodiscard]] Index size() const { return std::ssize(members_); }
+  [[nodiscard]] Index rank() const { return members_.front().model.rank(); }
+  /// How far the stems move from equal shares: from 0 to 1.
+  [[nodiscard]] double trust() const { return trust_; }
+  /// Whether each source is more like its own example than like any other.
+  [[nodiscard]] bool matches_examples() const { return matches_examples_; }
+
+  /// Each source's image in a block of the channels, times trust(). Only H is fitted again, so a
+  /// source stays in its stem.
+  [[nodiscard]] std::vector<Samples> stems_of(const Samples& block, const Progress& progress) const;
+
+ private:
+  ArrayProblem problem_of(const std::vector<AudioSources>& examples, const AudioSource& channels,
+                          const ArrivalTimes& arrivals);
+  void pool(std::vector<ArrayFit> fits, const ArrayProblem& problem);
+  [[nodiscard]] std::vector<Index> order_of(const Spectrograms& images);
+
+  StftSettings stft_;
+  Index sources_;
+  Bands bands_;
+  Normalisation normalisation_;
+  Grid scales_;  // bins x channels: what the spectra are divided by
+  std::vector<Grid> example_bases_;
+  // The probabilities of each are in the stems' order, and times its weight.
+  std::vector<ArrayFit> members_;
+  double trust_ = 1;
+  bool matches_examples_ = true;
+};
+
+}  // namespace stemfill

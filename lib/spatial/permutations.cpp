@@ -24,7 +24,7 @@ Eigen::MatrixXf power_ratios(const std::vector<Grid>& powers, const Grid& total)
   for (Index j = 0; j < sources; ++j) {
     Grid own = powers[j] / total;
     own.colwise() -= Signal(own.rowwise().mean());
-    ratios(Eigen::indexing::all, Eigen::seqN(j, total.rows(), sources)) = own.transpose();
+    for (Index bin = 0; bin < own.rows(); ++bin) ratios.col(bin * sources + j) = own.row(bin);
   }
   for (Index bin = 0; bin < total.rows(); ++bin) {
     auto own = ratios.middleCols(bin * sources, sources);

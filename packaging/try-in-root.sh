@@ -18,7 +18,8 @@ mkdir "$root/try"
 cp -r assets/demo "$deb" "$root/try"
 python3 -m pip download --quiet --disable-pip-version-check --dest "$root/try" "$wheel"
 
-chroot "$root" /bin/bash -euo pipefail <<'IN_ROOT'
+# The loader finds the wheel's libraries through /proc. This mount ends with the command.
+unshare --pid --fork --mount-proc="$root/proc" chroot "$root" /bin/bash -euo pipefail <<'IN_ROOT'
 cd /try
 main_job() {
   "$1" mask demo -o "$2/cut"
@@ -29,7 +30,7 @@ main_job() {
 echo "== The wheel"
 if ldconfig -p | grep -E 'fftw|FLAC|sndfile|hwy|soxr|tbb|fmt|boost|png'; then exit 1; fi
 python3 -m venv venv
-venv/bin/pip install --quiet --no-index --find-links . stemfill
+venv/bin/pip --isolated install --quiet --no-index --find-links . stemfill
 main_job venv/bin/stemfill wheel
 venv/bin/python - <<'PYTHON'
 import stemfill

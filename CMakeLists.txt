@@ -74,7 +74,7 @@ target_include_directories(stemfill_library PRIVATE lib eval
                            PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>)
 target_link_libraries(stemfill_library
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE PkgConfig::STEMFILL_NATIVE TBB::tbb nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::STEMFILL_NATIVE Iconv::Iconv TBB::tbb nlohmann_json::nlohmann_json
           $<BUILD_INTERFACE:Boost::headers>)
 
 # The library with its private headers, for the project's own use.

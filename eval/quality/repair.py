@@ -2,10 +2,12 @@
 
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.signal import butter, lfilter
 
 from .audio import Audio, quantised, read, resampled, through_ffmpeg
 from .cases import SPEECH, Choices, Draw, Kind, Trial, scene, stored
@@ -79,8 +81,10 @@ def clipped(piece: Piece, draw: Draw) -> Trial:
 def with_dropouts(piece: Piece, draw: Draw) -> Trial:
     clean, rate = take(piece, draw)
     damaged, is_held = clean.copy(), draw("held", [False])
-    for span in places(5, rate * draw("gap_ms", (2, 5, 10, 20, 40, 80)) // 1000, clean, draw):
-        damaged[:, span] = is_held * clean[:, span.start - 1, None]
+    length = rate * draw("gap_ms", (2, 5, 10, 20, 40, 80)) // 1000
+    for span in places(draw("gaps", [5]), length, clean, draw):
+        end = span.stop + (int(draw.rng.integers(length)) if draw("uneven", [False]) else 0)
+        damaged[:, span.start : end] = is_held * clean[:, span.start - 1, None]
     return trial(clean, damaged, rate)
 
 
@@ -138,6 +142,64 @@ def undamaged(piece: Piece, draw: Draw) -> Trial:
     return intact(audio, rate, draw)
 
 
+def mastered(piece: Piece, draw: Draw) -> Trial:
+    """Driven up to 24 dB into a limiter, with times down to the shortest that FFmpeg's allows."""
+    audio, rate = short_take(piece, draw)
+    attack = max(draw("attack_ms", (0.1, 0.5, 2, 5)), 4000 / rate)  # at least four samples
+    times = f"attack={attack}:release={draw('release_ms', (1, 8, 60))}"
+    limiter = f"alimiter=level_in={draw('drive', (2, 4, 8, 16))}:limit=0.9:level=false:{times}"
+    return intact(filtered(audio, rate, limiter), rate, draw)
+
+
+def distorted(piece: Piece, draw: Draw) -> Trial:
+    """Through a waveshaper, perhaps oversampled, and perhaps through a cabinet's low-pass."""
+    audio, rate = short_take(piece, draw)
+    inner_rate = rate * draw("oversampling", (1, 4))
+    driven = resampled(audio, rate, inner_rate) * draw("drive", (3, 6, 12, 30, 80))
+    shapes: dict[str, Callable[[Audio], Audio]] = {
+        "tanh": np.tanh,
+        "biased": lambda x: np.tanh(x + 0.4) - np.tanh(0.4),
+        "arctan": np.arctan,
+        "diode": lambda x: np.sign(x) * -np.expm1(-abs(x)),
+        "cubic": lambda x: 3 * x.clip(-1, 1) - x.clip(-1, 1) ** 3,
+    }
+    audio = resampled(shapes[draw("shape", list(shapes))](driven), inner_rate, rate)
+    if cabinet := draw("cabinet_hz", (0, 0, 3000, 5000)):
+        audio = lfilter(*butter(2, min(cabinet, 0.4 * rate), fs=rate), audio)
+    return intact(0.8 * audio / abs(audio).max(), rate, draw)
+
+
+def repitched(piece: Piece, draw: Draw) -> Trial:
+    """Played at another speed by a sampler, which interpolates linearly or not at all."""
+    audio, rate = take(piece, draw)
+    times = np.arange(SHORT * rate) * draw.rng.uniform(0.2, 1.8)
+    times = times if draw("interpolates", (True, False)) else np.floor(times)
+    played = [np.interp(times, np.arange(len(channel)), channel) for channel in audio]
+    return intact(np.array(played), rate, draw)
+
+
+def muted(piece: Piece, draw: Draw) -> Trial:
+    """Silenced without a fade: some pauses by an editor, all by a voice detector, or on a beat."""
+    audio, rate = take(piece, draw)
+    audio = audio + draw.rng.normal(0, draw("hiss", (0, 0.001, 0.005)), audio.shape)
+    size = rate * draw("frame_ms", (10, 20)) // 1000
+    frames = audio[:, : audio.shape[1] // size * size].reshape(len(audio), -1, size)
+    levels = frames.std((0, 2))
+    is_quiet = levels < np.quantile(levels, draw.rng.uniform(0.1, 0.3))
+    pauses = np.flatnonzero(np.diff(np.r_[0, is_quiet, 0])).reshape(-1, 2)
+    if (who := draw("by", ("editor", "editor", "detector", "sequencer"))) == "editor":
+        breaths = pauses[np.diff(pauses)[:, 0] * size >= 0.04 * rate]
+        pauses = draw.rng.permutation(breaths)[: draw("edits", (1, 2, 3, 9))]
+    elif who == "detector":
+        pauses[:, 0] += draw("hangover", (0, 1, 4))
+    else:
+        beats = np.arange(0, len(levels), step := draw("step", (8, 12, 20)))
+        pauses = np.c_[beats, beats + round(step * draw("rest", (0.1, 0.25, 0.5)))]
+    for start, end in pauses:
+        frames[:, start:end] = 0
+    return intact(frames.reshape(len(audio), -1), rate, draw)
+
+
 def synthetic_speech(_: Piece, draw: Draw) -> Trial:
     voice = draw("voice", ("en-us", "en-gb", "de", "fr", "it", "en-us+f3"))
     sentence = " ".join(draw.rng.permutation(WORDS.split())[:9])
@@ -181,6 +243,8 @@ KINDS = (
     Kind("clipped-coded", 30, clipped, {"then": ["coded"], "rail": (0.8, 0.8, 1)}),
     Kind("dropouts", 40, with_dropouts),
     Kind("dropouts-held", 20, with_dropouts, {"held": [True]}),
+    Kind("dropouts-uneven", 40, with_dropouts, {"uneven": [True], "gap_ms": (2, 5, 10, 20, 40)}),
+    Kind("dropouts-lone", 40, with_dropouts, {"gaps": [1]}),
     Kind("clicks", 24, with_clicks),
     Kind("clicks-crackle", 12, with_clicks, {"per_second": [200], "height": [1]}),
     Kind("clicks-wrapped", 12, wrapped),
@@ -192,6 +256,10 @@ KINDS = (
     Kind("undamaged-coded", UNDAMAGED, undamaged, {"then": ["coded"]}),
     Kind("undamaged-limited", UNDAMAGED, undamaged, MASTERS),
     Kind("undamaged-gated", UNDAMAGED, undamaged, {"effect": GATES, "stems": [1]}, SPEECH),
+    Kind("undamaged-mastered", UNDAMAGED, mastered, {"then": MASTERS["then"]}),
+    Kind("undamaged-distorted", UNDAMAGED, distorted),
+    Kind("undamaged-repitched", UNDAMAGED, repitched, {"stems": [1]}, ("drums", "samples")),
+    Kind("undamaged-muted", UNDAMAGED, muted, {"stems": [1]}),
     # These two take only a seed from their piece.
     Kind("undamaged-espeak", UNDAMAGED, synthetic_speech, families=["talkers"]),
     Kind("undamaged-synthesiser", UNDAMAGED, synthesiser, TUNES, ["samples"]),

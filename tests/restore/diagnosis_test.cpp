@@ -21,6 +21,21 @@ Index clipped_samples(const Faults& faults, Index channel, bool upper) {
   return count;
 }
 
+/// With the gain that holds each peak within `reach` samples to `ceiling`, and returns to 1 in a
+/// straight line of `release` samples.
+Samples limited_to(double ceiling, const Samples& loud, Index reach, double release) {
+  Samples limited = loud;
+  for (Index n = 0; n < loud.rows(); ++n) {
+    double gain = 1;
+    for (Index k = std::max<Index>(n - reach, 0); k < std::min(n + reach, loud.rows()); ++k) {
+      gain = std::min(gain,
+                      ceiling / std::abs(loud(k)) + static_cast<double>(std::abs(k - n)) / release);
+    }
+    limited(n) *= gain;
+  }
+  return limited;
+}
+
 TEST_CASE("each rail of each channel is found on its own, at any level") {
   const Samples clean = take(2, 3);
   Samples damaged = clean;
@@ -273,15 +288,7 @@ TEST_CASE("neither an attack nor an inaudible tick is a click") {
 
 TEST_CASE("limiting, saturation and steady tones leave no blurred rail") {
   const Samples loud = 8 * take(3);
-  Samples limited = loud;
-  for (Index n = 0; n < loud.rows(); ++n) {
-    // The gain that holds each peak within 5 ms to 0.4, and returns to 1 in a straight line.
-    double gain = 1;
-    for (Index k = std::max<Index>(n - 40, 0); k < std::min(n + 40, loud.rows()); ++k) {
-      gain = std::min(gain, 0.4 / std::abs(loud(k)) + static_cast<double>(std::abs(k - n)) / 400);
-    }
-    limited(n) *= gain;
-  }
+  const Samples limited = limited_to(0.4, loud, 40, 400);
   const Samples tone = synthesised(3, [](double t) { return sine(97.3, t) / 2; });
   for (const Samples& sound : {limited, Samples(loud.tanh()), tone, Samples(tone.sign() / 2)}) {
     CHECK(faults_in(sound).empty());
@@ -289,6 +296,57 @@ TEST_CASE("limiting, saturation and steady tones leave no blurred rail") {
   }
   // A limiter also clips the little that its gain lets through.
   CHECK(faults_in(clipped(limited, -0.398, 0.398)).empty());
+}
+
+TEST_CASE("a limiter that is fast enough to leave plateaus is not clipping") {
+  const Samples loud = 16 * take(3) + 0.3 * noise(3 * kTakeRate, 1, 5);
+  for (const double release : {20, 60}) {
+    CAPTURE(release);
+    const Samples master = clipped(limited_to(0.4, loud, 40, release), -0.399, 0.399);
+    CHECK(faults_in(quantised(master)).empty());
+    // Also where louder sound follows.
+    Samples show(2 * master.rows(), 1);
+    show << master / 4, 4 * take(3, 1, 2);
+    CHECK(faults_in(show).empty());
+  }
+}
+
+TEST_CASE("distortion is left alone after a cabinet's filter") {
+  for (const double drive : {12, 24}) {
+    CAPTURE(drive);
+    const Samples driven = clipped(drive * take(3), -1, 1);
+    CHECK(faults_in(blurred(0.4 * (3 * driven - driven.cube()), 0.002)).empty());
+  }
+}
+
+TEST_CASE("the crests of a deep drum are no rail") {
+  const Samples drum = synthesised(3, [](double t) {
+    const double since = std::fmod(t, 0.25);
+    return (0.6 - 0.4 * since) * sine(55, since) * std::clamp(10 - 50 * since, 0.0, 1.0);
+  });
+  CHECK(faults_in(drum).empty());
+}
+
+TEST_CASE("a held crest or two below the recording's peak are no rail") {
+  Samples sound = take(2);
+  sound.bottomRows(8000) *= 0.1;
+  for (const Index start : {12000, 12100}) sound.middleRows(start, 6).setConstant(0.05);
+  CHECK(faults_in(sound).empty());
+}
+
+TEST_CASE("rests in a sequencer's uneven pattern are left alone") {
+  Intervals rests;
+  for (Index step = 1; step < 39; ++step) {
+    if (step % 5 == 0 || step % 5 == 2) rests.push_back({1000 * step, 1000 * step + 400});
+  }
+  CHECK(faults_in(with_dropouts(noise(40000, 1, 3), rests)).empty());
+}
+
+TEST_CASE("pauses count against a cut that lies in the next chunk") {
+  Samples sound = noise(16 * kTakeRate, 1, 3);
+  const Interval cut{70000, 70300};
+  CHECK(dropouts_in(with_dropouts(sound, {cut})) == Intervals{cut});
+  CHECK(dropouts_in(with_dropouts(sound, {{45000, 47000}, cut})).empty());
 }
 
 TEST_CASE("clicks are found only on request, each from its first sample") {

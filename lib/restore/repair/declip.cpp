@@ -47,7 +47,7 @@ Schedule tunable_schedule(std::string_view name, Schedule schedule) {
 struct DeclipTuning {
   /// A passage's schedule is interpolated between these. The more is missing, the higher the
   /// distortion starts and the slower the iteration converges.
-  std::array<Schedule, 3> schedules{tunable_schedule("light", {0.02, -43, -94, 12, 2, 0.72F}),
+  std::array<Schedule, 3> schedules{tunable_schedule("light", {0.02, -43, -94, 8, 3, 0.72F}),
                                     tunable_schedule("medium", {0.5, -23, -96, 20, 6, 0.91F}),
                                     tunable_schedule("heavy", {0.75, -20, -98, 30, 9, 0.94F})};
   /// The share of unknown samples is that of the worst stretch of this length.
@@ -62,7 +62,7 @@ struct DeclipTuning {
 
   /// The windows to choose from are the power of two near this many seconds, and its doublings.
   double shortest_window = tunable("repair.declip.shortest_window", 0.046, 0.012, 0.1);
-  int window_choices = tunable("repair.declip.window_choices", 4, 1, 5);
+  int window_choices = tunable("repair.declip.window_choices", 3, 1, 5);
   /// A longer window wins up to this ratio of L1 norms, since distortion blurs what it resolves.
   double longer_window_allowance =
       tunable("repair.declip.longer_window_allowance", 1.04, 0.95, 1.15);

@@ -15,7 +15,7 @@ struct DetectionOptions {
 };
 
 /// The faults of a recording, possible dropouts included, in no order. Reads it once, and its
-/// loudest blocks and those that clip once more.
+/// loudest blocks and those that clip again.
 Faults detect_damage(const AudioSource& source, const DetectionOptions& options,
                      const Progress& progress = {});
 

@@ -2,7 +2,7 @@
 
 #include "core/tunable.h"
 #include "restore/repair/bands.h"
-#include "restore/repair/clicks.h"
+#include "restore/repair/click_removal.h"
 #include "restore/repair/declip.h"
 #include "restore/repair/gaps.h"
 

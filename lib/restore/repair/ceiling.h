@@ -1,0 +1,29 @@
+#pragma once
+
+// Tells clipping from the ceilings that limiting and saturation leave. Those bend the waveform on
+// its way up. Clipping leaves all that is below the rail as it was, and moves the rest onto it.
+//
+// The excerpts are scaled so that the ceiling is at 1.
+
+#include <vector>
+
+#include "stemfill/core/array.h"
+
+namespace stemfill {
+
+/// For an exact rail. `height` is its share of the recording's peak.
+bool is_cut_off(const std::vector<Waveform>& excerpts, double height);
+
+/// A band of levels around 1, in which samples gather.
+struct Blur {
+  double width = 0;
+  bool is_mirrored = false;  ///< there is another around -1
+
+  [[nodiscard]] Waveform heights(const Waveform& excerpt) const {
+    return is_mirrored ? Waveform(excerpt.abs()) : excerpt;
+  }
+};
+
+bool was_cut_off(const std::vector<Waveform>& excerpts, const Blur& blur);
+
+}  // namespace stemfill

@@ -1,0 +1,210 @@
+#include "restore/repair/flats.h"
+
+#include <numbers>
+
+#include "core/tunable.h"
+#include "restore/repair/likelihood.h"
+#include "restore/repair/rails.h"
+
+namespace stemfill {
+namespace {
+
+struct FlatTuning {
+  /// The seconds of sound that are modelled on each side of a flat, and the model's order.
+  double side = tunable("repair.flats.side", 0.02, 0.005, 0.05);
+  Index order = tunable("repair.flats.order", Index{16}, 4, 48);
+  /// The surprisal, -log2 of its probability, from which a flat is a cut.
+  double least_bits = tunable("repair.flats.least_bits", 30.0, 14, 80);
+  /// An edge whose abruptness is lower is the end of a fade.
+  double fade = tunable("repair.flats.fade", 0.005, 0.001, 0.2);
+  /// A synthesiser's plain waves have a median second difference under this share of the mean.
+  double plainness = tunable("repair.flats.plainness", 0.1, 0, 0.5);
+  /// A cut is compared with the sound within this many seconds, and has at least this loudness.
+  double context = tunable("repair.flats.context", 1.5, 0.5, 3);
+  double faint = tunable("repair.flats.faint", 0.02, 0, 0.1);
+};
+const FlatTuning kFlats;
+
+/// In seconds. A longer flat is a pause.
+constexpr double kLongestDropout = 0.15;
+constexpr Index kShortestDropout = 4;  // samples
+/// The samples beside a flat that show how the waveform meets it.
+constexpr Index kEdge = 3;
+
+Waveform steps_of(const Waveform& side) {
+  return side.tail(side.size() - 1) - side.head(side.size() - 1);
+}
+
+/// The power and the slope's power at the end of `side`, relative to their means, and added. That
+/// is about 2 at any phase of a steady sound, and 0 after a fade. `side` leads up to a flat at 0.
+double abruptness(const Waveform& side) {
+  Waveform joined(side.size() + 1);
+  joined << side, 0;
+  const Waveform slopes = steps_of(joined).square();
+  return side.tail(kEdge).square().mean() / (side - side.mean()).square().mean() +
+         slopes.tail(kEdge).mean() / slopes.mean();
+}
+
+/// Whether `side` is mostly straight lines, as a staircase or a pulse wave is. Bends below
+/// `rounding` count as that much, so that a quantised deep tone is not.
+bool is_plain(const Waveform& side, double rounding) {
+  const Waveform bends = steps_of(steps_of(side)).abs();
+  return 2 * (bends.max(rounding) < kFlats.plainness * bends.mean()).count() > bends.size();
+}
+
+/// What the model of the sound before a flat makes of the rest of a passage.
+struct Verdict {
+  double bits;         ///< the flat's surprisal
+  double own_error;    ///< per sample, before the flat
+  double error_after;  ///< per sample after the flat, with the flat unknown
+};
+
+/// `quantum` is the width of the range of values that round to the flat's.
+Verdict judge(const Waveform& passage, Interval flat, Index order, double quantum) {
+  const Autoregression model(passage.head(flat.start), order);
+  Waveform errors = model.errors(passage);
+  const double own_error = Interval{order, flat.start}.of(errors).square().mean();
+  const double variance = std::max(own_error, quantum * quantum / 12);
+
+  const Suspects suspects(model, flat.size());
+  const Waveform whitened = suspects.whitened(model.gradient(errors, flat));
+  const Waveform deviations = std::sqrt(variance) / quantum / suspects.diagonal();
+  const double nats = whitened.square().sum() / (2 * variance) + deviations.max(1).log().sum();
+  model.subtract(suspects.excess(whitened), flat.start, errors);
+  return {nats / std::numbers::ln2, own_error,
+          errors.tail(passage.size() - flat.start).square().sum() /
+              static_cast<double>(passage.size() - flat.end)};
+}
+
+/// The run `span` of equal samples, unless it is part of the waveform.
+std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval room, int rate) {
+  const double value = samples[span.start];
+  const Index reach = std::max(samples_in(kFlats.side, rate), 3 * kFlats.order);
+  const Interval range = span.widened(reach).within(room);
+  // Both lead up to the flat, and are relative to it.
+  const Waveform before = Interval{range.start, span.start}.of(samples) - value;
+  const Waveform after = Interval{span.end, range.end}.of(samples).reverse() - value;
+  const auto peak = [](const Waveform& side) { return side.matrix().lpNorm<Eigen::Infinity>(); };
+  const auto [quieter, louder] = std::minmax({peak(before), peak(after)});
+  // A held value's first sample is the last good one.
+  Flat flat{{span.start + (value == 0 ? 0 : 1), span.end}, quieter, louder};
+  // The silence of A-law, or of a recording with an offset, is not at zero.
+  const bool is_long = span.size() > samples_in(kLongestDropout, rate);
+  const auto pause = value == 0 || is_long ? std::optional(flat) : std::nullopt;
+
+  const Index order = std::min(kFlats.order, std::min(before.size(), after.size()) / 4);
+  if (order == 0 || is_long) return pause;
+  const auto around = span.widened(reach).within({0, samples.size()}).of(samples);
+  if (value == around.maxCoeff() || value == around.minCoeff()) return std::nullopt;  // a crest
+  // A short flat may be chance, which only a full model can rule out.
+  if (flat.span.size() < (order < kFlats.order ? kFlats.order / 2 : kShortestDropout))
+    return std::nullopt;
+  flat.abruptness = std::min(abruptness(before), abruptness(after));
+  if (flat.abruptness < kFlats.fade) return pause;
+
+  const Waveform passage = range.of(samples);
+  const Waveform distances = (passage - value).abs();
+  const double quantum = (distances > rounding_error(passage)).select(distances, louder).minCoeff();
+  if (std::max(peak(before.tail(kEdge)), peak(after.tail(kEdge))) <= 2 * quantum) return pause;
+  const Interval local = flat.span.shifted(-range.start);
+  const Verdict forward = judge(passage, local, order, quantum);
+  const Verdict backward =
+      judge(passage.reverse(), {passage.size() - local.end, passage.size() - local.start}, order,
+            quantum);
+  if (std::min(forward.bits, backward.bits) < kFlats.least_bits) return std::nullopt;
+
+  const double rounding = std::min(quantum, louder / 1000);
+  if (is_plain(before, rounding) || is_plain(after, rounding)) return pause;
+  flat.is_cut = true;
+  const double ratios =
+      forward.error_after / forward.own_error * backward.error_after / backward.own_error;
+  if (order == kFlats.order) flat.mismatch = std::sqrt(ratios);
+  return flat;
+}
+
+/// The runs of equal samples that are neither on a rail nor made by rounding.
+Intervals runs_in(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
+                  double finest_step) {
+  Intervals runs;
+  for (Interval run; run.end < samples.size();) {
+    run.start = run.end = find_flat(samples.data(), run.end, samples.size());
+    while (run.end < samples.size() && samples[run.end] == samples[run.start]) ++run.end;
+    if (run.empty() || rail_at(rails, samples[run.start]) != nullptr) continue;
+    // Quantisation leaves countless flats, which the waveform meets in small steps.
+    const bool is_rest = samples[run.start] == 0 && run.size() > samples_in(kFlats.side, rate);
+    const auto edges = run.widened(kEdge).within({0, samples.size()}).of(samples);
+    const double steps = (edges - samples[run.start]).abs().maxCoeff() / finest_step;
+    if (is_rest || steps > 2 * kEdge) runs.push_back(run);
+  }
+  return runs;
+}
+
+std::vector<Flat> flats_among(const Intervals& runs, const WaveformView& samples, int rate) {
+  Intervals breaks;
+  std::ranges::copy_if(runs, std::back_inserter(breaks),
+                       [](Interval run) { return run.size() >= kFlats.order; });
+  std::vector<Flat> flats;
+  for (const Interval& run : runs) {
+    // The sound on each side ends at the next long flat.
+    const auto previous = std::ranges::lower_bound(breaks, run);
+    const auto next = std::ranges::upper_bound(breaks, run);
+    const Interval room{previous == breaks.begin() ? 0 : std::prev(previous)->end,
+                        next == breaks.end() ? samples.size() : next->start};
+    if (const auto flat = examine(samples, run, room, rate)) flats.push_back(*flat);
+  }
+  return flats;
+}
+
+/// Whether the sound has flats like `cut` of its own, as ADPCM and a sample-and-hold have: most of
+/// the `runs` of a quarter of its length or more are not among the cuts in `flats`.
+bool is_commonplace(Interval cut, std::span<const Interval> runs, std::span<const Flat> flats) {
+  const auto is_like = [&](Interval span) {
+    return 4 * span.size() >= cut.size() && span.size() <= 4 * cut.size();
+  };
+  const auto cuts = std::ranges::count_if(
+      flats, [&](const Flat& flat) { return flat.is_cut && is_like(flat.span); });
+  return std::ranges::count_if(runs, is_like) > 2 * cuts + 2;
+}
+
+}  // namespace
+
+std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
+                             double finest_step) {
+  const Intervals runs = runs_in(samples, rate, rails, finest_step);
+  const std::vector<Flat> examined = flats_among(runs, samples, rate);
+  const Interval whole{0, samples.size()};
+  const Index frame = std::max<Index>(samples_in(kFlats.side, rate), 1);
+  Waveform peaks;
+  if (std::ranges::any_of(examined, &Flat::is_cut)) {
+    peaks = Waveform::NullaryExpr(ceil_div(whole.size(), frame), [&](Index n) {
+      return Interval{n * frame, (n + 1) * frame}.within(whole).of(samples).abs().maxCoeff();
+    });
+  }
+
+  std::vector<Flat> flats;
+  for (Flat flat : examined) {
+    if (flat.is_cut) {
+      const Interval near = flat.span.widened(samples_in(kFlats.context, rate)).within(whole);
+      const Interval frames{near.start / frame, ceil_div(near.end, frame)};
+      flat.loudness = flat.quieter / std::sqrt(frames.of(peaks).square().mean());
+      flat.is_cut =
+          flat.loudness >= kFlats.faint &&
+          !is_commonplace(flat.span, overlapping(runs, near), flats_within(examined, near));
+    }
+    // A pulse wave has a pause in each period. One in each frame is kept, to bound the memory.
+    if (flat.is_cut || flats.empty() || flats.back().is_cut ||
+        flat.span.end - flats.back().span.end >= frame) {
+      flats.push_back(flat);
+    }
+  }
+  return flats;
+}
+
+std::span<const Flat> flats_within(std::span<const Flat> flats, Interval range) {
+  return {std::ranges::partition_point(
+              flats, [&](const Flat& flat) { return flat.span.end <= range.start; }),
+          std::ranges::partition_point(
+              flats, [&](const Flat& flat) { return flat.span.start < range.end; })};
+}
+
+}  // namespace stemfill

@@ -94,7 +94,8 @@ double overshoot_of(const std::vector<Waveform>& excerpts, const Blur& blur) {
       lifts = -signs * suspects.excess(suspects.whitened(gradient(places)));
     }
     sum += lifts.sum();
-    if ((count += lifts.size()) > kEnough) break;
+    count += lifts.size();
+    if (count > kEnough) break;
   }
   return sum / static_cast<double>(std::max<Index>(count, 1));
 }

@@ -14,7 +14,7 @@ namespace stemfill {
 
 struct GateTuning {
   /// The most bins on the wrong side of their row's threshold, as a share of the rarer kind.
-  float exceptions = tunable("complete.gate.exceptions", 0.15F, 0.02, 0.4);
+  float exceptions = tunable("complete.gate.exceptions", 0.08F, 0.02, 0.4);
   /// The Wiener filter's window, in seconds.
   float window = tunable("complete.gate.window", 0.032F, 0.016, 0.128);
   /// The standard deviation of the local mean, in bins and in frames.

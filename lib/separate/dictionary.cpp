@@ -105,9 +105,10 @@ std::vector<Grid> Dictionary::shares(const Grid& activations, Index sources) con
       if (owners[k] == source) own.push_back(k);
     }
     Grid& part = parts.emplace_back(Grid::Constant(total.rows(), total.cols(), kNoShare));
-    if (!own.empty())
+    if (!own.empty()) {
       part += Factors{bases(Eigen::indexing::all, own), activations(own, Eigen::indexing::all)}
                   .product();
+    }
     if (models_power(model.divergence)) part = part.sqrt();
     total += part;
   }

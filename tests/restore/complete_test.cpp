@@ -244,18 +244,16 @@ TEST_CASE("drums lose nothing to masks from blurred powers through a leaky windo
   }
 }
 
-TEST_CASE("a correction is trusted less if it rests on a few bins, or on unreliable masks") {
+TEST_CASE("a correction is trusted less if it rests on a few bins") {
   const Grid stem = noise(24000, 1, 1).cast<float>();
   const Grid mixture = stem + noise(24000, 1, 2).cast<float>();
-  const auto kept_of = [&](const Grid& correction, const MaskReliability& masks) {
-    return (within_trust_region(correction, stem, mixture, 8000, masks) * correction).sum() /
+  const auto kept_of = [&](const Grid& correction) {
+    return (within_trust_region(correction, stem, mixture, 1024, 8) * correction).sum() /
            correction.square().sum();
   };
   const Signal time = Signal::LinSpaced(24000, -12000, 12000);
-  const Grid spread = noise(24000, 1, 3).cast<float>() / 3;
-  CHECK(kept_of(spread, {}) > 0.95);
-  CHECK(kept_of((time / 20).sin() * (-(time / 300).square()).exp(), {}) < 0.2);
-  CHECK(kept_of(spread, {.doubt = 0.2F, .confidence = 0.3F}) < 0.2);
+  CHECK(kept_of(noise(24000, 1, 3).cast<float>() / 3) > 0.95);
+  CHECK(kept_of((time / 20).sin() * (-(time / 300).square()).exp() / 5) < 0.2);
 }
 
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {

@@ -88,12 +88,12 @@ MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlo
     all.shared += misfits[stem].shared;
     all.power += misfits[stem].power;
   }
-  explained_frames =
+  const Signal frames =
       all.explained(stft.settings(), std::max(kMostMisfit, cut.misfit + kOverBestMisfit));
-  explained = per_sample(stft, explained_frames);
+  explained = per_sample(stft, frames);
   if (!switches_both_ways(winner, mixture, all.shared)) explained.setZero();
-  const Eigen::ArrayXd weights = explained_frames.cast<double>();
-  misfit = static_cast<float>((weights * all.error).sum() / ((weights * all.shared).sum() + 1e-30));
+  misfit = static_cast<float>((frames.cast<double>() * all.error).sum() /
+                              ((frames.cast<double>() * all.shared).sum() + 1e-30));
   error = std::move(all.power);
 }
 

@@ -21,7 +21,6 @@ struct MaskedChannel {
   /// For each sample, from 1 where the masks explain the stems to 0 where they do not, as after an
   /// edit that moved the frame grid.
   Signal explained;
-  Signal explained_frames;  ///< the same for each frame, unless the stem is alone
 
   [[nodiscard]] Grid mask(Index stem) const {
     return (1 - (winner - static_cast<float>(stem)).abs()).max(0);

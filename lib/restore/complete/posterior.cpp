@@ -47,41 +47,20 @@ MaskBits bits_in(const Subband& band, const MaskedChannel& channel, const Signal
   return bits;
 }
 
-// For each bin but the last, the power that the masks are likely to have put in the wrong stem.
-// They lose most where they switch between stems inside a strong sound.
-template <class Winner>
-Signal stakes_in(const Winner& winner, const Signal& power) {
-  const Index bins = power.size() - 1;
-  return (winner.head(bins) - winner.tail(bins)).abs().min(1) *
-         power.head(bins).min(power.tail(bins));
-}
-
-// Each bin's share of the stakes.
+// For each bin, the power that the masks are likely to have put in the wrong stem. They lose most
+// where they switch between stems inside a strong sound.
 Signal stakes_of(const std::vector<MaskedChannel>& channels) {
-  Signal stakes = Signal::Zero(channels.front().mixture.rows());
+  const Index bins = channels.front().mixture.rows();
+  Signal stakes = Signal::Zero(bins);
   for (const MaskedChannel& channel : channels) {
     for (Index frame = 0; frame < channel.mixture.cols(); ++frame) {
-      stakes.head(stakes.size() - 1) +=
-          stakes_in(channel.winner.col(frame), channel.mixture.col(frame).abs2());
+      const Signal power = channel.mixture.col(frame).abs2();
+      const auto winner = channel.winner.col(frame);
+      stakes.head(bins - 1) += (winner.head(bins - 1) - winner.tail(bins - 1)).abs().min(1) *
+                               power.head(bins - 1).min(power.tail(bins - 1));
     }
   }
   return stakes / (stakes.sum() + 1e-30F);
-}
-
-// The mean confidence of a band's bits, weighted by the stakes where the masks hold.
-float confidence_of(const MaskBits& bits, const Subband& band, const MaskedChannel& channel) {
-  const Interval rows = band.bins.within({0, channel.mixture.rows()});
-  double lacking = 0;
-  double total = 1e-30;
-  for (Index frame = 0; frame < channel.mixture.cols(); ++frame) {
-    const Signal stakes =
-        channel.explained_frames[frame] *
-        stakes_in(channel.winner.col(frame).segment(rows.start, rows.size()),
-                  channel.mixture.col(frame).segment(rows.start, rows.size()).abs2());
-    lacking += (stakes * (1 - bits.confidence.col(frame).head(stakes.size()))).sum();
-    total += stakes.sum();
-  }
-  return static_cast<float>(1 - lacking / total);
 }
 
 // `worth` is what a step gains for its cost: 1 in a band with its fair share of the stakes.
@@ -117,7 +96,6 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
   std::vector<Grid> mixtures = subbands.split(mixture);
   std::vector<Grid> parts = subbands.split(stems);
   Signal doubts(bands.size());
-  Signal unsure(bands.size());
   parallel_for(std::ssize(bands), progress, [&](Index n, const Progress& own) {
     MaskedBand band{bands[n].grid, std::move(mixtures[n]), std::move(parts[n]), {}};
     for (Index channel = 0; channel < mixture.cols(); ++channel) {
@@ -131,16 +109,15 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
         static_cast<double>(bands[n].bins.size()) / static_cast<double>(stft.bins());
     const BandEstimate estimate =
         complete_band(band, effort_for(bands[n], stake / width, options), own);
-    parts[n] = level * estimate.corrections;
+    parts[n] =
+        level * within_trust_region(estimate.corrections, band.stems, band.mixture,
+                                    fast_fft_size_near(kPosterior.trust_window * bands[n].rate),
+                                    stft.settings().redundancy());
     doubts[n] = stake * estimate.doubt;
-    unsure[n] = stake * (1 - confidence_of(band.bits.front(), bands[n], channels.front()));
   });
-  const Grid trusted = within_trust_region(
-      subbands.join(parts), stems, mixture, rate,
-      {doubts.sum(), 1 - unsure.sum(), static_cast<float>(stft.settings().redundancy())});
   // Noise on the stems, as from a codec, is no source's, and is better left where it is.
   const float misfit = (channels.front().misfit + channels.back().misfit) / 2;
-  return {trusted / (1 + kPosterior.noise_caution * misfit), doubts.sum()};
+  return {subbands.join(parts) / (1 + kPosterior.noise_caution * misfit), doubts.sum()};
 }
 
 }  // namespace stemfill

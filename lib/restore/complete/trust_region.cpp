@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "restore/complete/tuning.h"
-#include "spectral/fft.h"
 #include "spectral/smoothing.h"
 #include "spectral/stft_kernel.h"
 #include "stemfill/core/parallel.h"
@@ -11,8 +10,6 @@
 
 namespace stemfill {
 namespace {
-
-constexpr float kTiny = 1e-20F;
 
 // The channels of one stem. The last is what the others leave of `whole`.
 Grid channels_of(Index stem, const Grid& signals, Grid whole) {
@@ -40,16 +37,14 @@ double spread_of(const Grid& power) {
 
 }  // namespace
 
-Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid& mixture, int rate,
-                         const MaskReliability& masks) {
-  const Index size = fast_fft_size_near(kPosterior.trust_window * static_cast<double>(rate));
-  const Stft stft({Window::kHann, size, size / 2}, mixture.rows());
+Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid& mixture,
+                         Index window_size, double redundancy) {
+  const Stft stft({Window::kHann, window_size, window_size / 2}, mixture.rows());
   const auto local_mean = [&](const Grid& power) {
     return gaussian_smoothed(power, kPosterior.trust_reach, kPosterior.trust_reach);
   };
-  const double of_masks = std::pow(masks.redundancy / 2, kPosterior.density_exponent) *
-                          std::exp(kPosterior.doubt_caution * masks.doubt +
-                                   kPosterior.leakage_caution * (1 - masks.confidence));
+  const double needed =
+      kPosterior.cells * std::pow(std::max(redundancy / 2, 1.0), kPosterior.density_exponent);
   const Index others = stems.cols() / mixture.cols();
   // The second of two stems mirrors the first.
   const Index count = others == 1 ? 1 : others + 1;
@@ -59,15 +54,16 @@ Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid&
     const Grid own = channels_of(stem, stems, mixture);
     const Grid power = power_of(stft, own);
     const Grid rest = power_of(stft, mixture - own);
-    const Grid change =
-        local_mean(power_of(stft, channels_of(stem, corrections, 0 * mixture))) + kTiny;
-    const auto of_stem = static_cast<float>(
-        of_masks * change.sum() / (std::min(power.sum(), rest.sum()) + kTiny) *
-        std::pow(kPosterior.cells / spread_of(change), kPosterior.cells_exponent));
-    const Grid odds = of_stem * change / (local_mean(power).min(local_mean(rest)) + kTiny) *
-                      (kPosterior.share_exponent * (change / change.sum()).log()).exp();
-    gains[stem] = (1 + odds).inverse();
-    powers[stem] = gains[stem].square() * change + kTiny;
+    const Grid change = local_mean(power_of(stft, channels_of(stem, corrections, 0 * mixture)));
+    const Grid overlap = local_mean(power.min(rest));
+    const double cells = std::min(spread_of(change), spread_of(overlap));
+    const double faintness =
+        1 + kPosterior.faint_caution * change.sum() / (std::min(power.sum(), rest.sum()) + 1e-12);
+    const auto caution =
+        static_cast<float>(faintness / kPosterior.trust +
+                           std::pow(faintness * needed / (cells + 1), kPosterior.cells_exponent));
+    gains[stem] = kPosterior.step / (1 + caution * change / (overlap + 1e-12F));
+    powers[stem] = gains[stem].square() * change + 1e-20F;
   });
   const Grid trusted = stft.modify_all(corrections, [&](Index frame, Stft::Frames frames) {
     if (count == 1) {

@@ -75,25 +75,24 @@ struct PosteriorTuning {
   float ideal_violation = tunable("complete.posterior.ideal_violation", 0.0156F, 0.003, 0.5);
   /// That at which it is kPoorDoubt.
   float poor_violation = tunable("complete.posterior.poor_violation", 0.125F, 0.003, 0.5);
-
-  // The odds against a correction: see trust_region.h.
-
-  /// The window in which powers are compared, in seconds.
+  /// The factor on a correction that is trusted.
+  float step = tunable("complete.posterior.step", 1.15F, 0.8, 1.4);
+  /// The power of a correction, over that of the stems' overlap, at which it is halved.
+  float trust = tunable("complete.posterior.trust", 22.0F, 5, 300);
+  /// The window in which the two are compared, in seconds.
   float trust_window = tunable("complete.posterior.trust_window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
   float trust_reach = tunable("complete.posterior.trust_reach", 2.95F, 0.5, 8);
-  /// The odds grow with this power of a bin's share in the correction.
-  float share_exponent = tunable("complete.posterior.share_exponent", 0.4F, 0, 1);
-  /// They fall as the correction spreads over more bins than this.
-  float cells = tunable("complete.posterior.cells", 5000.0F, 1000, 20000);
+  /// A correction spread over fewer bins than this, at half overlap, is trusted much less.
+  float cells = tunable("complete.posterior.cells", 85.0F, 30, 300);
   /// How steeply.
-  float cells_exponent = tunable("complete.posterior.cells_exponent", 1.44F, 0.5, 3);
-  /// They grow with this power of the masks' redundancy.
-  float density_exponent = tunable("complete.posterior.density_exponent", 1.6F, 0, 2.4);
-  /// What each unit of doubt adds to their logarithm.
-  float doubt_caution = tunable("complete.posterior.doubt_caution", 14.0F, 0, 25);
-  /// The same for the confidence that the bits lack.
-  float leakage_caution = tunable("complete.posterior.leakage_caution", 15.0F, 0, 25);
+  float cells_exponent = tunable("complete.posterior.cells_exponent", 5.0F, 2, 8);
+  /// The bins needed grow with this power of the masks' redundancy, as dense masks leave more
+  /// overlap for the same loss.
+  float density_exponent = tunable("complete.posterior.density_exponent", 1.6F, 0.8, 2.4);
+  /// Both limits tighten by 1 + this times the correction's power over that of the fainter side. A
+  /// stem that is mostly holes says little of itself.
+  float faint_caution = tunable("complete.posterior.faint_caution", 16.0F, 0, 30);
   /// Corrections are divided by 1 + this times the misfit's share of the overlap.
   float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);
 };

@@ -9,23 +9,24 @@
 namespace stemfill {
 namespace {
 
-// Of the rarer kind of bin in each row, the share that a threshold on `powers` would get wrong.
-// Only the bins that are `is_known` count, and each row by the magnitude at its threshold.
-float share_of_exceptions(const Grid& is_kept, const Grid& is_known, const Grid& powers) {
-  float wrong = 0;
-  float rarer = 0;
+// How far a mask is from a threshold on each row of `powers`: the sum of the magnitudes by which
+// holes exceed it, over the threshold's for each bin of the rarer kind. A misread bit lies near the
+// threshold, and adds little. Only the bins that are `is_known` count.
+float excess_of_holes(const Grid& is_kept, const Grid& is_known, const Grid& powers) {
+  float excess = 0;
+  float scale = 0;
   for (Index row = 0; row < powers.rows(); ++row) {
     const Signal kept = is_kept.row(row) * is_known.row(row);
-    const Signal known = powers.row(row) * is_known.row(row);
-    const float fewer = std::min(kept.sum(), is_known.row(row).sum() - kept.sum());
-    if (fewer == 0) continue;
-    Signal sorted = known;
-    const Index below = sorted.size() - static_cast<Index>(kept.sum());
-    std::nth_element(sorted.begin(), sorted.begin() + below, sorted.end());
-    wrong += std::sqrt(sorted[below]) * (known < sorted[below]).select(kept, 0).sum();
-    rarer += std::sqrt(sorted[below]) * fewer;
+    const float rarer = std::min(kept.sum(), is_known.row(row).sum() - kept.sum());
+    if (rarer == 0) continue;
+    const Signal magnitudes = (powers.row(row) * is_known.row(row)).sqrt();
+    Signal sorted = magnitudes;
+    const auto threshold = sorted.end() - static_cast<Index>(kept.sum());
+    std::nth_element(sorted.begin(), threshold, sorted.end());
+    excess += ((magnitudes - *threshold).max(0) * (1 - kept)).sum();
+    scale += *threshold * rarer;
   }
-  return rarer > 0 ? wrong / rarer : 1;
+  return scale > 0 ? excess / scale : 1;
 }
 
 }  // namespace
@@ -43,8 +44,8 @@ std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels) {
   const Grid is_known = (own > kOverMisfit * some(channels.front().error)).cast<float>();
   for (const Index stem : {0, 1}) {
     const Grid is_kept = (some(channels.front().winner) == static_cast<float>(stem)).cast<float>();
-    if (std::min(share_of_exceptions(is_kept, is_known, own),
-                 share_of_exceptions(is_kept, is_known, both)) < kGate.exceptions)
+    if (std::min(excess_of_holes(is_kept, is_known, own),
+                 excess_of_holes(is_kept, is_known, both)) < kGate.excess)
       return stem;
   }
   return std::nullopt;

@@ -13,8 +13,8 @@
 namespace stemfill {
 
 struct GateTuning {
-  /// The most bins on the wrong side of their row's threshold, as a share of the rarer kind.
-  float exceptions = tunable("complete.gate.exceptions", 0.08F, 0.02, 0.4);
+  /// The most by which a gate's holes may exceed their row's threshold, as a share of it.
+  float excess = tunable("complete.gate.excess", 0.012F, 0.002, 0.1);
   /// The Wiener filter's window, in seconds.
   float window = tunable("complete.gate.window", 0.032F, 0.016, 0.128);
   /// The standard deviation of the local mean, in bins and in frames.

@@ -244,7 +244,7 @@ TEST_CASE("drums lose nothing to masks from blurred powers through a leaky windo
   }
 }
 
-TEST_CASE("a correction is trusted less if it rests on a few bins") {
+TEST_CASE("a correction is trusted less if it rests on a few bins, or on one partial") {
   const Grid stem = noise(24000, 1, 1).cast<float>();
   const Grid mixture = stem + noise(24000, 1, 2).cast<float>();
   const auto kept_of = [&](const Grid& correction) {
@@ -254,6 +254,13 @@ TEST_CASE("a correction is trusted less if it rests on a few bins") {
   const Signal time = Signal::LinSpaced(24000, -12000, 12000);
   CHECK(kept_of(noise(24000, 1, 3).cast<float>() / 3) > 0.95);
   CHECK(kept_of((time / 20).sin() * (-(time / 300).square()).exp() / 5) < 0.2);
+  const auto partials = [&](int count) {
+    Signal sum = Signal::Zero(time.size());
+    for (int n = 1; n <= count; ++n) sum += (static_cast<float>(n) * time / 7).sin() / 2000;
+    return sum;
+  };
+  CHECK(kept_of(partials(1)) < 0.4);
+  CHECK(kept_of(partials(12)) > 0.95);
 }
 
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {
@@ -267,8 +274,7 @@ TEST_CASE("a spectral gate is told from a separator's masks, and softened") {
     const Samples gated =
         stft.inverse((noisy.abs() > threshold).cast<float>() * noisy).cast<double>();
     const Completed completed({gated}, {}, {{}, &mixture, {}});
-    // At 3/4 overlap misread bits may hide the gate; the stem must gain all the same.
-    if (hop == 128) CHECK(contains(completed.summary.notes.back(), "noise gate"));
+    CHECK(contains(completed.summary.notes.back(), "noise gate"));
     CHECK(gain(tune, gated, completed.stems[0]) > 0.1);
   }
   CHECK(

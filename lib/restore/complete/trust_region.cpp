@@ -54,7 +54,8 @@ Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid&
     const Grid own = channels_of(stem, stems, mixture);
     const Grid power = power_of(stft, own);
     const Grid rest = power_of(stft, mixture - own);
-    const Grid change = local_mean(power_of(stft, channels_of(stem, corrections, 0 * mixture)));
+    const Grid moved = power_of(stft, channels_of(stem, corrections, 0 * mixture));
+    const Grid change = local_mean(moved);
     const Grid overlap = local_mean(power.min(rest));
     const double cells = std::min(spread_of(change), spread_of(overlap));
     const double faintness =
@@ -62,7 +63,10 @@ Grid within_trust_region(const Grid& corrections, const Grid& stems, const Grid&
     const auto caution =
         static_cast<float>(faintness / kPosterior.trust +
                            std::pow(faintness * needed / (cells + 1), kPosterior.cells_exponent));
-    gains[stem] = kPosterior.step / (1 + caution * change / (overlap + 1e-12F));
+    const double rows = spread_of(moved.rowwise().sum()) + 1e-12;
+    const auto step =
+        static_cast<float>(kPosterior.step / (1 + std::pow(kPosterior.rows / rows, 3)));
+    gains[stem] = step / (1 + caution * change / (overlap + 1e-12F));
     powers[stem] = gains[stem].square() * change + 1e-20F;
   });
   const Grid trusted = stft.modify_all(corrections, [&](Index frame, Stft::Frames frames) {

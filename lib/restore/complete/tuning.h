@@ -90,8 +90,11 @@ struct PosteriorTuning {
   /// The bins needed grow with this power of the masks' redundancy, as dense masks leave more
   /// overlap for the same loss.
   float density_exponent = tunable("complete.posterior.density_exponent", 1.6F, 0.8, 2.4);
-  /// Both limits tighten by 1 + this times the correction's power over that of the fainter side. A
-  /// stem that is mostly holes says little of itself.
+  /// A correction spread over this many frequencies is halved: along one partial, every frame
+  /// repeats the same guess.
+  float rows = tunable("complete.posterior.rows", 3.0F, 0.5, 8);
+  /// The limits `trust` and `cells` tighten by 1 + this times the correction's power over that of
+  /// the fainter side. A stem that is mostly holes says little of itself.
   float faint_caution = tunable("complete.posterior.faint_caution", 16.0F, 0, 30);
   /// Corrections are divided by 1 + this times the misfit's share of the overlap.
   float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);

@@ -4,6 +4,8 @@
 
 namespace stemfill {
 
+// With A the STFT and V the variances, the normal equations are A' V^-1 A s = A' V^-1 mean. The
+// preconditioner is A+ V A+', where A+ is the inverse STFT.
 Signal consistent_signal(const Stft& stft, const Spectrogram& mean, const Grid& variance,
                          Signal start, int steps) {
   const Grid precision = variance.inverse();

@@ -12,20 +12,11 @@ Stft::Stft(const StftSettings& settings, Index length)
     : settings_(settings),
       window_(make_window(settings.window, settings.size, settings.symmetric)),
       synthesis_window_(window_ / static_cast<float>(settings.fft_size())),
-      coverage_(length) {
-  coverage_ = coverage_of(frames(), {0, length});
-}
-
-Signal Stft::coverage_of(Index count, Interval part) const {
-  Signal sum = Signal::Zero(part.size());
-  for (Index frame = 0; frame < count; ++frame) {
+      coverage_(Signal::Zero(length)) {
+  for (Index frame = 0; frame < frames(); ++frame) {
     const auto [in_signal, in_frame] = samples_of(frame);
-    const Interval inside = in_signal.within(part);
-    if (inside.empty()) continue;
-    inside.shifted(-part.start).of(sum) +=
-        inside.shifted(in_frame.start - in_signal.start).of(window_).square();
+    in_signal.of(coverage_) += in_frame.of(window_).square();
   }
-  return sum;
 }
 
 std::pair<Interval, Interval> Stft::samples_of(Index frame) const {

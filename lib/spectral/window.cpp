@@ -11,6 +11,7 @@ double window_at(Window window, double position) {
   const double cosine = std::cos(2 * std::numbers::pi * position);
   switch (window) {
     case Window::kBlackman:
+      // 0.42 - 0.5 cos x + 0.08 cos 2x
       return 0.34 - 0.5 * cosine + 0.16 * cosine * cosine;
     case Window::kHann:
       return 0.5 - 0.5 * cosine;

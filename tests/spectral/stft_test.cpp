@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "spectral/array_stft.h"
 #include "spectral/consistency.h"
 #include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
@@ -52,6 +53,28 @@ TEST_CASE("the inverse STFT restores every sample, at any length") {
         const Stft stft(settings, length);
         CHECK((stft.inverse(stft.forward(signal)) - signal).abs().maxCoeff() < 1e-6);
       }
+    }
+  }
+}
+
+TEST_CASE("the transforms on a caller's arrays equal Stft's") {
+  for (const Index length : {1, 257, 40001}) {
+    for (const StftSettings& settings :
+         {StftSettings{Window::kHann, 256, 128}, StftSettings{Window::kHamming, 255, 200, -199},
+          StftSettings{Window::kBlackman, 100, 7, -3, true, 51}}) {
+      const Signal signal = noise_signal(length, 2);
+      const Stft stft(settings, length);
+      Spectrogram frames(stft.bins(), stft.frames());
+      const auto read = [&](Index start, Eigen::Ref<Signal> samples) {
+        samples = signal.segment(start, samples.size());
+      };
+      stft_into(settings, length, read, frames);
+      CHECK((frames == stft.forward(signal)).all());
+
+      frames *= random_grid(stft.bins(), stft.frames(), 3);  // no signal has this spectrogram
+      Signal found(length);
+      istft_into(settings, frames, found);
+      CHECK(found.isApprox(stft.inverse(frames), 1e-5F));
     }
   }
 }

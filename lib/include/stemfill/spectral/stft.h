@@ -29,8 +29,6 @@ class Stft {
   [[nodiscard]] const Signal& window() const { return window_; }
   /// Per sample, the sum of the squared windows over it.
   [[nodiscard]] const Signal& coverage() const { return coverage_; }
-  /// The same for a part of the signal, over the first `count` frames only.
-  [[nodiscard]] Signal coverage_of(Index count, Interval part) const;
 
   [[nodiscard]] Spectrogram forward(const Signal& signal) const;
   /// The signal whose spectrogram is closest, by least squares.

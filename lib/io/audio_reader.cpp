@@ -48,7 +48,8 @@ struct AudioReader::Opened {
 
   bool open_with_ffmpeg(const Path& path) {
     const bool is_track = path != file.path();
-    const int tracks = track.emplace(file.path(), is_track ? track_of(path) : 0).track_count();
+    const TrackProbe& probe = track.emplace(file.path(), is_track ? track_of(path) : 0).probe();
+    const int tracks = probe.track_count;
     if (is_stem_file(path.parent_path()) && tracks != kStemFileTracks) {
       throw Error("{} has {} audio track(s), but a stem file has a mixture and four stems",
                   file.name(), tracks);
@@ -57,7 +58,7 @@ struct AudioReader::Opened {
       throw Error("{} has {} audio tracks; name one, such as {}", file.name(), tracks,
                   (path / (is_stem_file(path) ? "mixture" : "track1")).string());
     }
-    if (track->is_stream()) map_stream(file, map);
+    if (probe.is_stream) map_stream(file, map);
     if (map.end == FileMap::End::kDamaged) track->fail_as_damaged("frames of sound are missing");
     if (map.end == FileMap::End::kStale)
       track->fail_as_damaged("its header gives too small a size");
@@ -67,7 +68,7 @@ struct AudioReader::Opened {
     if (!pcm) throw Error("{} holds no samples", file.name());
     // A declared duration may include the encoder's delay and padding.
     const double padding = std::max(0.1, 4096.0 / pcm->shape().rate);
-    return sound.is_cut_short || pcm->shape().seconds() + padding < track->declared_duration();
+    return sound.is_cut_short || pcm->shape().seconds() + padding < probe.duration;
   }
 
   void read_metadata() {

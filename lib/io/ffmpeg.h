@@ -1,31 +1,21 @@
 #pragma once
 
-// The programs ffprobe and ffmpeg. Linking their libraries would slow every start of ours.
-//
-// They run without a shell, and may open only the one local file: playlists, URLs and lists of
-// other files are not among the formats that they are allowed.
-
-#include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 
+#include "io/ffprobe.h"
 #include "io/file_map.h"
-#include "io/metadata/description.h"
-#include "stemfill/io/file.h"
 
 namespace stemfill {
 
-/// One audio track of a file. Everything here throws if FFmpeg is missing or refuses the file.
+/// One audio track, decoded by FFmpeg. Everything here throws if that is missing or refuses the
+/// file.
 class FfmpegTrack {
  public:
   /// `track` counts the file's audio tracks from 0.
   FfmpegTrack(Path path, int track);
 
-  [[nodiscard]] int track_count() const { return track_count_; }
-  /// Whether it is MP3, bare AAC or Ogg, whose parts map_stream() finds.
-  [[nodiscard]] bool is_stream() const { return is_stream_; }
-  /// In seconds. Unset where it is not stated, or only estimated.
-  [[nodiscard]] std::optional<double> declared_duration() const { return duration_; }
+  [[nodiscard]] const TrackProbe& probe() const { return probe_; }
 
   struct Decoded {
     /// Floats, in a scratch file whose sizes are not filled in.
@@ -41,17 +31,13 @@ class FfmpegTrack {
   void describe(Description& description) const;
 
  private:
-  [[nodiscard]] Decoded decode_part(const FileMap::Part& part) const;
+  /// With so many samples of `silence` before it.
+  [[nodiscard]] Decoded decode_part(const FileMap::Part& part, std::int64_t silence) const;
   [[noreturn]] void fail_as_changing() const;
 
   Path path_;
   int track_;
-  int track_count_ = 0;
-  std::optional<double> duration_;
-  bool needs_double_ = false;
-  bool is_stream_ = false;
-  Description description_;
-  std::vector<int> picture_streams_;  // one for each of the description's pictures
+  TrackProbe probe_;
 };
 
 }  // namespace stemfill

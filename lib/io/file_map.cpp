@@ -1,9 +1,10 @@
 #include "io/file_map.h"
 
 #include <array>
-#include <limits>
 
 #include "io/bytes.h"
+#include "io/free_format.h"
+#include "io/mp4_boxes.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
@@ -47,10 +48,8 @@ bool is_placeholder(std::int64_t size) {
 
 // Adds the ID3 tag at `start` to the map, if there is one. Returns where it ends.
 std::int64_t map_id3_tag(const File& file, std::int64_t start, FileMap& map) {
-  const std::string head = file.read_up_to(start, 10);
-  if (!head.starts_with("ID3")) return start;
-  const std::int64_t size = 10 + Fields(head, std::endian::big).skip(6).number(4, 7);
-  map.chunks.push_back({"id3 ", start, size});
+  const std::int64_t size = id3_tag_size(file, start);
+  if (size > 0) map.chunks.push_back({"id3 ", start, size});
   return start + size;
 }
 
@@ -110,8 +109,8 @@ class ChunkWalk {
            chunk.size >= 0 && chunk.start + chunk.size <= size_;
   }
 
-  // A recorder that stops between two updates of its header leaves sound past the stated end. A
-  // tag, padding, or a broken chunk that the header counts, is none.
+  // A recorder that stops between two updates of its header leaves sound past the stated end. Tags,
+  // padding and a broken chunk within the stated size are not sound.
   [[nodiscard]] bool is_more_sound(std::int64_t at, std::int64_t stated_end) const {
     constexpr std::int64_t kMostPadding = 1024;
     const std::string head = file_.read_up_to(at, 16);
@@ -173,26 +172,6 @@ End au_end(const File& file, std::string_view head) {
   return file.read_up_to(offset + size, 4) == head.substr(0, 4) ? End::kJoined : End::kWhole;
 }
 
-// The first MP4 box of a type from byte `at` to `end`. Its `id` is empty if there is none.
-ChunkPlace find_box(const File& file, std::string_view type, std::int64_t at, std::int64_t end) {
-  while (true) {
-    const std::string head = file.read_up_to(at, 16);
-    Fields fields(head, std::endian::big);
-    auto size = static_cast<std::int64_t>(fields.number(4));
-    const std::string id(fields.take(4));
-    const int head_bytes = size == 1 ? 16 : (id == "meta" ? 12 : 8);  // which has a version
-    if (size == 1) size = static_cast<std::int64_t>(fields.number(8));
-    if (size < head_bytes || size > end - at) return {"", 0, 0};
-    if (id == type) return {id, at + head_bytes, size - head_bytes};
-    at += size;
-  }
-}
-
-bool is_joined_mp4(const File& file) {
-  const ChunkPlace first = find_box(file, "moov", 0, file.size());
-  return first.size > 0 && find_box(file, "moov", first.start + first.size, file.size()).size > 0;
-}
-
 // ASF is a row of objects, each with a GUID and a size. The first is the header.
 bool is_joined_asf(const File& file) {
   constexpr std::int64_t kHeadBytes = 24;
@@ -204,44 +183,6 @@ bool is_joined_asf(const File& file) {
         std::min<std::uint64_t>(Fields(head, std::endian::little).skip(16).number(8), file.size()));
   }
   return false;
-}
-
-// MPEG audio at a bit rate that its headers do not state. FFmpeg cannot decode it.
-bool is_free_format(std::string_view head) {
-  const std::uint64_t word = Fields(head, std::endian::big).number(3);
-  return (word & 0xffe0f0U) == 0xffe000U && (word & 0x600U) != 0;
-}
-
-// Its frames have one size, but for a slot of padding. The decoder stops after as many as an Info
-// frame states, or where the size changes, so no sound may follow there.
-bool is_joined_free_format(const File& file, std::int64_t at) {
-  constexpr std::int64_t kLongestFrame = 6000;
-  const std::string first = file.read_up_to(at, kLongestFrame);
-  const auto is_frame = [&](std::string_view head) {
-    return is_free_format(head) && head[1] == first[1] && ((head[2] ^ first[2]) & 0xfc) == 0;
-  };
-  const int slot_bytes = (first[1] & 6) == 6 ? 4 : 1;
-  const auto padding = [&](std::string_view head) { return (head[2] & 2) / 2 * slot_bytes; };
-  const auto find_frame = [&](std::string_view bytes, std::size_t from) {
-    while (from + 3 <= bytes.size() && !is_frame(bytes.substr(from))) ++from;
-    return from + 3 <= bytes.size() ? static_cast<std::int64_t>(from) : 0;
-  };
-  const std::int64_t size = find_frame(first, 8) - padding(first);
-  if (size <= 0) return false;
-
-  std::uint64_t frames = std::numeric_limits<std::uint64_t>::max();
-  if (const std::size_t notes = std::min(first.find("Info"), first.find("Xing")); notes < 40) {
-    Fields fields(std::string_view(first).substr(notes + 4), std::endian::big);
-    if (fields.number(4) % 2 == 1) frames = fields.number(4) + 1;
-  }
-  for (std::string head; frames > 0 && is_frame(head = file.read_up_to(at, 3)); --frames) {
-    at += size + padding(head);
-    if (file.read_up_to(at, 3) == "TAG") at += 128;
-    FileMap tags;
-    at = map_id3_tag(file, at, tags);
-  }
-  const std::string rest = file.read_up_to(at, kLongestFrame);
-  return rest.starts_with('\xff') || (!is_tag(rest) && find_frame(rest, 1) > 0);
 }
 
 }  // namespace
@@ -283,16 +224,16 @@ void fail_as_joined(const File& file) {
   throw Error("{} is several files end to end; give them one by one", file.name());
 }
 
+std::int64_t id3_tag_size(const File& file, std::int64_t at) {
+  constexpr std::int64_t kHeadBytes = 10;
+  const std::string head = file.read_up_to(at, kHeadBytes);
+  if (!head.starts_with("ID3")) return 0;
+  return kHeadBytes + Fields(head, std::endian::big).skip(6).number(4, 7);
+}
+
 bool is_tag(std::string_view head) {
   constexpr std::array kMagics = {"ID3", "TAG", "APETAGEX", "LYRICSBEGIN"};
   return std::ranges::any_of(kMagics, [&](const char* magic) { return head.starts_with(magic); });
-}
-
-std::string mp4_box(const File& file, std::initializer_list<std::string_view> path) {
-  ChunkPlace box{"", 0, file.size()};
-  for (const std::string_view type : path)
-    box = find_box(file, type, box.start, box.start + box.size);
-  return box.body(file);
 }
 
 }  // namespace stemfill

@@ -40,8 +40,8 @@ struct FileMap {
     /// The start and end of each run of frames. Tags lie between them.
     std::vector<std::pair<std::int64_t, std::int64_t>> runs;
     int rate = 0;  ///< of Opus, if it is below the 48 kHz that FFmpeg decodes to
-    std::int64_t length =
-        0;  ///< in samples, of Vorbis with one page of sound, which FFmpeg trims wrongly
+    /// In samples, of Vorbis with one page of sound, which FFmpeg trims wrongly.
+    std::int64_t length = 0;
   };
 
   FileFamily family = FileFamily::kOther;
@@ -61,10 +61,10 @@ FileMap map_file(const File& file, std::int64_t start = 0);
 
 [[noreturn]] void fail_as_joined(const File& file);
 
+/// The bytes of the ID3v2 tag at `at`, with its header; 0 if there is none.
+std::int64_t id3_tag_size(const File& file, std::int64_t at);
+
 /// Whether these bytes begin a tag of the kinds that are appended to any file.
 bool is_tag(std::string_view head);
-
-/// The body of the MP4 box at the end of a path of nested ones; empty if there is none.
-std::string mp4_box(const File& file, std::initializer_list<std::string_view> path);
 
 }  // namespace stemfill

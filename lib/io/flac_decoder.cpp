@@ -36,7 +36,7 @@ class FlacDecoder {
     if (failure_) std::rethrow_exception(failure_);
     if (has_bad_checksum_ || next_byte_ < file_.size()) fail_as_damaged();
     flush();
-    // What is no frame at the end is a tag if the declared length is reached, and else lost sound.
+    // Bytes after the last frame are a tag if the declared length is reached, and else lost sound.
     const Index length = result_.shape.length;
     result_.is_cut_short |=
         length < declared_length_ || (has_skipped_ && length != declared_length_);
@@ -143,10 +143,10 @@ class FlacDecoder {
   const File& file_;
   std::string header_;
   std::int64_t next_byte_;
-  Index declared_length_ = 0;  // 0: none is
+  Index declared_length_ = 0;  // 0 if none is declared
   Index next_sample_ = 0;
   unsigned block_size_ = 0;
-  bool has_frame_ = false;  // in this step
+  bool has_frame_ = false;  // from the current call of process_single()
   bool has_skipped_ = false;
   bool has_bad_checksum_ = false;
   std::exception_ptr failure_;

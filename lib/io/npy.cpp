@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cstring>
 #include <numeric>
 
+#include "io/bytes.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
@@ -85,9 +85,8 @@ NpyHeader NpyHeader::parse(std::string_view bytes, std::string_view name) {
   if (!bytes.starts_with(kNpyMagic) || bytes.size() < 12) {
     throw Error("{} is not a .npy file; write it with numpy.save", name);
   }
-  const std::size_t length_size = bytes[6] == 1 ? 2 : 4;
-  std::uint32_t length = 0;
-  std::memcpy(&length, &bytes[8], length_size);
+  const int length_size = bytes[6] == 1 ? 2 : 4;
+  const std::uint64_t length = Fields(bytes, std::endian::little).skip(8).number(length_size);
   const std::string_view text = bytes.substr(8 + length_size, length);
 
   NpyHeader header;
@@ -117,9 +116,8 @@ std::string NpyHeader::bytes() const {
                                  fortran_order ? "True" : "False", fmt::join(shape, ", "));
   text.resize(round_up(kPrefix + std::ssize(text) + 1, kAlignment) - kPrefix, ' ');
   text.back() = '\n';
-  const std::string prefix{1, 0, static_cast<char>(text.size()),
-                           static_cast<char>(text.size() >> 8U)};
-  return std::string(kNpyMagic) + prefix + text;
+  const std::string version{1, 0};
+  return std::string(kNpyMagic) + version + little_endian(text.size(), 2) + text;
 }
 
 Index NpyHeader::count() const {
@@ -127,9 +125,7 @@ Index NpyHeader::count() const {
 }
 
 NpyReader::NpyReader(const Path& path) : file_(File::open(path)) {
-  std::string start(std::min(file_.size(), kMaxNpyHeader), '\0');
-  file_.read(0, start.data(), start.size());
-  header_ = NpyHeader::parse(start, name());
+  header_ = NpyHeader::parse(file_.read_up_to(0, kMaxNpyHeader), name());
   if (file_.size() < header_.data_offset + header_.count() * header_.item_size) {
     throw Error("{} is too short for its shape ({}); write it again", name(),
                 fmt::join(header_.shape, ", "));

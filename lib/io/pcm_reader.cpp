@@ -72,7 +72,7 @@ std::unique_ptr<PcmReader> PcmReader::of_integers(const File& file, const AudioS
   return reader;
 }
 
-// Most of these codecs cannot seek.
+// Into a scratch file, since most of libsndfile's codecs cannot seek.
 void PcmReader::decode() {
   decoded_ = File::scratch();
   Interleaved<float> frames(kSoundFileBlock, info_.channels);

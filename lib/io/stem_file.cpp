@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "io/file_map.h"
+#include "core/numbers.h"
+#include "io/mp4_boxes.h"
 #include "stemfill/core/names.h"
 
 namespace stemfill {
@@ -14,10 +14,10 @@ namespace {
 
 // N for a file's "trackN", and otherwise 0.
 int track_number(const Path& path) {
-  const std::string name = path.filename();
-  int number = 0;
-  if (name.starts_with("track"))
-    std::from_chars(name.data() + 5, name.data() + name.size(), number);
+  constexpr std::string_view kPrefix = "track";
+  const std::string name = path.stem();
+  if (!name.starts_with(kPrefix)) return 0;
+  const int number = parse_number<int>(name.substr(kPrefix.size())).value_or(0);
   std::error_code unknown;
   return number > 0 && is_regular_file(path.parent_path(), unknown) ? number : 0;
 }

@@ -176,9 +176,10 @@ class StreamWalk {
       map_.end = End::kDamaged;
     }
     last_sequences_[page.serial] = page.sequence;
-    if (page.is_first) part.rate = low_opus_rate(page.body);
-    if (page.is_first)
+    if (page.is_first) {
+      part.rate = low_opus_rate(page.body);
       is_vorbis_ = page.body.starts_with("\1vorbis") && last_sequences_.size() == 1;
+    }
     if (page.is_last && is_vorbis_ && !has_sound_) part.length = page.granule;
     has_sound_ |= page.granule > 0;
     is_unfinished_ = !page.is_last;

@@ -153,7 +153,8 @@ TEST_CASE("a file that is damaged in the middle is refused") {
 
 TEST_CASE("a file that lacks frames or pages in the middle is refused") {
   const ClipFolder folder;
-  folder.encode("a.flac -page_duration 200000 a.ogg a.mp3 a.aac");
+  // The third byte of a FLAC frame states its size, whose default depends on FFmpeg's version.
+  folder.encode("-frame_size 4608 a.flac -page_duration 200000 a.ogg a.mp3 a.aac");
   for (const auto& [name, sync] :
        {std::pair("a.flac", "\xff\xf8\x5a"), std::pair("a.ogg", "OggS")}) {
     std::string bytes = folder.bytes(name);
@@ -194,6 +195,22 @@ TEST_CASE("a gap in a container's times becomes silence, so that the rest stays 
   CHECK(std::abs(sound.rows() - kClipLength - kClipRate) <= kClipRate / 1000);
   CHECK((sound.topRows(kClipRate) == folder.clip.topRows(kClipRate)).all());
   CHECK((sound.bottomRows(kClipRate / 2) == folder.clip.bottomRows(kClipRate / 2)).all());
+}
+
+TEST_CASE("sound that starts after a video's picture gets silence before it, and stays in sync") {
+  const ClipFolder folder;
+  run_ffmpeg(folder,
+             "-f lavfi -i color=d=3:s=16x16 -itsoffset 0.5 -i clip.wav -c:a flac late.mkv "
+             "-c:a alac late.mov -vn -c:a flac alone.mka");
+  for (const char* name : {"late.mkv", "late.mov"}) {
+    CAPTURE(std::string(name));
+    const AudioReader reader(folder / name);
+    CHECK(reader.warnings().empty());
+    REQUIRE(reader.shape().length == kClipRate / 2 + kClipLength);
+    CHECK((reader.read(0, kClipRate / 2) == 0).all());
+    CHECK((reader.read(kClipRate / 2, kClipLength) == folder.clip).all());
+  }
+  CHECK(load_audio(folder / "alone.mka").rows() == kClipLength);
 }
 
 TEST_CASE("one of several audio tracks must be named") {

@@ -145,6 +145,7 @@ TEST_CASE("an Ogg's description beside its comment, and every value of an M4A's 
   save_text(folder / "a.m4a", m4a.replace(m4a.find(value(artists)), both.size(), both));
   CHECK(rewrite(folder / "a.m4a", folder / "b.flac").empty());
   CHECK(contains(folder.probe("b.flac"), "artist=ann;bob\n"));
+  CHECK(contains(load_text(folder / "b.flac"), "ARTIST=Bob"));
 
   // FFmpeg cannot write both, so a name is changed afterwards, and its page's checksum with it.
   for (const std::string name : {"a.ogg", "a.opus"}) {

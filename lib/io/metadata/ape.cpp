@@ -23,7 +23,7 @@ bool read_ape_tag(const File& file, Description& description) {
   for (auto left = sizes.number(4); left > 0 && !items.empty(); --left) {
     const std::uint64_t size = items.number(4);
     const bool is_binary = (items.number(4) & 6U) == 2;
-    const std::string key = lower_case(std::string(items.text()));
+    const std::string key = lower_case(items.text());
     Fields value(items.take(size), std::endian::little);
     if (!is_binary) {
       while (!value.empty()) description.add_tag(key, value.text());

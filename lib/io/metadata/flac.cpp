@@ -1,7 +1,9 @@
-// FLAC's Vorbis comments, cue sheet and pictures: RFC 9639, sections 8.6 to 8.8.
+// FLAC's Vorbis comments, cue sheet and pictures: RFC 9639, sections 8.6 to 8.8. Ogg has the same
+// comments.
 
 #include "io/bytes.h"
 #include "io/metadata/formats.h"
+#include "io/stream_map.h"
 
 namespace stemfill {
 namespace {
@@ -79,6 +81,17 @@ void read_flac_blocks(const Chunks& blocks, Description& description) {
       description.others.push_back(chunk_in_words(block.id));
     }
   }
+}
+
+void add_ogg_remarks(const File& file, Description& description) {
+  const auto is_remark = [](const Tag& tag) {
+    return tag.key == "COMMENT" || tag.key == "DESCRIPTION";
+  };
+  Description own;
+  read_vorbis_comments({ogg_comments(file), std::endian::little}, own);
+  if (std::ranges::count_if(own.tags, is_remark) < 2) return;
+  std::erase_if(description.tags, is_remark);
+  std::ranges::copy_if(own.tags, std::back_inserter(description.tags), is_remark);
 }
 
 Chunks flac_blocks(const Description& description, Losses& lost) {

@@ -30,7 +30,14 @@ constexpr std::string_view kChannelMaskTag = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK"
 void read_flac_blocks(const Chunks& blocks, Description& description);
 Chunks flac_blocks(const Description& description, Losses& lost);
 
-/// Returns whether the file ends in one.
+// These two correct the tags that ffprobe found, and leave those of any other container alone.
+
+/// Adds the tempo, and gives each value of an item a tag of its own.
+void add_mp4_tags(const File& file, Description& description);
+/// ffprobe takes DESCRIPTION for COMMENT, and keeps one of the two. This keeps both.
+void add_ogg_remarks(const File& file, Description& description);
+
+/// Returns whether the file ends in such a tag.
 bool read_ape_tag(const File& file, Description& description);
 
 /// Reads versions 2.3 and 2.4. Returns false for a tag that it cannot read.

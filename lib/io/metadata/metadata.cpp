@@ -23,7 +23,7 @@ Speakers take_flac_speakers(std::vector<Tag>& tags) {
   return speakers;
 }
 
-// Where a key has a value in an ID3 tag, that is the fuller one.
+// What `description` has stays: it is from an ID3 tag, which holds more than the container's own.
 void add_missing(const Description& more, Description& description) {
   const std::vector<Tag> known = description.tags;
   for (const Tag& tag : more.tags) {

@@ -15,7 +15,7 @@ struct AudioMetadata {
   /// Reads the chunks. Speakers that they do not name are left to the caller.
   AudioMetadata(const File& file, const FileMap& map);
 
-  /// Adds what an APE tag at the end of the file has to add.
+  /// Fills what is still missing from an APE tag at the end of the file, if there is one.
   void add_ape_tag(const File& file);
 
   /// The container that `chunks` fit into as they are.

@@ -1,8 +1,9 @@
 #include "io/table/cell.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+
+#include "core/numbers.h"
 
 namespace stemfill {
 namespace {
@@ -25,11 +26,8 @@ bool is_missing_word(std::string_view content) {
 }
 
 std::optional<double> read_plain_number(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool is_nan = value != value;
-  if (error != std::errc() || end != text.data() + text.size() || is_nan) return std::nullopt;
-  return value;
+  const auto value = parse_number<double>(text);
+  return value && !std::isnan(*value) ? value : std::nullopt;
 }
 
 std::size_t leading_digits(std::string_view text) {

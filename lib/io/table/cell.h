@@ -34,9 +34,10 @@ CellKind cell_kind(std::string_view content);
 /// other mark, a space or an apostrophe, but only in whole groups of three.
 std::optional<double> read_number(std::string_view content, DecimalMark mark);
 
-/// Eight significant digits are more than any estimate is good for...
+/// Significant digits: more than any estimate is good for.
 inline constexpr int kUsualDigits = 8;
-/// ...unless the values from `low` to `high` begin alike, as times do, or have longer whole parts.
+/// The significant digits for values from `low` to `high`: the usual ones after those that all
+/// share, as times do, and at least those of the whole part.
 int digits_between(double low, double high);
 
 std::string spell_number(double value, DecimalMark mark, int digits = kUsualDigits);

@@ -35,7 +35,7 @@ bool is_aside(const Record& record, std::size_t width) {
          record.kind(0) != CellKind::kNumber && record.kind(0) != CellKind::kMissing;
 }
 
-// The commonest number of fields in the rows that hold numbers; the larger one in a tie.
+// Among the rows that hold numbers, the width that most fields belong to; the larger in a tie.
 std::size_t usual_width(const std::vector<Record>& records) {
   std::map<std::size_t, std::size_t, std::greater<>> votes;
   for (const Record& record : records) {
@@ -61,8 +61,8 @@ struct Census {
   [[nodiscard]] bool is_blank() const { return numbers + texts + marked_missing == 0; }
 };
 
-// Whether a row has text above the columns of numbers. Below a first such row the test is stricter,
-// so that a mistyped row of data is reported and not passed over.
+// Whether a row has text above the columns of numbers. If it `is_further`, below a first such row,
+// the test is stricter, so that a mistyped row of data is reported and not passed over.
 bool holds_names(const Record& record, const std::vector<Census>& columns, bool is_further) {
   Census cells;
   for (std::size_t column = 0; column < std::min(columns.size(), record.kinds.size()); ++column) {

@@ -8,11 +8,6 @@
 namespace stemfill::python {
 namespace {
 
-// File names need not be UTF-8.
-nb::object text_of(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
-
 nb::list dicts_of(const Rows& rows) {
   nb::list list;
   for (const std::vector<Rows::Cell>& cells : rows.cells) {
@@ -56,14 +51,12 @@ nb::dict score_folders(const Path& references, const std::vector<Path>& systems,
     findings = findings_of(study, study.first().metrics);
   });
 
-  nb::list notes;
-  for (const std::string& note : study.all_notes()) notes.append(text_of(spelt(note)));
   nb::dict fields;
   fields["rows"] = dicts_of(score_rows(study, SystemColumn::kAlways));
   fields["statistics"] = dicts_of(finding_rows(findings.systems, TestColumns::kWithout));
   fields["differences"] = dicts_of(finding_rows(findings.differences, TestColumns::kWith));
   fields["failures"] = dicts_of(failure_rows(study));
-  fields["notes"] = notes;
+  fields["notes"] = spelt(study.all_notes());
   return fields;
 }
 

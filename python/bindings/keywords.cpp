@@ -46,6 +46,10 @@ std::optional<int> Keywords::threads() const {
   return count;
 }
 
+nb::object text_of(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
 std::string spelt(std::string_view text) {
   return spell_options(text, [](std::string_view name, std::string_view value) {
     return value.empty() ? std::string(name) : fmt::format(R"({}="{}")", name, value);
@@ -54,7 +58,7 @@ std::string spelt(std::string_view text) {
 
 nb::list spelt(const std::vector<std::string>& texts) {
   nb::list list;
-  for (const std::string& text : texts) list.append(spelt(text));
+  for (const std::string& text : texts) list.append(text_of(spelt(text)));
   return list;
 }
 
@@ -105,7 +109,8 @@ void Keywords::run(const std::function<void(const Progress&)>& job) const {
   if (!report.is_none()) report(1.0);
 }
 
-// A thread that has run a job keeps stop_threads() from working, unless it is the one that forks.
+// stop_threads() fails while another thread that has run a job is alive. So a caller other than the
+// main thread, which is the one that forks, hands its job to a thread that ends with it.
 void Keywords::run_unwatched(const std::function<void()>& job) const {
   const std::optional<int> limit = threads();
   const auto launch = is_main_thread() ? std::launch::deferred : std::launch::async;

@@ -51,6 +51,9 @@ class Keywords {
   nb::dict values_;
 };
 
+/// Messages hold file names, which need not be UTF-8; other bytes are replaced.
+nb::object text_of(const std::string& text);
+
 /// A message of the library, with the options that it mentions spelt as keywords.
 std::string spelt(std::string_view text);
 nb::list spelt(const std::vector<std::string>& texts);

@@ -12,7 +12,7 @@ namespace {
 void raise_error(const std::exception_ptr& thrown, void* type) try {
   std::rethrow_exception(thrown);
 } catch (const Error& error) {
-  PyErr_SetString(static_cast<PyObject*>(type), spelt(error.what()).c_str());
+  PyErr_SetObject(static_cast<PyObject*>(type), text_of(spelt(error.what())).ptr());
 }
 
 }  // namespace

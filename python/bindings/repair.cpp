@@ -56,7 +56,7 @@ nb::dict repair_array(const Recording& recording, int rate, const nb::dict& argu
   const ArraySinks repaired(1, source.shape(), {recording});
   Diagnosis diagnosis;
   keywords.run([&](const Progress& progress) {
-    diagnosis = diagnose(source, options, progress.part(0, 0));  // a sliver of the work
+    diagnosis = diagnose(source, options, progress.part(0, 0));  // quick beside the repair
     const RepairSummary summary =
         repair(source, diagnosis.faults, *repaired.sinks().front(), progress);
     std::ranges::copy(summary.warnings, std::back_inserter(diagnosis.warnings));

@@ -16,7 +16,7 @@ ImageScores: TypeAlias = tuple[Ratios, Ratios, Ratios, Ratios, NDArray[Any]]
 _Variant: TypeAlias = Literal["sources", "images"]
 
 _RATE = 44100  # that of the peers' default windows; no score depends on it
-_GLANCE = 101  # looking at one sample in so many clears most stems of being silent
+_QUICK_STRIDE = 101  # one sample in so many is enough to show that most stems are not silent
 
 
 def _is_scorable(references: NDArray[Any], estimates: NDArray[Any]) -> bool:
@@ -30,7 +30,7 @@ def _is_scorable(references: NDArray[Any], estimates: NDArray[Any]) -> bool:
         return False
     for stems, role in ((references, "references"), (estimates, "estimates")):
         for name, stem in as_recordings(stems, role):
-            if not (stem[::_GLANCE].any() or stem.any()):
+            if not (stem[::_QUICK_STRIDE].any() or stem.any()):
                 raise Error(f"{name} is silent, so BSS-Eval is undefined")
     return True
 

@@ -24,13 +24,13 @@ def test_read_gives_the_samples_and_the_rate(tmp_path, name, subtype, dtype, aud
 
 
 def test_read_warns_and_refuses_as_the_program_does(tmp_path):
-    path = tmp_path / "a.wav"
-    soundfile.write(path, NOISE, 8000, "PCM_16")
-    path.write_bytes(path.read_bytes()[:4044])
+    soundfile.write(tmp_path / "a.wav", NOISE, 8000, "PCM_16")
+    path = tmp_path / "caf\udce9.wav"  # a name that is not UTF-8
+    path.write_bytes((tmp_path / "a.wav").read_bytes()[:4044])
     with pytest.warns(stemfill.StemfillWarning, match="only 1000 samples"):
         stemfill.read(path)
     with pytest.raises(stemfill.Error, match="No such file"):
-        stemfill.read(tmp_path / "absent.m4a")
+        stemfill.read(tmp_path / "absent\udce9.m4a")
 
 
 def test_read_stems_takes_a_stem_file_or_a_folder(tmp_path):

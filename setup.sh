@@ -65,7 +65,7 @@ unpack_missing() {
 
 use_sysroot() {
   export PATH=$sysroot/usr/bin:$PATH
-  # FFmpeg loads the libraries in the subfolders.
+  # FFmpeg's own dependencies lie in the subfolders.
   export LD_LIBRARY_PATH=$libraries:$libraries/blas:$libraries/lapack:$libraries/pulseaudio${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PKG_CONFIG_SYSROOT_DIR=$sysroot
   export PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$sysroot/usr/share/pkgconfig

@@ -59,6 +59,13 @@ Option& Arguments::path(std::string name, std::string value_name, std::optional<
                      [&target](const std::string& text) { target = text; });
 }
 
+Option& Arguments::paths(std::string name, std::vector<Path>& target, std::string help) {
+  Option& added = custom_path(std::move(name), "FILE", std::move(help),
+                              [&target](const std::string& text) { target.emplace_back(text); });
+  added.is_repeatable = true;
+  return added;
+}
+
 void Arguments::format(AudioFormat& target) {
   custom("format", "FORMAT",
          "wav, flac or aiff; pcm16, pcm24, pcm32, float or double; or both, as in flac:pcm16",

@@ -20,6 +20,8 @@ class Arguments : public OptionTable {
  public:
   Option& path(std::string name, std::string value_name, std::optional<Path>& target,
                std::string help);
+  /// The same for an option that may be repeated.
+  Option& paths(std::string name, std::vector<Path>& target, std::string help);
   /// `-o`, which is required unless `target` is a std::optional. `value_name` is DIR or FILE.
   template <class Target>
   void output(std::string value_name, Target& target, std::string help) {

@@ -76,7 +76,7 @@ void run_batch(Job& job, const std::vector<Item>& items,
   std::atomic<Index> failures = 0;
   std::atomic<Index> wrong_requests = 0;
   parallel_for(std::ssize(items), job.console.progress(), [&](Index, const Progress& progress) {
-    const Index index = next++;  // the pool's own order would hold back the transcript
+    const Index index = next++;  // in order, so that the transcript waits for no early item
     const Item& item = items[index];
     Console console(job.console, item.input.string(), progress);
     try {

@@ -26,11 +26,9 @@ class CompleteCommand final : public Command {
               "what the stems were cut from; with SONGS, its name in each")
         .by_default("a file named mixture among them, or their sum");
     arguments
-        .custom_path("mask", "FILE",
-                     "a stem's mask as .npy, bins x frames; repeat it in the order of the stems",
-                     [this](const std::string& text) { masks_.emplace_back(text); })
-        .by_default("recovered from the stems")
-        .is_repeatable = true;
+        .paths("mask", masks_,
+               "a stem's mask as .npy, bins x frames; repeat it in the order of the stems")
+        .by_default("recovered from the stems");
     declare_options(options_, arguments);
     arguments.format(format_);
     report_.declare(arguments);
@@ -38,7 +36,7 @@ class CompleteCommand final : public Command {
 
   void run(Job& job) override {
     options_.validate();
-    const std::vector<Item> songs = list_items();
+    const std::vector<Item> songs = songs_to_complete();
     if (songs.empty()) return complete_song(job, operands_, mixture_, folder_);
     refuse_in_batch({{"mask", !masks_.empty()}, {"report", report_.is_wanted()}});
     if (mixture_ && mixture_->has_parent_path()) {
@@ -50,9 +48,9 @@ class CompleteCommand final : public Command {
     });
   }
 
-  // None unless the one operand is a folder of songs. What `mask` wrote is not, and nor are the
-  // results of an earlier run into a folder inside it.
-  [[nodiscard]] std::vector<Item> list_items() const {
+  // The songs, if the one operand is a folder of songs. A folder with a mixture of its own, as
+  // `mask` writes it, is not one. An earlier run's results inside the folder are not songs.
+  [[nodiscard]] std::vector<Item> songs_to_complete() const {
     const Path& root = operands_.front();
     std::vector<Item> items;
     if (operands_.size() > 1 || !is_folder(root) || list_stems(root).mixture) return items;

@@ -55,7 +55,7 @@ class Console {
     std::string text;
   };
   [[nodiscard]] const std::vector<Line>& held() const { return held_; }
-  /// Drops the lines that are held, as they tell of files that will not appear.
+  /// Drops the held lines of an item that failed, whose files will not appear.
   void forget() { held_.clear(); }
   void replay(const std::vector<Line>& lines);
 

@@ -1,6 +1,6 @@
-#include "help.h"
-
 #include <sstream>
+
+#include "manual.h"
 
 namespace stemfill::app {
 namespace {

@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "command.h"
-#include "help.h"
 #include "manual.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/core/version.h"

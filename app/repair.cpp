@@ -101,7 +101,7 @@ class RepairCommand final : public Command {
     return output_ ? format_.path_in(*output_, title_of(input).string()) : Path();
   }
 
-  /// Such a file is lowered to fit as it is written.
+  /// AudioOutputs lowers such a file so that no peak clips, and says so itself.
   [[nodiscard]] bool writes_integers(const Path& path) const {
     if (!format_.samples) return format_.container_for(path) == Container::kFlac;
     return format_.samples != SampleType::kFloat && format_.samples != SampleType::kDouble;

@@ -70,10 +70,7 @@ class ScoreCommand final : public Command {
     arguments.flag("json", json_, "print JSON instead of a table");
     arguments.choice("metric", metric_, kMetricNames,
                      "the score that a data set's intervals, tests and plots show");
-    arguments
-        .custom_path("table", "FILE", "write the tables as .csv, .md or .tex; may be repeated",
-                     [this](const std::string& text) { tables_.emplace_back(text); })
-        .is_repeatable = true;
+    arguments.paths("table", tables_, "write the tables as .csv, .md or .tex; may be repeated");
     arguments.path("csv", "FILE", csv_, "write the scores of each track and stem");
     arguments.path("windows_csv", "FILE", windows_csv_, "write the scores of each window");
     arguments.path("museval_json", "DIR", museval_folder_,
@@ -87,7 +84,7 @@ class ScoreCommand final : public Command {
     options_.curves =
         windows_csv_ || museval_folder_ || (report_.is_wanted() && !lists.front().is_data_set);
     validate(options_);
-    std::ranges::for_each(tables_, table_format);
+    std::ranges::for_each(tables_, table_format);  // throws on a wrong extension
 
     for (const TrackList& list : lists) protect_inputs(job, list);
     report_.claim(job);
@@ -95,11 +92,7 @@ class ScoreCommand final : public Command {
     File* windows = windows_csv_ ? &job.outputs().create(*windows_csv_) : nullptr;
     std::vector<File*> table_files;
     for (const Path& path : tables_) table_files.push_back(&job.outputs().create(path));
-    for (const TrackList& list : lists) {
-      for (const Track& track : list.tracks) {
-        if (museval_folder_) Outputs(job.force).create(museval_file(list.system, track.name));
-      }
-    }
+    if (museval_folder_) check_museval_files(job, lists);
 
     Study study = score_tracks(lists, options_, job.console.progress());
     spell_messages(study, job.console.spelling);
@@ -123,7 +116,7 @@ class ScoreCommand final : public Command {
     end_on_failures(job, lists, study);
   }
 
-  /// Which metrics there are is known only with the variant, and so with the files.
+  /// `--metric`, if the variant has it. The files' channels can decide the variant.
   Metric shown_metric(const Study& study, Console& console) const {
     if (std::ranges::count(study.first().metrics, metric_) > 0) return metric_;
     console.warn(fmt::format("these scores have no {}, so SDR is shown", label_of(metric_)));
@@ -156,6 +149,15 @@ class ScoreCommand final : public Command {
   [[nodiscard]] Path museval_file(const std::string& system, const Path& track) const {
     return (systems_.size() > 1 ? *museval_folder_ / system : *museval_folder_) /
            museval_path(track);
+  }
+
+  // Makes and drops each file, so that a refusal comes before the work.
+  void check_museval_files(const Job& job, const std::vector<TrackList>& lists) const {
+    for (const TrackList& list : lists) {
+      for (const Track& track : list.tracks) {
+        Outputs(job.force).create(museval_file(list.system, track.name));
+      }
+    }
   }
 
   // One at a time, since a data set can have more tracks than a process may have open files.

@@ -1,6 +1,6 @@
 #include "batch.h"
 #include "command.h"
-#include "core/numbers.h"
+#include "example_file.h"
 #include "report_option.h"
 #include "separate/options.h"
 #include "stemfill/io/stem_folder.h"
@@ -8,50 +8,6 @@
 
 namespace stemfill::app {
 namespace {
-
-struct ExampleFile {
-  std::string name;
-  Path path;
-  std::optional<TimeRange> range{};  // of the mixture, in place of a file
-};
-
-// Seconds, or M:SS or H:MM:SS.
-std::optional<double> parse_time(std::string_view text) {
-  const std::size_t colon = text.rfind(':');
-  if (colon == std::string_view::npos) return parse_number<double>(text);
-  const auto minutes = parse_time(text.substr(0, colon));
-  const auto seconds = parse_number<double>(text.substr(colon + 1));
-  return minutes && seconds ? std::optional(60 * *minutes + *seconds) : std::nullopt;
-}
-
-// START-END, or START- for all from there.
-std::optional<TimeRange> parse_range(std::string_view text) {
-  const std::size_t dash = text.find('-');
-  if (dash == std::string_view::npos) return std::nullopt;
-  const auto start = parse_time(text.substr(0, dash));
-  const auto end = dash + 1 == text.size() ? TimeRange().end : parse_time(text.substr(dash + 1));
-  return start && end ? std::optional(TimeRange{*start, *end}) : std::nullopt;
-}
-
-// NAME=FILE, NAME=START-END, or a FILE that gives the stem its own name.
-ExampleFile parse_example(const std::string& text) {
-  const std::size_t sign = text.find('=');
-  std::error_code ignored;
-  const bool is_named = sign != std::string::npos && !std::filesystem::exists(text, ignored);
-  ExampleFile example = is_named ? ExampleFile{text.substr(0, sign), text.substr(sign + 1)}
-                                 : ExampleFile{Path(text).stem(), text};
-  if (example.path.empty()) throw UsageError("--example '{}' names no file; write NAME=FILE", text);
-  if (example.name.empty() || example.name.starts_with('.') ||
-      example.name.find('/') != std::string::npos || lower_case(example.name) == "mixture") {
-    throw UsageError(
-        "--example '{}' cannot name a stem '{}'; write NAME=FILE with a plain file name other than "
-        "'mixture'",
-        text, example.name);
-  }
-  if (is_named && !exists(example.path, ignored))
-    example.range = parse_range(example.path.string());
-  return example;
-}
 
 class SeparateCommand final : public Command {
   [[nodiscard]] About about() const override {
@@ -97,7 +53,7 @@ class SeparateCommand final : public Command {
     refuse_in_batch({{"report", report_.is_wanted()}});
     std::vector<Item> items;
     for (const Path& input : gather_recordings(operands_)) {
-      // As in MUSDB18-HQ, where every song's is named alike.
+      // In MUSDB18-HQ every song's file is named mixture, so its folder gives the name.
       const Path song = is_named_mixture(input) ? absolute(input).parent_path() : input;
       items.push_back({mixture_in(input), folder_ / title_of(song)});
     }
@@ -105,6 +61,7 @@ class SeparateCommand final : public Command {
               [&](Job& part, const Item& item) { separate_file(part, item, examples); });
   }
 
+  // A stem file stands for its mixture.
   static Path mixture_in(const Path& file) { return is_folder(file) ? file / "mixture.m4a" : file; }
 
   void separate_file(Job& job, const Item& item, const std::vector<Example>& examples) {

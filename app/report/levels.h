@@ -10,7 +10,7 @@ class Levels {
  public:
   Levels(const Section& section, int rate, const Progress& progress);
 
-  /// The `length` samples in which the later version both sounds and differs most.
+  /// The `length` samples with the largest sum of |later version| x |difference| over their blocks.
   [[nodiscard]] Interval most_telling(Index length) const;
   [[nodiscard]] plot::Figure curves() const;
 

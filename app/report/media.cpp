@@ -13,7 +13,7 @@
 namespace stemfill::report {
 namespace {
 
-// The eye tells no more shades apart here, and fewer compress better.
+// Steps of 1.25 dB in a spectrogram. Fewer shades compress better.
 constexpr int kShades = 64;
 constexpr std::uint8_t kOpaque = 255;
 

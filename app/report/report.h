@@ -26,9 +26,10 @@ struct Version {
 struct Holes {
   /// What they are, in a few words; empty if nothing is marked.
   std::string legend;
-  /// The cells in which this signal is audible, and has twice the power of the version `before`...
+  /// Marks the cells in which this signal is audible and has twice the power of the version
+  /// `before`.
   std::optional<Excerpt> cut_from = {};
-  /// ...and these.
+  /// Marked in any case.
   std::vector<Label> regions = {};
 };
 
@@ -60,7 +61,7 @@ struct Report {
   std::vector<ScoreTable> tables = {};
   std::vector<plot::Figure> figures = {};
   std::vector<Section> sections = {};
-  /// Long ones, which are shown on a click.
+  /// Long tables, which are shown on a click.
   std::vector<ScoreTable> folded_tables = {};
 
   /// What the run found, or warned of.

@@ -9,6 +9,9 @@ namespace stemfill::experiment {
 namespace audio {
 namespace {
 
+// Hundreds of fits each hold the whole recording, so longer sources are cut to this.
+constexpr double kLongestExcerptSeconds = 30;
+
 struct Setting {
   Part part;
   Fit fit;
@@ -91,8 +94,8 @@ class AudioExperiment final : public Experiment {
     Cells cells;
     for (Index source = 0; const Scores& ratios : scores_of(
                                sources_, fit == kNone ? stems_ : completed, Pairing::kOrder)) {
-      add_row(cells, part, fit, rank, penalty, trial, source++, ratios[Metric::kSdr],
-              ratios[Metric::kSir], ratios[Metric::kSar]);
+      add_cells(cells, part, fit, rank, penalty, trial, source++, ratios[Metric::kSdr],
+                ratios[Metric::kSir], ratios[Metric::kSar]);
     }
     return cells;
   }
@@ -158,7 +161,7 @@ std::unique_ptr<Experiment> make_audio(const AudioSources& sources, const SweepO
                      sources.size());
   }
   return std::make_unique<audio::AudioExperiment>(
-      first_channels(sources, kLongestExcerptSeconds, warnings), std::move(sweep));
+      first_channels(sources, audio::kLongestExcerptSeconds, warnings), std::move(sweep));
 }
 
 }  // namespace stemfill::experiment

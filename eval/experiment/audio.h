@@ -11,11 +11,8 @@
 
 namespace stemfill::experiment {
 
-/// Hundreds of fits each hold the whole recording, so longer sources are cut to this.
-constexpr double kLongestExcerptSeconds = 30;
-
 /// Uses the first channel of two `sources`, as the thesis does, and adds to `warnings` if they are
-/// cut. The sources need not outlive the experiment.
+/// cut to 30 s. The sources need not outlive the experiment.
 std::unique_ptr<Experiment> make_audio(const AudioSources& sources, const SweepOptions& options,
                                        std::vector<std::string>& warnings);
 

@@ -58,9 +58,9 @@ std::string improvement_table(const Rows& rows, const std::vector<std::string>& 
     for (const auto& [fit, fits] : of_source.where(kGrid, kSweep).by(kFit)) {
       for (const auto& [rank, of_rank] : fits.by(kRank)) {
         for (const auto& [penalty, trials] : of_rank.by(kPenalty)) {
-          add_row(cells, source, fit, rank, penalty);
+          add_cells(cells, source, fit, rank, penalty);
           for (const Field ratio : {kSdr, kSir, kSar})
-            add_row(cells, trials.mean(ratio) - before.mean(ratio));
+            add_cells(cells, trials.mean(ratio) - before.mean(ratio));
         }
       }
     }
@@ -84,9 +84,9 @@ Findings findings_of(const Rows& rows, const std::vector<std::string>& sources) 
   for (const auto& [fit, fits] : rows.where(kGrid, kTable).by(kFit)) {
     headline += fmt::format("{:<8}", kFitNames[static_cast<std::size_t>(fit)]);
     for (const auto& [source, trials] : fits.by(kSource)) {
-      add_row(table, fit, source);
+      add_cells(table, fit, source);
       for (const Field ratio : {kSdr, kSir, kSar}) {
-        add_row(table, trials.mean(ratio));
+        add_cells(table, trials.mean(ratio));
         headline += fmt::format("{:>9.3f}", trials.mean(ratio));
       }
     }
@@ -119,7 +119,7 @@ std::vector<Document> singular_values(std::vector<Grid> powers,
       sum += value;
       series.x.push_back(static_cast<double>(rank));
       series.y.push_back(sum / total);
-      add_row(cells, source, rank++, value, sum / total);
+      add_cells(cells, source, rank++, value, sum / total);
     }
     chart.series.push_back(std::move(series));
   }

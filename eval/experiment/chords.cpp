@@ -10,6 +10,7 @@ namespace chords {
 namespace {
 
 constexpr Index kNotes = 3;
+constexpr double kNoteSeconds = 1.2;
 // Which notes sound in each stretch, one bit for each.
 constexpr std::array<unsigned, 7> kChords{0b001, 0b010, 0b100, 0b011, 0b101, 0b110, 0b111};
 
@@ -17,7 +18,7 @@ constexpr std::array<unsigned, 7> kChords{0b001, 0b010, 0b100, 0b011, 0b101, 0b1
 Recordings synthesised_notes() {
   constexpr int kRate = 16000;
   constexpr int kPartials = 12;
-  constexpr double kStiffness = 4e-4;
+  constexpr double kInharmonicity = 4e-4;
   const Index length = std::lround(kNoteSeconds * kRate);
   const Eigen::ArrayXd time = Eigen::ArrayXd::LinSpaced(length, 0, kNoteSeconds);
   const Eigen::ArrayXd fades = (200 * time).min(50 * (kNoteSeconds - time)).min(1);
@@ -25,7 +26,7 @@ Recordings synthesised_notes() {
   for (const double pitch : {261.63, 329.63, 392.0}) {
     Samples note = Samples::Zero(length, 1);
     for (int partial = 1; partial <= kPartials; ++partial) {
-      const double frequency = pitch * partial * std::sqrt(1 + kStiffness * partial * partial);
+      const double frequency = pitch * partial * std::sqrt(1 + kInharmonicity * partial * partial);
       note += (2 * std::numbers::pi * frequency * time).sin() *
               (-(1.5 + 0.3 * partial) * time).exp() / partial;
     }
@@ -124,8 +125,8 @@ class ChordsExperiment final : public Experiment {
     Cells cells;
     for (Index note = 1;
          const Scores& ratios : scores_of(instrument.parts, stems, Pairing::kBest)) {
-      add_row(cells, number, fit, freedom, trial, note++, ratios[Metric::kSdr],
-              ratios[Metric::kSir], ratios[Metric::kSar]);
+      add_cells(cells, number, fit, freedom, trial, note++, ratios[Metric::kSdr],
+                ratios[Metric::kSir], ratios[Metric::kSar]);
     }
     return cells;
   }
@@ -169,7 +170,8 @@ std::unique_ptr<Experiment> make_chords(const AudioSources& notes, const SweepOp
                      notes.size());
   }
   return std::make_unique<chords::ChordsExperiment>(
-      notes.empty() ? chords::synthesised_notes() : first_channels(notes, kNoteSeconds, warnings),
+      notes.empty() ? chords::synthesised_notes()
+                    : first_channels(notes, chords::kNoteSeconds, warnings),
       std::move(sweep), options.full);
 }
 

@@ -11,9 +11,7 @@
 
 namespace stemfill::experiment {
 
-constexpr double kNoteSeconds = 1.2;
-
-/// `notes` are three recordings for each instrument, of which the start of the first channel is
+/// `notes` are three recordings for each instrument, of whose first channel 1.2 s are
 /// used. Without any, C4, E4 and G4 are synthesised. The sources need not outlive the experiment.
 std::unique_ptr<Experiment> make_chords(const AudioSources& notes, const SweepOptions& options,
                                         std::vector<std::string>& warnings);

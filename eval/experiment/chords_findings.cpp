@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "experiment/chords.h"
 #include "plot/figure.h"
@@ -24,7 +25,7 @@ plot::LineChart sdr_chart(const Rows& rows, const std::string& title, bool shows
                         {},
                         {},
                         shows_trials ? plot::Mark::kDots : plot::Mark::kLine};
-    if (fit == +kIs || fit == +kPsdtf) series.mark = plot::Mark::kLevel;
+    if (std::isinf(fits.mean(kFreedom))) series.mark = plot::Mark::kLevel;  // a Gaussian model
     for (const auto& [freedom, trials] : fits.by(kFreedom)) {
       for (const double sdr :
            shows_trials ? sdr_of_trials(trials) : std::vector{trials.mean(kSdr)}) {
@@ -52,8 +53,8 @@ Findings findings_of(const Rows& rows, const std::vector<std::string>& instrumen
     for (const auto& [fit, fits] : of_instrument.by(kFit)) {
       for (const auto& [freedom, trials] : fits.by(kFreedom)) {
         const auto [worst, best] = std::ranges::minmax(sdr_of_trials(trials));
-        add_row(summary, instrument, fit, freedom, trials.mean(kSdr), trials.mean(kSir),
-                trials.mean(kSar), worst, best);
+        add_cells(summary, instrument, fit, freedom, trials.mean(kSdr), trials.mean(kSir),
+                  trials.mean(kSar), worst, best);
       }
     }
   }

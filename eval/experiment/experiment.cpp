@@ -11,7 +11,7 @@
 namespace stemfill::experiment {
 namespace {
 
-void write_if_new(const Path& path, const std::string& text, Outputs& outputs) {
+void write_if_changed(const Path& path, const std::string& text, Outputs& outputs) {
   std::error_code absent;
   if (file_size(path, absent) == text.size() && File::open(path).read_all() == text) return;
   outputs.create(path).append(text);
@@ -30,7 +30,8 @@ Shard Shard::parse(std::string_view text) {
   return shard;
 }
 
-// Each round of dealing starts one shard later, or one shard might get all of the highest rank.
+// Round-robin, with each round starting one shard later. Otherwise, where `count` is a multiple of
+// the grid's first axis, one shard would get all the jobs of the highest rank.
 bool Shard::has(Index job) const { return (job + job / count) % count == number - 1; }
 
 RunSummary run(const Experiment& experiment, const Path& folder, Outputs& outputs,
@@ -65,9 +66,10 @@ RunSummary run(const Experiment& experiment, const Path& folder, Outputs& output
   }
   if (summary.jobs_left > 0) return summary;
 
-  write_if_new(folder / "results.csv", to_csv(columns, cells), outputs);
+  write_if_changed(folder / "results.csv", to_csv(columns, cells), outputs);
   Findings findings = experiment.interpret(Rows(cells, columns.size()));
-  for (const auto& [name, text] : findings.documents) write_if_new(folder / name, text, outputs);
+  for (const auto& [name, text] : findings.documents)
+    write_if_changed(folder / name, text, outputs);
   summary.headline = std::move(findings.headline);
   return summary;
 }

@@ -48,9 +48,9 @@ std::vector<Document> penalty_pictures(const Sweep& sweep) {
     figure.panels.emplace_back(
         picture_of(factors.activations, {"H: " + name, "column", "component"}));
     constexpr int kPairs = kPicturedRank * (kPicturedRank - 1) / 2;
-    add_row(cells, fit, weight, (model - data).matrix().norm() / data.matrix().norm(),
-            model.mean() / data.mean(), sum_of_cosines(factors.bases, 0) / kPairs,
-            share_near_zero(factors.bases), share_near_zero(factors.activations));
+    add_cells(cells, fit, weight, (model - data).matrix().norm() / data.matrix().norm(),
+              model.mean() / data.mean(), sum_of_cosines(factors.bases, 0) / kPairs,
+              share_near_zero(factors.bases), share_near_zero(factors.activations));
   }
   const Columns columns{{"method", kFitNames}, {"penalty"},     {"relative_error"},
                         {"relative_level"},    {"mean_cosine"}, {"w_near_zero"},

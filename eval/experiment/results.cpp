@@ -44,13 +44,6 @@ std::map<double, Rows> Rows::by(int column) const {
   return groups;
 }
 
-std::vector<double> Rows::values(int column) const {
-  std::vector<double> found;
-  found.reserve(rows_.size());
-  for (const double* row : rows_) found.push_back(row[column]);
-  return found;
-}
-
 double Rows::mean(int column) const {
   double sum = 0;
   for (const double* row : rows_) sum += row[column];

@@ -22,7 +22,7 @@ using Columns = std::vector<Column>;
 using Cells = std::vector<double>;
 
 template <class... Numbers>
-void add_row(Cells& cells, Numbers... numbers) {
+void add_cells(Cells& cells, Numbers... numbers) {
   (cells.push_back(static_cast<double>(numbers)), ...);
 }
 
@@ -38,7 +38,6 @@ class Rows {
   /// The rows with each value of `column`, which holds no NaN.
   [[nodiscard]] std::map<double, Rows> by(int column) const;
 
-  [[nodiscard]] std::vector<double> values(int column) const;
   /// NaN if there are no rows.
   [[nodiscard]] double mean(int column) const;
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "io/table/cell.h"
+#include "core/numbers.h"
 #include "stemfill/core/error.h"
 #include "stemfill/factor/nmf.h"
 
@@ -74,7 +74,7 @@ Values powers_of_ten(double first, double last, int count) {
   Values values = evenly_spaced(first, last, count);
   // Rounded to six digits, so that every machine gets the very same numbers.
   for (double& value : values)
-    value = *read_number(fmt::format("{:.6g}", std::pow(10, value)), DecimalMark::kPoint);
+    value = *parse_number<double>(fmt::format("{:.6g}", std::pow(10, value)));
   return values;
 }
 

@@ -101,9 +101,9 @@ class SyntheticExperiment final : public Experiment {
     const auto add = [&](Fit fit) {
       const MatrixCompletion result = complete_matrix(problem.holed, {}, options, progress);
       const NmfOptions& nmf = result.model->nmf;
-      add_row(cells, noise, snr, missing_rate, trial, fit, nmf.rank, nmf.penalty_weight,
-              problem.error(problem.truth, result.filled),
-              problem.error(problem.noisy, result.filled));
+      add_cells(cells, noise, snr, missing_rate, trial, fit, nmf.rank, nmf.penalty_weight,
+                problem.error(problem.truth, result.filled),
+                problem.error(problem.noisy, result.filled));
     };
     if (rank_number == std::ssize(sweep_.ranks)) {
       add(kDefault);

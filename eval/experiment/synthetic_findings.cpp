@@ -111,8 +111,8 @@ std::string summarise(const Rows& rows, double noise, double snr, Cells& summary
       double count = 0;
       for (const auto& [missing_rate, of_rate] : rates) {
         const Best best = best_of(of_rate, fit, error);
-        add_row(summary, noise, snr, missing_rate, error - kErrorToTruth, fit, best.rank,
-                best.penalty, best.error);
+        add_cells(summary, noise, snr, missing_rate, error - kErrorToTruth, fit, best.rank,
+                  best.penalty, best.error);
         if (missing_rate == 0) continue;
         logs += std::log(best.error);
         ++count;

@@ -42,7 +42,7 @@ class Svg {
  public:
   Svg(double width, double height) : width_(width), height_(height) {}
 
-  void rectangle(const Box& box, std::string_view fill, std::string_view stroke = "none");
+  void rectangle(const Box& box, std::string_view fill, std::string_view stroke);
   void line(std::span<const Point> points, std::string_view stroke, double width = 1,
             bool is_dashed = false);
   void dot(Point centre, std::string_view fill);

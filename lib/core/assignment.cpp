@@ -7,13 +7,14 @@
 namespace stemfill {
 namespace {
 
-using Indices = Eigen::Array<Index, Eigen::Dynamic, 1>;
+using Indices = Eigen::ArrayX<Index>;
 
 constexpr Index kUnassigned = -1;
-constexpr double kMeritBound =
-    1000;  // beyond any ratio in dB, yet small enough to add without loss
+// Beyond any ratio in dB, yet small enough to add without loss.
+constexpr double kMeritBound = 1000;
 
-/// A least-cost pairing of the rows added so far, with the dual prices that prove it so.
+/// A least-cost pairing of the rows added so far, with its dual variables: the reduced cost
+/// cost(row, column) - row_price[row] - column_price[column] is never negative, and 0 in each pair.
 class Assignment {
  public:
   explicit Assignment(const Eigen::ArrayXXd& cost)
@@ -22,14 +23,13 @@ class Assignment {
         column_price_(Eigen::ArrayXd::Zero(cost.cols())),
         owner_(Indices::Constant(cost.cols(), kUnassigned)) {}
 
-  /// Dijkstra's search for the cheapest chain of swaps from `added` to a free column.
+  /// Dijkstra's search for the shortest augmenting path from `added` to a free column.
   void add(Index added) {
     const Index size = cost_.cols();
     constexpr double kFar = std::numeric_limits<double>::infinity();
     Eigen::ArrayXd slack = Eigen::ArrayXd::Constant(size, kFar);
     Indices previous = Indices::Constant(size, kUnassigned);
-    Eigen::Array<bool, Eigen::Dynamic, 1> reached =
-        Eigen::Array<bool, Eigen::Dynamic, 1>::Zero(size);
+    Eigen::ArrayX<bool> reached = Eigen::ArrayX<bool>::Zero(size);
     Index column = kUnassigned;
     for (Index row = added; row != kUnassigned; row = owner_[column]) {
       for (Index next = 0; next < size; ++next) {

@@ -11,7 +11,7 @@ namespace stemfill {
 /// merit. With more rows than columns, some rows get none. NaN is the worst merit; infinities are
 /// allowed.
 ///
-/// This is the Hungarian method, cubic in the size, where trying every order is factorial.
+/// This is the Hungarian method (Kuhn, 1955), with shortest augmenting paths: cubic in the size.
 std::vector<std::optional<Index>> best_assignment(const Eigen::ArrayXXd& merit);
 
 /// The same where there are at least as many columns as rows, so that each row gets one.

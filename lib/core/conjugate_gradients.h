@@ -7,8 +7,8 @@
 
 namespace stemfill {
 
-/// The arrays' own precision within short runs, double between them: fast, and exact enough at any
-/// length.
+/// Sums short runs in the arrays' own precision and the runs in double, so that the rounding error
+/// does not grow with the length.
 template <class Vector>
 double inner_product(const Vector& a, const Vector& b) {
   constexpr Index kRun = 2048;
@@ -20,9 +20,9 @@ double inner_product(const Vector& a, const Vector& b) {
   return sum;
 }
 
-/// Moves `solution` toward apply(solution) = target by at most `steps` of preconditioned conjugate
-/// gradients. `residual` is target - apply(solution). Both maps are symmetric positive definite.
-/// Stops early once the residual's energy, as the preconditioner measures it, is down to `enough`.
+/// At most `steps` of preconditioned conjugate gradients on A x = b (Nocedal and Wright, 2006,
+/// algorithm 5.3). `apply` is A, `precondition` M^-1, both symmetric positive definite; `solution`
+/// is x, and `residual` r = b - A x. Stops early once r' M^-1 r is down to `enough`.
 template <class Vector, class Apply, class Precondition>
 void conjugate_gradients(const Apply& apply, const Precondition& precondition,
                          std::type_identity_t<Vector> residual, int steps, Vector& solution,

@@ -7,7 +7,9 @@
 #include <cmath>
 
 #include "core/tunable.h"
+#include "separate/noise_example.h"
 #include "spectral/fft.h"
+#include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 
 namespace stemfill {
@@ -16,7 +18,7 @@ namespace {
 // The weights of u's terms.
 struct Cues {
   float kept;         // the log of the other stems' share of the magnitude when this is favoured
-  float instability;  // the log of the even fits' squared difference, over the others' energy
+  float instability;  // the log of the neutral fits' squared difference, over the others' energy
   float purity;       // how far the mixture's aperiodicity is below a duet's
   float impurity;     // how far it is above the example's
   float mismatch;  // the purity times the mismatch, which says most where one note sounds at a time
@@ -46,6 +48,18 @@ struct BalanceTuning {
   double longest_period = tunable("separate.balance.longest_period", 0.007, 0.003, 0.02);
 };
 const BalanceTuning kBalance;
+
+// Nobody removes noise from a recording of nothing else. If a stem named as noise seems alone, its
+// example is like the wanted sound, so the best of the other stems takes its score.
+void rule_out_noise(Eigen::ArrayXd& scores, const std::vector<std::string>& names) {
+  constexpr double kNeverAlone = -1e3;
+  if (std::ranges::all_of(names, names_noise)) return;
+  const double highest = scores.maxCoeff();
+  for (Index stem = 0; stem < scores.size(); ++stem) {
+    if (names_noise(names[stem])) scores[stem] = kNeverAlone;
+  }
+  *std::max_element(scores.begin(), scores.end()) = highest;
+}
 
 }  // namespace
 
@@ -109,6 +123,63 @@ float dominance_of(const Grid& magnitudes, const BalanceEvidence& evidence) {
          weights.impurity *
              std::max(evidence.mixture_aperiodicity - evidence.example_aperiodicity, 0.0F) +
          weights.distance * distance + weights.constant;
+}
+
+Eigen::ArrayXd stem_gains(const Grid& magnitudes, const Grid& panning, const FitShares& shares,
+                          const std::vector<Grid>& templates, const Guidance& guidance,
+                          const Bands& bands) {
+  Eigen::ArrayXf mismatches(templates.size());
+  parallel_for(mismatches.size(),
+               [&](Index source) { mismatches[source] = mismatch(magnitudes, templates[source]); });
+  const float of_mixture = aperiodicity(magnitudes, bands, guidance.stft, guidance.rate);
+  Eigen::ArrayXd scores(guidance.names.size());
+  parallel_for(scores.size(), [&](Index stem) {
+    BalanceEvidence evidence{BalanceEvidence::kRest,
+                             shares.favoured[stem],
+                             shares.neutral[0][stem],
+                             shares.neutral[1][stem],
+                             panning,
+                             of_mixture,
+                             of_mixture,
+                             mismatches.minCoeff()};
+    if (stem < std::ssize(guidance.examples)) {
+      evidence.kind =
+          guidance.has_rest() ? BalanceEvidence::kBesideRest : BalanceEvidence::kAmongExamples;
+      evidence.mismatch = mismatches[stem];
+      evidence.example_aperiodicity =
+          aperiodicity(guidance.examples[stem], bands, guidance.stft, guidance.rate);
+    }
+    scores[stem] = dominance_of(magnitudes, evidence);
+  });
+  rule_out_noise(scores, guidance.names);
+  const Eigen::ArrayXd softplus = scores.max(0) + (-scores.abs()).exp().log1p();
+  constexpr double kLeastGain = 1e-4;  // a stem can still be turned up and heard
+  return (-(softplus - softplus.maxCoeff()).square()).exp().max(kLeastGain);
+}
+
+std::vector<std::string> balance_warnings(const Grid& magnitudes, const FitShares& shares,
+                                          const Eigen::ArrayXd& gains, const Guidance& guidance) {
+  constexpr double kFaint = 0.25;
+  constexpr float kMostContested = 0.5F;
+  const char* advice = guidance.has_rest() ? "an example of each source" : "longer examples";
+  if ((gains > kFaint).count() == 1) {
+    Index loudest = 0;
+    gains.maxCoeff(&loudest);
+    return {
+        fmt::format("nearly all of the mixture was left in '{}': any other source is too faint, or "
+                    "too hard to tell from it, to be taken out safely. If that is wrong, give {}, "
+                    "or use `method=kl`",
+                    guidance.names[loudest], advice)};
+  }
+  float claimed = 0;
+  for (const Grid& share : shares.favoured)
+    claimed += (share * magnitudes).sum() / magnitudes.sum();
+  const float contested = (claimed - 1) / static_cast<float>(gains.size() - 1);
+  if (contested < kMostContested) return {};
+  return {fmt::format(
+      "the example{} cannot tell the sources apart: {:.0f}% of the sound fits one stem as well as "
+      "another, so the stems are unreliable. It would help to give {}",
+      guidance.examples.size() > 1 ? "s" : "", 100 * contested, advice)};
 }
 
 }  // namespace stemfill

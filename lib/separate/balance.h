@@ -3,10 +3,40 @@
 // Whether one source is nearly all of the mixture. Its stem can then afford to lose very little,
 // yet a fit gives the others whatever its example lacks, so they seem loud. But such stems are
 // unstable: they shrink when that source is favoured, and differ from one fit to the next.
+// A score u_j weighs such cues for stem j being alone. That stem keeps
+//
+//   exp -(max d - d_j)^2,   d_j = log(1 + exp u_j)
+//
+// of its estimate, and the stem with the highest score gets the remainder.
+
+#include <array>
+#include <string>
+#include <vector>
 
 #include "separate/bands.h"
+#include "separate/guidance.h"
 
 namespace stemfill {
+
+constexpr Index kNeutralFits = 2;
+
+/// Each stem's share of each of the mixture's magnitudes.
+struct FitShares {
+  std::array<std::vector<Grid>, kNeutralFits> neutral{};  ///< by fit, then by stem
+  std::vector<Grid> favoured;  ///< each from the fit that favours that stem
+};
+
+/// How much of its estimate each stem keeps; the stem with the highest score has 1. `templates` are
+/// each example's.
+Eigen::ArrayXd stem_gains(const Grid& magnitudes, const Grid& panning, const FitShares& shares,
+                          const std::vector<Grid>& templates, const Guidance& guidance,
+                          const Bands& bands);
+
+/// One if those `gains` leave a single stem, or if much goes to whichever stem is favoured.
+std::vector<std::string> balance_warnings(const Grid& magnitudes, const FitShares& shares,
+                                          const Eigen::ArrayXd& gains, const Guidance& guidance);
+
+// The score and its cues.
 
 /// The mean of log(1.01 - r) over the frames of `magnitudes`, weighted by their energies, where r
 /// is the highest peak of a frame's autocorrelation over that of the window (Boersma, 1993). It is
@@ -26,8 +56,8 @@ Grid panning_of(const Spectrograms& spectra, const Bands& bands);
 /// What is known of one stem.
 struct BalanceEvidence {
   enum Kind { kAmongExamples, kBesideRest, kRest } kind;
-  /// Its share of each of the mixture's magnitudes: in the fit that favours it, and in two even
-  /// ones.
+  /// Its share of each of the mixture's magnitudes: in the fit that favours it, and in two
+  /// neutral ones.
   const Grid& favoured;
   const Grid& first;
   const Grid& second;

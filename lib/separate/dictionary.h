@@ -23,7 +23,7 @@ struct Dictionary {
   void append(Grid spectra, Index owner, float l1_weight = 0);
 
   /// Runs NMF on `magnitudes` from these bases, whose first `fixed` stay as they are, and from
-  /// `activations`, or from even ones if that is empty.
+  /// `activations`, or from uniform ones if that is empty.
   [[nodiscard]] Factors fit(const Grid& magnitudes, Index fixed, int iterations,
                             Grid activations = {}, const Progress& progress = {}) const;
   /// KL only. The maximum a posteriori update of the bases from the `first` on, under a Dirichlet

@@ -7,7 +7,7 @@
 #include "core/tunable.h"
 #include "separate/atoms.h"
 #include "separate/balance.h"
-#include "separate/noise_floor.h"
+#include "separate/supervised_nmf.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -30,7 +30,7 @@ Terms tunable_terms(std::string_view name, const Terms& terms) {
 }
 
 struct GuidedTuning {
-  /// The spectra taken from each example: sums of like frames for one even fit, and the bases of
+  /// The spectra taken from each example: sums of like frames for one neutral fit, and the bases of
   /// an NMF, of so many iterations, for the other fits.
   int templates = tunable("separate.guided.templates", 24, 8, 60);
   int parts = tunable("separate.guided.parts", 12, 6, 40);
@@ -38,9 +38,9 @@ struct GuidedTuning {
   /// Their copies are transposed up to this far, both ways.
   int semitones = tunable("separate.guided.semitones", 2, 0, 4);
 
-  /// In an even fit only examples have a lambda, since their bases explain some of anything. It
+  /// In a neutral fit only examples have a lambda, since their bases explain some of anything. It
   /// grows by `per_semitone` for the copies.
-  Terms even = tunable_terms("even", {0.04F, 3, 16});
+  Terms neutral = tunable_terms("neutral", {0.04F, 3, 16});
   float per_semitone = tunable("separate.guided.per_semitone", 0.02F, 0, 0.1);
   Terms favoured = tunable_terms("favoured", {0, 1.5F, 30});
   Terms disfavoured = tunable_terms("disfavoured", {0.15F, 100, 8});
@@ -49,47 +49,10 @@ struct GuidedTuning {
   int iterations = tunable("separate.guided.iterations", 27, 10, 100);
   /// The share of them before the examples' bases move. Earlier, they would follow other sources.
   double settling_share = tunable("separate.guided.settling_share", 1.0 / 3, 0, 0.8);
-  /// Updates of H alone, from an even start, for the shares that u is computed from.
+  /// Updates of H alone, from a uniform start, for the FitShares.
   int trial_iterations = tunable("separate.guided.trial_iterations", 15, 5, 40);
 };
 const GuidedTuning kGuided;
-
-// The one fit of a named method. The cosines' weight is relative to the sum of the magnitudes.
-constexpr int kPlainBases = 30;
-constexpr int kPlainFreeBases = 12;
-constexpr int kPlainIterations = 60;
-constexpr int kPlainExampleIterations = 50;
-constexpr double kPlainCosine = 0.01;
-
-constexpr Index kEvenFits = 2;
-
-Dictionary plain_fit(const Grid& magnitudes, const Guidance& guidance,
-                     const SeparationOptions& options, const Progress& progress) {
-  const Index known = std::ssize(guidance.examples);
-  Dictionary dictionary{{}, {}, {}, options.nmf(kPlainIterations, 1)};
-  NmfOptions learning = dictionary.model;
-  learning.iterations = kPlainExampleIterations;
-  std::vector<Grid> bases(known);
-  parallel_for(known, progress.part(0, 0.3), [&](Index source, const Progress&) {
-    bases[source] =
-        nmf_bases_of(guidance.examples[source], options.rank.value_or(kPlainBases), learning);
-  });
-  for (Index source = 0; source < known; ++source) dictionary.append(bases[source], source);
-  if (!guidance.has_rest()) return dictionary;
-
-  const Index fixed = dictionary.bases.cols();
-  if (options.method.value_or(Method::kCosine) == Method::kCosine) {
-    dictionary.model.penalty = Penalty::kCosine;
-    dictionary.model.penalty_weight =
-        options.penalty.value_or(kPlainCosine * static_cast<double>(magnitudes.size()) /
-                                 static_cast<double>(kPlainFreeBases * fixed));
-  }
-  dictionary.append(free_bases(magnitudes.rows(), kPlainFreeBases, options.seed, known), known);
-  dictionary.bases =
-      dictionary.fit(magnitudes, fixed, dictionary.model.iterations, {}, progress.part(0.3, 1))
-          .bases;
-  return dictionary;
-}
 
 // The atoms at each transposition, the lowest first.
 Grid with_copies(const Grid& atoms, const Bands& bands) {
@@ -103,13 +66,15 @@ Grid with_copies(const Grid& atoms, const Bands& bands) {
 }
 
 // Minimises the cost, from each source's `atoms` and their copies. Without a `favourite`, the fit
-// is even.
+// is neutral.
 Dictionary adapted_fit(const Grid& magnitudes, const std::vector<Grid>& atoms, Index stems,
                        std::optional<Index> favourite, const NmfOptions& model,
                        const Progress& progress) {
   const Index known = std::ssize(atoms);
   const auto terms_of = [&](Index stem) {
-    return !favourite ? kGuided.even : stem == favourite ? kGuided.favoured : kGuided.disfavoured;
+    return !favourite          ? kGuided.neutral
+           : stem == favourite ? kGuided.favoured
+                               : kGuided.disfavoured;
   };
   Dictionary dictionary{{}, {}, {}, model};
   for (Index source = 0; source < known; ++source) {
@@ -120,16 +85,16 @@ Dictionary adapted_fit(const Grid& magnitudes, const std::vector<Grid>& atoms, I
                         terms_of(source).l1_weight + added);
     }
   }
-  const Index bound = dictionary.bases.cols();
+  const Index supervised = dictionary.bases.cols();
   if (stems > known) {
     dictionary.append(free_bases(magnitudes.rows(), terms_of(known).free_bases, model.seed, known),
                       known, favourite ? terms_of(known).l1_weight : 0);
   }
   const Index rank = dictionary.bases.cols();
   Eigen::ArrayXf prior_strengths = Eigen::ArrayXf::Zero(rank);
-  for (Index k = 0; k < bound; ++k) {
-    prior_strengths[k] = terms_of(dictionary.owners[k]).prior_strength / static_cast<float>(bound) *
-                         static_cast<float>(known);
+  for (Index k = 0; k < supervised; ++k) {
+    prior_strengths[k] = terms_of(dictionary.owners[k]).prior_strength /
+                         static_cast<float>(supervised) * static_cast<float>(known);
   }
 
   const Grid originals = dictionary.bases;
@@ -138,75 +103,10 @@ Dictionary adapted_fit(const Grid& magnitudes, const std::vector<Grid>& atoms, I
     progress(iteration, model.iterations);
     activations = dictionary.fit(magnitudes, rank, 1, std::move(activations)).activations;
     const bool has_settled = iteration >= kGuided.settling_share * model.iterations;
-    dictionary.adapt(has_settled ? 0 : bound, originals, prior_strengths, magnitudes, activations);
+    dictionary.adapt(has_settled ? 0 : supervised, originals, prior_strengths, magnitudes,
+                     activations);
   }
   return dictionary;
-}
-
-// Nobody removes noise from a recording of nothing else. If a stem named as noise seems alone, its
-// example is like the wanted sound, so the best of the other stems takes its score.
-void pass_over_noise(Eigen::ArrayXd& scores, const std::vector<std::string>& names) {
-  constexpr double kNeverAlone = -1e3;
-  if (std::ranges::all_of(names, names_noise)) return;
-  const double highest = scores.maxCoeff();
-  for (Index stem = 0; stem < scores.size(); ++stem) {
-    if (names_noise(names[stem])) scores[stem] = kNeverAlone;
-  }
-  *std::max_element(scores.begin(), scores.end()) = highest;
-}
-
-// `shares[fit][stem]` are of the even fits, and then of those that favour each stem.
-Eigen::ArrayXd gains_of(const Grid& magnitudes, const Grid& panning,
-                        const std::vector<std::vector<Grid>>& shares,
-                        const std::vector<Grid>& templates, const Guidance& guidance,
-                        const Bands& bands) {
-  Eigen::ArrayXf mismatches(templates.size());
-  parallel_for(mismatches.size(),
-               [&](Index source) { mismatches[source] = mismatch(magnitudes, templates[source]); });
-  const float of_mixture = aperiodicity(magnitudes, bands, guidance.stft, guidance.rate);
-  Eigen::ArrayXd scores(guidance.names.size());
-  parallel_for(scores.size(), [&](Index stem) {
-    BalanceEvidence evidence{BalanceEvidence::kRest,
-                             shares[kEvenFits + stem][stem],
-                             shares[0][stem],
-                             shares[1][stem],
-                             panning,
-                             of_mixture,
-                             of_mixture,
-                             mismatches.minCoeff()};
-    if (stem < std::ssize(guidance.examples)) {
-      evidence.kind =
-          guidance.has_rest() ? BalanceEvidence::kBesideRest : BalanceEvidence::kAmongExamples;
-      evidence.mismatch = mismatches[stem];
-      evidence.example_aperiodicity =
-          aperiodicity(guidance.examples[stem], bands, guidance.stft, guidance.rate);
-    }
-    scores[stem] = dominance_of(magnitudes, evidence);
-  });
-  pass_over_noise(scores, guidance.names);
-  const Eigen::ArrayXd leads = scores.max(0) + (-scores.abs()).exp().log1p();
-  constexpr double kLeastGain = 1e-4;  // a stem can still be turned up and heard
-  return (-(leads - leads.maxCoeff()).square()).exp().max(kLeastGain);
-}
-
-// `contested` is the share of the mixture that goes to whichever stem is favoured.
-std::vector<std::string> doubts_about(const Ensemble& ensemble, float contested,
-                                      const Guidance& guidance) {
-  constexpr double kFaint = 0.25;
-  constexpr float kMostContested = 0.5F;
-  const char* advice = guidance.has_rest() ? "an example of each source" : "longer examples";
-  if ((ensemble.gains > kFaint).count() == 1) {
-    return {
-        fmt::format("nearly all of the mixture was left in '{}': any other source is too faint, or "
-                    "too hard to tell from it, to be taken out safely. If that is wrong, give {}, "
-                    "or use `method=kl`",
-                    guidance.names[ensemble.loudest], advice)};
-  }
-  if (contested < kMostContested) return {};
-  return {fmt::format(
-      "the example{} cannot tell the sources apart: {:.0f}% of the sound fits one stem as well as "
-      "another, so the stems are unreliable. It would help to give {}",
-      guidance.examples.size() > 1 ? "s" : "", 100 * contested, advice)};
 }
 
 }  // namespace
@@ -214,13 +114,13 @@ std::vector<std::string> doubts_about(const Ensemble& ensemble, float contested,
 Ensemble learn_guided(const Grid& magnitudes, const TrainingSet& training, const Guidance& guidance,
                       const Bands& bands, const SeparationOptions& options,
                       const Progress& progress) {
-  if (options.names_a_model()) return {{plain_fit(magnitudes, guidance, options, progress)}};
+  if (options.names_a_model()) return {{supervised_nmf(magnitudes, guidance, options, progress)}};
   const Index known = std::ssize(guidance.examples);
   const Index stems = std::ssize(guidance.names);
   const NmfOptions model = options.nmf(kGuided.iterations, 1);
 
-  std::array<std::vector<Grid>, kEvenFits> atoms{std::vector<Grid>(known),
-                                                 std::vector<Grid>(known)};
+  std::array<std::vector<Grid>, kNeutralFits> atoms{std::vector<Grid>(known),
+                                                    std::vector<Grid>(known)};
   parallel_for(2 * known, progress.part(0, 0.15), [&](Index task, const Progress&) {
     const Grid& example = guidance.examples[task / 2];
     NmfOptions learning = model;
@@ -237,40 +137,36 @@ Ensemble learn_guided(const Grid& magnitudes, const TrainingSet& training, const
   const Grid some = magnitudes(Eigen::indexing::all, frames);
   Grid panning = panning_of(training.spectra, bands);
   if (panning.size() > 0) panning = panning(Eigen::indexing::all, frames).eval();
-  Ensemble ensemble{std::vector<Dictionary>(kEvenFits + stems)};
-  std::vector<std::vector<Grid>> shares(kEvenFits + stems);
-  parallel_for(kEvenFits + stems, progress.part(0.15, 1), [&](Index fit, const Progress& own) {
+  Ensemble ensemble{std::vector<Dictionary>(kNeutralFits)};
+  FitShares shares{.favoured = std::vector<Grid>(stems)};
+  const Index fits = kNeutralFits + stems;
+  parallel_for(fits, progress.part(0.15, 1), [&](Index fit, const Progress& own) {
     NmfOptions start = model;
-    start.seed = model.seed * shares.size() + fit;
-    const auto favourite = fit < kEvenFits ? std::nullopt : std::optional(fit - kEvenFits);
-    const Dictionary& dictionary = ensemble.members[fit] =
+    start.seed = model.seed * fits + fit;
+    const auto favourite = fit < kNeutralFits ? std::nullopt : std::optional(fit - kNeutralFits);
+    Dictionary dictionary =
         adapted_fit(some, atoms[std::min<Index>(fit, 1)], stems, favourite, start, own);
-    shares[fit] = dictionary.shares(
+    std::vector<Grid> found = dictionary.shares(
         dictionary.fit(some, dictionary.bases.cols(), kGuided.trial_iterations).activations, stems);
-    for (Index stem = 0; favourite && stem < stems; ++stem) {
-      if (stem != favourite) shares[fit][stem] = Grid();
+    if (favourite) {
+      shares.favoured[*favourite] = std::move(found[*favourite]);
+    } else {
+      shares.neutral[fit] = std::move(found);
+      ensemble.members[fit] = std::move(dictionary);
     }
   });
 
-  ensemble.members.resize(kEvenFits);
-  ensemble.gains = gains_of(some, panning, shares, atoms[0], guidance, bands);
+  ensemble.gains = stem_gains(some, panning, shares, atoms[0], guidance, bands);
   ensemble.gains.maxCoeff(&ensemble.loudest);
-  float claimed = 0;
-  for (Index stem = 0; stem < stems; ++stem) {
-    claimed += (shares[kEvenFits + stem][stem] * some).sum() / some.sum();
-  }
-  const float contested = (claimed - 1) / static_cast<float>(stems - 1);
-  ensemble.warnings = doubts_about(ensemble, contested, guidance);
+  ensemble.warnings = balance_warnings(some, shares, ensemble.gains, guidance);
   return ensemble;
 }
 
 Index guided_rank(Index examples, const SeparationOptions& options) {
-  const bool is_plain = options.names_a_model();
-  const Index each = is_plain
-                         ? options.rank.value_or(kPlainBases)
-                         : options.rank.value_or(kGuided.templates) * (2 * kGuided.semitones + 1);
-  const Index free = is_plain ? kPlainFreeBases : kGuided.favoured.free_bases;
-  return examples * each + (options.rest || examples == 1 ? free : 0);
+  const bool has_rest = options.rest || examples == 1;
+  if (options.names_a_model()) return supervised_rank(examples, has_rest, options);
+  return examples * options.rank.value_or(kGuided.templates) * (2 * kGuided.semitones + 1) +
+         (has_rest ? kGuided.favoured.free_bases : 0);
 }
 
 }  // namespace stemfill

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "core/tunable.h"
-#include "separate/noise_floor.h"
+#include "separate/quantiles.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"

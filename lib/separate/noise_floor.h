@@ -5,17 +5,25 @@
 // quantile over time of the power in each band (as in Stahl, Fischer and Bippus, 2000).
 
 #include <optional>
-#include <string_view>
 
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {
 
-/// The value that this share of `values`, which must not be empty, lies below.
-float quantile_of(Eigen::ArrayXf values, double share);
+/// Added to powers that may be 0, where the bins' mean power is about 1.
+constexpr float kNoPower = 1e-20F;
 
-/// The value that at least this share of `ratios`, and three of them, agree on within 3 dB.
-std::optional<float> common_ratio(Eigen::ArrayXf ratios, double share);
+/// The quantile over time that is taken as a floor.
+double floor_quantile();
+
+/// The floor of each row. Digital silence is left out: it says nothing of the noise elsewhere.
+Eigen::ArrayXf floors_of(const Grid& powers, double quantile = floor_quantile());
+
+/// The mean of `powers` over the bins' `variances`, in each of some equal bands and each frame.
+Grid band_ratios(const Grid& powers, const Eigen::ArrayXf& variances);
+
+/// How many of the frames of `powers` count: those that overlap by half are nearly independent.
+float independent_frames(const Grid& powers, const StftSettings& settings);
 
 /// |STFT|^2 of the frames that lie wholly inside `signal`. If none does, one frame on the same
 /// scale, under a window that fits.
@@ -43,18 +51,5 @@ class NoiseSpectrum {
   Eigen::ArrayXf variances_;
   float own_floor_ = 1;
 };
-
-/// Whether a stem's name has a word such as "noise" or "hum". No signal tells noise with a stray
-/// word in it from a talker with a long pause, but the name does.
-bool names_noise(std::string_view name);
-
-/// The longest run of the frames of `powers` at one level: that of its pauses, or its median.
-Interval steady_frames(const Grid& powers);
-
-/// Whether `example` is of a steady noise, to be treated as a fixed variance in `mixture`. Both are
-/// powers on these `settings`, at this `rate` and on one scale; `known` is as above. One that
-/// `is_named` as noise may be shorter, and need not show in the mixture's floor.
-bool is_steady_noise(const Grid& example, const Grid& mixture, const StftSettings& settings,
-                     int rate, Index known, bool is_named);
 
 }  // namespace stemfill

@@ -9,6 +9,7 @@
 #include "separate/array_model.h"
 #include "separate/atoms.h"
 #include "separate/blind.h"
+#include "separate/excerpt.h"
 #include "separate/guided.h"
 #include "separate/separation_model.h"
 #include "separate/splitter.h"
@@ -33,22 +34,6 @@ StftSettings separation_stft(int rate, const SeparationOptions& options) {
   return {
       .window = options.sources ? Window::kSqrtHann : Window::kHann, .size = size, .hop = size / 4};
 }
-
-class Excerpt final : public AudioSource {
- public:
-  Excerpt(const AudioSource& whole, Interval part, std::string name)
-      : AudioSource(std::move(name), {whole.shape().rate, whole.shape().channels, part.size()}),
-        whole_(whole),
-        start_(part.start) {}
-
- private:
-  void fetch(Index start, Eigen::Ref<Samples> block) const override {
-    block = whole_.read(start_ + start, block.rows());
-  }
-
-  const AudioSource& whole_;
-  Index start_;
-};
 
 }  // namespace
 
@@ -108,25 +93,8 @@ const AudioSource& Separation::audio_of(const Example& example) {
     throw UsageError("the example '{}' has neither audio nor a range", example.name);
   }
   const AudioSource& whole = example.audio != nullptr ? *example.audio : mixture_;
-  if (!example.range) return whole;
-  const AudioShape& shape = whole.shape();
-  const auto [start, end] = *example.range;
-  if (!(0 <= start && start < end)) {
-    throw UsageError(
-        "the example '{}' runs from {} to {} s, but must start at 0 or later and end after that",
-        example.name, start, end);
-  }
-  const auto sample = [&](double time) {
-    return samples_in(std::min(time, shape.seconds()), shape.rate);
-  };
-  const Interval part{sample(start), sample(end)};
-  if (part.empty()) {
-    throw Error("the example '{}', from {} s, holds nothing of {}, which lasts {:.2f} s",
-                example.name, start, whole.name(), shape.seconds());
-  }
-  return *excerpts_.emplace_back(std::make_shared<Excerpt>(
-      whole, part,
-      fmt::format("from {} to {:g} s of {}", start, std::min(end, shape.seconds()), whole.name())));
+  return example.range ? *excerpts_.emplace_back(excerpt_of(whole, *example.range, example.name))
+                       : whole;
 }
 
 Index Separation::block_frames() const {

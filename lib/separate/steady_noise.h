@@ -13,14 +13,7 @@ namespace stemfill {
 /// Hiss, rumble and hum, learnt from an example and taken out of any block of one recording.
 ///
 /// The channels are rotated to the recording's principal axes, which gathers the wanted sound in
-/// few of them. On each axis the hum is subtracted. What is left of the noise has a fixed variance
-/// n_f, so the wanted sound is the Wiener estimate
-///
-///   y_ft = x_ft xi_ft / (1 + xi_ft),   xi_ft = c sqrt(q_ft z_ft)
-///
-/// where q = |y|^2 / n comes from the round before, and z is the square of a KL-NMF of its root.
-/// The first round takes xi from |x|^2 / n, smoothed. Each round runs with a short and a long
-/// window, and averages their signals by their posterior variances at each moment.
+/// few of them. On each axis the hum is subtracted, and then what wiener_noise() finds.
 class SteadyNoise {
  public:
   /// The noise that `examples` are of, unless it is not steady. If the stem's `name` says that it

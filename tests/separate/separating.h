@@ -39,6 +39,17 @@ inline Stems two_notes(Index repeats = 1) {
           plucks({0, 310, 310, 0, 310, 310}, 2).replicate(repeats, 1)};
 }
 
+inline Samples panned(const Samples& mono, double angle) {
+  return mono.matrix() * Eigen::RowVector2d(std::cos(angle), std::sin(angle));
+}
+
+inline SeparationOptions blind(std::optional<Method> method = {}) {
+  SeparationOptions options;
+  options.sources = 2;
+  options.method = method;
+  return options;
+}
+
 struct Separated {
   Stems stems;
   SeparationSummary summary;

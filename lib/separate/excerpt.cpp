@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stemfill/core/error.h"
+#include "stemfill/core/interval.h"
 
 namespace stemfill {
 namespace {

@@ -11,6 +11,7 @@
 #include "separate/quantiles.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
+#include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 

@@ -14,6 +14,7 @@
 #include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
+#include "stemfill/spectral/stft.h"
 
 namespace stemfill {
 namespace {

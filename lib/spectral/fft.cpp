@@ -3,6 +3,7 @@
 #include <fftw3.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <mutex>
@@ -137,6 +138,10 @@ void RealFft<Real>::backward() {
     }
   }
   Fftw<Real>::kBackward(plans_->backward, fftw_bins(bins_.get()), time_.get());
+}
+
+Index power_of_two_from(Index samples) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(samples)));
 }
 
 Index fast_fft_size_near(double samples) {

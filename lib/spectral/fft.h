@@ -11,6 +11,9 @@ namespace stemfill {
 /// is a multiple of 4, and at least 16.
 Index fast_fft_size_near(double samples);
 
+/// The least power of 2 that is no less than `samples`.
+Index power_of_two_from(Index samples);
+
 /// A real FFT of one size with its own two buffers, for float or double.
 ///
 /// Plans are cached, so an instance is cheap: make one per task. Neither direction scales, so a

@@ -109,8 +109,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
     if (counts.explained > 0) {
       Eigen::ArrayXd::Map(summary.holes.data(), counts.holes.size()) =
           counts.holes / counts.explained;
-      const bool is_lone = given.stems.size() == 1 && given.mixture == nullptr;
-      if (!options.method && !is_lone && counts.gated < counts.explained) {
+      if (!options.method && !given.is_lone() && counts.gated < counts.explained) {
         summary.doubt = counts.doubt / (counts.explained - counts.gated);
       }
     }

@@ -147,7 +147,7 @@ double GivenMasks::misfit(const StemExcerpt& excerpt, const StftSettings& settin
                           Index channel) const {
   const Stft stft(excerpt.local(settings), excerpt.stem.size());
   const Grid mask = read_one(stem, stft, excerpt.start, channel);
-  if (inputs_.stems.size() == 1 && inputs_.mixture == nullptr) {
+  if (inputs_.is_lone()) {
     return lone_misfit(stft, excerpt.stem, mask);
   }
   return mask_misfit(stft, stft.forward(excerpt.mixture), excerpt.stem, mask).decibels();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "restore/complete/periodicity.h"
+#include "spectral/fft.h"
 
 namespace stemfill {
 namespace {
@@ -55,17 +55,13 @@ std::vector<HopGuess> guess_hops(const FramePeriod& period, int rate,
   return guesses;
 }
 
-Index power_above(Index size) {
-  return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(size)));
-}
-
 // Windows of a whole number of hops, and of a power of two.
 std::vector<StftSettings> plain_grids(Index hop) {
   std::vector<StftSettings> grids;
   for (const Index frames : {2, 3, 4, 8}) grids.push_back({.size = frames * hop, .hop = hop});
   for (const Index frames : {2, 4})
     grids.push_back({.size = frames * hop, .hop = hop, .padding = frames * hop});
-  for (Index size = power_above(4 * hop / 3); size < 10 * hop; size *= 2) {
+  for (Index size = power_of_two_from(4 * hop / 3); size < 10 * hop; size *= 2) {
     grids.push_back({.size = size, .hop = hop});
   }
   return grids;
@@ -104,7 +100,7 @@ std::vector<StftSettings> speech_grids(const std::vector<Index>& sizes, int rate
   for (const Index size : sizes) {
     const Index hop = rate / 100;
     if (size < 3 * hop / 2 || size > 8 * hop) continue;
-    for (const Index fft_size : {size, power_above(size)})
+    for (const Index fft_size : {size, power_of_two_from(size)})
       grids.push_back({.size = size, .hop = hop, .padding = fft_size - size});
   }
   return grids;

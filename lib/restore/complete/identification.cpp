@@ -276,12 +276,12 @@ Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
       }
     } catch (const Error&) {
       // The masks may be right, and the stems scaled or moved since.
-      if (inputs.stems.size() == 1 && inputs.mixture == nullptr) throw;
+      if (inputs.is_lone()) throw;
       Identification blind = identify(inputs, shape, known, nullptr, progress);
       if (blind.placements == guesses.certain) throw;
       return blind;
     }
-    if (inputs.stems.size() == 1 && inputs.mixture == nullptr) return {best.placements, {}, true};
+    if (inputs.is_lone()) return {best.placements, {}, true};
   }
 
   best = best_hypothesis(best, contests, guesses, known, progress.part(0.2, 1));

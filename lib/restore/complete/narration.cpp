@@ -53,11 +53,11 @@ std::string_view describe_doubt(double doubt) {
 
 std::string why_clean(const CompleteInputs& inputs, const StemSurvey& survey, bool is_contested) {
   constexpr double kShortestSeconds = 0.25;
-  if (inputs.stems.size() == 1 && inputs.mixture == nullptr && inputs.masks.empty()) {
+  if (inputs.is_lone() && inputs.masks.empty()) {
     return "a stem cannot be improved without its `mixture`";
   }
   if (!is_contested) return "no two of them ever sound at once, so nothing can be missing from one";
-  if (inputs.stems.size() == 1 && inputs.mixture == nullptr) {
+  if (inputs.is_lone()) {
     return "its mask is soft, and such a stem cannot be improved without its `mixture`";
   }
   if (completed_shape(inputs).seconds() < kShortestSeconds) {
@@ -109,11 +109,10 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
   }
 
   if (summary.unchanged < kWorthTelling) return;
-  const bool is_lone = inputs.stems.size() == 1 && inputs.mixture == nullptr;
   summary.warnings.push_back(
       fmt::format("{:.0f}% of the audio passes through unchanged: {}", 100 * summary.unchanged,
-                  is_lone ? "at this STFT, a stem cannot be improved without its `mixture`"
-                          : "no holes show there"));
+                  inputs.is_lone() ? "at this STFT, a stem cannot be improved without its `mixture`"
+                                   : "no holes show there"));
 }
 
 void narrate_refinement(const CompleteInputs& inputs, const CompleteOptions& options,

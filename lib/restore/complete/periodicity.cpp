@@ -1,7 +1,6 @@
 #include "restore/complete/periodicity.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -18,8 +17,7 @@ class Periodogram {
   // of the music do not leak into the lines.
   Periodogram(const Signal& series, Index step) : count_(series.size() - 1), step_(step) {
     constexpr Index kOversampling = 4;
-    RealFft<float> fft(
-        static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(kOversampling * count_))));
+    RealFft<float> fft(power_of_two_from(kOversampling * count_));
     fft.time().setZero();
     fft.time().head(count_) =
         (series.tail(count_) - series.head(count_)) * make_window(Window::kSqrtHann, count_);

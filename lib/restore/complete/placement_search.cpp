@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "spectral/blocks.h"
@@ -44,7 +43,7 @@ Interval loudest_span(const AudioSource& source) {
 // The correlation of a stem with what it may be a part of, in standard deviations, for each delay
 // from -reach to reach. `whole` goes `reach` samples further than `stem` at both ends.
 Signal whitened_correlation(const Waveform& stem, const Waveform& whole, Index reach) {
-  RealFft<float> fft(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(whole.size()))));
+  RealFft<float> fft(power_of_two_from(whole.size()));
   const auto spectrum = [&](const Waveform& samples) -> Eigen::ArrayXcf {
     fft.time().setZero();
     fft.time().head(samples.size()) = Level::of(samples).normalised(samples);

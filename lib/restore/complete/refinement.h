@@ -7,40 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "stemfill/core/progress.h"
-#include "stemfill/io/audio.h"
+#include "restore/complete/stem_survey.h"
 
 namespace stemfill {
-
-/// What holds for a whole recording.
-struct StemSurvey {
-  /// What the stems leave of their mixture, below any `cutoff`.
-  enum class Residual {
-    kNone,           ///< next to nothing, or there is no mixture
-    kError,          ///< it lies under the stems, as a separator's error or a codec's noise does
-    kMissingSource,  ///< it stands out from them; the rest of a lone stem always counts as this
-    kMastering,      ///< it is their sum through a filter and a varying gain
-    kForeign,        ///< the mixture nowhere equals their sum: it has another level, or is another
-  };
-
-  /// For each stem, whether a separator made it. The others are clean, or silent.
-  std::vector<bool> is_separated;
-  Residual residual = Residual::kNone;
-  /// In Hz: the stems end here, but the mixture goes on.
-  std::optional<double> cutoff{};
-  /// A lone stem nowhere matches its mixture. It may have been turned down, and must stay so.
-  bool keeps_level = false;
-
-  [[nodiscard]] bool is_clean() const;
-  /// Whether the stems can have been cut from the mixture as it is. If not, they get none of it.
-  [[nodiscard]] bool fits_mixture() const {
-    return residual != Residual::kMastering && residual != Residual::kForeign;
-  }
-};
-
-/// Reads up to two minutes of the recording, spread evenly. `mixture` may be null.
-StemSurvey survey_stems(const AudioSources& stems, const AudioSource* mixture,
-                        const AudioShape& shape, const Progress& progress = {});
 
 /// What to add to each stem of a block of a few seconds: zeros for a clean stem. The corrections
 /// sum to zero, but for what they take from the residual. `mixture` may be empty.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "restore/complete/mask_recovery.h"
 #include "restore/complete/stft_probe.h"
+#include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -227,9 +227,7 @@ class GridSearch {
     constexpr double kFarBetter = 7;
     if (known_.fft_size || best.settings.padding > 0) return;
     const Index size = best.settings.size;
-    for (const Index fft_size :
-         {static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(size + 1))), 2 * size,
-          4 * size}) {
+    for (const Index fft_size : {power_of_two_from(size + 1), 2 * size, 4 * size}) {
       Trial rival = best;
       rival.settings.padding = fft_size - size;
       if (best.misfit > kBandFloor && rival.settings.redundancy() <= 8)

@@ -1,11 +1,11 @@
 #include "restore/complete/subbands.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
 
 #include "restore/complete/tuning.h"
+#include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -28,8 +28,7 @@ std::vector<Subband> plan_bands(const StftSettings& grid, int rate) {
   const double spacing = rate / static_cast<double>(grid.fft_size());
   const double wanted = kPosterior.first_band / spacing;
   Index width =
-      period * static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(
-                   std::max<double>(wanted, kNarrowestBand) / static_cast<double>(period))));
+      period * power_of_two_from(std::max(static_cast<Index>(wanted), kNarrowestBand) / period);
   if (2 * top <= 3 * width) return {{{0, top + 1}, {0, top + 1}, grid, static_cast<double>(rate)}};
 
   std::vector<Subband> bands;

@@ -23,6 +23,9 @@ struct CompleteInputs {
   /// Empty: recovered from the stems. Otherwise one for each stem; the last of several may be left
   /// out when there is no mixture, as it is what the others leave.
   std::vector<const MaskSource*> masks;
+
+  /// One stem, with nothing to show what it was cut from.
+  [[nodiscard]] bool is_lone() const { return stems.size() == 1 && mixture == nullptr; }
 };
 
 struct CompleteOptions {

@@ -1,6 +1,7 @@
 // Stems that were handled after they were cut, or cut with an unusual STFT. No option is given.
 
 #include "io/resampled_source.h"
+#include "restore/complete/placement_search.h"
 #include "restore/cutting.h"
 #include "stemfill/spectral/stft.h"
 
@@ -56,6 +57,17 @@ TEST_CASE_FIXTURE(Handling, "a stem that is trimmed or late gains, and keeps its
             0.7 * whole_gain);
     }
   }
+}
+
+TEST_CASE("a loop is not taken for late where a repeat of it stands clearer in the mixture") {
+  constexpr Index kHalf = 144000;
+  Samples loop = noise(12000, 1, 1).replicate(24, 1);
+  loop.topRows(12000) *= 1.1;
+  Samples rest = 5 * noise(2 * kHalf, 1, 2);
+  rest.bottomRows(kHalf).setZero();
+  const MemorySource mixture(loop + rest, kCutRate);
+  const MemorySource stem(loop, kCutRate);
+  CHECK(place_on_mixture({{&stem}, &mixture, {}}, stem.shape()).certain[0].delay == 0);
 }
 
 TEST_CASE_FIXTURE(Handling, "stems that are to add up take the mixture's level and start") {

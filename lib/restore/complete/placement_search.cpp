@@ -14,6 +14,7 @@ namespace {
 constexpr Index kPlacingLength = 1 << 17;
 constexpr Index kPlacingStep = 1 << 14;
 constexpr Index kMostPlacingSteps = 96;
+constexpr Index kLongestLatency = 4096;
 constexpr float kSignificant = 8;  // standard deviations
 
 // The starts of pieces spread over a recording.
@@ -70,6 +71,25 @@ Index delay_at_peak(const Signal& correlation) {
   Index peak = 0;
   const float height = correlation.maxCoeff(&peak);
   return height > std::max(kSignificant, kOverNoDelay * correlation[reach]) ? peak - reach : 0;
+}
+
+// The same against a mixture. A loop also correlates with its own repeats, so a distant peak must
+// beat a significant one at no delay in the plain correlation of the whole recording too.
+Index delay_in_mixture(const Signal& correlation, const AudioSource& stem,
+                       const AudioSource& mixture) {
+  constexpr double kAsGood = 0.9;
+  const auto plain = [&](Index delay) {
+    double sum = 0;
+    for (const Index start : spread_starts(mixture.shape().length)) {
+      sum += (stem.read(start + delay, kPlacingStep) * mixture.read(start, kPlacingStep)).sum();
+    }
+    return std::abs(sum);
+  };
+  const Index delay = delay_at_peak(correlation);
+  const bool is_repeat = std::abs(delay) > kLongestLatency &&
+                         correlation[correlation.size() / 2] > kSignificant &&
+                         plain(0) > kAsGood * plain(delay);
+  return is_repeat ? 0 : delay;
 }
 
 // A stem is shorter by as much as it was trimmed, and may be late by seconds besides.
@@ -157,7 +177,7 @@ PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape
     parallel_for(heights.size(), [&](Index n) {
       const Signal correlation = correlation_of(n, inputs, {});
       heights[n] = correlation.maxCoeff();
-      moved[n].delay = delay_at_peak(correlation);
+      moved[n].delay = delay_in_mixture(correlation, *inputs.stems[n], *inputs.mixture);
     });
     const float highest = heights.maxCoeff();  // 0 for silence
     if (highest > 0 && highest < kSignificant && fit.after > (1 - kClearlyLess) * fit.mixture)
@@ -165,8 +185,9 @@ PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape
   }
   for (Index n = 0; n < std::ssize(moved); ++n) {
     if (moved[n].delay == 0) continue;
-    moved[n].delay = delay_at_peak(
-        correlation_of(n, inputs, with_gains(moved, GainFit(inputs, moved, shape.length))));
+    moved[n].delay = delay_in_mixture(
+        correlation_of(n, inputs, with_gains(moved, GainFit(inputs, moved, shape.length))),
+        *inputs.stems[n], *inputs.mixture);
   }
   if (moved != unmoved) fit = GainFit(inputs, moved, shape.length);
 
@@ -177,7 +198,6 @@ PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape
 }
 
 Placements place_on_each_other(const CompleteInputs& inputs, const AudioShape& shape) {
-  constexpr Index kLongestLatency = 4096;
   const AudioSource& first = *inputs.stems.front();
   const Interval span = loudest_span(first);
   Placements moved(inputs.stems.size());

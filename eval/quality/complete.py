@@ -183,6 +183,8 @@ KINDS = (
     Kind("mask-floor", 5, masked, USUAL | {"floor": (0.03, 0.05, 0.1)}),
     Kind("gated-speech", 8, gated, USUAL | MIXTURE | {"noise": ("white", "pink"),
          "rate": [16000], "size": (256, 512, 1024)}, SPEECH),
+    Kind("gated-hum", 12, gated, USUAL | MIXTURE | {"noise": ["hum"], "rate": [16000],
+         "size": (512, 1024, 2048)}),
     Kind("soft-oracle", 6, masked, SOFT),
     Kind("soft-erring", 8, masked, ERRING),
     Kind("soft-11khz", 6, masked, ERRING | {"rate": [44100], "top_hz": [11025]}, WIDEBAND),

@@ -266,16 +266,21 @@ TEST_CASE("a correction is trusted less if it rests on a few bins, or on one par
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {
   const Samples tune = melody(40000, kCutRate, 5);
   const Samples hiss = noise(40000, 1, 6) / 3;
-  const MemorySource mixture(tune + hiss, kCutRate);
-  for (const Index hop : {64, 128}) {
-    const Stft stft({Window::kHann, 256, hop}, tune.rows());
-    const Spectrogram noisy = stft.forward((tune + hiss).cast<float>());
-    const float threshold = 2.5F * stft.forward(hiss.cast<float>()).abs().mean();
-    const Samples gated =
-        stft.inverse((noisy.abs() > threshold).cast<float>() * noisy).cast<double>();
+  const Waveform mains = Waveform::LinSpaced(40000, 0, 2 * std::numbers::pi * 250);
+  const Samples hum = hiss / 30 + (mains.sin() + (3 * mains).sin() + (7 * mains).sin()) / 30;
+  for (const auto& [rest, grid] : {std::pair(hiss, StftSettings{Window::kHann, 256, 64}),
+                                   {hiss, {Window::kHann, 256, 128}},
+                                   {hum, {Window::kHann, 1024, 256}}}) {
+    INFO(grid.describe());
+    const MemorySource mixture(tune + rest, kCutRate);
+    const Stft stft(grid, tune.rows());
+    const Spectrogram noisy = stft.forward((tune + rest).cast<float>());
+    const Signal thresholds = 2.5F * stft.forward(rest.cast<float>()).abs().rowwise().mean();
+    const Grid kept = (noisy.abs().colwise() - thresholds > 0).cast<float>();
+    const Samples gated = stft.inverse(kept * noisy).cast<double>();
     const Completed completed({gated}, {}, {{}, &mixture, {}});
     CHECK(contains(completed.summary.notes.back(), "noise gate"));
-    CHECK(gain(tune, gated, completed.stems[0]) > 0.1);
+    CHECK(gain(tune, gated, completed.stems[0]) > 0.3);
   }
   CHECK(
       contains(Completed(CutStems({tune, hiss}).stems).summary.notes.back(), "holes were filled"));

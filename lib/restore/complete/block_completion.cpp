@@ -120,12 +120,13 @@ BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
     Posterior found;
     if (is_apart) {
       found.corrections = complete_apart(stft, block, group, stems, options, part);
-    } else if (const auto gated =
-                   block.stems.size() == 2 ? gated_stem(group.masked) : std::nullopt) {
-      found.corrections = complete_gated(block, group, *gated, cut.rate);
-      done.counts.gated += explained;
     } else {
       found = complete_together(stft, cut.rate, block, group, options, part);
+      if (const auto gated = block.stems.size() == 2 ? gated_stem(group.masked) : std::nullopt) {
+        found = {kGate.filling * found.corrections +
+                 complete_gated(block, group, *gated, cut.rate)};
+        done.counts.gated += explained;
+      }
     }
     done.counts.explained += explained;
     done.counts.doubt += explained * found.doubt;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "spectral/masks.h"
 #include "spectral/smoothing.h"
+#include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
@@ -27,6 +27,28 @@ float excess_of_holes(const Grid& is_kept, const Grid& is_known, const Grid& pow
     scale += *threshold * rarer;
   }
   return scale > 0 ? excess / scale : 1;
+}
+
+struct WienerEstimate {
+  Signal stem;
+  double risk;  // the error that the model expects, for each sample
+};
+
+WienerEstimate wiener_estimate(const Signal& stem, const Signal& mixture, Index size) {
+  constexpr float kFloor = 1e-20F;
+  const Stft stft({Window::kHann, size, size / 4}, stem.size());
+  const auto local_mean = [](const Grid& grid) {
+    return gaussian_smoothed(grid, kGate.reach, kGate.reach);
+  };
+  const Grid own = local_mean(stft.forward(stem).abs2().sqrt()).square();
+  const Grid rest = stft.forward(mixture - stem).abs2();
+  // The rest holds all of the noise only where the gate was shut.
+  Grid weights = local_mean(rest);
+  weights = (weights / (weights + own + kFloor)).square().square() + 1e-9F;
+  const Signal noise = (weights * rest).rowwise().sum() / weights.rowwise().sum();
+  const Grid gains = own / (own.colwise() + (noise + kFloor));
+  return {stft.weigh(mixture, gains) / stft.coverage(),
+          (gains.rowwise().mean() * noise).mean() / stft.window().square().sum() + kFloor};
 }
 
 }  // namespace
@@ -52,13 +74,18 @@ std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels) {
 }
 
 Signal gate_correction(const Signal& stem, const Signal& mixture, int rate) {
-  const Index size = window_size_near(kGate.window, rate);
-  const Stft stft({Window::kHann, size, size / 4}, stem.size());
-  const Grid own =
-      gaussian_smoothed(stft.forward(stem).abs2().sqrt(), kGate.reach, kGate.reach).square();
-  const Signal noise = stft.forward(mixture - stem).abs2().rowwise().mean();
-  const Grid gains = wiener_masks({own, noise.replicate(1, own.cols())}).front();
-  return kGate.step * (stft.weigh(mixture, gains) / stft.coverage() - stem);
+  std::vector<WienerEstimate> estimates(kGate.windows);
+  parallel_for(kGate.windows, [&](Index n) {
+    estimates[n] = wiener_estimate(stem, mixture, window_size_near(kGate.window * (1 << n), rate));
+  });
+  Eigen::ArrayXd weights = Eigen::ArrayXd::NullaryExpr(
+      kGate.windows, [&](Index n) { return std::pow(estimates[n].risk, -kGate.risk_exponent); });
+  weights /= weights.sum();
+  Signal correction = -stem;
+  for (Index n = 0; n < kGate.windows; ++n) {
+    correction += static_cast<float>(weights[n]) * estimates[n].stem;
+  }
+  return kGate.step * correction;
 }
 
 }  // namespace stemfill

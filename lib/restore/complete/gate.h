@@ -1,7 +1,7 @@
 #pragma once
 
 // A spectral gate keeps the bins of the mixture that pass a threshold. Its mask compares no
-// sources, and so says nothing that the mixture does not, but it shows that the rest is steady
+// sources, and so says little that the mixture does not, but it shows that the rest is steady
 // noise.
 
 #include <optional>
@@ -14,13 +14,19 @@ namespace stemfill {
 
 struct GateTuning {
   /// The most by which a gate's holes may exceed their row's threshold, as a share of it.
-  float excess = tunable("complete.gate.excess", 0.012F, 0.002, 0.1);
-  /// The Wiener filter's window, in seconds.
+  float excess = tunable("complete.gate.excess", 0.03F, 0.002, 0.1);
+  /// The shortest window of a Wiener filter, in seconds.
   float window = tunable("complete.gate.window", 0.032F, 0.016, 0.128);
+  /// The number of filters, each with twice the window of the last. Hum needs the long ones.
+  int windows = tunable("complete.gate.windows", 4, 1, 5);
+  /// A filter's weight falls with this power of its expected error.
+  float risk_exponent = tunable("complete.gate.risk_exponent", 3.0F, 0, 8);
   /// The standard deviation of the local mean, in bins and in frames.
-  float reach = tunable("complete.gate.reach", 1.3F, 0.5, 3);
+  float reach = tunable("complete.gate.reach", 1.0F, 0.5, 3);
   /// The share of the way to the filter's output that the stem is moved.
   float step = tunable("complete.gate.step", 0.65F, 0.3, 1);
+  /// The share of the posterior's correction that is added to that.
+  float filling = tunable("complete.gate.filling", 0.4F, 0, 1);
 };
 inline const GateTuning kGate;
 
@@ -28,8 +34,8 @@ inline const GateTuning kGate;
 /// got just the loudest bins.
 std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels);
 
-/// What to add to a gated stem. It moves toward the Wiener filter <|s|>^2 / (<|s|>^2 + n_f), where
-/// <> is a local mean and n_f the mean power of the rest.
+/// What to add to a gated stem. It moves toward a weighted mean of Wiener filters v / (v + n_f),
+/// where v is the square of its local mean magnitude and n_f the power of the rest in its holes.
 Signal gate_correction(const Signal& stem, const Signal& mixture, int rate);
 
 }  // namespace stemfill

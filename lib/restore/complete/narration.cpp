@@ -101,8 +101,7 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
   narrate_placements(inputs, options, summary);
   if (is_gate) {
     summary.notes.emplace_back(
-        "The masks are those of a noise gate, whose hard edges were softened. Expect a few tenths "
-        "of a dB.");
+        "The masks are those of a noise gate, whose hard edges were softened. Expect about 1 dB.");
   } else if (summary.doubt && !options.doubt) {
     summary.notes.push_back(
         fmt::format("The holes were filled. The masks seem {}.", describe_doubt(*summary.doubt)));

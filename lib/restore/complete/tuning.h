@@ -8,7 +8,8 @@ namespace stemfill {
 /// The doubt that suits masks cut from source powers that are off by 8 dB.
 constexpr float kPoorDoubt = 0.2F;
 
-/// The constants of posterior completion. docs/complete.md has their equations.
+/// The constants of posterior completion. docs/complete.md has their equations. "Worth" is what
+/// the mean gain and the worst case lose, in dB, on tuning cases without that part of the model.
 struct PosteriorTuning {
   // Bands, and the effort spent on each.
 
@@ -27,7 +28,7 @@ struct PosteriorTuning {
 
   /// The geometric mean of the two priors' windows, in seconds.
   float window = tunable("complete.posterior.window", 0.16F, 0.06, 0.3);
-  /// The longer window over the shorter.
+  /// The longer window over the shorter. The second prior is worth 0.10 and 0.5.
   float window_ratio = tunable("complete.posterior.window_ratio", 2.5F, 1, 4);
   /// Components for each stem at full effort.
   int rank = tunable("complete.posterior.rank", kPosteriorRank, 8, 96);
@@ -37,7 +38,8 @@ struct PosteriorTuning {
   int updates = tunable("complete.posterior.updates", 4, 1, 10);
   /// A stem's variance before the first round, as a share of the mixture's power.
   float first_variance = tunable("complete.posterior.first_variance", 0.0223F, 0.005, 0.5);
-  /// The share of the prior's variance that is taken to be left after ideal masks.
+  /// The share of the prior's variance that is taken to be left after ideal masks. Worth 0.18 and
+  /// 0.8.
   float variance_left = tunable("complete.posterior.variance_left", 0.19F, 0.02, 1);
   /// It rises to 1 with this power of the doubt over kPoorDoubt.
   float doubt_exponent = tunable("complete.posterior.doubt_exponent", 3.0F, 1, 8);
@@ -61,12 +63,12 @@ struct PosteriorTuning {
   float least_softness = tunable("complete.posterior.least_softness", 0.044F, 0.01, 0.3);
   /// What each unit of doubt adds to it.
   float softness = tunable("complete.posterior.softness", 4.3F, 1, 10);
-  /// The margin by which a winner is expected to win, in sigmas.
+  /// The margin by which a winner is expected to win, in sigmas. Worth 0.07 and 0.2.
   float target_in_sigmas = tunable("complete.posterior.target_in_sigmas", 3.5F, 0.5, 6);
-  /// The most that this can be, as a share of the mixture's magnitude.
+  /// The most that this can be, as a share of the mixture's magnitude. Worth 0.15 and 0.9.
   float target_in_mixtures = tunable("complete.posterior.target_in_mixtures", 0.66F, 0.1, 2);
   /// A bin has a confidence of one half at this many times the power of the misfit around it and of
-  /// the leakage from other bands.
+  /// the leakage from other bands. Distrust of leakage is worth 0.3 and 1.4 for leaky windows.
   float misfit_weight = tunable("complete.posterior.misfit_weight", 37.5F, 1, 200);
 
   // How far to go.
@@ -77,13 +79,15 @@ struct PosteriorTuning {
   float poor_violation = tunable("complete.posterior.poor_violation", 0.125F, 0.003, 0.5);
   /// The factor on a correction that is trusted.
   float step = tunable("complete.posterior.step", 1.15F, 0.8, 1.4);
-  /// The power of a correction, over that of the stems' overlap, at which it is halved.
+  /// The power of a correction, over that of the stems' overlap, at which it is halved. The trust
+  /// region as a whole is worth 0.09 and 7.
   float trust = tunable("complete.posterior.trust", 22.0F, 5, 300);
   /// The window in which the two are compared, in seconds.
   float trust_window = tunable("complete.posterior.trust_window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
   float trust_reach = tunable("complete.posterior.trust_reach", 2.95F, 0.5, 8);
-  /// A correction spread over fewer bins than this, at half overlap, is trusted much less.
+  /// A correction spread over fewer bins than this, at half overlap, is trusted much less. Worth
+  /// 0.17 and 0.3.
   float cells = tunable("complete.posterior.cells", 85.0F, 30, 300);
   /// How steeply.
   float cells_exponent = tunable("complete.posterior.cells_exponent", 5.0F, 2, 8);
@@ -91,7 +95,7 @@ struct PosteriorTuning {
   /// overlap for the same loss.
   float density_exponent = tunable("complete.posterior.density_exponent", 1.6F, 0.8, 2.4);
   /// A correction spread over this many frequencies is halved: along one partial, every frame
-  /// repeats the same guess.
+  /// repeats the same guess. It costs 0.01, and is worth 1.3 in the worst case.
   float rows = tunable("complete.posterior.rows", 3.0F, 0.5, 8);
   /// The limits `trust` and `cells` tighten by 1 + this times the correction's power over that of
   /// the fainter side. A stem that is mostly holes says little of itself.

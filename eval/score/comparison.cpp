@@ -7,6 +7,7 @@
 
 #include "score/bss_eval.h"
 #include "score/pairing.h"
+#include "score/stem_names.h"
 #include "score/verdict.h"
 #include "stemfill/core/parallel.h"
 
@@ -76,8 +77,24 @@ PairEnergies energies_of(const Entrants& set, BssEval& eval, LagPolicy lag) {
   };
 }
 
+/// No other name shows which words of a lone estimate's are its title, so its sound must agree.
+void release_false_name(Entrants& set, BssEval& eval, LagPolicy lag) {
+  const NamedStems& references = *set.references;
+  const NamedStem& lone = set.stems->front();
+  const auto reference = find_stem(references, lone.key);
+  if (set.stems->size() > 1 || set.is_mixture || references.size() < 2 || !reference ||
+      lower_case(lone.name) == lower_case(references[*reference].name) ||
+      !may_be_of_title(lone.name, lone.key)) {
+    return;
+  }
+  if (is_of_others({*reference, 0}, std::ssize(references), energies_of(set, eval, lag))) {
+    set.matches.release(*reference);
+  }
+}
+
 void settle(std::vector<Entrants>& sets, BssEval& eval, const ScoreOptions& options) {
   for (Entrants& set : sets) {
+    if (options.pairing == Pairing::kName) release_false_name(set, eval, options.lag);
     if (set.matches.is_settled()) continue;
     if (options.pairing == Pairing::kName) {
       set.matches.settle_if_alike(merits_of(set, eval), energies_of(set, eval, options.lag));

@@ -6,18 +6,28 @@
 #include "core/assignment.h"
 
 namespace stemfill {
+namespace {
 
-bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals,
-               const PairEnergies& energies) {
-  constexpr double kNegligible = 0.1;  // −10 dB
-  constexpr double kClearLead = 2;     // 3 dB
+constexpr double kNegligible = 0.1;  // −10 dB
+
+}  // namespace
+
+bool is_of_others(StemPair pair, Index references, const PairEnergies& energies) {
   const Energies own = energies(pair);
-  if (own.reference == 0 || own.estimate == 0) return true;
-  if (own.explained < kNegligible * own.estimate) return false;
   double all = 0;
   for (Index other = 0; other < references; ++other)
     all += energies({other, pair.estimate}).reference;
-  if (own.target / own.estimate < kNegligible * own.reference / all) return false;
+  return own.explained >= kNegligible * own.estimate &&
+         own.target * all < kNegligible * own.reference * own.estimate;
+}
+
+bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals,
+               const PairEnergies& energies) {
+  constexpr double kClearLead = 2;  // 3 dB
+  const Energies own = energies(pair);
+  if (own.reference == 0 || own.estimate == 0) return true;
+  if (own.explained < kNegligible * own.estimate) return false;
+  if (is_of_others(pair, references, energies)) return false;
   return std::ranges::none_of(rivals, [&](Index rival) {
     const Energies other = energies({rival, pair.estimate});
     return other.target > kNegligible * own.target &&

@@ -15,6 +15,9 @@ using PairEnergies = std::function<Energies(StemPair)>;
 bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals,
                const PairEnergies& energies);
 
+/// Whether the references explain the estimate, and yet it all but lacks this one.
+bool is_of_others(StemPair pair, Index references, const PairEnergies& energies);
+
 /// Which estimate each reference has.
 class Matches {
  public:
@@ -32,6 +35,7 @@ class Matches {
     return was_settled_ || free_references().empty() || free_estimates().empty();
   }
 
+  void release(Index reference) { estimates_[reference].reset(); }
   /// Pairs those that are free, for the greatest sum of `merits` (references x estimates).
   void settle(const Eigen::ArrayXXd& merits);
   /// The same, but a pair is made only if it passes resembles(). `energies` gives those of a pair.

@@ -92,19 +92,46 @@ void widen_other(NamedStems& estimates, const NamedStems& references) {
   }
 }
 
-/// Where the references are the vocals and the accompaniment, the instruments' estimates add up to
-/// that of the latter.
-void add_up_instruments(NamedStems& estimates, const NamedStems& references) {
-  const std::string key = all_but("vocals");
-  if (references.size() != 2 || !find_stem(references, key) || find_stem(estimates, key)) return;
+/// Removes and returns the estimates of instruments that have no reference of their name.
+NamedStems take_instruments(NamedStems& estimates) {
   const std::vector<std::string> instruments{"bass", "drums", "guitar", "other", "piano"};
   const std::vector<std::string> keys = estimate_keys(names_of(estimates), instruments);
-  const auto is_instrument = [&](const NamedStem& stem) {
+  return take_stems(estimates, [&](const NamedStem& stem) {
     return stem.key.empty() && std::ranges::count(instruments, keys[stem.inputs.front()]) > 0;
+  });
+}
+
+/// A separator may have more stems than the references. The instruments' estimates then add up to
+/// the accompaniment's, or belong to `other` if that brings it nearer to its reference.
+void add_up_instruments(NamedStems& estimates, const NamedStems& references) {
+  NamedStems kept = estimates;
+  NamedStems parts = take_instruments(kept);
+  const auto sum_as = [&](const std::string& key) {
+    return sum_of_stems(parts, fmt::to_string(fmt::join(names_of(parts), " + ")), key);
   };
-  if (std::ranges::count_if(estimates, is_instrument) < 2) return;
-  const NamedStems parts = take_stems(estimates, is_instrument);
-  estimates.push_back(sum_of_stems(parts, fmt::to_string(fmt::join(names_of(parts), " + ")), key));
+  if (const std::string key = all_but("vocals"); references.size() == 2 && parts.size() > 1 &&
+                                                 find_stem(references, key) &&
+                                                 !find_stem(kept, key)) {
+    kept.push_back(sum_as(key));
+    estimates = kept;
+  } else if (const auto other = find_stem(kept, "other"); other && !parts.empty()) {
+    parts.insert(parts.begin(), kept[*other]);
+    kept[*other] = sum_as("other");
+    const Excerpt& reference = references[*find_stem(references, "other")].audio;
+    if (error_energy(kept[*other].audio, reference) <
+        error_energy(parts.front().audio, reference)) {
+      estimates = kept;
+    }
+  }
+}
+
+/// Data sets keep their mixtures beside the stems, under several names.
+void drop_mixtures(Scenario& scenario) {
+  NamedStems stems = scenario.references;
+  std::erase_if(stems, [&](const NamedStem& stem) {
+    return is_mixture_key(stem.key) && !find_stem(scenario.estimates, stem.key);
+  });
+  if (stems.size() > 1) scenario.references = stems;
 }
 
 void gather_rest(Scenario& scenario) {
@@ -151,6 +178,7 @@ std::optional<Index> find_stem(const NamedStems& stems, std::string_view key) {
 
 std::vector<Scenario> split_by_names(Scenario whole) {
   recognise_stems(whole);
+  drop_mixtures(whole);
   for (NamedStems* stems : {&whole.estimates, &whole.baseline}) {
     widen_other(*stems, whole.references);
     add_up_instruments(*stems, whole.references);

@@ -14,17 +14,21 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::string_view kNo = "no";
-constexpr Names<std::string_view, 13> kSynonyms{{{"vocal", "vocals"},
+constexpr Names<std::string_view, 17> kSynonyms{{{"vocal", "vocals"},
                                                  {"vox", "vocals"},
+                                                 {"voice", "vocals"},
                                                  {"acapella", "vocals"},
                                                  {"drum", "drums"},
                                                  {"others", "other"},
+                                                 {"non", kNo},
                                                  {"without", kNo},
                                                  {"minus", kNo},
                                                  {"accompaniment", "no vocals"},
                                                  {"instrumental", "no vocals"},
                                                  {"instruments", "no vocals"},
                                                  {"instrum", "no vocals"},
+                                                 {"inst", "no vocals"},
+                                                 {"drumless", "no drums"},
                                                  {"karaoke", "no vocals"},
                                                  {"novocals", "no vocals"}}};
 
@@ -136,6 +140,15 @@ Words estimate_keys(const Words& names, const Words& reference_names) {
     if (std::ranges::count(guesses, guesses[i]) == 1) keys[i] = guesses[i];
   }
   return keys;
+}
+
+bool may_be_of_title(const std::string& name, const std::string& key) {
+  return !(" " + joined(words_of(name))).ends_with(" " + key) &&
+         key_in_brackets(name, {key}).empty();
+}
+
+bool is_mixture_key(std::string_view key) {
+  return key == "mix" || key == "mixture" || key == "linear mixture";
 }
 
 std::string sum_name(const std::string& name, const std::string& key) {

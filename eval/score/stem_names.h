@@ -22,6 +22,12 @@ std::vector<std::string> reference_keys(const std::vector<std::string>& names);
 std::vector<std::string> estimate_keys(const std::vector<std::string>& names,
                                        const std::vector<std::string>& reference_names);
 
+/// Whether `key` neither ends the name nor stands in brackets, as "bass" in "Bass Song - take 2".
+bool may_be_of_title(const std::string& name, const std::string& key);
+
+/// Whether a reference with this key is the sum of the stems, and not one of them.
+bool is_mixture_key(std::string_view key);
+
 /// What to call the sum of references that the estimate of this name and key stands for.
 std::string sum_name(const std::string& name, const std::string& key);
 

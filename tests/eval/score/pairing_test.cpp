@@ -100,6 +100,8 @@ TEST_CASE("stems are recognised by the words in their names") {
                              {"a_(Vocals)_Kim_Vocal_2", "a_(Instrumental)_Kim_Vocal_2"},
                              {"vox - The Other Side", "karaoke - The Other Side"},
                              {"Song (Instrumental)_vocals", "Song (Instrumental)_no_vocals"},
+                             {"Bass Song - voice", "Bass Song - inst"},
+                             {"a_vocals", "a_non-vocals"},
                              {"vocals", "no_vocals"}}) {
     CAPTURE(names[0]);
     CHECK(estimate_keys(names, band) == duet);
@@ -176,6 +178,51 @@ TEST_CASE("other stands for all the rest if it sounds so, and instruments add up
   const StemScores sum = first_of(two, Stems(e, {"bass", "drums", "other", "vocals"}));
   CHECK(sum.estimate.name == "bass + drums + other");
   check_close(sum.estimate.scores, expected);
+}
+
+TEST_CASE("instruments without a reference join other if they are part of it") {
+  const Band band(3, 9000, 1);
+  const Recordings& s = band.references;
+  const Recordings& e = band.estimates;
+  const Stems estimates(e, {"other", "piano", "vocals"});
+  const auto other_among = [&](const Stems& references) {
+    return score({references.sources(), estimates.sources()}, quick()).stems.at(0).estimate;
+  };
+  const EstimateScores sum = other_among(Stems({s[0] + s[1], s[2]}, {"other", "vocals"}));
+  CHECK(sum.name == "other + piano");
+  check_close(
+      sum.scores,
+      score_arrays({s[0] + s[1], s[2]}, {e[0] + e[1], e[2]}, quick()).stems[0].estimate.scores);
+  CHECK(other_among(Stems(s, {"other", "synth", "vocals"})).name == "other");
+}
+
+TEST_CASE("a mixture among the references is no stem") {
+  const Band band(2, 9000, 1);
+  const Recordings& s = band.references;
+  const Samples mixture = s[0] + s[1] + 0.1 * noise(9000, 1, 77);
+  const Stems estimates(band.estimates, {"bass", "drums"});
+  for (const char* name : {"a_mix", "a_Mixture", "a_linear_mixture"}) {
+    const Stems references({mixture, s[0], s[1]}, {name, "a_bass", "a_drums"});
+    const ScoreSummary summary = score({references.sources(), estimates.sources()}, quick());
+    CHECK(summary.notes.empty());
+    CHECK(summary.stems.at(0).references == std::vector<Index>{1});
+    check_close(summary.stems[0].estimate.scores,
+                score_arrays(s, band.estimates, quick()).stems[0].estimate.scores);
+  }
+}
+
+TEST_CASE("a stem's name in a lone estimate's title counts only if the sound agrees") {
+  const Band band(3, 9000, 1);
+  const Stems references(band.references, {"bass", "drums", "vocals"});
+  const auto stem_of = [&](const Samples& estimate, const char* name) {
+    return score({references.sources(), Stems({estimate}, {name}).sources()}, quick())
+        .stems.at(0)
+        .name;
+  };
+  CHECK(stem_of(band.estimates[2], "Bass Song - take 2") == "vocals");
+  CHECK(stem_of(band.estimates[0] + band.estimates[2], "bass_take_2") == "bass");
+  CHECK(stem_of(noise(9000, 1, 77), "bass_take_2") == "bass");
+  CHECK(stem_of(band.estimates[2], "Song_(Bass)_take_2") == "bass");
 }
 
 TEST_CASE("a lone estimate whose name misleads is pointed out") {

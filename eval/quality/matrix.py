@@ -1,6 +1,7 @@
 """`matrix` beside the column's mean, on tables with holes of several shapes.
 
 python -m eval.quality.matrix [--part tune|report] [--program FILE | --peer NAME] [--cases]
+    [--draws N]
 """
 
 import argparse
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import stats
 from sklearn import datasets
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
@@ -29,6 +31,8 @@ PEERS = {
     "iterative": IterativeImputer(),
     "median": SimpleImputer(strategy="median"),
 }
+LASTING_LOSS = 1.05
+FEWEST_DRAWS = 4
 FEWEST_HOLES = 5  # with fewer, a column's ratio is mostly chance
 
 
@@ -99,18 +103,44 @@ def fill_by_peer(peer: str, holed: Table) -> Table:
     return result
 
 
-def ratios(filler: Callable[[Table], Table], table: Table, holes: Holes) -> Table:
-    """For each column with holes, the RMSE of the fill over that of the column's mean."""
+def errors_in_holes(filler: Callable[[Table], Table], table: Table, holes: Holes) -> list[Table]:
+    """The norm of each column's errors, for the fill and then for the column's mean."""
     holed = np.where(holes, np.nan, table)
-    ours, means = (
+    return [
         np.linalg.norm((filled - table) * holes, axis=0)
         for filled in (filler(holed), np.nanmean(holed, 0))
-    )
+    ]
+
+
+def ratios(filler: Callable[[Table], Table], table: Table, holes: Holes) -> Table:
+    """For each column with holes, the RMSE of the fill over that of the column's mean."""
+    ours, means = errors_in_holes(filler, table, holes)
     # Where the holes happen to be all but constant, any error is a large multiple of the mean's.
     varies = means > 0.3 * table.std(0) * np.sqrt(holes.sum(0))
     judged = (holes.sum(0) >= min(FEWEST_HOLES, holes.sum(0).max())) & varies
     result: Table = ours[judged] / means[judged]
     return result
+
+
+def print_lasting_losses(filler: Callable[[Table], Table], part: str, draws: int) -> None:
+    """Pools each column's squared errors over draws of the holes, so that chance evens out."""
+    random = np.random.default_rng(SEEDS[part][0])
+    errors: dict[tuple[str, str, int], list[list[float]]] = {}
+    for name, whole, classes in tables(part, random):
+        for _ in range(draws):
+            for shape, table, holes in shapes(whole, classes, random):
+                ours, means = errors_in_holes(filler, table, holes)
+                for column in np.flatnonzero(holes.any(0) & (means > 0)):
+                    pair = [ours[column] ** 2, means[column] ** 2]
+                    errors.setdefault((shape, name, int(column)), []).append(pair)
+    print("| Holes | Table | Column | Draws | Pooled ratio | p, paired t-test |")
+    print("|---|---|---|---|---|---|")
+    judged = {key: np.array(pairs).T for key, pairs in errors.items() if len(pairs) >= FEWEST_DRAWS}
+    for (shape, name, place), (ours, means) in judged.items():
+        if (ratio := np.sqrt(ours.sum() / means.sum())) > LASTING_LOSS:
+            p = stats.ttest_rel(ours, means, alternative="greater").pvalue
+            print(f"| {shape} | {name} | {place} | {ours.size} | {ratio:.2f} | {p:.3f} |")
+    print(f"These are above {LASTING_LOSS}, of {len(judged)}.")
 
 
 def main() -> None:
@@ -119,9 +149,13 @@ def main() -> None:
     parser.add_argument("--program", default="build/stemfill")
     parser.add_argument("--peer", choices=PEERS, help="judge this imputer instead")
     parser.add_argument("--cases", action="store_true", help="print each table too")
+    parser.add_argument("--draws", type=int, help="list the columns that lose over so many draws")
     arguments = parser.parse_args()
     peer = arguments.peer
     filler = partial(fill_by_peer, peer) if peer else partial(fill, arguments.program)
+    if arguments.draws:
+        print_lasting_losses(filler, arguments.part, arguments.draws)
+        return
     found: dict[str, list[Table]] = {}
     for seed in SEEDS[arguments.part]:
         random = np.random.default_rng(seed)

@@ -17,6 +17,18 @@ namespace {
 
 constexpr int kCostInterval = 10;
 
+// F + α (F − F_last) with Nesterov's α, after Hien, Leplat and Gillis (2024). They extrapolate only
+// the entries that rise. Here others may fall by a bounded share, which keeps them positive.
+void extrapolate(Grid& factor, Grid& last, int iteration) {
+  constexpr float kHighestMomentum = 0.85F;
+  constexpr float kLargestFall = 0.3F;
+  if (iteration == 0) last = factor;
+  const auto done = static_cast<float>(iteration);
+  const float alpha = std::min(done / (done + 3), kHighestMomentum);
+  last = factor + (alpha * (factor - last)).max(-kLargestFall * factor);
+  factor.swap(last);
+}
+
 // One descent from one start. Both factors are stored with the rank first, as NmfData has them.
 class NmfDescent {
  public:
@@ -33,7 +45,9 @@ class NmfDescent {
     const bool needs_history = options_.keep_history || options_.tolerance > 0;
     for (int& done = result.iterations; done < options_.iterations;) {
       const double freedom = degrees_of_freedom(done);
+      if (options_.momentum) extrapolate(bases_, last_bases_, done);
       if (options_.fixed_bases < options_.rank) update_bases(freedom);
+      if (options_.momentum) extrapolate(activations_, last_activations_, done);
       update(NmfData::kColumns, freedom);
       if (options_.penalty == Penalty::kL1) normalise_bases();
       progress(++done, options_.iterations);
@@ -86,13 +100,13 @@ class NmfDescent {
     const Index free = options_.rank - (is_bases ? options_.fixed_bases : 0);
     const NmfRule rule{options_.divergence, is_bases ? 0 : weight_of(Penalty::kL1),
                        weight_of(Penalty::kRidge)};
-    data_.gradients(side, own, is_bases ? activations_ : bases_, freedom,
-                    [&](NmfData::Gradient& gradient) {
-                      apply_nmf_rule(rule, options_.rank, gradient.numerator.data(),
-                                     gradient.denominator.data(), gradient.own.data());
-                      own.middleCols(gradient.first, gradient.own.rows()).bottomRows(free) =
-                          gradient.own.rightCols(free).transpose();
-                    });
+    data_.gradients(
+        side, own, is_bases ? activations_ : bases_, freedom, [&](NmfData::Gradient& gradient) {
+          apply_nmf_rule(rule, options_.rank, gradient.numerator.data(),
+                         gradient.denominator.data(), gradient.own.data());
+          copy_transposed(gradient.own.rightCols(free),
+                          own.middleCols(gradient.first, gradient.own.rows()).bottomRows(free));
+        });
   }
 
   void update_bases(double freedom) {
@@ -146,6 +160,8 @@ class NmfDescent {
   const NmfOptions& options_;
   Grid bases_;
   Grid activations_;
+  Grid last_bases_;  // only with momentum
+  Grid last_activations_;
 };
 
 void check_start(const Grid& data, const NmfOptions& options, const Factors& start) {

@@ -73,7 +73,7 @@ NmfData::Panels NmfData::cut(Side side, const Grid& data, const Grid& weights) c
     if (side == kRows) {
       tile.topRows(used) = from.middleRows(first, used);
     } else {
-      tile.topRows(used) = from.middleCols(first, used).transpose();
+      copy_transposed(from.middleCols(first, used), tile.topRows(used));
     }
   };
   parallel_chunks(count, panels_per_task(16 * width_ * length), [&](Index first, Index used) {
@@ -104,7 +104,7 @@ void NmfData::for_each_panel(Side side, const Grid& own, const Grid& other,
       const Index first = panel * width_;
       const Index used = std::min(width_, own.cols() - first);
       scratch.setZero();
-      scratch.topLeftCorner(used, rank) = own.middleCols(first, used).transpose();
+      copy_transposed(own.middleCols(first, used), scratch.topLeftCorner(used, rank));
       task(NmfPanel{divergence_, static_cast<float>(degrees_of_freedom), rank, other.cols(),
                     &panels.data(0, panel),
                     panels.weights.size() > 0 ? &panels.weights(0, panel) : nullptr, scratch.data(),

@@ -9,6 +9,21 @@
 
 namespace stemfill {
 
+/// to = from', in tiles that are turned in registers. Eigen would copy entry by entry.
+inline void copy_transposed(const Eigen::Ref<const Grid>& from, Eigen::Ref<Grid> to) {
+  const Index rows = from.rows() / 4 * 4;
+  const Index columns = from.cols() / 4 * 4;
+  for (Index j = 0; j < columns; j += 4) {
+    for (Index i = 0; i < rows; i += 4) {
+      Eigen::Array44f tile = from.block<4, 4>(i, j);
+      tile.transposeInPlace();
+      to.block<4, 4>(j, i) = tile;
+    }
+  }
+  for (Index row = rows; row < from.rows(); ++row) to.col(row) = from.row(row).transpose();
+  for (Index n = columns; n < from.cols(); ++n) to.row(n) = from.col(n).transpose();
+}
+
 template <class Left, class Right>
 MatrixProduct<typename Left::Scalar> plan_product(const Left& left, const Right& right) {
   return {{left.data(), left.rowStride(), left.colStride()},

@@ -61,12 +61,12 @@ void multiply_by_panels(const MatrixProduct<Real>& product, Real* result) {
         const Index row = offset % kPanelRows<Real>;
         if (row >= rows) return;
         Real* to = result + offset / kPanelRows<Real> * stride + top + row;
-        if (row + kLanesOf < Real >> rows) return put_lanes<Real>(sum, rows - row, step > 0, to);
+        if (rows - row < kLanesOf<Real>) return put_lanes<Real>(sum, rows - row, step > 0, to);
         hn::StoreU(step > 0 ? sum + hn::LoadU(tag, to) : sum, tag, to);
       };
-      multiply_panel<2>(panel, depth,
-                        {right.at + step * right.row_stride, right.row_stride, right.column_stride},
-                        product.lower_only ? top + rows : product.columns, put);
+      multiply_panel<2>(
+          panel, depth, {right.at + step * right.row_stride, right.row_stride, right.column_stride},
+          product.lower_only ? std::min(top + rows, product.columns) : product.columns, put);
     }
   }
 }

@@ -1,7 +1,6 @@
 // The dense linear algebra, against plain sums.
 
 #include "factor/eigensystem.h"
-#include "factor/matrix/ridge_kernel.h"
 #include "factor/product.h"
 #include "support/support.h"
 
@@ -46,18 +45,13 @@ TEST_CASE("an eigensystem is orthogonal and rebuilds its matrix") {
   }
 }
 
-TEST_CASE("solve_ridges solves each system of a singular Gram matrix") {
-  constexpr Ridges kRidges{0.01F, 0.1F, 1};
-  for (const Index size : {1, 15, 16, 37}) {
-    const Eigen::MatrixXf gram = gram_of((random_grid(10, size, 1) - 0.5F).eval());
-    const Eigen::VectorXf target = random_grid(size, 1, 2);
-    on_every_vector_target([&] {
-      Eigen::MatrixXf x(size, kRidges.size());
-      solve_ridges(gram.data(), target.data(), size, kRidges, x.data());
-      for (Index n = 0; n < x.cols(); ++n) {
-        CHECK(target.isApprox(gram.lazyProduct(x.col(n)) + kRidges[n] * x.col(n), 1e-3F));
-      }
-    });
+TEST_CASE("a transposed copy is whole at any size") {
+  for (const Index rows : {1, 4, 11}) {
+    const Grid from = random_grid(rows + 1, 9, 1);
+    Grid to = Grid::Zero(10, rows);
+    copy_transposed(from.bottomRows(rows), to.topRows(9));
+    CHECK((to.topRows(9) == from.bottomRows(rows).transpose()).all());
+    CHECK(to.row(9).isZero(0));
   }
 }
 

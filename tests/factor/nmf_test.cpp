@@ -51,6 +51,20 @@ void check_descent(const Grid& data, const Grid& weights, const NmfOptions& opti
   CHECK(result.history.back().cost < first);
 }
 
+TEST_CASE("momentum gets further in half of the iterations") {
+  const Grid data = Factors{random_grid(50, 4, 1), random_grid(4, 40, 2)}.product();
+  for (const Divergence kind : kDivergences) {
+    NmfOptions options;
+    options.divergence = kind;
+    options.rank = 4;
+    options.iterations = 100;
+    const double plain = factorize(data, holes(50, 40), options).history.back().cost;
+    options.momentum = true;
+    options.iterations = 50;
+    CHECK(factorize(data, holes(50, 40), options).history.back().cost < plain);
+  }
+}
+
 TEST_CASE("NMF matches the textbook updates on every vector target") {
   // No size is a multiple of a tile, and the columns span two strips.
   const Grid data = 7 * random_grid(37, 83, 1);

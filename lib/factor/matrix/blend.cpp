@@ -11,7 +11,9 @@ namespace {
 
 // Each round fills the neighbours' own holes better, and so finds better neighbours.
 constexpr int kMostNeighbourRounds = 4;
+// Shares of the squared error: a round that removes less is the last, or is not applied at all.
 constexpr double kWorthwhileRound = 0.03;
+constexpr double kNegligibleRound = 0.005;
 
 struct Proposal {
   Estimator estimator;
@@ -19,7 +21,7 @@ struct Proposal {
 };
 
 std::vector<Grid> propose(Estimator estimator, const PartialMatrix& matrix, const Grid& estimate) {
-  if (estimator == Estimator::kColumnMeans) return {matrix.column_means()};
+  if (estimator == Estimator::kColumnMeans) return {matrix.mean_estimate()};
   if (estimator == Estimator::kSimilarColumns) return regress_on_similar_columns(matrix, estimate);
   if (estimator == Estimator::kAdjacentColumns) return {follow_adjacent_columns(matrix, estimate)};
   std::vector<Grid> estimates =
@@ -48,6 +50,9 @@ class Blend {
     });
     const Eigen::ArrayXXd errors = errors_of(proposals);
     const Eigen::ArrayXd mix = best_shares(errors);
+    const double gain =
+        1 - (errors.matrix() * mix.matrix()).squaredNorm() / errors.col(0).square().sum();
+    if (!(gain > kNegligibleRound)) return 0;
 
     EstimatorShares added = EstimatorShares::Zero();
     for (Index i = 1; i < mix.size(); ++i) {
@@ -69,7 +74,7 @@ class Blend {
         estimates_[fold] += static_cast<float>(mix[i]) * proposals[fold][i - 1].estimate;
       }
     }
-    return 1 - (errors.matrix() * mix.matrix()).squaredNorm() / errors.col(0).square().sum();
+    return gain;
   }
 
   [[nodiscard]] const EstimatorShares& shares() const { return shares_; }
@@ -119,7 +124,9 @@ Eigen::ArrayXd best_shares(const Eigen::ArrayXXd& errors) {
   constexpr int kSweeps = 500;
   const Eigen::MatrixXd gram = errors.matrix().transpose().lazyProduct(errors.matrix());
   Eigen::VectorXd shares = Eigen::VectorXd::Unit(errors.cols(), 0);
-  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+  double movement = 1;
+  for (int sweep = 0; sweep < kSweeps && movement > 1e-12; ++sweep) {
+    movement = 0;
     for (Index from = 0; from < shares.size(); ++from) {
       for (Index to = 0; to < from; ++to) {
         const double curvature = gram(from, from) - 2 * gram(from, to) + gram(to, to);
@@ -128,17 +135,11 @@ Eigen::ArrayXd best_shares(const Eigen::ArrayXXd& errors) {
         const double moved = std::clamp(slope / curvature, -shares[to], shares[from]);
         shares[from] -= moved;
         shares[to] += moved;
+        movement += std::abs(moved);
       }
     }
   }
   return shares;
-}
-
-void keep_plausible(const PartialMatrix& matrix, Grid& estimate) {
-  for (Index column = 0; column < estimate.cols(); ++column) {
-    estimate.col(column) =
-        estimate.col(column).max(0).min(2 * matrix.values.col(column).maxCoeff());
-  }
 }
 
 EstimatorShares blend_with_neighbours(const PartialMatrix& matrix, const HoldOut& hold_out,

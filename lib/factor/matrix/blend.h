@@ -17,9 +17,6 @@ namespace stemfill {
 /// `errors` belongs to one estimate. The first wins ties.
 Eigen::ArrayXd best_shares(const Eigen::ArrayXXd& errors);
 
-/// Limits an estimate to between zero and twice the largest observed value of each column.
-void keep_plausible(const PartialMatrix& matrix, Grid& estimate);
-
 /// Improves the NMF's `estimates`: one for each fold of `hold_out`, then one for `matrix` itself.
 /// The same steps are taken on all, so the folds' errors still foretell those of the last.
 EstimatorShares blend_with_neighbours(const PartialMatrix& matrix, const HoldOut& hold_out,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "factor/matrix/hold_out.h"
+#include "factor/matrix/partial_matrix.h"
 #include "stemfill/core/array.h"
 #include "stemfill/factor/nmf.h"
 

@@ -2,14 +2,10 @@
 
 #include <cmath>
 
-#include "core/memory.h"
-#include "factor/matrix/blend.h"
 #include "factor/matrix/clocks.h"
-#include "factor/matrix/column_units.h"
-#include "factor/matrix/fallback.h"
 #include "factor/matrix/model_search.h"
-#include "factor/matrix/stray_values.h"
-#include "stemfill/core/parallel.h"
+#include "factor/matrix/tuned_fit.h"
+#include "stemfill/core/error.h"
 
 namespace stemfill {
 namespace {
@@ -58,8 +54,7 @@ std::vector<Index> positions_of(const Eigen::ArrayX<bool>& flags) {
   return positions;
 }
 
-// Each of these returns an estimate of every cell, and notes its model in `result`.
-
+// Returns an estimate of every cell, and notes its model in `result`, as fit_tuned() does.
 ArrayXXd fit_exactly(const ArrayXXd& values, const Grid& weights, const ModelRequest& request,
                      MatrixCompletion& result, const Progress& progress) {
   const double largest = (weights > 0).select(values, 0).maxCoeff();
@@ -77,99 +72,6 @@ ArrayXXd fit_exactly(const ArrayXXd& values, const Grid& weights, const ModelReq
         peak, largest));
   }
   return estimate.cast<double>();
-}
-
-// The mean of several fits, for each fold and then for the whole matrix, whose first fit is kept.
-std::vector<Grid> average_fits(const PartialMatrix& matrix, const HoldOut& hold_out,
-                               const NmfOptions& model, NmfResult& kept, const Progress& progress) {
-  const Index folds = std::ssize(hold_out.folds());
-  const auto shown = [&](Index number) -> const PartialMatrix& {
-    return number < folds ? hold_out.folds()[number].shown : matrix;
-  };
-  std::vector<NmfResult> fits((folds + 1) * model.restarts);
-  parallel_for(std::ssize(fits), progress, [&](Index job, const Progress& step) {
-    NmfOptions options = model;
-    options.restarts = 1;
-    options.seed += job % model.restarts;
-    options.keep_history = job == folds * model.restarts;
-    const PartialMatrix& part = shown(job / model.restarts);
-    fits[job] = factorize(part.values, part.weights, options, {}, step);
-  });
-  std::vector<Grid> estimates(folds + 1, Grid::Zero(matrix.values.rows(), matrix.values.cols()));
-  for (Index job = 0; job < std::ssize(fits); ++job) {
-    Grid estimate = fits[job].factors.product();
-    keep_plausible(shown(job / model.restarts), estimate);
-    estimates[job / model.restarts] += estimate / static_cast<float>(model.restarts);
-  }
-  kept = std::move(fits[folds * model.restarts]);
-  return estimates;
-}
-
-ExpectedError expected_error(const PartialMatrix& matrix, const ColumnUnits& units,
-                             const HoldOut& hold_out, const std::vector<Grid>& estimates) {
-  const Index rows = matrix.values.rows();
-  const Eigen::ArrayXd seen = matrix.seen_in_columns().cast<double>();
-  // The small constant lets every column count when none has holes.
-  const Eigen::ArrayXd importance = (static_cast<double>(rows) - seen + 1e-6) / seen;
-  ExpectedError sums{0, 0};
-  double total = 0;
-  for (std::size_t number = 0; const HoldOut::Fold& fold : hold_out.folds()) {
-    const Grid means = fold.shown.column_means();
-    for (const Index cell : fold.hidden) {
-      const double weight = importance[cell / rows] * matrix.weights(cell);
-      const double unit = std::sqrt(weight) * units.unit(cell / rows);
-      const float value = matrix.values(cell);
-      sums = {std::hypot(sums.rmse, unit * (estimates[number](cell) - value)),
-              std::hypot(sums.rmse_of_column_means, unit * (means(cell) - value))};
-      total += weight;
-    }
-    ++number;
-  }
-  return {sums.rmse / std::sqrt(total), sums.rmse_of_column_means / std::sqrt(total)};
-}
-
-Grid without_strays(const ArrayXXd& values, Grid weights, std::vector<std::string>& warnings) {
-  const std::vector<Index> strays = find_stray_values(values, weights);
-  if (strays.empty()) return weights;
-  weights.reshaped()(strays).setZero();
-  warnings.push_back(
-      fmt::format("{} value(s) far above the rest of their row and column, such as {}, are kept "
-                  "but not learnt from",
-                  strays.size(), values(strays.front())));
-  return weights;
-}
-
-// The blend holds every estimator's proposal at once.
-void require_memory_to_tune(Index cells) {
-  constexpr double kBytesPerCell = 128;
-  const double needed = kBytesPerCell * static_cast<double>(cells);
-  if (needed <= available_memory()) return;
-  throw Error(
-      "tuning needs about {:.0f} MB, but there are {:.0f}; give a method and a rank, or split the "
-      "matrix by rows",
-      needed / kMegabyte, available_memory() / kMegabyte);
-}
-
-ArrayXXd fit_tuned(const ArrayXXd& values, const Grid& all_weights, const ModelRequest& request,
-                   MatrixCompletion& result, const Progress& progress) {
-  require_memory_to_tune(values.size());
-  const Grid weights = without_strays(values, all_weights, result.warnings);
-  const ColumnUnits units(values, weights);
-  const PartialMatrix matrix = units.measure(values, weights);
-  result.model = choose_model(matrix, request, progress.part(0, 0.4));
-
-  const HoldOut hold_out(matrix, request.seed);
-  std::vector<Grid> estimates =
-      average_fits(matrix, hold_out, result.model->nmf, result.fit, progress.part(0.4, 0.8));
-  result.fit.factors = units.restore(result.fit.factors);
-  if (!request.method && (all_weights == 0).any()) {
-    result.shares = blend_with_neighbours(matrix, hold_out, estimates, progress.part(0.8, 1));
-    fall_back_by_column(matrix, hold_out, estimates, *result.shares);
-  }
-  if (!hold_out.folds().empty()) {
-    result.expected_error = expected_error(matrix, units, hold_out, estimates);
-  }
-  return units.restore(estimates.back());
 }
 
 // No model knows anything of a row or column without values, so those get means.

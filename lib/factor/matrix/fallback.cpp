@@ -165,8 +165,8 @@ double novelty(const PartialMatrix& matrix, Index holed_column) {
 // share of the variance that a mix explains, and ν the novelty, it keeps S / (S + κ ν (1 − S)).
 double reach(const ColumnTrial& trial, const Mix& mix, double novelty) {
   const double unexplained = std::min(trial.squared_error(mix) / trial.squared_error({0, 0}), 1.0);
-  const double doubt = kNoveltyWeight * novelty * unexplained;
-  return doubt > 0 ? 1 - doubt / (1 - unexplained + doubt) : 1;
+  const double risk = kNoveltyWeight * novelty * unexplained;
+  return risk > 0 ? 1 - risk / (1 - unexplained + risk) : 1;
 }
 
 // Gives those of `columns` that have too few hidden cells one trial together.
@@ -206,7 +206,7 @@ Eigen::Matrix2Xd likely_mixes(const PartialMatrix& matrix, std::vector<ColumnTri
 
 void fall_back_by_column(const PartialMatrix& matrix, const HoldOut& hold_out,
                          std::vector<Grid>& estimates, EstimatorShares& shares) {
-  const ArrayXf means = matrix.column_means().row(0);
+  const ArrayXf means = matrix.column_means();
   const ArrayXd holes = (matrix.values.rows() - matrix.seen_in_columns()).cast<double>();
   if (holes.sum() == 0) return;
   std::vector<ColumnTrial> trials(means.size());

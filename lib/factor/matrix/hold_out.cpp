@@ -133,25 +133,9 @@ class HoleCopier {
 
 }  // namespace
 
-Grid PartialMatrix::column_means() const {
-  const Eigen::Array<float, 1, Eigen::Dynamic> means =
-      (values * weights).colwise().sum() / weights.colwise().sum().max(1e-30F);
-  return means.replicate(values.rows(), 1);
-}
-
-Eigen::ArrayX<Index> PartialMatrix::seen_in_columns() const {
-  return (weights > 0).colwise().count();
-}
-
-Eigen::ArrayX<bool> PartialMatrix::thin_columns() const {
-  const Counts seen = seen_in_columns();
-  return 4 * seen * seen.size() < seen.sum();
-}
-
 HoldOut::HoldOut(const PartialMatrix& matrix, std::uint64_t seed) : matrix_(matrix) {
-  const Grid squares = (matrix.values - matrix.column_means()).square();
-  deviations_ =
-      PartialMatrix{squares, matrix.weights}.column_means().row(0).sqrt().max(kLeastDeviation);
+  const Grid squares = (matrix.values - matrix.mean_estimate()).square();
+  deviations_ = PartialMatrix{squares, matrix.weights}.column_means().sqrt().max(kLeastDeviation);
   HoleCopier copier(matrix, seed);
   for (Index number = 0; number < copier.fold_count(); ++number) {
     Fold fold = copier.next_fold();

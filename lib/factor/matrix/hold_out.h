@@ -3,21 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "stemfill/core/array.h"
+#include "factor/matrix/partial_matrix.h"
 
 namespace stemfill {
-
-/// A matrix with holes. Both arrays have its shape and hold 0 in the holes.
-struct PartialMatrix {
-  Grid values;
-  Grid weights;
-
-  /// The weighted mean of each column, repeated down that column.
-  [[nodiscard]] Grid column_means() const;
-  [[nodiscard]] Eigen::ArrayX<Index> seen_in_columns() const;
-  /// Those with under a quarter of the average number of values.
-  [[nodiscard]] Eigen::ArrayX<bool> thin_columns() const;
-};
 
 /// Observed cells that are hidden from a model in order to judge it.
 ///

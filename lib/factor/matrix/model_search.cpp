@@ -5,12 +5,16 @@
 #include <map>
 
 #include "core/random.h"
+#include "factor/matrix/hold_out.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
 
 constexpr Index kMostSearchedCells = 1 << 18;
+// Rows or columns, counted in full ones. More say little that is new of the shorter side.
+constexpr double kMostSearchedLines = 768;
+constexpr Index kMostSearchedFolds = 4;
 constexpr int kFirstRank = 16;
 constexpr int kHighestRank = 64;
 // Weights are kWeightRatio to a power, in the unit of weight_unit().
@@ -55,8 +59,11 @@ std::vector<Index> draw_positions(Index size, Index count, Random random) {
 // The longer side is cut first, since the shorter one bounds the rank that can be seen.
 PartialMatrix search_sample(const PartialMatrix& matrix, std::uint64_t seed) {
   const Index side = std::lround(std::sqrt(kMostSearchedCells));
+  const double seen = (matrix.weights > 0).cast<double>().mean();
+  const Index lines = std::lround(kMostSearchedLines / seen);
   const auto draw = [&](Index size, Index other, int stream) {
-    return draw_positions(size, kMostSearchedCells / std::min(other, side), Random(seed, stream));
+    const Index count = std::min(kMostSearchedCells / std::min(other, side), lines);
+    return draw_positions(size, count, Random(seed, stream));
   };
   const std::vector<Index> rows = draw(matrix.values.rows(), matrix.values.cols(), 1);
   const std::vector<Index> columns = draw(matrix.values.cols(), matrix.values.rows(), 2);
@@ -78,7 +85,7 @@ class ModelSearch {
     const auto step_progress = [&](int step) {
       return progress.part(1 - std::pow(0.6, step), 1 - std::pow(0.6, step + 1));
     };
-    Candidate best = judge(first_candidates(), step_progress(0));
+    Candidate best = choose_method(step_progress(0));
     for (int step = 1; step <= kMostSearchSteps; ++step) {
       const double before = errors_.at(best);
       best = judge(candidates_around(best), step_progress(step));
@@ -88,11 +95,16 @@ class ModelSearch {
   }
 
  private:
-  [[nodiscard]] std::vector<Candidate> first_candidates() const {
-    std::vector methods{Method::kEuclidean, Method::kKl};
-    const bool has_zeros = (whole_.values == 0 && whole_.weights > 0).any();
-    if (!has_zeros) methods.push_back(Method::kIs);
-    if (request_.method) methods = {*request_.method};
+  // KL lies between the other two divergences, so Itakura-Saito is tried only where KL wins.
+  Candidate choose_method(const Progress& progress) {
+    if (request_.method) return judge(first_candidates({*request_.method}), progress);
+    const Candidate best =
+        judge(first_candidates({Method::kEuclidean, Method::kKl}), progress.part(0, 0.7));
+    if (best.method != Method::kKl || (whole_.values == 0 && whole_.weights > 0).any()) return best;
+    return judge(first_candidates({Method::kIs}), progress.part(0.7, 1));
+  }
+
+  [[nodiscard]] std::vector<Candidate> first_candidates(const std::vector<Method>& methods) const {
     const auto half_side = static_cast<int>(std::bit_floor(std::max(shorter_side_ / 2U, 1U)));
     const int rank = request_.rank.value_or(std::min(kFirstRank, half_side));
     std::vector<Candidate> candidates;
@@ -136,7 +148,7 @@ class ModelSearch {
   Candidate judge(std::vector<Candidate> candidates, const Progress& progress) {
     std::erase_if(candidates,
                   [&](const Candidate& one) { return !errors_.emplace(one, 0).second; });
-    const Index folds = std::ssize(hold_out_.folds());
+    const Index folds = std::min(kMostSearchedFolds, std::ssize(hold_out_.folds()));
     Eigen::ArrayXXd errors(folds, candidates.size());
     parallel_for(errors.size(), progress, [&](Index job, const Progress& step) {
       const HoldOut::Fold& fold = hold_out_.folds()[job % folds];
@@ -175,7 +187,10 @@ MatrixModel plain_model(const ModelRequest& request) {
   nmf.penalty_weight = request.penalty.value_or(0);
   nmf.iterations =
       request.iterations.value_or(is_exact ? kExactMatrixIterations : kTunedMatrixIterations);
-  nmf.tolerance = request.tolerance.value_or(is_exact ? kExactMatrixTolerance : 0);
+  nmf.momentum = !is_exact && nmf.penalty == Penalty::kRidge;
+  // Plain updates can be slow for a long time before they are done.
+  const double tuned_tolerance = nmf.momentum ? kTunedMatrixTolerance : 0;
+  nmf.tolerance = request.tolerance.value_or(is_exact ? kExactMatrixTolerance : tuned_tolerance);
   nmf.restarts = request.restarts.value_or(is_exact ? 1 : kAveragedMatrixFits);
   nmf.degrees_of_freedom = request.degrees_of_freedom.value_or(nmf.degrees_of_freedom);
   nmf.seed = request.seed;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "factor/matrix/hold_out.h"
+#include "factor/matrix/partial_matrix.h"
 #include "stemfill/core/progress.h"
 #include "stemfill/factor/matrix/complete_matrix.h"
 #include "stemfill/factor/method.h"
@@ -18,8 +18,9 @@ MatrixModel plain_model(const ModelRequest& request);
 
 /// The model that best predicts held-out cells of `matrix`, whose columns have similar scales.
 ///
-/// It tries each divergence at a middling rank, then walks downhill in rank and weight: about 20
-/// fits, where a full grid has hundreds. A large matrix is judged on a sample of rows and columns.
+/// It tries each divergence at a middling rank, then walks downhill in rank and weight: about 12
+/// candidates, where a full grid has hundreds. A large matrix is judged on a sample of rows and
+/// columns.
 MatrixModel choose_model(const PartialMatrix& matrix, const ModelRequest& request,
                          const Progress& progress = {});
 

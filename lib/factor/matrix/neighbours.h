@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "factor/matrix/hold_out.h"
+#include "factor/matrix/partial_matrix.h"
 
 namespace stemfill {
 

@@ -31,7 +31,8 @@ void declare_options(MatrixOptions& options, OptionTable& table) {
       .number("tolerance", "SHARE", model.tolerance,
               "stop when ten updates lower the cost by less than this share; 0 runs them all")
       .within(kToleranceLimits)
-      .by_default(fmt::format("0; {} if exact", kExactMatrixTolerance))
+      .by_default(fmt::format("{}; 0 for l1 and cosine; {} if exact", kTunedMatrixTolerance,
+                              kExactMatrixTolerance))
       .research();
   table.number("restarts", "N", model.restarts, "fits to average or, if exact, to keep the best of")
       .within(kRestartLimits)

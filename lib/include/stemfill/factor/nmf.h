@@ -36,6 +36,9 @@ struct NmfOptions {
   /// Starts, of which the one with the lowest final cost is kept.
   int restarts = 1;
   std::uint64_t seed = 0;
+  /// Extrapolates each factor before its update. That takes fewer iterations, but the cost may
+  /// rise.
+  bool momentum = false;
 
   Penalty penalty = Penalty::kNone;
   double penalty_weight = 0;

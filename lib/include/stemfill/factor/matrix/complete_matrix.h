@@ -14,6 +14,7 @@ namespace stemfill {
 constexpr int kExactMatrixIterations = 500;
 constexpr double kExactMatrixTolerance = 1e-5;
 constexpr int kTunedMatrixIterations = 120;
+constexpr double kTunedMatrixTolerance = 0.04;
 constexpr int kAveragedMatrixFits = 4;
 
 /// What is asked of a matrix's NMF. A method, rank or penalty that is unset is chosen.
@@ -23,7 +24,7 @@ struct ModelRequest {
   /// The weight of the ridge, or of the penalty that the method names. None if the fit is exact.
   std::optional<double> penalty;
   std::optional<int> iterations;
-  std::optional<double> tolerance;  ///< 0 for a tuned fit, unless set
+  std::optional<double> tolerance;
   /// If exact, starts of which the best is kept, by default 1; otherwise fits to average.
   std::optional<int> restarts;
   std::optional<double> degrees_of_freedom;  ///< of Student's t

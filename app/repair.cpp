@@ -34,7 +34,7 @@ std::string describe_fault(const Fault& fault, const AudioShape& shape) {
   const Label label = label_of(fault, shape);
   std::string line = fmt::format("{:10.3f} s {:10.1f} ms  {}", label.start,
                                  1000 * (label.end - label.start), label.text);
-  if (fault.kind == Damage::kClipping) line += ", " + describe_clipping(fault);
+  if (!fault.passages.empty()) line += ", " + describe_clipping(fault);
   if (fault.wrap != 0) line += ", wrapped round";
   if (fault.band) line += fmt::format(", {:.0f} to {:.0f} Hz", fault.band->low, fault.band->high);
   if (fault.is_too_long) line += ", too long to rebuild";

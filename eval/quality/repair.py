@@ -179,13 +179,16 @@ def repitched(piece: Piece, draw: Draw) -> Trial:
 
 
 def muted(piece: Piece, draw: Draw) -> Trial:
-    """Silenced without a fade: some pauses by an editor, all by a voice detector, or on a beat."""
+    """Silenced without a fade: some pauses by an editor, all by a voice detector, or on a beat.
+
+    A pause is 10 dB below the take's level. A mute in louder sound is a dropout, sample for sample.
+    """
     audio, rate = take(piece, draw)
     audio = audio + draw.rng.normal(0, draw("hiss", (0, 0.001, 0.005)), audio.shape)
     size = rate * draw("frame_ms", (10, 20)) // 1000
     frames = audio[:, : audio.shape[1] // size * size].reshape(len(audio), -1, size)
     levels = frames.std((0, 2))
-    is_quiet = levels < np.quantile(levels, draw.rng.uniform(0.1, 0.3))
+    is_quiet = levels < min(np.quantile(levels, draw.rng.uniform(0.1, 0.3)), 0.316 * audio.std())
     pauses = np.flatnonzero(np.diff(np.r_[0, is_quiet, 0])).reshape(-1, 2)
     if (who := draw("by", ("editor", "editor", "detector", "sequencer"))) == "editor":
         breaths = pauses[np.diff(pauses)[:, 0] * size >= 0.04 * rate]

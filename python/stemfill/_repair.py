@@ -35,7 +35,7 @@ class Repair:
     audio: Floats
     faults: list[Label]
     doubtful: list[Label]
-    """Possible dropouts, which were left alone. To fill one, pass its times in `regions`."""
+    """Possible dropouts and possible clipping, which were left alone; see the option `doubtful`."""
 
 
 def _as_labels(regions: Regions | None) -> list[Label] | None:
@@ -50,6 +50,7 @@ def diagnose(
     regions: Regions | None = None,
     find: Search | None = None,
     clip_level: float | None = None,
+    doubtful: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> list[Label]:
@@ -68,6 +69,7 @@ def repair(
     regions: Regions | None = None,
     find: Search | None = None,
     clip_level: float | None = None,
+    doubtful: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Repair:

@@ -33,7 +33,7 @@ TEST_CASE("repair lists its findings, and takes them back after editing") {
   CHECK((fixed.bottomRows(12000) == damaged.bottomRows(12000)).all());
 }
 
-TEST_CASE("repair lists a possible dropout, and fills it once its label is renamed") {
+TEST_CASE("repair lists a possible dropout, and fills it on request") {
   const ScratchFolder folder;
   Samples notes = take(1);
   notes.topRows(4000) = 0.3 * noise(4000, 1, 2);
@@ -50,6 +50,9 @@ TEST_CASE("repair lists a possible dropout, and fills it once its label is renam
   CHECK(contains(
       run_stemfill(folder, {"repair", "take.wav", "--regions", "found.txt", "-o", "new.wav"}).out,
       "Repaired 1 dropout."));
+  CHECK(contains(outcome.err, "--doubtful repairs them"));
+  run_stemfill(folder, {"repair", "take.wav", "--doubtful", "-o", "all.wav"});
+  CHECK((load_audio(folder / "all.wav") == load_audio(folder / "new.wav")).all());
 }
 
 TEST_CASE("repair takes a level in dBFS and looks for clicks on request") {

@@ -128,6 +128,16 @@ def test_repair_removes_clicks_on_request(sources):
     assert snr(truth, result.audio) > snr(truth, damaged) + 20
 
 
+def test_repair_fills_a_doubtful_dropout_on_request(sources):
+    damaged = sources["clarinet"][: RATE // 2].copy()
+    damaged[11025:13230] = 0
+    with pytest.warns(stemfill.StemfillWarning, match="possible dropout"):
+        assert stemfill.diagnose(damaged, RATE) == []
+    result = stemfill.repair(damaged, RATE, doubtful=True)
+    assert [fault.text for fault in result.faults] == ["dropout"]
+    assert result.audio[11025:13230].all()
+
+
 def test_repair_rebuilds_a_marked_region(sources):
     truth = sources["clarinet"][: RATE // 2, np.newaxis]
     damaged = truth.copy()

@@ -73,6 +73,8 @@ inline Samples with_clicks(Samples samples, const std::vector<Index>& starts, do
   return samples;
 }
 
+inline RepairOptions with_doubtful() { return {{}, {}, {}, true}; }
+
 inline Faults faults_in(const Samples& samples, int rate = kTakeRate) {
   return diagnose(MemorySource(samples, rate)).faults;
 }

@@ -3,9 +3,10 @@
 namespace stemfill::test {
 namespace {
 
-Intervals dropouts_in(const Samples& samples, int rate = kTakeRate) {
+Intervals dropouts_in(const Samples& samples, int rate = kTakeRate,
+                      const RepairOptions& options = {}) {
   Intervals spans;
-  for (const Fault& fault : faults_in(samples, rate)) {
+  for (const Fault& fault : diagnose(MemorySource(samples, rate), options).faults) {
     if (fault.kind == Damage::kDropout) spans.push_back(fault.span);
   }
   return spans;
@@ -39,12 +40,12 @@ Samples limited_to(double ceiling, const Samples& loud, Index reach, double rele
 TEST_CASE("each rail of each channel is found on its own, at any level") {
   const Samples clean = take(2, 3);
   Samples damaged = clean;
-  damaged.col(0) = clipped(clean.col(0), -0.05, 0.08);
+  damaged.col(0) = clipped(clean.col(0), -0.05, 0.06);
   damaged.col(2) = clipped(clean.col(2), -0.06, 1);
   on_every_vector_target([&] {
     for (const double gain : {1.0, 1e-5}) {
       const Faults faults = faults_in(gain * damaged);
-      CHECK(clipped_samples(faults, 0, true) == (clean.col(0) >= 0.08).count());
+      CHECK(clipped_samples(faults, 0, true) == (clean.col(0) >= 0.06).count());
       CHECK(clipped_samples(faults, 0, false) == (clean.col(0) <= -0.05).count());
       CHECK(clipped_samples(faults, 2, true) == 0);
       CHECK(clipped_samples(faults, 2, false) == (clean.col(2) <= -0.06).count());
@@ -56,7 +57,7 @@ TEST_CASE("each rail of each channel is found on its own, at any level") {
 }
 
 TEST_CASE("clipping is found after it was turned down, with dither or in part") {
-  const Samples clean = 8 * take(2);
+  const Samples clean = 8 * take(2).replicate(2, 1);
   const Samples damaged = clipped(clean, -9, 0.4);
   const auto share_found = [&](const Samples& samples) {
     return static_cast<double>(clipped_samples(faults_in(samples), 0, true)) /
@@ -77,8 +78,8 @@ TEST_CASE("dropouts are found to the sample") {
   const Intervals spans{{40, 120},    {3000, 3006},   {8300, 8460},   {8470, 8550},
                         {8560, 8600}, {19100, 19900}, {30000, 30040}, {47900, 47980}};
   on_every_vector_target([&] {
-    CHECK(dropouts_in(with_dropouts(clean, spans)) == spans);
-    CHECK(dropouts_in(with_dropouts(clean, spans, true)) == spans);
+    CHECK(dropouts_in(with_dropouts(clean, spans), kTakeRate, with_doubtful()) == spans);
+    CHECK(dropouts_in(with_dropouts(clean, spans, true), kTakeRate, with_doubtful()) == spans);
   });
   CHECK(dropouts_in(with_dropouts(clipped(clean, -0.04, 0.04), {{8300, 8460}})) ==
         Intervals{{8300, 8460}});
@@ -193,6 +194,56 @@ TEST_CASE("a gate that chatters is left alone") {
   CHECK(!diagnosis.doubtful.empty());
 }
 
+TEST_CASE("a gate that chatters at the zero crossings of a loud, deep sound is left alone") {
+  const Samples tone = synthesised(
+                           2, [](double t) { return sine(61.3, t) / 2; }, 44100) +
+                       0.01 * noise(88200, 1, 5);
+  Intervals closed;
+  Intervals at_crests;
+  for (Index n = 1000; n < 87000; ++n) {
+    if (std::abs(tone(n - 1)) > 0.0005) continue;
+    closed.push_back({n, n + 30 + n % 40});
+    at_crests.push_back(closed.back().shifted(150));
+    n += 5000;
+  }
+  const Diagnosis diagnosis = diagnose(MemorySource(with_dropouts(tone, closed), 44100));
+  CHECK(diagnosis.faults.empty());
+  CHECK(diagnosis.doubtful.size() > 8);
+  CHECK(dropouts_in(with_dropouts(tone, at_crests), 44100) == at_crests);
+}
+
+TEST_CASE("speech through a gate with an attack and a release is left alone") {
+  const Samples speech = noise(32000, 1, 3) * synthesised(4, [](double t) {
+                           return 0.01 + std::pow(sine(1.9, t + sine(0.37, t) / 5), 4);
+                         });
+  for (const auto& [attack, release] : {std::pair(0.005, 0.1), std::pair(0.001, 0.02)}) {
+    Samples gated = speech;
+    double power = 0;
+    double gain = 0;
+    for (Index n = 0; n < gated.rows(); ++n) {
+      power = std::lerp(power, speech(n) * speech(n), 0.02);
+      gain = std::clamp(gain + 1 / (kTakeRate * (power > 1e-3 ? attack : -release)), 0.0, 1.0);
+      gated(n) *= gain;
+    }
+    REQUIRE((gated == 0).count() > 1000);
+    CHECK(faults_in(quantised(gated)).empty());
+  }
+}
+
+TEST_CASE("a silence longer than a packet is only listed, unless its length recurs") {
+  const Samples sound = take(6);
+  const Intervals equal{{3000, 3480}, {12700, 13180}, {19100, 19580}, {30000, 30480}};
+  CHECK(dropouts_in(with_dropouts(sound, equal)) == equal);
+
+  const Intervals edits{{3000, 3480}, {12700, 13100}, {19100, 19700}, {30000, 30333}};
+  const MemorySource edited(with_dropouts(sound, edits), kTakeRate);
+  CHECK(diagnose(edited).faults.empty());
+  CHECK(diagnose(edited).doubtful.size() == edits.size());
+  const Diagnosis trusted = diagnose(edited, with_doubtful());
+  CHECK(std::ranges::count(trusted.faults, Damage::kDropout, &Fault::kind) == std::ssize(edits));
+  CHECK(trusted.warnings.empty());
+}
+
 TEST_CASE("plain waves that are switched on and off are left alone") {
   const std::vector<std::function<double(double)>> waves{
       [](double phase) { return phase < 0.5 ? 0.5 : -0.5; },
@@ -270,6 +321,12 @@ TEST_CASE("the flat top of saturation is no rail, and that of a clipped tone is 
   CHECK(clipped_samples(faults_in(clipped(tone, -1, 0.45)), 0, true) == (tone > 0.45).count());
 }
 
+TEST_CASE("the coarse steps of mu-law make no rail of a loud tone's crests") {
+  const Samples tone = synthesised(2, [](double t) { return 0.9 * sine(61.3, t); });
+  const Samples codes = quantised((255 * tone.abs()).log1p() / std::log(256), 128);
+  CHECK(faults_in(tone.sign() * (std::log(256) * codes).expm1() / 255).empty());
+}
+
 TEST_CASE("a rail far below the recording's peak is passed over") {
   Samples sound = take(2);
   sound.bottomRows(8000) = 0.001 * clipped(sound.bottomRows(8000), -0.05, 0.05);
@@ -283,6 +340,12 @@ TEST_CASE("neither an attack nor an inaudible tick is a click") {
           [](double t) { return t < 0.5 ? 0 : 0.5 * std::exp(5 - 10 * t) * sine(60, t + 0.004); }) +
       1e-5 * noise(8000, 1, 1);
   const MemorySource source(with_clicks(drum, {1000}, 1e-3), kTakeRate);
+  CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
+}
+
+TEST_CASE("noise whose steps pass its peak has not wrapped round") {
+  const Samples hiss = noise(16001, 1, 6);
+  const MemorySource source(hiss.topRows(16000) - 0.5 * hiss.bottomRows(16000), kTakeRate);
   CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
 }
 
@@ -327,6 +390,35 @@ TEST_CASE("the crests of a deep drum are no rail") {
   CHECK(faults_in(drum).empty());
 }
 
+TEST_CASE("a drum sample with a few flat crests is only listed") {
+  const Samples kick =
+      synthesised(0.5, [](double t) { return 1.6 * std::exp(-15 * t) * sine(55, t); });
+  const MemorySource source(clipped(kick, -1, 1), kTakeRate);
+  const Diagnosis diagnosis = diagnose(source);
+  CHECK(diagnosis.faults.empty());
+  REQUIRE(diagnosis.doubtful.size() == 1);
+  CHECK(contains(diagnosis.warnings.at(0), "may be limiting or distortion"));
+
+  Label label = label_of(diagnosis.doubtful[0], source.shape());
+  CHECK(label.text == "possible clipping");
+  const std::vector<Label> listed{label};
+  CHECK(diagnose(source, {listed, {}}).faults.empty());
+  label.text = "clipping";
+  for (const RepairOptions& options :
+       {with_doubtful(), {listed, {}, {}, true}, {std::vector{label}, {}}}) {
+    const Faults faults = diagnose(source, options).faults;
+    CHECK(faults.at(0).kind == Damage::kClipping);
+    CHECK(clipped_samples(faults, 0, true) == (kick > 1).count());
+  }
+}
+
+TEST_CASE("a sound that was driven far into a blurred ceiling is only listed") {
+  const Diagnosis diagnosis =
+      diagnose(MemorySource(blurred(clipped(take(3), -0.02, 0.02)), kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(diagnosis.doubtful.at(0).kind == Damage::kPossibleClipping);
+}
+
 TEST_CASE("a held crest or two below the recording's peak are no rail") {
   Samples sound = take(2);
   sound.bottomRows(8000) *= 0.1;
@@ -344,7 +436,7 @@ TEST_CASE("rests in a sequencer's uneven pattern are left alone") {
 
 TEST_CASE("pauses count against a cut that lies in the next chunk") {
   Samples sound = noise(16 * kTakeRate, 1, 3);
-  const Interval cut{70000, 70300};
+  const Interval cut{70000, 70160};
   CHECK(dropouts_in(with_dropouts(sound, {cut})) == Intervals{cut});
   CHECK(dropouts_in(with_dropouts(sound, {{45000, 47000}, cut})).empty());
 }

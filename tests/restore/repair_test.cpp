@@ -34,7 +34,7 @@ TEST_CASE("declipping restores the peaks and changes nothing else") {
 }
 
 TEST_CASE("clipping is restored after it was blurred, also if it was then clipped again") {
-  const Samples clean = take(2);
+  const Samples clean = take(5);
   const Samples damaged = blurred(clipped(clean, -0.06, 0.06));
   for (const Samples& sound : {damaged, quantised(clipped(damaged, -0.06, 0.06))}) {
     const Samples fixed = repaired(sound);
@@ -74,6 +74,14 @@ TEST_CASE("clicks are removed, also from silence, and nothing else is changed") 
   CHECK((repaired(damaged, marking(parse_labels(text, ""))) == fixed).all());
 }
 
+TEST_CASE("crackle is removed") {
+  const Samples clean = take(2);
+  std::vector<Index> starts;
+  for (Index start = 200; start < 15700; start += 180 + start % 71) starts.push_back(start);
+  const Samples damaged = with_clicks(clean, starts, 0.08);
+  CHECK(snr(clean, repaired(damaged, {{}, Search::kClicks})) > snr(clean, damaged) + 6);
+}
+
 TEST_CASE("samples that wrapped round are put back exactly") {
   const Samples clean = quantised(1.4 * take(2) / take(2).abs().maxCoeff());
   const Samples damaged = clean - 2 * (clean / 2 + 0.5).floor();
@@ -105,7 +113,7 @@ TEST_CASE("dropouts are filled, also when close together or near the ends") {
   const Intervals spans{{20, 100},    {4000, 4160}, {4170, 4330},
                         {4340, 4348}, {9000, 9800}, {15900, 15990}};
   const Samples damaged = with_dropouts(clean, spans);
-  const Samples fixed = repaired(damaged);
+  const Samples fixed = repaired(damaged, with_doubtful());
   for (const Interval& span : spans) {
     CAPTURE(span.start);
     CHECK(snr(clean.middleRows(span.start, span.size()),

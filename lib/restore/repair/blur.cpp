@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/tunable.h"
-#include "restore/repair/ceiling.h"
 
 namespace stemfill {
 namespace {
@@ -96,8 +95,8 @@ Interval likeliest_band(const Histogram& histogram) {
 }
 
 /// The rail of one `sign`, or with 0 the upper one of a mirrored pair.
-std::optional<Rail> find_blurred_rail(const std::vector<Waveform>& excerpts, double sign,
-                                      const Histogram& histogram) {
+std::optional<JudgedRail> find_blurred_rail(const std::vector<Waveform>& excerpts, double sign,
+                                            const Histogram& histogram) {
   const Interval bins = likeliest_band(histogram);
   if (bins.empty()) return std::nullopt;
   const double middle = static_cast<double>(bins.start + bins.end) / 2;
@@ -106,23 +105,28 @@ std::optional<Rail> find_blurred_rail(const std::vector<Waveform>& excerpts, dou
   if (blur.width > kBlur.widest) return std::nullopt;
   std::vector<Waveform> scaled = excerpts;
   for (Waveform& excerpt : scaled) excerpt /= level;
-  if (!was_cut_off(scaled, blur)) return std::nullopt;
-  return blurred_rail(level, blur.width);
+  const auto kind = judge_blur(scaled, blur);
+  if (!kind) return std::nullopt;
+  return JudgedRail{blurred_rail(level, blur.width), *kind};
 }
 
 }  // namespace
 
-std::vector<Rail> find_blurred_rails(const std::vector<Waveform>& excerpts) {
+std::vector<JudgedRail> find_blurred_rails(const std::vector<Waveform>& excerpts) {
   // Rails mostly mirror each other, and then both sides are evidence of one level.
   const auto pair = find_blurred_rail(excerpts, 0, Histogram(excerpts, 0));
-  std::vector<Rail> rails;
+  std::vector<JudgedRail> rails;
   for (const double sign : {-1, 1}) {
     const Histogram histogram(excerpts, sign);
-    if (pair && pair->holds(histogram.bin_width() * Histogram::kBins)) {
-      rails.push_back(sign > 0 ? *pair : Rail{-pair->high, -pair->low});
-    } else if (const auto rail = find_blurred_rail(excerpts, sign, histogram)) {
-      rails.push_back(*rail);
+    std::optional<JudgedRail> found;
+    if (pair && pair->rail.holds(histogram.bin_width() * Histogram::kBins)) {
+      found = {sign > 0 ? pair->rail : Rail{-pair->rail.high, -pair->rail.low}, pair->kind};
     }
+    if (!found || found->kind != Damage::kClipping) {
+      const auto own = find_blurred_rail(excerpts, sign, histogram);
+      if (!found || (own && own->kind == Damage::kClipping)) found = own;
+    }
+    if (found) rails.push_back(*found);
   }
   return rails;
 }

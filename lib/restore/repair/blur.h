@@ -5,12 +5,12 @@
 //
 // Each function takes the loud excerpts of a channel, and returns at most two rails, sorted.
 
-#include "stemfill/restore/repair/fault.h"
+#include "restore/repair/ceiling.h"
 
 namespace stemfill {
 
-/// The rails at which the histogram has a peak that clipping explains.
-std::vector<Rail> find_blurred_rails(const std::vector<Waveform>& excerpts);
+/// The rails at which the histogram has a peak that clipping may explain.
+std::vector<JudgedRail> find_blurred_rails(const std::vector<Waveform>& excerpts);
 
 /// For sound that the user says is clipped and that shows no rail: on each side, the level that 6%
 /// of the samples pass.

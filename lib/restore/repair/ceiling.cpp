@@ -9,27 +9,37 @@
 namespace stemfill {
 namespace {
 
+// Levels are shares of the ceiling's.
 struct CeilingTuning {
-  /// The density in the last 1% below an exact rail is at most this many times that just below.
-  double crowding = tunable("repair.ceiling.crowding", 1.3, 1, 3);
-  /// The rail holds this share of the tail that the density's fall implies,
-  double tail = tunable("repair.ceiling.tail", 0.4, 0.1, 1);
-  /// or, as in a steady tone, at most this share of the crests touch it with a single sample.
-  double touches = tunable("repair.ceiling.touches", 0.25, 0.05, 0.6);
-  /// A rail lies above this share of the recording's peak.
-  double faint = tunable("repair.ceiling.faint", 0.01, 0, 0.1);
-  /// This many crests reach a rail that is blurred or is not the recording's peak.
-  Index fewest_crests = tunable("repair.ceiling.fewest_crests", Index{8}, 2, 30);
+  /// The waveform is compared in two bands of this width: one at the top, and one this much lower.
+  double band = tunable("repair.ceiling.band", 0.1, 0.04, 0.2);
+  double distance = tunable("repair.ceiling.distance", 0.3, 0.15, 0.5);
 
-  /// Their flanks are at most this many times slower just below a blur than lower down.
+  /// An exact rail lies above this share of the recording's peak, and this many crests reach it.
+  double faint = tunable("repair.ceiling.faint", 0.01, 0, 0.1);
+  double crests = tunable("repair.ceiling.crests", 8.0, 2, 30);
+  /// Within this of it, the density is at most this many times that in the next three such steps.
+  double skin = tunable("repair.ceiling.skin", 0.01, 0.003, 0.03);
+  double crowding = tunable("repair.ceiling.crowding", 1.2, 1, 3);
+  /// This share of the crests may touch it with a single sample, and this much more if it holds the
+  /// whole tail that the density's decay implies.
+  double touches = tunable("repair.ceiling.touches", 0.1, 0.02, 0.4);
+  double tail = tunable("repair.ceiling.tail", 0.8, 0.1, 1.5);
+
+  /// The top band ends this far below a blur, clear of its skirt.
+  double skirt = tunable("repair.ceiling.skirt", 0.02, 0, 0.05);
+  /// This many flanks rise into the blur, and the median one is at most this many times slower in
+  /// the top band. One that takes fewer samples than `jump` shows no shape, and is not counted.
+  double flanks = tunable("repair.ceiling.flanks", 200.0, 16, 600);
   double slowing = tunable("repair.ceiling.slowing", 1.7, 1.2, 2.5);
-  /// A flank that rises in fewer samples than this shows no shape, and is not counted.
   double jump = tunable("repair.ceiling.jump", 1.5, 0, 4);
-  /// The blur holds at most this many times the samples from 1/2 to 3/4 of its level.
-  double fullest = tunable("repair.ceiling.fullest", 5.0, 1, 20);
-  /// The model expects its samples to lie higher by this share of its width, and of its level.
-  double overshoot = tunable("repair.ceiling.overshoot", 0.8, 0.3, 2);
-  double least_overshoot = tunable("repair.ceiling.least_overshoot", 0.03, 0, 0.1);
+  /// The density decays toward it by at least this rate.
+  double decay = tunable("repair.ceiling.decay", 1.3, 0, 3);
+  /// The model expects its samples to lie this much higher; half of that makes it worth listing.
+  double overshoot = tunable("repair.ceiling.overshoot", 0.06, 0.02, 0.15);
+  /// The range of the uniform noise that fills a coder's empty band, which would otherwise tell the
+  /// model what the clipped samples were.
+  double noise = tunable("repair.ceiling.noise", 0.035, 0, 0.1);
 };
 const CeilingTuning kCeiling;
 
@@ -40,11 +50,27 @@ double count_between(const std::vector<Waveform>& excerpts, double low, double h
   return static_cast<double>(count);
 }
 
-/// For each flank on which `heights` rises into `blur`: the time that it takes per level just
-/// below, over that about half way up.
-void add_slowings(const Waveform& heights, const Blur& blur, std::vector<double>& slowings) {
-  const double top = 0.98 - blur.width;
-  const std::array levels{top - 0.45, top - 0.3, top - 0.08, top};
+/// The density of the samples in the band below `top`, and the rate at which it decays toward
+/// there.
+struct Density {
+  double at_top;
+  double decay;
+
+  Density(const std::vector<Waveform>& excerpts, double top) {
+    const auto below = [&](double level) {
+      return (count_between(excerpts, level - kCeiling.band, level) + 1) / kCeiling.band;
+    };
+    at_top = below(top);
+    decay = std::log(below(top - kCeiling.distance) / at_top) / kCeiling.distance;
+  }
+};
+
+/// For each flank on which `heights` rises to `summit`: its time in the band below `top`, over its
+/// time in the lower band.
+void add_slowings(const Waveform& heights, double top, double summit,
+                  std::vector<double>& slowings) {
+  const double lower = top - kCeiling.distance;
+  const std::array levels{lower - kCeiling.band, lower, top - kCeiling.band, top};
   std::array<double, 4> times{};  // of the last rise through each level
   bool is_from_below = false;
   for (Index n = 1; n < heights.size(); ++n) {
@@ -55,20 +81,16 @@ void add_slowings(const Waveform& heights, const Blur& blur, std::vector<double>
       if (last <= levels[k] && levels[k] < heights[n])
         times[k] = static_cast<double>(n) + (levels[k] - last) / (heights[n] - last);
     }
-    if (!is_from_below || heights[n] <= 1 - blur.width / 2) continue;
+    if (!is_from_below || heights[n] <= summit) continue;
     is_from_below = false;
-    const auto pace = [&](int k) {
-      return (times[k + 1] - times[k]) / (levels[k + 1] - levels[k]);
-    };
-    if (times[3] - times[0] >= kCeiling.jump) slowings.push_back(pace(2) / pace(0));
+    if (times[3] - times[0] >= kCeiling.jump)
+      slowings.push_back((times[3] - times[2]) / (times[1] - times[0]));
   }
 }
 
 /// How much further out the model expects the samples in `blur`, if they are unknown.
 double overshoot_of(const std::vector<Waveform>& excerpts, const Blur& blur) {
   constexpr Index kEnough = 4000;  // samples in the blur
-  // A coder's empty band would tell the model what the clipped samples were. Noise fills it.
-  constexpr double kNoise = 0.035;
   Random random(0);
   double sum = 0;
   Index count = 0;
@@ -79,8 +101,8 @@ double overshoot_of(const std::vector<Waveform>& excerpts, const Blur& blur) {
       if (heights[n] > 1 - blur.width) places.push_back(n);
     }
     if (places.empty()) continue;
-    const Waveform noise =
-        Waveform::NullaryExpr(excerpt.size(), [&] { return kNoise * (random.uniform() - 0.5); });
+    const Waveform noise = Waveform::NullaryExpr(
+        excerpt.size(), [&] { return kCeiling.noise * (random.uniform() - 0.5); });
     const Waveform signs = excerpt(places).sign();
     // The first model has learnt the flat tops. The second is fitted to the first's crests.
     Waveform lifts = Waveform::Zero(signs.size());
@@ -102,10 +124,11 @@ double overshoot_of(const std::vector<Waveform>& excerpts, const Blur& blur) {
 
 }  // namespace
 
-bool is_cut_off(const std::vector<Waveform>& excerpts, double height) {
+std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double height) {
+  if (height < kCeiling.faint) return std::nullopt;
   double held = 0;
   double touches = 0;
-  Index crests = 0;
+  double crests = 0;
   for (const Waveform& excerpt : excerpts) {
     for (Index n = 0; n < excerpt.size(); ++n) {
       if (excerpt[n] < 1) continue;
@@ -116,35 +139,37 @@ bool is_cut_off(const std::vector<Waveform>& excerpts, double height) {
       ++crests;
     }
   }
-  if (height < kCeiling.faint || (height < 1 && crests < kCeiling.fewest_crests)) return false;
 
-  // Counts near the rail are lowered by their standard deviation, or twice that.
-  const double crowd = count_between(excerpts, 0.99, 1);
-  const double below = count_between(excerpts, 0.96, 0.99) / 3 + 1;
-  if (crowd - 2 * std::sqrt(crowd) > kCeiling.crowding * below) return false;
+  // The count in the skin is lowered by twice its standard deviation.
+  const double crowd = count_between(excerpts, 1 - kCeiling.skin, 1);
+  const double below = count_between(excerpts, 1 - 4 * kCeiling.skin, 1 - kCeiling.skin) / 3 + 1;
   // A density h exp(-lambda (x - 1)) has the tail h / lambda above 1.
-  const double near = count_between(excerpts, 0.95, 1);
-  const double density = std::max(near - std::sqrt(near), 0.5) / 0.05;
-  const double decay = std::log((count_between(excerpts, 0.7, 0.9) + 1) / 0.2 / density) / 0.175;
-  return held * decay > kCeiling.tail * density ||
-         touches < kCeiling.touches * static_cast<double>(crests);
+  const Density density(excerpts, 1);
+  const double tail_share = std::max(held * density.decay / density.at_top, 0.0);
+  const bool is_cut_off = crests >= kCeiling.crests &&
+                          crowd - 2 * std::sqrt(crowd) <= kCeiling.crowding * below &&
+                          touches / crests < kCeiling.touches + kCeiling.tail * tail_share;
+  return is_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 
-bool was_cut_off(const std::vector<Waveform>& excerpts, const Blur& blur) {
+std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Blur& blur) {
+  const double overshoot = overshoot_of(excerpts, blur);
+  if (overshoot < kCeiling.overshoot / 2) return std::nullopt;
+
+  const double top = 1 - blur.width - kCeiling.skirt;
   std::vector<Waveform> heights;
   std::vector<double> slowings;
   for (const Waveform& excerpt : excerpts) {
     heights.push_back(blur.heights(excerpt));
-    add_slowings(heights.back(), blur, slowings);
-    add_slowings(heights.back().reverse(), blur, slowings);
+    add_slowings(heights.back(), top, 1 - blur.width / 2, slowings);
+    add_slowings(heights.back().reverse(), top, 1 - blur.width / 2, slowings);
   }
-  const auto bent =
-      std::ranges::count_if(slowings, [](double ratio) { return ratio > kCeiling.slowing; });
-  return std::ssize(slowings) >= 2 * std::max(kCeiling.fewest_crests, bent) &&
-         count_between(heights, 1 - blur.width / 2, 2) <
-             kCeiling.fullest * count_between(heights, 0.5, 0.75) &&
-         overshoot_of(excerpts, blur) >
-             std::max(kCeiling.least_overshoot, kCeiling.overshoot * blur.width);
+  const auto flanks = static_cast<double>(slowings.size());
+  const auto bent = static_cast<double>(
+      std::ranges::count_if(slowings, [](double ratio) { return ratio > kCeiling.slowing; }));
+  const bool was_cut_off = overshoot >= kCeiling.overshoot && flanks >= kCeiling.flanks &&
+                           bent <= flanks / 2 && Density(heights, top).decay >= kCeiling.decay;
+  return was_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 
 }  // namespace stemfill

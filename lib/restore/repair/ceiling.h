@@ -3,16 +3,20 @@
 // Tells clipping from the ceilings that limiting and saturation leave. Those bend the waveform on
 // its way up. Clipping leaves all that is below the rail as it was, and moves the rest onto it.
 //
-// The excerpts are scaled so that the ceiling is at 1.
+// The excerpts are scaled so that the ceiling is at 1. A verdict is kClipping, kPossibleClipping,
+// or unset if there is nothing to report.
 
-#include <vector>
-
-#include "stemfill/core/array.h"
+#include "stemfill/restore/repair/fault.h"
 
 namespace stemfill {
 
+struct JudgedRail {
+  Rail rail;
+  Damage kind;
+};
+
 /// For an exact rail. `height` is its share of the recording's peak.
-bool is_cut_off(const std::vector<Waveform>& excerpts, double height);
+std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double height);
 
 /// A band of levels around 1, in which samples gather.
 struct Blur {
@@ -24,6 +28,6 @@ struct Blur {
   }
 };
 
-bool was_cut_off(const std::vector<Waveform>& excerpts, const Blur& blur);
+std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Blur& blur);
 
 }  // namespace stemfill

@@ -14,7 +14,7 @@ struct ClickTuning {
   double block = tunable("repair.clicks.block", 0.04, 0.015, 0.1);
   // In units of the error variance.
   /// A click is sought from an error of this power.
-  double onset = tunable("repair.clicks.onset", 120.0, 15, 300);
+  double onset = tunable("repair.clicks.onset", 250.0, 15, 600);
   /// Each of its samples must explain this much, and all together this much more.
   double per_sample = tunable("repair.clicks.per_sample", 6.0, 1, 20);
   double least = tunable("repair.clicks.least", 200.0, 20, 600);

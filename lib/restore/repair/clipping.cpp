@@ -15,17 +15,22 @@ constexpr Index kJudgedBlocks = 32;
 /// Clipping that resumes within this time is listed as one fault.
 constexpr double kPassageSeconds = 0.5;
 
+/// The rails of one channel that had one verdict, sorted.
+struct RailSet {
+  Index channel = 0;
+  Damage kind = Damage::kClipping;
+  std::vector<Rail> rails{};
+};
+
 /// The samples of `block` that are on `rail`. The block starts at sample `start`.
-std::optional<Fault> clipping_on(const Rail& rail, const WaveformView& block, Index start,
-                                 Index channel) {
+ClippedPassage passage_on(const Rail& rail, const WaveformView& block, Index start) {
   ClippedPassage passage{{}, rail};
   for (Index n = start; n < start + block.size(); ++n) {
     if (rail.holds(block[n - start])) {
       passage.span = {passage.samples++ == 0 ? n : passage.span.start, n + 1};
     }
   }
-  if (passage.samples == 0) return std::nullopt;
-  return Fault{Damage::kClipping, passage.span, channel, {}, {passage}};
+  return passage;
 }
 
 /// For each channel, the samples of the blocks in which it peaks highest.
@@ -49,11 +54,12 @@ std::vector<std::vector<Waveform>> loudest_blocks(const Survey& survey) {
   return loud;
 }
 
-/// Those of a channel's exact `rails` that the sound was cut off at. A rail and its mirror image
-/// are judged together, on blocks that peak there.
-std::vector<Rail> hard_rails(const Survey& survey, Index channel, const std::vector<Rail>& rails) {
+/// A rail and its mirror image are judged together, on blocks that peak there. A rail may come
+/// more than once.
+std::vector<JudgedRail> find_exact_rails(const Survey& survey, Index channel) {
   constexpr double kMirrored = 0.01;  // 8 bits reach -128 and 127
   const std::vector<BlockPeak>& peaks = survey.peaks[channel];
+  const std::vector<Rail> rails = confirm_rails(peaks);
   std::map<double, std::vector<Index>> peaks_by_height;
   double top = 0;
   for (Index n = 0; n < std::ssize(peaks); ++n) {
@@ -61,7 +67,7 @@ std::vector<Rail> hard_rails(const Survey& survey, Index channel, const std::vec
     if (rail_at(rails, peaks[n].level) != nullptr)
       peaks_by_height[std::abs(peaks[n].level)].push_back(n);
   }
-  std::vector<Rail> hard;
+  std::vector<JudgedRail> judged;
   for (auto next = peaks_by_height.begin(); next != peaks_by_height.end();) {
     const double height = next->first;
     std::vector<Index> group;
@@ -73,29 +79,50 @@ std::vector<Rail> hard_rails(const Survey& survey, Index channel, const std::vec
       const Index block = group[n] / Survey::kPeaksPerBlock;
       excerpts.emplace_back(survey.read({block, block + 1}).col(channel) / peaks[group[n]].level);
     }
-    if (!is_cut_off(excerpts, (1 + kMirrored) * height / top)) continue;
-    for (const Index n : group) hard.push_back({peaks[n].level, peaks[n].level});
+    if (const auto kind = judge_rail(excerpts, height / top)) {
+      for (const Index n : group) judged.push_back({{peaks[n].level, peaks[n].level}, *kind});
+    }
   }
-  std::ranges::sort(hard);
-  hard.erase(std::ranges::unique(hard).begin(), hard.end());
-  return hard;
+  return judged;
 }
 
-/// A channel's rails, sorted. A blurred one stands in place of the exact ones that it covers.
-std::vector<Rail> rails_of(const Survey& survey, Index channel, const std::vector<Waveform>& loud,
-                           const DetectionOptions& options) {
-  std::vector<Rail> rails = confirm_rails(survey.peaks[channel]);
-  std::vector<Rail> blurred =
-      options.clip_level ? blurred_rails_at(loud, *options.clip_level) : find_blurred_rails(loud);
-  if (!options.assumes_clipping) {
-    rails = hard_rails(survey, channel, rails);
-  } else if (rails.empty() && blurred.empty()) {
-    blurred = assumed_rails(loud);
+/// The blurred rails come first.
+std::vector<JudgedRail> rails_of(const Survey& survey, Index channel,
+                                 const std::vector<Waveform>& loud,
+                                 const DetectionOptions& options) {
+  std::vector<JudgedRail> judged;
+  const auto trust = [&](const std::vector<Rail>& rails) {
+    for (const Rail& rail : rails) judged.push_back({rail, Damage::kClipping});
+  };
+  if (options.clip_level) {
+    trust(blurred_rails_at(loud, *options.clip_level));
+  } else {
+    judged = find_blurred_rails(loud);
   }
-  std::erase_if(rails, [&](const Rail& rail) { return rail_at(blurred, rail.edge()) != nullptr; });
-  rails.insert(rails.end(), blurred.begin(), blurred.end());
-  std::ranges::sort(rails);
-  return rails;
+  std::ranges::copy(find_exact_rails(survey, channel), std::back_inserter(judged));
+  if (options.assumes_clipping) {
+    for (JudgedRail& each : judged) each.kind = Damage::kClipping;
+    if (judged.empty()) trust(assumed_rails(loud));
+  }
+  return judged;
+}
+
+/// Sorts `judged` into those that are `sure` and `doubtful`. A rail gives way to an earlier one
+/// that it overlaps, and to a sure one.
+void sort_by_verdict(const std::vector<JudgedRail>& judged, RailSet& sure, RailSet& doubtful) {
+  const auto add = [&](const Rail& rail, std::vector<Rail>& rails) {
+    const auto is_taken = [&](const std::vector<Rail>& others) {
+      const auto next = std::ranges::lower_bound(others, rail.low, {}, &Rail::high);
+      return next != others.end() && next->low <= rail.high;
+    };
+    if (!is_taken(sure.rails) && !is_taken(doubtful.rails))
+      rails.insert(std::ranges::upper_bound(rails, rail), rail);
+  };
+  for (RailSet* set : {&sure, &doubtful}) {
+    for (const auto& [rail, kind] : judged) {
+      if (kind == set->kind) add(rail, set->rails);
+    }
+  }
 }
 
 /// The `rails` that `block` may touch: those that it or a neighbour peaks at. A neighbour's counts
@@ -113,8 +140,7 @@ std::vector<Rail> rails_near(const Survey& survey, Index channel, Index block,
 /// Adds `next` to `faults`, as part of the last one if that is near.
 void append_clipping(const Fault& next, int rate, Faults& faults) {
   const Interval near = next.span.widened(samples_in(kPassageSeconds, rate));
-  if (faults.empty() || faults.back().channel != next.channel ||
-      !faults.back().span.overlaps(near)) {
+  if (faults.empty() || !faults.back().span.overlaps(near)) {
     return faults.push_back(next);
   }
   Fault& last = faults.back();
@@ -131,19 +157,20 @@ void append_clipping(const Fault& next, int rate, Faults& faults) {
   }
 }
 
-/// For each channel, the clipping on its `rails` in `blocks`.
+/// For each of `sets`, the clipping on its rails in `blocks`.
 std::vector<Faults> locate_clipping(const Survey& survey, Interval blocks,
-                                    const std::vector<std::vector<Rail>>& rails) {
-  std::vector<Faults> faults(rails.size());
+                                    const std::vector<RailSet>& sets) {
+  std::vector<Faults> faults(sets.size());
   for (Index block = blocks.start; block < blocks.end; ++block) {
     Samples samples;
-    for (Index channel = 0; channel < std::ssize(rails); ++channel) {
-      for (const Rail& rail : rails_near(survey, channel, block, rails[channel])) {
+    for (std::size_t n = 0; n < sets.size(); ++n) {
+      const auto& [channel, kind, rails] = sets[n];
+      for (const Rail& rail : rails_near(survey, channel, block, rails)) {
         if (samples.size() == 0) samples = survey.read({block, block + 1});
-        if (const auto fault =
-                clipping_on(rail, samples.col(channel), block * survey.block_size, channel)) {
-          append_clipping(*fault, survey.source.shape().rate, faults[channel]);
-        }
+        const auto passage = passage_on(rail, samples.col(channel), block * survey.block_size);
+        if (passage.samples == 0) continue;
+        append_clipping({kind, passage.span, channel, {}, {passage}}, survey.source.shape().rate,
+                        faults[n]);
       }
     }
   }
@@ -155,21 +182,25 @@ std::vector<Faults> locate_clipping(const Survey& survey, Interval blocks,
 Faults find_clipping(const Survey& survey, const DetectionOptions& options, Tally& tally) {
   const AudioShape shape = survey.source.shape();
   const auto loud = loudest_blocks(survey);
-  std::vector<std::vector<Rail>> rails(shape.channels);
+  std::vector<RailSet> sets(2 * shape.channels);
   parallel_for(shape.channels, [&](Index channel) {
-    rails[channel] = rails_of(survey, channel, loud[channel], options);
+    RailSet& sure = sets[2 * channel] = {channel, Damage::kClipping};
+    RailSet& doubtful = sets[2 * channel + 1] = {channel, Damage::kPossibleClipping};
+    sort_by_verdict(rails_of(survey, channel, loud[channel], options), sure, doubtful);
   });
   std::vector<std::vector<Faults>> found(survey.chunks());
   parallel_for(survey.chunks(), [&](Index chunk) {
-    found[chunk] = locate_clipping(survey, survey.blocks_of(chunk), rails);
+    found[chunk] = locate_clipping(survey, survey.blocks_of(chunk), sets);
     tally.add();
   });
 
   Faults faults;
-  for (Index channel = 0; channel < shape.channels; ++channel) {
+  for (std::size_t n = 0; n < sets.size(); ++n) {
+    Faults joined;
     for (const auto& chunk : found) {
-      for (const Fault& fault : chunk[channel]) append_clipping(fault, shape.rate, faults);
+      for (const Fault& fault : chunk[n]) append_clipping(fault, shape.rate, joined);
     }
+    std::ranges::move(joined, std::back_inserter(faults));
   }
   return faults;
 }

@@ -14,7 +14,7 @@ struct DetectionOptions {
   bool assumes_clipping = false;
 };
 
-/// The faults of a recording, possible dropouts included, in no order. Reads it once, and its
+/// The faults of a recording, possible ones included, in no order. Reads it once, and its
 /// loudest blocks and those that clip again.
 Faults detect_damage(const AudioSource& source, const DetectionOptions& options,
                      const Progress& progress = {});

@@ -10,108 +10,92 @@ namespace stemfill {
 namespace {
 
 struct DropoutTuning {
-  // A short, abrupt cut in loud sound that goes on unchanged scores 1.
-  /// That falls by these for each second of its length, and for each factor of e in its loudness,
-  /// its abruptness and its mismatch.
-  double length = tunable("repair.dropouts.length", 6.5, 0, 15);
-  double loudness = tunable("repair.dropouts.loudness", 1.5, 0, 3);
-  double abruptness = tunable("repair.dropouts.abruptness", 0.5, 0, 1.5);
-  double mismatch = tunable("repair.dropouts.mismatch", 0.15, 0, 0.5);
-  /// It rises by this if another cut is as long, to the sample.
-  double twin = tunable("repair.dropouts.twin", 0.5, 0, 1.5);
-  /// No cut scores less than minus this, and the scores must add up to this.
-  double margin = tunable("repair.dropouts.margin", 0.15, 0, 1);
-  /// A pause scores minus this. From this mismatch on, a cut is a pause before a new sound.
-  double pause = tunable("repair.dropouts.pause", 1.5, 0.2, 4);
-  double new_sound = tunable("repair.dropouts.new_sound", 20.0, 2, 100);
-
-  /// The scores within this many seconds count, but no negative one below this share of the level.
-  double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
+  /// A plain cut has one vote. It has this loudness, and this height: a gate acts near zero.
+  double loudness = tunable("repair.dropouts.loudness", 0.55, 0.2, 1);
+  double height = tunable("repair.dropouts.height", 0.07, 0.01, 0.3);
+  /// It lasts at most the seconds of a lost packet or buffer, or this many other cuts are as long,
+  /// to the sample.
+  double packet = tunable("repair.dropouts.packet", 0.025, 0.01, 0.06);
+  Index twins = tunable("repair.dropouts.twins", Index{3}, 1, 6);
+  /// The votes of any other cut, and of a pause whose sides reach this share of the level.
+  double other_cut = tunable("repair.dropouts.other_cut", -0.25, -1, 0);
+  double pause = tunable("repair.dropouts.pause", -2.0, -4, -0.2);
   double level_share = tunable("repair.dropouts.level_share", 0.3, 0.02, 1);
-  /// Cuts are a rhythm if they take this share of the time, or this share and come on a beat.
-  double dense = tunable("repair.dropouts.dense", 0.25, 0.1, 0.7);
-  double on_beat = tunable("repair.dropouts.on_beat", 0.03, 0.01, 0.3);
-  /// They are a gate's chatter if this many have sides too short for a model.
-  Index chatter = tunable("repair.dropouts.chatter", Index{8}, 3, 40);
+  /// The flats within this many seconds vote.
+  double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
+
+  /// A rhythm is sought within this many seconds. Its rests take this share of their period.
+  double bar = tunable("repair.dropouts.bar", 1.5, 0.5, 3);
+  double rest = tunable("repair.dropouts.rest", 0.03, 0.01, 0.3);
 };
 const DropoutTuning kDropouts;
 
-/// Whether the `flats` in `range` are the rests of a sequencer, a beeper or a chattering gate.
-bool is_rhythm(std::span<const Flat> flats, Interval range, int rate) {
-  constexpr Index kFewestBeats = 3;
-  // Lost packets lie on a grid too, so a short flat is on the beat only if it repeats the last
-  // period. A longer one may repeat any.
-  const Index longest_packet = samples_in(0.025, rate);
-  const Index jitter = std::max<Index>(samples_in(0.00025, rate), 1);
-  const Index shortest = samples_in(0.002, rate);
+/// Whether `flats` are the rests of a sequencer or a beeper: a third of them, and at least two, end
+/// a period that was seen before.
+bool is_rhythm(std::span<const Flat> flats, int rate) {
+  constexpr double kJitterSeconds = 0.00025;
+  const Index jitter = std::max<Index>(samples_in(kJitterSeconds, rate), 1);
   std::vector<Index> periods;
   Index last_end = 0;
   Index beats = 0;
-  Index crowded = 0;
-  double silent = 0;
-  for (const Flat& flat : flats_within(flats, range)) {
+  for (const Flat& flat : flats) {
     const auto length = static_cast<double>(flat.span.size());
-    if (flat.is_cut) silent += length;
-    if (flat.is_cut && !flat.mismatch) ++crowded;
-    if (flat.span.size() < shortest) continue;
     const Index period = flat.span.end - std::exchange(last_end, flat.span.end);
-    const auto earlier = std::span(periods).last(flat.span.size() > longest_packet
-                                                     ? periods.size()
-                                                     : std::min<std::size_t>(periods.size(), 1));
-    if (length >= kDropouts.on_beat * static_cast<double>(period) &&
+    // Lost packets lie on a grid too, so a flat as short as they must repeat the last period.
+    auto earlier = std::span(periods);
+    if (length <= kDropouts.packet * rate && !earlier.empty()) earlier = earlier.last(1);
+    if (length >= kDropouts.rest * static_cast<double>(period) &&
         std::ranges::any_of(earlier,
                             [&](Index other) { return std::abs(period - other) <= jitter; }))
       ++beats;
     periods.push_back(period);
   }
-  return crowded >= kDropouts.chatter ||
-         silent >= kDropouts.dense * static_cast<double>(range.size()) ||
-         (beats >= kFewestBeats && 3 * beats >= std::ssize(periods));
+  return beats >= 2 && 3 * beats >= std::ssize(periods);
 }
 
-/// The score of one of `flats`; unset for a pause.
-std::optional<double> score_of(const Flat& flat, std::span<const Flat> flats,
-                               const AudioShape& shape) {
-  constexpr double kBar = 1.5;  // seconds on each side in which a rhythm is sought
-  if (!flat.is_cut || !(flat.mismatch.value_or(0) < kDropouts.new_sound) ||
-      is_rhythm(flats, flat.span.widened(samples_in(kBar, shape.rate)).within({0, shape.length}),
-                shape.rate))
-    return std::nullopt;
-  if (!flat.mismatch) return 0;
-  const bool has_twin = std::ranges::any_of(
-      flats_within(flats, flat.span.widened(samples_in(kDropouts.reach, shape.rate))),
-      [&](const Flat& other) {
-        return other.is_cut && &other != &flat &&
-               std::abs(other.span.size() - flat.span.size()) <= 1;
-      });
-  const double score = 1 + (has_twin ? kDropouts.twin : 0) -
-                       kDropouts.length * static_cast<double>(flat.span.size()) / shape.rate +
-                       kDropouts.loudness * std::min(std::log(flat.loudness), 0.0) +
-                       kDropouts.abruptness * std::min(std::log(flat.abruptness) + 1, 0.0) -
-                       kDropouts.mismatch * std::max(std::log(*flat.mismatch), 0.0);
-  return std::max(score, -kDropouts.margin);
+enum class Silence { kPause, kCut, kPlainCut };
+
+/// What one of `flats` is.
+Silence classify(const Flat& flat, std::span<const Flat> flats, int rate) {
+  const auto within = [&](double seconds) {
+    return flats_within(flats, flat.span.widened(samples_in(seconds, rate)));
+  };
+  if (!flat.is_cut || is_rhythm(within(kDropouts.bar), rate)) return Silence::kPause;
+  const auto is_twin = [&](const Flat& other) {
+    return other.is_cut && &other != &flat && std::abs(other.span.size() - flat.span.size()) <= 1;
+  };
+  const bool is_plain =
+      flat.loudness >= kDropouts.loudness && flat.height >= kDropouts.height &&
+      (flat.span.size() <= samples_in(kDropouts.packet, rate) ||
+       std::ranges::count_if(within(kDropouts.reach), is_twin) >= kDropouts.twins);
+  return is_plain ? Silence::kPlainCut : Silence::kCut;
 }
 
 /// The cuts of one channel, each as a dropout or a possible one.
 std::map<Interval, Damage> judge_cuts(std::span<const Flat> flats, const AudioShape& shape) {
-  std::vector<std::optional<double>> scores;
-  for (const Flat& flat : flats) scores.push_back(score_of(flat, flats, shape));
-  const auto is_dropout = [&](const Flat& cut) {
-    if (!scores[&cut - flats.data()]) return false;
-    double sum = 0;
+  std::vector<Silence> kinds;
+  for (const Flat& flat : flats) kinds.push_back(classify(flat, flats, shape.rate));
+  const auto kind_of = [&](const Flat& flat) { return kinds[&flat - flats.data()]; };
+  const auto votes_on = [&](const Flat& cut) {
+    double votes = 0;
     for (const Flat& flat :
          flats_within(flats, cut.span.widened(samples_in(kDropouts.reach, shape.rate)))) {
-      const double score = scores[&flat - flats.data()].value_or(-kDropouts.pause);
       const bool is_between_sounds = flat.span.start > 1 && flat.span.end < shape.length;
-      const bool is_as_loud = flat.louder >= kDropouts.level_share * cut.quieter;
-      if (score > 0 || (&flat != &cut && is_between_sounds && is_as_loud)) sum += score;
+      if (kind_of(flat) == Silence::kPlainCut) {
+        votes += 1;
+      } else if (kind_of(flat) == Silence::kCut) {
+        votes += &flat == &cut ? 0 : kDropouts.other_cut;
+      } else if (is_between_sounds && flat.louder >= kDropouts.level_share * cut.quieter) {
+        votes += kDropouts.pause;
+      }
     }
-    return sum > kDropouts.margin;
+    return votes;
   };
   std::map<Interval, Damage> cuts;
   for (const Flat& flat : flats) {
-    if (flat.is_cut)
-      cuts[flat.span] = is_dropout(flat) ? Damage::kDropout : Damage::kPossibleDropout;
+    if (!flat.is_cut) continue;
+    const bool is_dropout = kind_of(flat) != Silence::kPause && votes_on(flat) > 0;
+    cuts[flat.span] = is_dropout ? Damage::kDropout : Damage::kPossibleDropout;
   }
   return cuts;
 }

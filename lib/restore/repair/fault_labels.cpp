@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "restore/repair/coverage.h"
+
 namespace stemfill {
 namespace {
 
@@ -60,7 +62,7 @@ Fault fault_of(const Label& label, const AudioSource& source) {
   if (named != kDamageNames.end()) fault.kind = named->value;
 
   const double nyquist = shape.rate / 2.0;
-  if (label.band && fault.kind != Damage::kClipping) {
+  if (label.band && !is_clipping(fault)) {
     const auto [low, high] = *label.band;
     // A click in Audacity's spectrogram selects one frequency, and a drag along it keeps that.
     if (low == high) return fault;

@@ -19,9 +19,8 @@ struct FlatTuning {
   double fade = tunable("repair.flats.fade", 0.005, 0.001, 0.2);
   /// A synthesiser's plain waves have a median second difference under this share of the mean.
   double plainness = tunable("repair.flats.plainness", 0.1, 0, 0.5);
-  /// A cut is compared with the sound within this many seconds, and has at least this loudness.
+  /// A cut is compared with the sound within this many seconds.
   double context = tunable("repair.flats.context", 1.5, 0.5, 3);
-  double faint = tunable("repair.flats.faint", 0.02, 0, 0.1);
 };
 const FlatTuning kFlats;
 
@@ -52,28 +51,18 @@ bool is_plain(const Waveform& side, double rounding) {
   return 2 * (bends.max(rounding) < kFlats.plainness * bends.mean()).count() > bends.size();
 }
 
-/// What the model of the sound before a flat makes of the rest of a passage.
-struct Verdict {
-  double bits;         ///< the flat's surprisal
-  double own_error;    ///< per sample, before the flat
-  double error_after;  ///< per sample after the flat, with the flat unknown
-};
-
-/// `quantum` is the width of the range of values that round to the flat's.
-Verdict judge(const Waveform& passage, Interval flat, Index order, double quantum) {
+/// The surprisal of `flat` under the model of the sound before it. `quantum` is the width of the
+/// range of values that round to the flat's.
+double bits_of(const Waveform& passage, Interval flat, Index order, double quantum) {
   const Autoregression model(passage.head(flat.start), order);
-  Waveform errors = model.errors(passage);
-  const double own_error = Interval{order, flat.start}.of(errors).square().mean();
-  const double variance = std::max(own_error, quantum * quantum / 12);
-
+  const Waveform errors = model.errors(passage);
+  const double variance =
+      std::max(mean_square(errors, {order, flat.start}), quantum * quantum / 12);
   const Suspects suspects(model, flat.size());
   const Waveform whitened = suspects.whitened(model.gradient(errors, flat));
   const Waveform deviations = std::sqrt(variance) / quantum / suspects.diagonal();
   const double nats = whitened.square().sum() / (2 * variance) + deviations.max(1).log().sum();
-  model.subtract(suspects.excess(whitened), flat.start, errors);
-  return {nats / std::numbers::ln2, own_error,
-          errors.tail(passage.size() - flat.start).square().sum() /
-              static_cast<double>(passage.size() - flat.end)};
+  return nats / std::numbers::ln2;
 }
 
 /// The run `span` of equal samples, unless it is part of the waveform.
@@ -99,26 +88,23 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   // A short flat may be chance, which only a full model can rule out.
   if (flat.span.size() < (order < kFlats.order ? kFlats.order / 2 : kShortestDropout))
     return std::nullopt;
-  flat.abruptness = std::min(abruptness(before), abruptness(after));
-  if (flat.abruptness < kFlats.fade) return pause;
+  if (std::min(abruptness(before), abruptness(after)) < kFlats.fade) return pause;
 
   const Waveform passage = range.of(samples);
   const Waveform distances = (passage - value).abs();
   const double quantum = (distances > rounding_error(passage)).select(distances, louder).minCoeff();
   if (std::max(peak(before.tail(kEdge)), peak(after.tail(kEdge))) <= 2 * quantum) return pause;
   const Interval local = flat.span.shifted(-range.start);
-  const Verdict forward = judge(passage, local, order, quantum);
-  const Verdict backward =
-      judge(passage.reverse(), {passage.size() - local.end, passage.size() - local.start}, order,
-            quantum);
-  if (std::min(forward.bits, backward.bits) < kFlats.least_bits) return std::nullopt;
+  const Interval mirrored{passage.size() - local.end, passage.size() - local.start};
+  if (bits_of(passage, local, order, quantum) < kFlats.least_bits ||
+      bits_of(passage.reverse(), mirrored, order, quantum) < kFlats.least_bits)
+    return std::nullopt;
 
   const double rounding = std::min(quantum, louder / 1000);
   if (is_plain(before, rounding) || is_plain(after, rounding)) return pause;
   flat.is_cut = true;
-  const double ratios =
-      forward.error_after / forward.own_error * backward.error_after / backward.own_error;
-  if (order == kFlats.order) flat.mismatch = std::sqrt(ratios);
+  if (order == kFlats.order)
+    flat.height = std::sqrt(std::abs(samples[flat.span.start - 1] * samples[flat.span.end]));
   return flat;
 }
 
@@ -186,9 +172,10 @@ std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::v
     if (flat.is_cut) {
       const Interval near = flat.span.widened(samples_in(kFlats.context, rate)).within(whole);
       const Interval frames{near.start / frame, ceil_div(near.end, frame)};
-      flat.loudness = flat.quieter / std::sqrt(frames.of(peaks).square().mean());
+      const double level = std::sqrt(frames.of(peaks).square().mean());
+      flat.loudness = flat.quieter / level;
+      flat.height /= level;
       flat.is_cut =
-          flat.loudness >= kFlats.faint &&
           !is_commonplace(flat.span, overlapping(runs, near), flats_within(examined, near));
     }
     // A pulse wave has a pause in each period. One in each frame is kept, to bound the memory.

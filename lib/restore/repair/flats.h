@@ -10,15 +10,14 @@ struct Flat {
   Interval span;
   double quieter = 0;  ///< the lower of the peaks on its two sides
   double louder = 0;
-  /// The models of both sides find it unlikely, and no fade leads to it. Only a cut has the rest.
+  /// The models of both sides find it unlikely, and no fade leads to it.
   bool is_cut = false;
-  /// The power at the softer edge, relative to its side's: about 2 in a steady sound.
-  double abruptness = 0;
-  /// The error of each side's model on the other side, relative to that on its own. Unset if
-  /// the sides are too short to tell.
-  std::optional<double> mismatch{};
-  /// `quieter`, relative to the root mean square of the peaks around it.
+  // For a cut, relative to the root mean square of the peaks around it:
+  /// `quieter`.
   double loudness = 0;
+  /// The geometric mean of the magnitudes of the two samples beside it; 0 if the sides are too
+  /// short for a full model.
+  double height = 0;
 };
 
 /// The flats of an excerpt of one channel, in order. Plateaus on `rails` are passed over.

@@ -12,6 +12,8 @@ void declare_options(RepairOptions& options, OptionTable& table) {
               "where the recording clipped: in dBFS such as -2, or a sample value such as 0.8")
       .within({-200, 1e10})
       .by_default("found in the recording");
+  table.flag("doubtful", options.repairs_doubtful,
+             "repair possible dropouts and possible clipping too, which are otherwise only listed");
 }
 
 }  // namespace stemfill

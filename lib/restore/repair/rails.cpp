@@ -11,13 +11,8 @@ namespace {
 struct RailTuning {
   /// The surprisal of plateaus from which their level is a rail.
   double least_bits = tunable("repair.rails.least_bits", 16.0, 8, 40);
-  /// Each plateau's is reduced by this, for the many places where one could have been.
-  double chance_bits = tunable("repair.rails.chance_bits", 5.0, 1, 12);
   /// A quantised crest falls by up to this many steps within two samples of its flat top.
   double natural_steps = tunable("repair.rails.natural_steps", 8.0, 2, 16);
-  /// Blocks that share a peak pool their bits if they average this many. Long telephone recordings
-  /// share their few loud values by chance.
-  double pooled_bits = tunable("repair.rails.pooled_bits", 2.0, 0.5, 8);
   /// A limiter holds a crest for fewer samples than this.
   Index shortest = tunable("repair.rails.shortest", Index{3}, 2, 5);
   /// Quantisation never makes a plateau of this many samples without shorter ones beside it. That
@@ -25,8 +20,6 @@ struct RailTuning {
   Index long_plateau = tunable("repair.rails.long_plateau", Index{12}, 6, 32);
   /// A square wave jumps from one flat to another in fewer samples than this.
   Index longest_jump = tunable("repair.rails.longest_jump", Index{5}, 2, 12);
-  /// A smoothed step moves in its first two samples by less than this share of the next two.
-  double shoulder = tunable("repair.rails.shoulder", 0.3, 0, 0.8);
 };
 const RailTuning kRails;
 
@@ -85,18 +78,9 @@ bool steps_to_flat(const WaveformView& block, Index edge, Index direction, doubl
   return false;
 }
 
-/// Whether the waveform leaves the plateau's sample `edge` ever faster, as a smoothed step does.
-/// From a clipped crest it leaves at nearly full speed.
-bool is_shoulder(const WaveformView& block, Index edge, Index direction) {
-  const double near = fall_from(block, edge, direction, 2);
-  return near < kRails.shoulder * (fall_from(block, edge, direction, 4) - near);
-}
-
 /// The evidence, in bits, that `plateaus` lie on a rail.
 double plateau_bits(const WaveformView& block, const Intervals& plateaus, double quantum) {
   double bits = 0;
-  Index counted = 0;
-  double highest_crest = 0;
   for (const Interval& plateau : plateaus) {
     const Index last = plateau.end - 1;
     const double corner =
@@ -105,17 +89,11 @@ double plateau_bits(const WaveformView& block, const Intervals& plateaus, double
     const double each = std::log2(corner / (kRails.natural_steps * quantum));
     const double surprisal =
         (length - 1) * (plateau.size() >= kRails.long_plateau ? std::max(each, 1.0) : each);
-    const auto is_synthetic = [&](Index edge, Index direction) {
-      return steps_to_flat(block, edge, direction, quantum) || is_shoulder(block, edge, direction);
-    };
-    if (surprisal <= kRails.chance_bits || is_synthetic(plateau.start, -1) || is_synthetic(last, 1))
-      continue;
-    bits += surprisal - kRails.chance_bits;
-    ++counted;
-    highest_crest = corner * length / 8;  // of a parabola that meets the plateau at these corners
+    if (surprisal > 0 && !steps_to_flat(block, plateau.start, -1, quantum) &&
+        !steps_to_flat(block, last, 1, quantum))
+      bits += surprisal;
   }
-  // Clipping to under half of a crest would have caught others as well, so this is a held value.
-  return counted == 1 && highest_crest > std::abs(block[plateaus.front().start]) ? 0 : bits;
+  return bits;
 }
 
 }  // namespace
@@ -135,27 +113,13 @@ BlockPeak score_peak(const WaveformView& block, const Extremes& extremes, double
 }
 
 std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks) {
-  struct Pool {
-    double most = 0;
-    double bits = 0;
-    double blocks = 0;
-  };
-  std::map<double, Pool> pools;
+  std::map<double, double> bits_by_level;
   for (const BlockPeak& peak : peaks) {
-    if (peak.bits > 0) pools[peak.level];
-  }
-  for (const BlockPeak& peak : peaks) {
-    if (const auto found = pools.find(peak.level); found != pools.end()) {
-      Pool& pool = found->second;
-      pool = {std::max(pool.most, peak.bits), pool.bits + peak.bits, pool.blocks + 1};
-    }
+    if (peak.bits > 0) bits_by_level[peak.level] += peak.bits;
   }
   std::vector<Rail> rails;
-  for (const auto& [level, pool] : pools) {
-    if (pool.most >= kRails.least_bits ||
-        pool.bits >= std::max(kRails.least_bits, kRails.pooled_bits * pool.blocks)) {
-      rails.push_back({level, level});
-    }
+  for (const auto& [level, bits] : bits_by_level) {
+    if (bits >= kRails.least_bits) rails.push_back({level, level});
   }
   return rails;
 }

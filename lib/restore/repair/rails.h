@@ -22,7 +22,7 @@ struct BlockPeak {
 /// meets it at a corner on both sides. Square and trapezoid waves do not count.
 BlockPeak score_peak(const WaveformView& block, const Extremes& extremes, double sign);
 
-/// The rails that `peaks` prove, alone or together: sorted, and disjoint.
+/// The rails whose `peaks` have enough bits together: sorted, and disjoint.
 std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks);
 
 /// The one of these `rails` that holds `sample`, if any.

@@ -3,10 +3,17 @@
 #include <array>
 #include <limits>
 
+#include "core/tunable.h"
 #include "restore/repair/likelihood.h"
 
 namespace stemfill {
 namespace {
+
+struct WrapTuning {
+  /// Moving the samples back lowers the model's squared errors around them by this factor.
+  double relief = tunable("repair.wraps.relief", 4.0, 1.5, 30);
+};
+const WrapTuning kWraps;
 
 /// In seconds: half a period of the deepest tone.
 constexpr double kLongestCrest = 0.025;
@@ -83,7 +90,7 @@ Faults unwrap(Waveform& samples, int rate) {
     const Interval reached =
         Interval{span.start, span.end + model.order()}.within(near).shifted(-near.start);
     if (mean_square(model.errors(near.of(unwrapped)), reached) <
-        mean_square(model.errors(near.of(samples)), reached) / 2) {
+        mean_square(model.errors(near.of(samples)), reached) / kWraps.relief) {
       wraps.push_back({.kind = Damage::kClick, .span = span, .wrap = wrap_of(span)});
     }
   }

@@ -34,7 +34,8 @@ struct ClippedPassage {
   Index samples = 0;
 };
 
-enum class Damage { kClipping, kDropout, kRegion, kClick, kPossibleDropout };
+/// A possible dropout may be a pause, and possible clipping may be limiting or distortion.
+enum class Damage { kClipping, kDropout, kRegion, kClick, kPossibleDropout, kPossibleClipping };
 
 /// One thing to repair.
 struct Fault {
@@ -59,11 +60,12 @@ using Faults = std::vector<Fault>;
 // Faults as labels, and back. A label's text carries what its times cannot:
 // "clipping (channel 2)", "dropout", "possible dropout", "click (channel 1)" or "region".
 
-inline constexpr Names<Damage, 5> kDamageNames{{{"clipping", Damage::kClipping},
+inline constexpr Names<Damage, 6> kDamageNames{{{"clipping", Damage::kClipping},
                                                 {"dropout", Damage::kDropout},
                                                 {"region", Damage::kRegion},
                                                 {"click", Damage::kClick},
-                                                {"possible dropout", Damage::kPossibleDropout}}};
+                                                {"possible dropout", Damage::kPossibleDropout},
+                                                {"possible clipping", Damage::kPossibleClipping}}};
 
 Label label_of(const Fault& fault, const AudioShape& shape);
 std::vector<Label> labels_of(const Faults& faults, const AudioShape& shape);

@@ -33,12 +33,14 @@ struct RepairOptions {
   /// The level at which the recording clipped, on both sides: a sample value if it is positive, and
   /// otherwise in dBFS. Unset: each rail is found.
   std::optional<double> clip_level{};
+  /// Possible dropouts and possible clipping are repaired too.
+  bool repairs_doubtful = false;
 };
 
 struct Diagnosis {
   /// In order of their start.
   Faults faults;
-  /// Silences that may be dropouts or pauses, and are best left alone. In order of their start.
+  /// Possible dropouts and possible clipping, which are left alone. In order of their start.
   Faults doubtful;
   /// What the user should know, such as that a region is too long to rebuild.
   std::vector<std::string> warnings;

@@ -85,9 +85,10 @@ Faults Marks::assumed_clipping(const Faults& found, std::vector<std::string>& wa
   const Coverage to_declip(unmet, channels, is_clipping);
   Faults assumed;
   for (Index channel = 0; channel < channels; ++channel) {
-    for (const Interval& span : to_declip.of(channel))
+    for (const Interval& span : to_declip.of(channel)) {
       std::ranges::move(detect_marked_clipping(source_, channel, span),
                         std::back_inserter(assumed));
+    }
   }
   return assumed;
 }

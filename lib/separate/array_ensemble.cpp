@@ -4,6 +4,7 @@
 
 #include "core/assignment.h"
 #include "core/tunable.h"
+#include "separate/array_pool.h"
 #include "separate/atoms.h"
 #include "stemfill/core/parallel.h"
 
@@ -11,44 +12,16 @@ namespace stemfill {
 namespace {
 
 struct ArrayEnsembleTuning {
-  /// A fit whose Permutations::coherence is lower by this much has 1/e of the weight.
-  double temperature = tunable("separate.array.temperature", 0.035, 0.005, 0.2);
-  /// From this product of their coherence and the correlation between them on, the mean of the fits
-  /// is used whole.
-  double reliability = tunable("separate.array.reliability", 0.6, 0.3, 0.9);
   /// Updates of H in each block.
   int updates = tunable("separate.array.updates", 8, 4, 40);
 };
 const ArrayEnsembleTuning kArrayEnsemble;
-
-double overlap(const Spectrogram& a, const Spectrogram& b) {
-  return a.reshaped().matrix().dot(b.reshaped().matrix()).real();
-}
 
 NmfOptions example_nmf() {
   NmfOptions options;
   options.rank = 16;
   options.iterations = 30;
   return options;
-}
-
-// Each source at the loudest channel, less `offset` times the mixture.
-Spectrograms aligned_images(const ArrayFit& fit, const ArrayProblem& problem, float offset) {
-  const Index sources = fit.model.sources();
-  Spectrograms images;
-  for (Index n = 0; n < sources; ++n) {
-    images.push_back(problem.image_of(
-        fit, fit.permutations.probabilities.middleCols(n * sources, sources) - offset));
-  }
-  return images;
-}
-
-void reorder(const std::vector<Index>& order, Grid& probabilities) {
-  const Index sources = std::ssize(order);
-  const Grid old = probabilities;
-  for (Index n = 0; n < sources; ++n) {
-    probabilities.middleCols(n * sources, sources) = old.middleCols(order[n] * sources, sources);
-  }
 }
 
 // H for other frames starts from its mean over those that it was learnt on.
@@ -74,7 +47,11 @@ ArrayEnsemble::ArrayEnsemble(const std::vector<AudioSources>& examples,
                              const Progress& progress)
     : stft_(stft), sources_(arrivals.delays.cols()), bands_(stft, channels.shape().rate) {
   const ArrayProblem problem = problem_of(examples, channels, arrivals);
-  pool(fit_array(problem, options, progress), problem);
+  ArrayPool pool(fit_array(problem, options, progress), problem);
+  trust_ = pool.trust;
+  members_ = std::move(pool.members);
+  const std::vector<Index> order = order_of(pool.images);
+  for (ArrayFit& member : members_) reorder_sources(order, member);
 }
 
 ArrayProblem ArrayEnsemble::problem_of(const std::vector<AudioSources>& examples,
@@ -97,6 +74,7 @@ ArrayProblem ArrayEnsemble::problem_of(const std::vector<AudioSources>& examples
   problem.spectra.scale(scales_.inverse());
 
   problem.scales = scales_.col(problem.loudest).abs();
+  problem.places = nearness_to(problem.delays, problem.spectra, problem.spacing);
 
   if (examples.empty()) return problem;
   const Signal spectrum = bands_.magnitudes(training.spectra).rowwise().mean();
@@ -108,45 +86,6 @@ ArrayProblem ArrayEnsemble::problem_of(const std::vector<AudioSources>& examples
         (bases.colwise() / scales_.col(problem.loudest).head(bases.rows())).square());
   }
   return problem;
-}
-
-void ArrayEnsemble::pool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
-  const Eigen::ArrayXd coherences = Eigen::ArrayXd::NullaryExpr(std::ssize(fits), [&](Index n) {
-    return std::isfinite(fits[n].permutations.coherence) ? fits[n].permutations.coherence : -1.0;
-  });
-  Index best = 0;
-  Eigen::ArrayXd weights =
-      ((coherences - coherences.maxCoeff(&best)) / kArrayEnsemble.temperature).exp();
-  constexpr double kLeastWeight = 0.1;
-  weights = (weights < kLeastWeight).select(0, weights);
-  weights /= weights.sum();
-  reorder(order_of(aligned_images(fits[best], problem, 0)), fits[best].permutations.probabilities);
-
-  // The mean correlation of the best fit with each other, about equal shares.
-  const float share = 1 / static_cast<float>(sources_);
-  const Spectrograms reference = aligned_images(fits[best], problem, share);
-  double shared = 0;
-  double all = 0;
-  for (Index n = 0; n < weights.size(); ++n) {
-    if (n == best || coherences[n] < 0) continue;
-    const Spectrograms images = aligned_images(fits[n], problem, share);
-    const Eigen::ArrayXXd overlaps = Eigen::ArrayXXd::NullaryExpr(
-        sources_, sources_, [&](Index i, Index j) { return overlap(reference[i], images[j]); });
-    const std::vector<Index> order = matching(overlaps / (overlaps.abs().maxCoeff() + 1e-30));
-    reorder(order, fits[n].permutations.probabilities);
-    for (Index i = 0; i < sources_; ++i) {
-      shared += overlaps(i, order[i]);
-      all += (overlap(reference[i], reference[i]) + overlap(images[i], images[i])) / 2;
-    }
-  }
-  const double agreement = all > 0 ? std::max(shared / all, 0.0) : 1;
-  trust_ =
-      std::clamp(agreement * (weights * coherences).sum() / kArrayEnsemble.reliability, 0.0, 1.0);
-  for (Index n = 0; n < weights.size(); ++n) {
-    if (weights[n] == 0) continue;
-    members_.push_back(std::move(fits[n]));
-    members_.back().permutations.probabilities *= static_cast<float>(trust_ * weights[n]);
-  }
 }
 
 // The examples' sources, each of which their bases fit best; then the others from low to high.

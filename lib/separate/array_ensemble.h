@@ -9,10 +9,8 @@
 
 namespace stemfill {
 
-/// Several fits of FastMNMF to one recording, pooled.
-///
-/// The stems are a weighted mean of the fits' Wiener estimates. It moves toward equal shares of the
-/// mixture where the fits disagree, or where a source's bins do not rise and fall together.
+/// FastMNMF of a whole recording: scales it for the fits, pools them as ArrayPool does, names their
+/// sources, and filters its blocks.
 class ArrayEnsemble {
  public:
   /// There is a source for each column of the delays. `examples` are of the first, and name them.
@@ -34,7 +32,6 @@ class ArrayEnsemble {
  private:
   ArrayProblem problem_of(const std::vector<AudioSources>& examples, const AudioSource& channels,
                           const ArrivalTimes& arrivals);
-  void pool(std::vector<ArrayFit> fits, const ArrayProblem& problem);
   [[nodiscard]] std::vector<Index> order_of(const Spectrograms& images);
 
   StftSettings stft_;

@@ -164,7 +164,7 @@ ArrayFit with_permutations(FastMnmf model, const ArrayProblem& problem) {
     shares.col(n) = 1;
     powers.emplace_back(problem.image_of(fit, shares).abs2());
   }
-  fit.permutations = permutations_of(powers);
+  fit.permutations = permutations_of(powers, problem.places);
   // The bins that only fill the last panel.
   fit.permutations.probabilities.conservativeResizeLike(
       Grid::Zero(problem.spectra.rows(), sources * sources));

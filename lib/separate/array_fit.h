@@ -31,6 +31,8 @@ struct ArrayProblem {
   /// The channel at which fits are compared, and for each bin what undoes its scaling.
   Index loudest = 0;
   Signal scales{};
+  /// nearness_to() the delays.
+  std::vector<Grid> places{};
 
   /// A mix of a fit's sources there, as in FastMnmf::images().
   [[nodiscard]] Spectrogram image_of(const ArrayFit& fit, const Grid& shares) const;

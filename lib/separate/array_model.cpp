@@ -30,6 +30,16 @@ bool is_from_microphones(const ArrivalTimes& arrivals) {
   return has_delays || arrivals.phase_lead >= kArrayModel.least_phase_lead;
 }
 
+// Under a Hann window, whose soft edge lets an attack in well ahead of its reverberation.
+ArrivalTimes arrivals_in(const AudioSource& channels, Index sources) {
+  constexpr double kWindow = 0.064;
+  const int rate = channels.shape().rate;
+  const Index size = window_size_near(kWindow, rate);
+  const Spectrograms spectra = training_set_of(channels, {Window::kHann, size, size / 4}).spectra;
+  return arrival_times(std::vector<SpectrogramView>(spectra.begin(), spectra.end()),
+                       rate / static_cast<double>(size), sources);
+}
+
 void check_array_request(const ArrayRequest& request) {
   const Index channels = request.mixture.shape().channels;
   const std::string_view method =
@@ -82,10 +92,12 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
   }
   const auto channels =
       std::make_shared<DistinctChannels>(request.mixture, request.glimpse.spectra);
-  const ArrivalTimes arrivals =
-      arrival_times(channels->among(request.glimpse.spectra),
-                    shape.rate / static_cast<double>(request.short_size), request.sources);
-  if (!is_asked && !is_from_microphones(arrivals)) return std::nullopt;
+  const double spacing = shape.rate / static_cast<double>(request.short_size);
+  if (!is_asked && !is_from_microphones(arrival_times(channels->among(request.glimpse.spectra),
+                                                      spacing, request.sources))) {
+    return std::nullopt;
+  }
+  const ArrivalTimes arrivals = arrivals_in(*channels, request.sources);
 
   const Index size = window_size_near(kArrayModel.window, shape.rate);
   const StftSettings stft = options.stft.over({Window::kHann, size, size / 4});

@@ -130,7 +130,7 @@ Eigen::ArrayXXd clean_block(Samples& samples, const StftSettings& grid, const Bl
 }
 
 std::string_view why_unchanged(const AudioSources& tracks, bool is_ambient) {
-  if (is_ambient) return "it has no player of its own, as a microphone in the room has none";
+  if (is_ambient) return "it has no player of its own, like a mixdown or a microphone in the room";
   if (tracks.size() == 1) return "its channels are a mix, or are not each close to a player";
   return "no other player can be heard in it, or the tracks do not start together";
 }

@@ -12,7 +12,8 @@ struct BleedSurvey {
   std::vector<Level> levels;
   /// For each microphone, the first that is on the same player.
   std::vector<Index> players;
-  /// Whether each hears several players alike and has none of its own, as one in the room does.
+  /// Whether each hears several players alike and has none of its own, as a mixdown or one in the
+  /// room does.
   std::vector<bool> is_ambient;
   /// As without_crosstalk() takes them, at those levels. A row is 0 if nothing leaks in.
   Grid leaks;

@@ -14,19 +14,19 @@ namespace {
 
 constexpr Index kStretch = 4;  // frames
 constexpr Index kMostStretches = 256;
-constexpr double kTopFrequency = 8000;   // Hz
-constexpr double kLongestDelay = 0.005;  // seconds, or 1.7 m
-constexpr double kBroadBand = 1000;      // Hz
+constexpr double kTopFrequency = 8000;  // Hz
+constexpr double kLongestDelay = 0.01;  // seconds, or 3.4 m
+constexpr double kBroadBand = 1000;     // Hz
 constexpr Index kOversampling = 8;
 
-// The weights of a stretch's bins. A rising sound is direct rather than reverberant.
-Grid onset_weights(std::span<const SpectrogramView> spectra, Index first, Index bins, float floor) {
+// The weights of a stretch's bins.
+Grid stretch_weights(std::span<const SpectrogramView> spectra, Index first, Index bins,
+                     float floor) {
   Grid power = Grid::Zero(bins, kStretch + 2);
   for (const SpectrogramView& channel : spectra) {
     power += channel.block(0, first - 2, bins, kStretch + 2).abs2();
   }
-  const auto now = power.rightCols(kStretch);
-  return (now / (now + power.leftCols(kStretch) + floor)).sqrt() * now / (now + floor);
+  return onset_weights(power.rightCols(kStretch), power.leftCols(kStretch) + floor);
 }
 
 // Exchanges one choice at a time for the column that adds most to the sum of the rows' maxima.
@@ -105,7 +105,7 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
   std::vector<Grid> correlations(channels, Grid::Zero(2 * reach + 1, count));
   parallel_for(count, [&](Index stretch) {
     const Index first = 2 + stretch * available / count * kStretch;
-    const Grid weights = onset_weights(spectra, first, bins, 1e-4F * powers.sum());
+    const Grid weights = stretch_weights(spectra, first, bins, 1e-6F * powers.sum());
     const Spectrogram reference = spectra[loudest].block(0, first, bins, kStretch).conjugate();
     RealFft<float> fft(size);
     for (Index m = 0; m < channels; ++m) {
@@ -158,6 +158,35 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
   found.evidence = lead_over(without_delays);
   found.diversity = lead_over(with_one_delay);
   return found;
+}
+
+std::vector<Grid> nearness_to(const Grid& delays, const MicrophoneSpectra& spectra,
+                              double spacing) {
+  const Index width = spectra.width();
+  const auto channels = static_cast<float>(delays.rows());
+  std::vector<Grid> shares(delays.cols(), Grid(spectra.rows(), spectra.frames()));
+  parallel_for(spectra.panels(), [&](Index index) {
+    const Signal turns = static_cast<float>(2 * std::numbers::pi * spacing) *
+                         (Signal::LinSpaced(width, 0, static_cast<float>(width - 1)) +
+                          static_cast<float>(index * width));
+    std::vector<Spectrogram> beams(delays.cols(), Spectrogram::Zero(width, spectra.frames()));
+    for (Index m = 0; m < delays.rows(); ++m) {
+      const auto heard = spectra.panel(index, m);
+      const Spectrogram phasors = heard * Grid((heard.abs2() + 1e-30F).sqrt().inverse());
+      for (Index n = 0; n < delays.cols(); ++n) {
+        beams[n] += phasors.colwise() * Eigen::ArrayXcf((Complex(0, delays(m, n)) * turns).exp());
+      }
+    }
+    const auto own = [&](Index n) { return shares[n].middleRows(index * width, width); };
+    Grid mean = Grid::Zero(width, spectra.frames());
+    for (Index n = 0; n < delays.cols(); ++n) {
+      mean += (own(n) = (1 - beams[n].abs2() / (channels * channels)).max(1e-6F)) / delays.cols();
+    }
+    Grid sum = Grid::Zero(width, spectra.frames());
+    for (Index n = 0; n < delays.cols(); ++n) sum += own(n) = (own(n) + mean / 30).inverse();
+    for (Index n = 0; n < delays.cols(); ++n) own(n) /= sum;
+  });
+  return shares;
 }
 
 }  // namespace stemfill

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
-#include "stemfill/core/array.h"
+#include "spatial/microphone_spectra.h"
 
 namespace stemfill {
 
@@ -32,5 +33,17 @@ struct ArrivalTimes {
 /// peak, and the proposals that together suit all stretches best are kept. The frames of `spectra`
 /// overlap by 3/4, and their bins are `spacing` Hz apart.
 ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spacing, Index sources);
+
+/// For each source of these `delays`, its share of each bin and frame, as the phases alone have it.
+/// The shares are in proportion to 1 / (D_n + mean(D) / 30), with D_n = 1 - |a_n^H u|^2 for the
+/// source's steering vector a_n and the channels' phasors u, each of norm 1.
+std::vector<Grid> nearness_to(const Grid& delays, const MicrophoneSpectra& spectra, double spacing);
+
+/// Near 1 only where a power is far above the one before: there the sound is direct, and its
+/// reverberation is yet to come.
+template <class Now, class Before>
+Grid onset_weights(const Now& power, const Before& before) {
+  return (power / (power + before)).square().square().square();
+}
 
 }  // namespace stemfill

@@ -23,6 +23,8 @@ struct CrosstalkTuning {
   int batch = tunable("separate.bleed.batch", 24, 8, 64);
   /// The factor by which that evidence is still overstated.
   float overcount = tunable("separate.bleed.overcount", 1.7F, 0.5, 5);
+  /// It counts half where it asks for a tap of this many times the expected power.
+  float outlier = tunable("separate.bleed.outlier", 8.0F, 1, 100);
   /// Bins on each side over which gamma and causality are measured.
   int band = tunable("separate.bleed.band", 300, 50, 600);
   /// The most that gamma can be, and its first value, in leaks. A tap's power can be ten times
@@ -119,7 +121,7 @@ class LeakFilters {
       const bool is_low = index < panels;
       fit_crosstalk(panel,
                     {&precisions(bin, 0), &priors_(bin, 0), &certainties(bin, 0), kCrosstalk.batch,
-                     kCrosstalk.overcount, is_low ? &scores(0, index) : nullptr,
+                     kCrosstalk.overcount, kCrosstalk.outlier, is_low ? &scores(0, index) : nullptr,
                      is_low ? &energies(0, index) : nullptr});
     });
     learn_gains(scores, energies, presences(Eigen::indexing::all, others_).square());

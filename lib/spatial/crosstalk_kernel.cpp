@@ -97,7 +97,8 @@ class CrosstalkResidual {
   }
 
   // Frames overlap and notes last, so they say less than their count. How much less shows in the
-  // scatter of the score between batches of frames.
+  // scatter of the score between batches of frames. An estimate far beyond what that variance and
+  // the prior allow is more likely a unison than a leak, and counts for less.
   void fit_tap(const Value* other, Index at, const CrosstalkFit& fit) {
     const Index frames = frames_;
     Value* residual = residual_;
@@ -125,10 +126,14 @@ class CrosstalkResidual {
     const Value slope = score * (one / energy);
     const Vec scatter = squared_scores - hn::Set(kTag, 2) * along(slope, score_by_energy) +
                         along(slope, slope) * squared_energies;
-    const Vec overcount = hn::Set(kTag, fit.overcount) * hn::Max(scatter / energy, one);
-    const Vec certainty = energy / (energy + overcount / hn::LoadU(kTag, fit.priors + at));
     const Value old = load_complex(kTag, panel_.filters + at);
-    const Value tap = (old + slope) * certainty;
+    const Value estimate = old + slope;
+    const Vec prior = hn::LoadU(kTag, fit.priors + at);
+    const Vec variance = hn::Set(kTag, fit.overcount) * hn::Max(scatter / energy, one) / energy;
+    const Vec surprise =
+        along(estimate, estimate) / (hn::Set(kTag, fit.outlier) * (prior + variance));
+    const Vec certainty = prior / (prior + variance * (one + surprise * surprise));
+    const Value tap = estimate * certainty;
     hn::StoreU(certainty, kTag, fit.certainties + at);
     store_complex(tap, panel_.filters + at);
     const Value change = old - tap;

@@ -28,6 +28,7 @@ struct CrosstalkFit {
   float* certainties;       ///< gets the data's share of each tap's posterior precision
   std::ptrdiff_t batch;     ///< frames
   float overcount;
+  float outlier;
   /// If not null, these get Re(u* s_m) / v and |u|^2 / v, summed over the bins, where u is what is
   /// taken out for one other microphone. They are laid out as a is.
   float* scores;

@@ -11,15 +11,23 @@ struct Permutations {
   /// A row for each bin. Column n * sources + j is the probability that its source j is source n of
   /// the whole. For each j these add up to 1.
   Grid probabilities;
-  /// The mean correlation of a bin's power ratios with those of the sources that it is given to. It
-  /// nears 1 where sources take turns and are well separated.
-  float coherence = 0;
+  /// The expected score of a bin's order, averaged over the bins by their power. It is 0 where all
+  /// orders are alike, and above 2 where the sources are well separated.
+  float evidence = 0;
 };
 
-/// A source's share of the power rises and falls alike in all bins (Sawada, Araki and Makino 2011).
-/// Each bin's shares are correlated with their means over all bins, and then over its neighbours as
-/// well. The order given is kept unless another correlates better. `powers` are bins x frames, one
-/// for each source.
-Permutations permutations_of(const std::vector<Grid>& powers);
+/// A bin's order has a probability in proportion to exp(score). Giving its source j to source n
+/// scores for
+///
+///   place       j's attacks come from n's place. An attack is direct sound, ahead of the room's
+///   attacks     they coincide with n's in the bins around, and in all bins
+///   neighbours  j's share of the power follows n's in the next bins, which hold the same partial
+///
+/// The last two compare bins as Sawada, Araki and Makino (2011) do, and are solved by mean-field
+/// iteration. Source n is the one that is mostly in `powers[n]`.
+///
+/// `powers` are bins x frames, one for each source. `places` are the shares of nearness_to(), in
+/// any order.
+Permutations permutations_of(const std::vector<Grid>& powers, const std::vector<Grid>& places);
 
 }  // namespace stemfill

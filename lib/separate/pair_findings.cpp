@@ -1,0 +1,129 @@
+#include "separate/pair_findings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "core/tunable.h"
+#include "spectral/fft.h"
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+struct PairTuning {
+  /// One microphone is heard in another if their correlation peaks this many times above its RMS.
+  float least_peak = tunable("separate.bleed.least_peak", 5.0F, 4, 10);
+  /// Two are on one player from this Delays::overlap on, unless their delays are those of two.
+  float overlap = tunable("separate.bleed.overlap", 0.35F, 0.2, 0.8);
+  /// From this on they are in any case.
+  float sure_overlap = tunable("separate.bleed.sure_overlap", 0.8F, 0.5, 1);
+};
+const PairTuning kPairs;
+
+// Two players each reach the other's microphone late, so that their two lags add up to 1.5 ms or
+// more. With one source they cancel, or one is an echo's.
+bool is_round_trip(Index lags, Index bins) {
+  constexpr Index kRoundTripsPerWindow = 85;
+  return lags * kRoundTripsPerWindow >= 4 * bins;
+}
+
+// A circular correlation. Its size is four times the number of bins, and spans one window.
+Signal correlation_of(const Eigen::ArrayXcf& phases) {
+  RealFft<float> fft(4 * phases.size());
+  fft.bins().setZero();
+  fft.bins().head(phases.size()) = phases;
+  fft.backward();
+  return fft.time() / 2;
+}
+
+// Sound that travels from one microphone to another makes a sharp peak in their whitened
+// correlation. Players who only play alike make a broad hump.
+std::optional<Index> sharp_peak_of(const Eigen::ArrayXcf& phases) {
+  const Signal sizes = phases.abs();
+  const Signal power = correlation_of(phases / (sizes + 0.3F * sizes.mean() + 1e-20F)).square();
+  const Index size = power.size();
+  Index peak = 0;
+  const float height = power.maxCoeff(&peak);
+  const Index span = size / 8;
+  const Signal around = Signal::NullaryExpr(
+      span, [&](Index n) { return power[(peak + size - span / 2 + n) % size]; });
+  // A real sinusoid's peak power is twice its mean.
+  if (!(height > 2 * std::pow(kPairs.least_peak, 2.0F) * around.mean())) return std::nullopt;
+  return peak > size / 2 ? peak - size : peak;
+}
+
+// Compares the delay between two microphones in the own cells of each. An equaliser, a fader or a
+// compressor gives both of them such cells on one source, but leaves them one delay.
+struct Delays {
+  Delays(const Eigen::ArrayXcf& in_first, const Eigen::ArrayXcf& in_second) {
+    const Signal first = envelope_of(in_first);
+    const Signal second = envelope_of(in_second.conjugate());
+    Index first_peak = 0;
+    Index second_peak = 0;
+    const Eigen::Array2f tops(first.maxCoeff(&first_peak), second.maxCoeff(&second_peak));
+    constexpr float kChance = 0.1F;
+    overlap = first.min(second).maxCoeff() / std::max(tops.mean(), kChance);
+    are_of_two = std::sqrt(tops.prod()) > kChance &&
+                 is_round_trip(second_peak - first_peak, in_first.size());
+  }
+
+  [[nodiscard]] bool are_of_one() const {
+    return overlap >= (are_of_two ? kPairs.sure_overlap : kPairs.overlap);
+  }
+
+  [[nodiscard]] bool are_surely_of_two() const { return are_of_two && overlap < kPairs.overlap; }
+
+  float overlap = 0;  // the highest correlation that both have at one lag, over their mean peak
+  bool are_of_two = false;
+
+ private:
+  static Signal envelope_of(const Eigen::ArrayXcf& phases) {
+    const Signal sizes =
+        (correlation_of(phases).square() + correlation_of(phases * Complex(0, 1)).square()).sqrt();
+    Signal centred(2 * phases.size());
+    centred << sizes.tail(phases.size()), sizes.head(phases.size());
+    return centred;
+  }
+};
+
+}  // namespace
+
+PairFindings::PairFindings(const TakeExcerpts::Phases& phases, const std::vector<Index>& files)
+    : is_heard(Grid::Zero(std::ssize(files), std::ssize(files))),
+      has_one_delay(is_heard),
+      shares_player(is_heard),
+      is_instant(is_heard),
+      is_panned(is_heard) {
+  const Index channels = std::ssize(files);
+  const bool is_stereo_file = channels == 2 && files[0] == files[1];
+  parallel_for(channels * channels, [&](Index pair) {
+    const auto [m, k] = std::div(pair, channels);
+    if (m >= k) return;
+    const Index reverse = k * channels + m;
+    const std::optional<Index> there = sharp_peak_of(phases.of_others.col(pair));
+    const std::optional<Index> back = sharp_peak_of(phases.of_others.col(reverse));
+    const Delays delays(phases.of_own.col(pair), phases.of_own.col(reverse));
+    is_heard(m, k) = there ? 1 : 0;
+    is_heard(k, m) = back ? 1 : 0;
+    const auto set = [&, m = m, k = k](Grid& finding, bool holds) {
+      finding(m, k) = finding(k, m) = holds ? 1 : 0;
+    };
+    const bool are_apart = delays.are_surely_of_two() ||
+                           (there && back && is_round_trip(*there + *back, phases.of_own.rows()));
+    set(has_one_delay, there && back && !are_apart);
+    set(shares_player, delays.are_of_one());
+    const auto is_zero = [](std::optional<Index> lag) { return lag && std::abs(*lag) <= 1; };
+    const bool at_once = is_zero(there) || is_zero(back);
+    set(is_instant, at_once);
+    set(is_panned, files[m] == files[k] && (at_once || (is_stereo_file && !are_apart)));
+  });
+}
+
+Signal PairFindings::mixdowns() const {
+  Eigen::MatrixXf is_late = 1 - is_instant;
+  is_late.diagonal().setZero();
+  return ((is_instant.matrix() * is_late).array() * is_instant).rowwise().maxCoeff().sign();
+}
+
+}  // namespace stemfill

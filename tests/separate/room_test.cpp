@@ -1,0 +1,135 @@
+#include "microphones.h"
+#include "spatial/arrival_times.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/spectral/stft.h"
+
+namespace stemfill::test {
+namespace {
+
+// Source n reaches each microphone `step` samples later than the one before.
+Stems in_a_room(const Stems& sources, Index channels) {
+  Stems images;
+  for (int n = 0; n < std::ssize(sources); ++n) {
+    const Index step = std::array{2, -3, 0}[n];
+    Samples& image = images.emplace_back(sources[n].rows(), channels);
+    for (int m = 0; m < channels; ++m)
+      image.col(m) = heard_at(sources[n], 24 + step * m, 1, 10 * n + m);
+  }
+  return images;
+}
+
+SeparationOptions with_sources(int count, std::optional<Method> method = {}) {
+  SeparationOptions options;
+  options.sources = count;
+  options.method = method;
+  return options;
+}
+
+}  // namespace
+
+TEST_CASE("the delays of two talkers are found, and a panned mix shows none") {
+  const Stems talkers{talker(1), talker(2)};
+  const auto times_of = [](const Samples& mixture) {
+    const Stft stft({Window::kHann, 256, 64}, mixture.rows());
+    const Spectrogram left = stft.forward(mixture.col(0).cast<float>());
+    const Spectrogram right = stft.forward(mixture.col(1).cast<float>());
+    return arrival_times(std::vector<SpectrogramView>{left, right}, kSeparationRate / 256.0, 2);
+  };
+  const Stems images = in_a_room(talkers, 2);
+  const ArrivalTimes found = times_of(images[0] + images[1]);
+  const Signal steps = (found.delays.row(1) - found.delays.row(0)) * kSeparationRate;
+  CHECK(std::abs(steps.maxCoeff() - 2) < 0.2);
+  CHECK(std::abs(steps.minCoeff() + 3) < 0.2);
+  CHECK(found.evidence > 0.5);
+  CHECK(times_of(panned(talkers[0], talkers[1])).evidence < 0.05);
+}
+
+TEST_CASE("a panned mix with one channel late is not taken for a room") {
+  Samples mixture = panned(talker(1, 0.5), talker(2, -0.5)).topRows(kTakeLength / 2);
+  mixture.col(1) = delayed(mixture.col(1), 2);
+  CHECK(separated(mixture, with_sources(2)).summary.method != Method::kFastMnmf);
+}
+
+TEST_CASE("sources whose places cannot be found stay near equal shares, with a warning") {
+  const Samples first = noise(kTakeLength, 2, 1);
+  const Samples mixture = first + noise(kTakeLength, 2, 2);
+  const Separated found = separated(mixture, with_sources(2, Method::kFastMnmf));
+  CHECK(snr(first, found.stems[0]) > snr(first, mixture / 2) - 0.05);
+  CHECK(contains(found.summary.warnings.at(0), "unreliable"));
+}
+
+TEST_CASE("ILRMA on copies of one channel says what was done") {
+  const SeparationSummary summary =
+      separated(talker(1, 0, 4000).replicate(1, 2), with_sources(2, Method::kIlrma)).summary;
+  CHECK(summary.method == Method::kFastMnmf);
+  CHECK(contains(summary.warnings.at(0), "fastmnmf was used"));
+  CHECK(contains(summary.warnings.at(1), "one sound"));
+}
+
+TEST_CASE("talkers in a room are separated at every microphone, the dullest first") {
+  const Stems talkers{talker(1, 0.5), talker(2, -0.5)};
+  Index channels = 2;
+  double polarity = 1;
+  std::optional<Method> method;
+  SUBCASE("by default") {}
+  SUBCASE("by ILRMA") { method = Method::kIlrma; }
+  SUBCASE("with eight microphones") { channels = 8; }
+  SUBCASE("with one wired the other way round") { polarity = -1; }
+  Stems images = in_a_room(talkers, channels);
+  for (Samples& image : images) image.col(1) *= polarity;
+  const Separated found = separated(images[0] + images[1], with_sources(2, method));
+  CHECK(found.summary.method == method.value_or(Method::kFastMnmf));
+  CHECK(snr(images[0], found.stems[0]) > 12);
+}
+
+TEST_CASE("microphones may be three metres apart") {
+  constexpr Index kDelay = kSeparationRate * 9 / 1000;
+  Stems images(2, Samples(kTakeLength, 2));
+  images[0] << talker(1, 0.5), heard_at(talker(1, 0.5), kDelay, 0.7, 1);
+  images[1] << heard_at(talker(2, -0.5), kDelay, 0.7, 2), talker(2, -0.5);
+  const Separated found = separated(images[0] + images[1], with_sources(2));
+  CHECK(found.summary.method == Method::kFastMnmf);
+  CHECK(snr(images[0], found.stems[0]) > 12);
+}
+
+TEST_CASE("two microphones separate three talkers") {
+  const Stems images = in_a_room({talker(1), talker(2), talker(3)}, 2);
+  const Stems stems = separated(images[0] + images[1] + images[2], with_sources(3)).stems;
+  double sum = 0;
+  for (const Samples& image : images) {
+    sum += std::max({snr(image, stems[0]), snr(image, stems[1]), snr(image, stems[2])});
+  }
+  constexpr double kOfEqualShares = 1.8;
+  CHECK(sum / 3 > kOfEqualShares + 1.5);
+}
+
+TEST_CASE(
+    "silent and doubled microphones, the level and the thread count change little or nothing") {
+  const Stems images = in_a_room({talker(1, 0.5), talker(2, -0.5)}, 2);
+  Samples mixture = Samples::Zero(kTakeLength, 4);
+  mixture.middleCols(1, 2) = images[0] + images[1];
+  mixture.col(3) = mixture.col(1);
+  Samples serial;
+  with_threads(1, [&] { serial = separated(mixture, with_sources(2)).stems[0]; });
+  CHECK(snr(images[0], serial.middleCols(1, 2)) > 10);
+  CHECK(serial.col(0).abs().maxCoeff() < 1e-3);
+  with_threads(3, [&] {
+    CHECK((separated(mixture / 1024, with_sources(2)).stems[0] * 1024 == serial).all());
+  });
+  for (const Samples& odd : {Samples(0 * mixture), Samples(mixture.topRows(7))}) {
+    CHECK(separated(odd, with_sources(2, Method::kFastMnmf)).stems[0].allFinite());
+  }
+}
+
+TEST_CASE("examples name the talkers in a room") {
+  const Stems images = in_a_room({talker(1, 0.9), talker(2, -0.9)}, 2);
+  const MemorySource dull(talker(3, 0.9), kSeparationRate);
+  const MemorySource bright(talker(4, -0.9), kSeparationRate);
+  SeparationOptions options;
+  options.method = Method::kFastMnmf;
+  const Separated found =
+      separated(images[0] + images[1], options, {{"bright", &bright}, {"dull", &dull}});
+  CHECK(snr(images[1], found.stems[0]) > 10);
+}
+
+}  // namespace stemfill::test

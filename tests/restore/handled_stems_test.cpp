@@ -59,15 +59,21 @@ TEST_CASE_FIXTURE(Handling, "a stem that is trimmed or late gains, and keeps its
   }
 }
 
-TEST_CASE("a loop is not taken for late where a repeat of it stands clearer in the mixture") {
+TEST_CASE("a loop's delay is found though a repeat of it stands clearer in the mixture") {
   constexpr Index kHalf = 144000;
   Samples loop = noise(12000, 1, 1).replicate(24, 1);
   loop.topRows(12000) *= 1.1;
   Samples rest = 5 * noise(2 * kHalf, 1, 2);
   rest.bottomRows(kHalf).setZero();
   const MemorySource mixture(loop + rest, kCutRate);
-  const MemorySource stem(loop, kCutRate);
-  CHECK(place_on_mixture({{&stem}, &mixture, {}}, stem.shape()).certain[0].delay == 0);
+  for (const Index delay : {0, 64, -1105}) {
+    const MemorySource stem(delayed(loop, delay), kCutRate);
+    CHECK(place_on_mixture({{&stem}, &mixture, {}}, stem.shape()).certain[0].delay == delay);
+  }
+  // Beside the rest, a delay of a whole bar shows too.
+  const MemorySource late(delayed(loop, 12000), kCutRate);
+  const MemorySource other(rest, kCutRate);
+  CHECK(place_on_mixture({{&late, &other}, &mixture, {}}, late.shape()).certain[0].delay == 12000);
 }
 
 TEST_CASE_FIXTURE(Handling, "stems that are to add up take the mixture's level and start") {

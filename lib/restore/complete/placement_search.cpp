@@ -15,7 +15,8 @@ constexpr Index kPlacingLength = 1 << 17;
 constexpr Index kPlacingStep = 1 << 14;
 constexpr Index kMostPlacingSteps = 96;
 constexpr Index kLongestLatency = 4096;
-constexpr float kSignificant = 8;  // standard deviations
+constexpr double kExactFit = 1e-6;  // the share of the energy that rounding leaves
+constexpr float kSignificant = 8;   // standard deviations
 
 // The starts of pieces spread over a recording.
 std::vector<Index> spread_starts(Index length) {
@@ -64,32 +65,31 @@ Signal whitened_correlation(const Waveform& stem, const Waveform& whole, Index r
   return lags.abs() / (std::sqrt(lags.square().mean()) + 1e-20F);
 }
 
-// The delay at the peak, if that stands out both from chance and from no delay.
-Index delay_at_peak(const Signal& correlation) {
+// The delay at the highest peak within `reach` of none, if that stands out both from chance and
+// from no delay.
+Index delay_at_peak(const Signal& correlation, Index reach) {
   constexpr float kOverNoDelay = 1.25F;
-  const Index reach = correlation.size() / 2;
+  const Index middle = correlation.size() / 2;
+  reach = std::min(reach, middle);
   Index peak = 0;
-  const float height = correlation.maxCoeff(&peak);
-  return height > std::max(kSignificant, kOverNoDelay * correlation[reach]) ? peak - reach : 0;
+  const float height = correlation.segment(middle - reach, 2 * reach + 1).maxCoeff(&peak);
+  return height > std::max(kSignificant, kOverNoDelay * correlation[middle]) ? peak - reach : 0;
 }
 
-// The same against a mixture. A loop also correlates with its own repeats, so a distant peak must
-// beat a significant one at no delay in the plain correlation of the whole recording too.
-Index delay_in_mixture(const Signal& correlation, const AudioSource& stem,
-                       const AudioSource& mixture) {
-  constexpr double kAsGood = 0.9;
-  const auto plain = [&](Index delay) {
-    double sum = 0;
-    for (const Index start : spread_starts(mixture.shape().length)) {
-      sum += (stem.read(start + delay, kPlacingStep) * mixture.read(start, kPlacingStep)).sum();
-    }
-    return std::abs(sum);
-  };
-  const Index delay = delay_at_peak(correlation);
-  const bool is_repeat = std::abs(delay) > kLongestLatency &&
-                         correlation[correlation.size() / 2] > kSignificant &&
-                         plain(0) > kAsGood * plain(delay);
-  return is_repeat ? 0 : delay;
+// That delay for a codec's latency, and those at the high peaks beyond: a loop has one for each
+// repeat.
+std::vector<Index> delays_at_peaks(Signal correlation) {
+  constexpr float kLeastShare = 0.25F;
+  constexpr std::size_t kMostPeaks = 32;
+  const Index middle = correlation.size() / 2;
+  const float least = std::max(kSignificant, kLeastShare * correlation.maxCoeff());
+  std::vector delays{delay_at_peak(correlation, kLongestLatency)};
+  for (Index peak = middle; delays.size() < kMostPeaks; delays.push_back(peak - middle)) {
+    const Interval around = Interval{peak, peak + 1}.widened(kLongestLatency);
+    around.within({0, correlation.size()}).of(correlation).setZero();
+    if (correlation.maxCoeff(&peak) <= least) break;
+  }
+  return delays;
 }
 
 // A stem is shorter by as much as it was trimmed, and may be late by seconds besides.
@@ -148,46 +148,91 @@ Placements with_gains(Placements placements, const GainFit& fit) {
   return placements;
 }
 
-// A stem's peak is sharp, and so exact, once the other stems are taken out of the mixture.
-Signal correlation_of(Index stem, const CompleteInputs& inputs, const Placements& others) {
-  const AudioSource& own = *inputs.stems[stem];
-  const Interval span = loudest_span(own);
-  const Index reach = reach_for(own, *inputs.mixture);
-  Waveform whole = downmix(*inputs.mixture, span.widened(reach));
-  for (Index n = 0; n < std::ssize(others); ++n) {
-    if (n == stem) continue;
-    whole -=
-        downmix(*inputs.stems[n], span.widened(reach).shifted(others[n].delay)) / others[n].gain;
+// A stem, and what the `others` leave of the mixture, if they are given. Without them in it, the
+// stem's peak is sharp, and so exact.
+struct StemInMixture {
+  const CompleteInputs& inputs;
+  Index stem;
+  Placements others{};
+
+  [[nodiscard]] Waveform remainder(Interval span) const {
+    Waveform left = downmix(*inputs.mixture, span);
+    for (Index n = 0; n < std::ssize(others); ++n) {
+      if (n != stem)
+        left -= downmix(*inputs.stems[n], span.shifted(others[n].delay)) / others[n].gain;
+    }
+    return left;
   }
-  return whitened_correlation(downmix(own, span), whole, reach);
-}
+
+  [[nodiscard]] Signal correlation() const {
+    const AudioSource& own = *inputs.stems[stem];
+    const Interval span = loudest_span(own);
+    const Index reach = reach_for(own, *inputs.mixture);
+    return whitened_correlation(downmix(own, span), remainder(span.widened(reach)), reach);
+  }
+
+  // Of the delays at which the stem explains nearly the most of the whole recording, the plainest
+  // at which it leaves nearly the least share of the part that it covers.
+  [[nodiscard]] Index likeliest(std::vector<Index> delays) const {
+    constexpr double kNearly = 0.8;
+    if (delays.size() == 1) return delays.front();
+    const AudioSource& own = *inputs.stems[stem];
+    const Index length = inputs.mixture->shape().length;
+    const Index flush = own.shape().length - length;  // at which it ends with the mixture
+    delays.push_back(flush);
+    std::ranges::stable_sort(delays, {}, [&](Index delay) {
+      return std::pair(delay != 0 && delay != flush, std::abs(delay));
+    });
+    Eigen::ArrayX3d sums = Eigen::ArrayX3d::Constant(std::ssize(delays), 3, 1e-100);
+    for (const Index start : spread_starts(length)) {
+      const Interval piece = Interval{start, start + kPlacingStep}.within({0, length});
+      const Waveform left = remainder(piece);
+      parallel_for(sums.rows(), [&](Index n) {
+        const Interval span = piece.within(Interval{0, own.shape().length}.shifted(-delays[n]));
+        if (span.empty()) return;
+        const Waveform part = downmix(own, span.shifted(delays[n]));
+        const auto whole = span.shifted(-start).of(left);
+        sums.row(n) +=
+            Eigen::Array3d((part * whole).sum(), part.square().sum(), whole.square().sum())
+                .transpose();
+      });
+    }
+    const Eigen::ArrayXd explained = sums.col(0).square() / sums.col(1);
+    const Eigen::ArrayXd left = (explained < kNearly * explained.maxCoeff())
+                                    .select(HUGE_VAL, (1 - explained / sums.col(2)).max(kExactFit));
+    Index first = 0;
+    while (kNearly * left[first] > left.minCoeff()) ++first;
+    return delays[first];
+  }
+};
 
 }  // namespace
 
 PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape& shape) {
-  constexpr double kRounding = 1e-6;
   constexpr double kClearlyLess = 0.1;
   const Placements unmoved(inputs.stems.size());
   GainFit fit(inputs, unmoved, shape.length);
-  if (fit.before <= kRounding * fit.mixture) return {unmoved};
+  if (fit.before <= kExactFit * fit.mixture) return {unmoved};
 
   Placements moved = unmoved;
-  if (fit.after > kRounding * fit.mixture) {
+  std::vector<std::vector<Index>> delays(moved.size());
+  if (fit.after > kExactFit * fit.mixture) {
     Signal heights(moved.size());
     parallel_for(heights.size(), [&](Index n) {
-      const Signal correlation = correlation_of(n, inputs, {});
+      const StemInMixture alone{inputs, n};
+      const Signal correlation = alone.correlation();
       heights[n] = correlation.maxCoeff();
-      moved[n].delay = delay_in_mixture(correlation, *inputs.stems[n], *inputs.mixture);
+      delays[n] = delays_at_peaks(correlation);
+      moved[n].delay = alone.likeliest(delays[n]);
     });
     const float highest = heights.maxCoeff();  // 0 for silence
     if (highest > 0 && highest < kSignificant && fit.after > (1 - kClearlyLess) * fit.mixture)
       return {unmoved, {}, true};
   }
-  for (Index n = 0; n < std::ssize(moved); ++n) {
-    if (moved[n].delay == 0) continue;
-    moved[n].delay = delay_in_mixture(
-        correlation_of(n, inputs, with_gains(moved, GainFit(inputs, moved, shape.length))),
-        *inputs.stems[n], *inputs.mixture);
+  for (Index n = 0; n < std::ssize(moved) && moved.size() > 1; ++n) {
+    if (moved[n].delay == 0 && delays[n].size() < 2) continue;
+    const StemInMixture apart{inputs, n, with_gains(moved, GainFit(inputs, moved, shape.length))};
+    moved[n].delay = apart.likeliest(delays_at_peaks(apart.correlation()));
   }
   if (moved != unmoved) fit = GainFit(inputs, moved, shape.length);
 
@@ -206,7 +251,8 @@ Placements place_on_each_other(const CompleteInputs& inputs, const AudioShape& s
     const Index longer = own.shape().length - first.shape().length;
     const Index reach = std::min(kLongestLatency, shape.length / 2);
     const Index delay = delay_at_peak(
-        whitened_correlation(downmix(own, span), downmix(first, span.widened(reach)), reach));
+        whitened_correlation(downmix(own, span), downmix(first, span.widened(reach)), reach),
+        reach);
     moved[before + 1].delay = delay != 0 ? delay : longer;
   });
   return moved;

@@ -1,11 +1,11 @@
 #include "score/lag.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numbers>
 
 #include "score/spectra.h"
+#include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -29,8 +29,7 @@ class LagSearch {
  public:
   LagSearch(const Signals& signals, int rate)
       : signals_(signals),
-        reach_(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(
-            std::max(kLeastReach, static_cast<Index>(kReachSeconds * rate)))))),
+        reach_(power_of_two_from(std::max(kLeastReach, static_cast<Index>(kReachSeconds * rate)))),
         probes_(count_probes(signals.length() / reach_)),
         taper_(Eigen::ArrayXd::LinSpaced(2 * reach_, 0, std::numbers::pi).sin().square()),
         cross_(4 * reach_, std::ssize(signals.references), std::ssize(signals.estimates)) {

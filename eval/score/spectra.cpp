@@ -1,8 +1,8 @@
 #include "score/spectra.h"
 
 #include <algorithm>
-#include <bit>
 
+#include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -18,7 +18,7 @@ constexpr Index kBinsPerTask = 16 * kBinGroup;
 
 Index block_transform_size(Index taps, Index length) {
   const Index size = std::max(std::min(kTapsPerBlock * taps, length + 2 * taps), kLeastTransform);
-  return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(size)));
+  return power_of_two_from(size);
 }
 
 Spectra::Spectra(Index size, Index rows, Index columns) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/quantile.h"
 #include "core/tunable.h"
 #include "stemfill/core/parallel.h"
 
@@ -48,10 +49,8 @@ CellPowers::CellPowers(Grid cells, Index bands)
   }
   parallel_for(cells_.cols(), [&](Index m) {
     for (Index band = 0; band < bands; ++band) {
-      Signal powers = cells_.col(m)(Eigen::seq(band, Eigen::indexing::last, bands));
-      const auto tenth = powers.begin() + powers.size() / 10;
-      std::nth_element(powers.begin(), tenth, powers.end());
-      floors_(band, m) = kCells.noise_margin * *tenth;
+      const auto of_band = Eigen::seq(band, Eigen::indexing::last, bands);
+      floors_(band, m) = kCells.noise_margin * quantile_of(cells_.col(m)(of_band), 0.1);
     }
   });
 }

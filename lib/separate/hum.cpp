@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
+#include "core/quantile.h"
 #include "core/tunable.h"
-#include "separate/quantiles.h"
+#include "separate/common_ratio.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/interval.h"
@@ -138,7 +138,7 @@ Hum::Hum(const Signal& example, int rate) : hop_(std::max<Index>(samples_in(kHum
   constexpr double kLongest = 3;  // seconds; over more, a line drifts
   const Index length = std::min(example.size(), samples_in(kLongest, rate));
   if (length < std::max(4 * hop_, kMinWindowSize)) return;
-  const auto size = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(2 * length)));
+  const Index size = power_of_two_from(2 * length);
   const Signal window = make_window(Window::kBlackman, length);
   RealFft<float> fft(size);
   fft.time().setZero();

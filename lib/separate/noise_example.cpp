@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/quantile.h"
 #include "core/tunable.h"
 #include "separate/noise_floor.h"
-#include "separate/quantiles.h"
 #include "stemfill/core/names.h"
 
 namespace stemfill {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/quantile.h"
 #include "core/tunable.h"
-#include "separate/quantiles.h"
+#include "separate/common_ratio.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
 

@@ -1,7 +1,6 @@
 #include "spatial/arrival_times.h"
 
 #include <algorithm>
-#include <bit>
 #include <deque>
 #include <numbers>
 #include <vector>
@@ -96,8 +95,7 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
       channels, [&](Index m) { return spectra[m].topRows(bins).abs2().mean(); });
   Index loudest = 0;
   if (count < 1 || !(powers.maxCoeff(&loudest) > 0)) return found;
-  const auto size =
-      static_cast<Index>(std::bit_ceil(2 * kOversampling * static_cast<std::uint64_t>(bins)) / 2);
+  const auto size = power_of_two_from(2 * kOversampling * bins) / 2;
   const double rate = spacing * static_cast<double>(size);
   const Index reach = std::min<Index>(std::lround(kLongestDelay * rate), size / 2 - 1);
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "core/quantile.h"
+
 namespace stemfill {
 namespace {
 
@@ -23,9 +25,7 @@ void continue_clock(Eigen::Ref<Eigen::ArrayXd> values, Eigen::Ref<Eigen::ArrayXf
   for (Index i = 0; i < steps.size(); ++i) {
     steps[i] = (values[rows[i + 1]] - values[rows[i]]) / static_cast<double>(rows[i + 1] - rows[i]);
   }
-  Eigen::ArrayXd ordered = steps;
-  std::nth_element(ordered.begin(), ordered.begin() + steps.size() / 2, ordered.end());
-  const double step = ordered[steps.size() / 2];
+  const double step = quantile_of(steps, 0.5);
   const double tolerance = steps.size() < kSureSteps ? kStrictStepTolerance : kStepTolerance;
   const Eigen::ArrayX<bool> is_usual = (steps - step).abs() < tolerance * std::abs(step);
   const Index usual = is_usual.count();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/quantile.h"
 #include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/spectral/stft.h"
@@ -44,10 +45,9 @@ class Periodogram {
       if (height <= std::max(before, after)) continue;
       const double period = cell_of(static_cast<double>(peak) +
                                     (after - before) / (2 * (2 * height - before - after)));
-      Signal around = cells_between(period / kThirdOctave, period * kThirdOctave).of(power_);
-      std::nth_element(around.begin(), around.begin() + around.size() / 2, around.end());
+      const Interval around = cells_between(period / kThirdOctave, period * kThirdOctave);
       const double strength =
-          10 * std::log10(std::numbers::ln2 * height / around[around.size() / 2]);
+          10 * std::log10(std::numbers::ln2 * height / quantile_of(around.of(power_), 0.5));
       if (strength > kLeastStrength)
         lines.push_back({period, kPrecision * period * period / length, strength});
     }

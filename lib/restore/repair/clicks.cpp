@@ -1,5 +1,6 @@
 #include "restore/repair/clicks.h"
 
+#include "core/quantile.h"
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
 #include "restore/repair/rails.h"
@@ -36,9 +37,8 @@ constexpr double kLongestClick = 0.0025;
 double robust_variance(const WaveformView& errors) {
   constexpr Index kStride = 4;
   constexpr double kMedianSquare = 0.455;
-  Waveform squares = errors(Eigen::seq(0, errors.size() - 1, kStride)).square();
-  std::nth_element(squares.begin(), squares.begin() + squares.size() / 2, squares.end());
-  return squares[squares.size() / 2] / kMedianSquare;
+  return quantile_of(errors(Eigen::seq(0, errors.size() - 1, kStride)).square(), 0.5) /
+         kMedianSquare;
 }
 
 /// Whether `click` leads to or from a flat, as the edge of a silence or of a square wave does.

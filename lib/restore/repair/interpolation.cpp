@@ -1,6 +1,5 @@
 #include "restore/repair/interpolation.h"
 
-#include <bit>
 #include <map>
 
 #include "core/conjugate_gradients.h"
@@ -15,8 +14,7 @@ class Convolver {
  public:
   using Bins = RealFft<double>::Bins;
 
-  explicit Convolver(Index length)
-      : fft_(static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(length)))) {}
+  explicit Convolver(Index length) : fft_(power_of_two_from(length)) {}
 
   Bins spectrum(const WaveformView& values) {
     fft_.time().head(values.size()) = values;

@@ -1,16 +1,9 @@
-#include "separate/quantiles.h"
+#include "separate/common_ratio.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace stemfill {
-
-float quantile_of(Eigen::ArrayXf values, double share) {
-  const auto rank = static_cast<Index>(share * static_cast<double>(values.size()));
-  const auto nth = values.begin() + std::min(rank, values.size() - 1);
-  std::nth_element(values.begin(), nth, values.end());
-  return *nth;
-}
 
 std::optional<float> common_ratio(Eigen::ArrayXf ratios, double share) {
   const Index count = std::max<Index>(std::lround(share * static_cast<double>(ratios.size())), 3);

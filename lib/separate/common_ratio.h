@@ -6,9 +6,6 @@
 
 namespace stemfill {
 
-/// The value that this share of `values`, which must not be empty, lies below.
-float quantile_of(Eigen::ArrayXf values, double share);
-
 /// The value that at least this share of `ratios`, and three of them, agree on within 3 dB.
 std::optional<float> common_ratio(Eigen::ArrayXf ratios, double share);
 

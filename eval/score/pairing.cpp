@@ -28,6 +28,11 @@ bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals
   if (own.reference == 0 || own.estimate == 0) return true;
   if (own.explained < kNegligible * own.estimate) return false;
   if (is_of_others(pair, references, energies)) return false;
+  for (Index reference = 0; reference < references; ++reference) {
+    const Energies other = energies({reference, pair.estimate});
+    const bool leads = kNegligible * other.target * own.reference > own.target * other.reference;
+    if (leads && other.target > own.target) return false;
+  }
   return std::ranges::none_of(rivals, [&](Index rival) {
     const Energies other = energies({rival, pair.estimate});
     return other.target > kNegligible * own.target &&

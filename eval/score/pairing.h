@@ -11,7 +11,8 @@ using PairEnergies = std::function<Energies(StemPair)>;
 
 /// Whether the estimate can be meant for the reference, one of `references`. It cannot if they all
 /// explain under a tenth of it, or the reference under a tenth of its own share of them. Nor if it
-/// holds one of the `rivals` at about the same gain, as a sum does. Silence resembles anything.
+/// is mostly another reference, at a gain 10 dB higher, or holds one of the `rivals` at about the
+/// same gain, as a sum does. Silence resembles anything.
 bool resembles(StemPair pair, Index references, const std::vector<Index>& rivals,
                const PairEnergies& energies);
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "score/stem_names.h"
@@ -17,6 +18,22 @@ std::vector<std::string> names_of(const NamedStems& stems) {
   return names;
 }
 
+/// Two systems' files in one folder would otherwise be dealt out to the references by sound. What
+/// all names state is part of their title.
+void refuse_rival_estimates(const NamedStems& estimates,
+                            const std::vector<std::string>& references) {
+  std::map<std::string, std::vector<std::string>> claims;
+  for (const NamedStem& stem : estimates) {
+    if (stem.key.empty()) claims[stated_key(stem.name, references)].push_back(stem.name);
+  }
+  for (const auto& [key, names] : claims) {
+    if (key.empty() || names.size() < 2 || names.size() == estimates.size()) continue;
+    throw Error(
+        "{} and {} are both named as the {}; keep one, or give each system a folder of its own",
+        names[0], names[1], common_name(key));
+  }
+}
+
 void recognise_stems(Scenario& scenario) {
   const auto assign = [](NamedStems& stems, const std::vector<std::string>& keys) {
     for (std::size_t place = 0; place < keys.size(); ++place) stems[place].key = keys[place];
@@ -24,6 +41,7 @@ void recognise_stems(Scenario& scenario) {
   const std::vector<std::string> references = names_of(scenario.references);
   assign(scenario.references, reference_keys(references));
   assign(scenario.estimates, estimate_keys(names_of(scenario.estimates), references));
+  refuse_rival_estimates(scenario.estimates, references);
   if (scenario.baseline_is_mixture) return;
   assign(scenario.baseline, estimate_keys(names_of(scenario.baseline), references));
 }

@@ -101,6 +101,13 @@ std::string key_in_brackets(std::string_view name, const Words& keys) {
   return "";
 }
 
+Words keys_for_estimates(const Words& references) {
+  Words keys = references;
+  std::ranges::transform(references, std::back_inserter(keys), all_but);
+  keys.emplace_back("rest");
+  return keys;
+}
+
 }  // namespace
 
 std::string all_but(std::string_view key) { return fmt::format("{} {}", kNo, key); }
@@ -118,9 +125,7 @@ Words reference_keys(const Words& names) {
 
 Words estimate_keys(const Words& names, const Words& reference_names) {
   const Words references = reference_keys(reference_names);
-  Words known = references;
-  std::ranges::transform(references, std::back_inserter(known), all_but);
-  known.emplace_back("rest");
+  const Words known = keys_for_estimates(references);
 
   const std::vector<Words> words = own_words(names);
   Words keys(names.size());
@@ -145,6 +150,13 @@ Words estimate_keys(const Words& names, const Words& reference_names) {
 bool may_be_of_title(const std::string& name, const std::string& key) {
   return !(" " + joined(words_of(name))).ends_with(" " + key) &&
          key_in_brackets(name, {key}).empty();
+}
+
+std::string stated_key(const std::string& name, const Words& reference_names) {
+  const Words known = keys_for_estimates(reference_keys(reference_names));
+  std::string key = key_in_brackets(name, known);
+  if (key.empty()) key = last_key_in(words_of(name), known);
+  return may_be_of_title(name, key) ? "" : key;
 }
 
 bool is_mixture_key(std::string_view key) {

@@ -25,6 +25,9 @@ std::vector<std::string> estimate_keys(const std::vector<std::string>& names,
 /// Whether `key` neither ends the name nor stands in brackets, as "bass" in "Bass Song - take 2".
 bool may_be_of_title(const std::string& name, const std::string& key);
 
+/// The key that stands in brackets in an estimate's name, or else ends it; or an empty one.
+std::string stated_key(const std::string& name, const std::vector<std::string>& reference_names);
+
 /// Whether a reference with this key is the sum of the stems, and not one of them.
 bool is_mixture_key(std::string_view key);
 

@@ -74,7 +74,25 @@ void note_unestimated(const TrackFolders& references, TrackList& list) {
       fmt::format("{} track(s) have no estimates: {}", count, fmt::join(missing, ", ")));
 }
 
+/// WSJ0-2mix and LibriMix have a folder for each source, with a numbered file for each utterance.
+void refuse_folders_by_source(const TrackFolders& references) {
+  const auto is_numbered = [](const Path& file) {
+    return file.stem().string().find_first_of("0123456789") != std::string::npos;
+  };
+  for (const Path& name : references.names()) {
+    const Path first = references.folder(name);
+    if (name.filename() != "s1" || !is_folder(first) || !is_folder(first.parent_path() / "s2"))
+      continue;
+    if (std::ranges::all_of(gather_stems({first}).stems, is_numbered)) {
+      throw Error(
+          "{} has a folder for each source; give each track one, with s1.wav and s2.wav in it",
+          first.parent_path().string());
+    }
+  }
+}
+
 TrackList data_set_tracks(const ScorePaths& paths, const TrackFolders& references) {
+  refuse_folders_by_source(references);
   const TrackFolders estimates(paths.estimates);
   if (estimates.names().empty()) {
     throw Error("{} is a data set, but {} holds no folders of stems; give two of a kind",

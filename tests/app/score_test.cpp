@@ -185,6 +185,19 @@ TEST_CASE("stems that carry their track's name are one stem of the data set") {
   CHECK(json["stems"][0]["tracks"] == 2);
 }
 
+TEST_CASE("two models' files in one folder are refused, and so are folders by source") {
+  const ScratchFolder folder;
+  for (int seed = 0;
+       const char* name :
+       {"ref/bass", "ref/drums", "ref/other", "ref/vocals", "est/song_(Vocals)_Kim_Vocal_2",
+        "est/song_(Instrumental)_Kim_Vocal_2", "est/song_(Vocals)_HQ", "est/song_(Instrumental)_HQ",
+        "tt/s1/050a", "tt/s1/051b", "tt/s2/050a", "tt/s2/051b"}) {
+    save_audio(folder / fmt::format("{}.wav", name), noise(8000, 1, ++seed), 8000);
+  }
+  CHECK(contains(run_stemfill(folder, {"score", "ref", "est"}).err, "are both named as the"));
+  CHECK(contains(run_stemfill(folder, {"score", "tt", "tt"}).err, "a folder for each source"));
+}
+
 TEST_CASE("a long LaTeX table goes on over pages, and its Greek is mathematics") {
   ScoreTable table{"Title", {{"system", "SDR"}}};
   table.rows.resize(50, {"β-NMF Ω", "-1.00"});

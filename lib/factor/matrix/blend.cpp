@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "factor/matrix/column_units.h"
 #include "factor/matrix/neighbours.h"
 #include "stemfill/core/parallel.h"
 
@@ -85,10 +86,19 @@ class Blend {
                                                   Index number, const Progress& progress) const {
     const auto& folds = hold_out_.folds();
     const PartialMatrix& shown = number < std::ssize(folds) ? folds[number].shown : matrix_;
+    // A fold gets units of its own: those of the whole would betray how large its hidden cells are.
+    Eigen::Array<float, 1, Eigen::Dynamic> units(shown.values.cols());
+    for (Index column = 0; column < units.size(); ++column) {
+      const float size = typical_size(shown.values.col(column));
+      units[column] = size > 0 ? size : 1;
+    }
+    const PartialMatrix measured{shown.values.rowwise() / units, shown.weights};
+    const Grid so_far = estimates_[number].rowwise() / units;
     std::vector<Proposal> proposals;
     for (std::size_t i = 0; i < estimators.size(); ++i) {
       progress(i, estimators.size());
-      for (Grid& estimate : propose(estimators[i], shown, estimates_[number])) {
+      for (Grid& estimate : propose(estimators[i], measured, so_far)) {
+        estimate.rowwise() *= units;
         keep_plausible(shown, estimate);
         proposals.push_back({estimators[i], std::move(estimate)});
       }

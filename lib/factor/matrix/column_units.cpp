@@ -23,10 +23,8 @@ ColumnUnits::ColumnUnits(const Eigen::ArrayXXd& values, const Grid& weights)
     origins_[column] = origin;
     units_[column] = 0;
     if (high == origin) continue;
-    // The mean weighted by size: unlike the plain mean, it does not inflate a column of mostly
-    // zeros.
     const Eigen::ArrayXd shares = is_seen.select(values.col(column) - origin, 0) / (high - origin);
-    units_[column] = (high - origin) * (shares.square().sum() / shares.sum());
+    units_[column] = (high - origin) * typical_size(shares);
   }
 }
 

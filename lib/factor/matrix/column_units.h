@@ -6,6 +6,13 @@
 
 namespace stemfill {
 
+/// The mean weighted by size: unlike the plain mean, it does not inflate a column of mostly zeros.
+/// Not a number if all are zero.
+template <class Sizes>
+auto typical_size(const Sizes& sizes) {
+  return sizes.square().sum() / sizes.sum();
+}
+
 /// A unit and an origin for each column, in which grams, years and percentages look alike.
 class ColumnUnits {
  public:

@@ -83,6 +83,14 @@ TEST_CASE("neighbours fill what no low rank can") {
         0.6 * rmse_in_holes(holed, complete_matrix(holed, {}, nmf_alone).filled, truth));
 }
 
+TEST_CASE("the short, skewed columns of a wide table are not filled too low") {
+  const Eigen::MatrixXd shared = test::noise(16, 2, 1).matrix() * test::noise(2, 600, 2).matrix();
+  const ArrayXXd truth = (30 * shared.array() + 4 * test::noise(16, 600, 3)).exp();
+  const ArrayXXd holed = with_holes(truth);
+  const ArrayXXd filled = complete_matrix(holed, {}, {}).filled;
+  CHECK(holed.isNaN().select(filled, 0).sum() / holed.isNaN().select(truth, 0).sum() > 0.92);
+}
+
 TEST_CASE("hidden cells are shaped like the holes") {
   PartialMatrix matrix{test::random_grid(400, 10, 1), Grid::Ones(400, 10)};
   matrix.weights.block(340, 2, 60, 3).setZero();

@@ -155,8 +155,10 @@ class RepairCommand final : public Command {
     }
     if (const std::string counts = count_faults(faults); !counts.empty()) {
       console.say("{} {}.", output_ ? "Repaired" : "Found", counts);
-    } else if (!output_) {
+    } else if (!output_ && faults.empty()) {
       console.say("Found nothing to repair.");
+    } else if (!output_) {
+      console.say("Found {} possible fault(s), which only --doubtful repairs.", faults.size());
     }
   }
 

@@ -44,6 +44,8 @@ TEST_CASE("repair lists a possible dropout, and fills it on request") {
       run_stemfill(folder, {"repair", "take.wav", "--labels", "found.txt", "-o", "same.wav"});
   CHECK(contains(outcome.out, "50.0 ms  possible dropout"));
   CHECK(!contains(outcome.out, "Repaired"));
+  CHECK(run_stemfill(folder, {"repair", "take.wav", "--list"})
+            .out.ends_with("dropout\nFound 1 possible fault(s), which only --doubtful repairs.\n"));
   CHECK((load_audio(folder / "same.wav") == load_audio(folder / "take.wav")).all());
   CHECK(load_text(folder / "found.txt") == "0.500000\t0.550000\tpossible dropout\n");
   save_text(folder / "found.txt", "0.500000\t0.550000\tdropout\n");

@@ -260,6 +260,51 @@ TEST_CASE("plain waves that are switched on and off are left alone") {
   }
 }
 
+TEST_CASE("equal rests between uneven notes are only listed, and equal gaps within them are not") {
+  constexpr int kRate = 22050;
+  for (const Index gap : {220, 1100}) {
+    CAPTURE(gap);
+    Samples tune(4 * kRate, 1);
+    Intervals rests;
+    Intervals losses;
+    for (Index n = 0, start = 0; start < tune.rows(); ++n) {
+      const double pitch = 220 * std::exp2(static_cast<double>(5 * n % 12) / 12);
+      const Samples note = synthesised(
+          4, [&](double t) { return sine(pitch, t + 0.001) / 3 + sine(2 * pitch, t) / 4; }, kRate);
+      tune.bottomRows(tune.rows() - start) = note.topRows(tune.rows() - start);
+      const Index length = 7000 + 37 * n * n;
+      if (start + length + kRate / 5 < tune.rows()) {
+        rests.push_back({start + length - gap, start + length});
+        losses.push_back(rests.back().shifted(-length / 3));
+      }
+      start += length;
+    }
+    const Diagnosis played = diagnose(MemorySource(quantised(with_dropouts(tune, rests)), kRate));
+    CHECK(played.faults.empty());
+    CHECK(played.doubtful.size() == rests.size());
+    CHECK(dropouts_in(quantised(with_dropouts(tune, losses)), kRate) == losses);
+  }
+}
+
+TEST_CASE("long mutes of one length are only listed where the sound changes across them") {
+  // A resonance that wanders, as a formant does.
+  Samples speech = noise(6 * kTakeRate, 1, 3);
+  for (Index n = 2; n < speech.rows(); ++n) {
+    const double angle = 1.5 + sine(4, static_cast<double>(n) / kTakeRate);
+    speech(n) += 1.9 * std::cos(angle) * speech(n - 1) - 0.9025 * speech(n - 2);
+  }
+  Intervals mutes;
+  Intervals packets;
+  for (const Index middle : {5000, 12000, 21000, 27000, 38000}) {
+    mutes.push_back({middle - 400, middle + 400});
+    packets.push_back({middle - 80, middle + 80});
+  }
+  const Diagnosis muted = diagnose(MemorySource(with_dropouts(speech, mutes), kTakeRate));
+  CHECK(muted.faults.empty());
+  CHECK(muted.doubtful.size() == mutes.size());
+  CHECK(dropouts_in(with_dropouts(speech, packets)) == packets);
+}
+
 TEST_CASE("staircases and pulse waves have no dropouts") {
   const auto note = [](double t) {
     return 440 * std::exp2(std::fmod(5 * std::floor(4 * t), 12) / 12);
@@ -372,6 +417,17 @@ TEST_CASE("a limiter that is fast enough to leave plateaus is not clipping") {
     show << master / 4, 4 * take(3, 1, 2);
     CHECK(faults_in(show).empty());
   }
+}
+
+TEST_CASE("the steps of a coarse quantiser are no blurred rail") {
+  const Samples loud = limited_to(1, 6 * noise(4 * kTakeRate, 1, 5), 8, 40);
+  CHECK(faults_in(quantised(loud, 31)).empty());
+}
+
+TEST_CASE("a blurred ceiling that holds little of the tail is only listed") {
+  const Samples loud = 16 * take(3) + 0.3 * noise(3 * kTakeRate, 1, 5);
+  const Samples master = clipped(limited_to(0.44, loud, 40, 60), -0.4, 0.4);
+  CHECK(faults_in(blurred(master, 0.002)).empty());
 }
 
 TEST_CASE("distortion is left alone after a cabinet's filter") {

@@ -52,6 +52,14 @@ class Histogram {
         ++(is_exact ? exact_ : below_[std::min(static_cast<Index>(share * kBins) + 1, kBins)]);
       }
     }
+    // Coarse quantisation leaves bins empty. Each count is shared with the empty bins below it, so
+    // that a step of the quantiser is no peak.
+    for (Index bin = kBins / 4 + 1, first = bin; bin <= kBins; ++bin) {
+      if (below_[bin] == 0) continue;
+      const Index count = bin + 1 - first;
+      std::fill_n(below_.begin() + first, count, below_[bin] / static_cast<double>(count));
+      first = bin + 1;
+    }
     std::partial_sum(below_.begin(), below_.end(), below_.begin());
   }
 

@@ -1,6 +1,7 @@
 #include "restore/repair/ceiling.h"
 
 #include <array>
+#include <limits>
 
 #include "core/random.h"
 #include "core/tunable.h"
@@ -35,6 +36,8 @@ struct CeilingTuning {
   double jump = tunable("repair.ceiling.jump", 1.5, 0, 4);
   /// The density decays toward it by at least this rate.
   double decay = tunable("repair.ceiling.decay", 1.3, 0, 3);
+  /// It holds at least this share of the tail that the decay implies. A limiter puts fewer there.
+  double blurred_tail = tunable("repair.ceiling.blurred_tail", 0.33, 0, 0.8);
   /// The model expects its samples to lie this much higher; half of that makes it worth listing.
   double overshoot = tunable("repair.ceiling.overshoot", 0.06, 0.02, 0.15);
   /// The range of the uniform noise that fills a coder's empty band, which would otherwise tell the
@@ -62,6 +65,12 @@ struct Density {
     };
     at_top = below(top);
     decay = std::log(below(top - kCeiling.distance) / at_top) / kCeiling.distance;
+  }
+
+  /// The share that `count` samples are of those that would lie above the top: a density
+  /// h exp(-lambda (x - top)) has the tail h / lambda.
+  [[nodiscard]] double tail_share(double count) const {
+    return std::max(count * decay / at_top, 0.0);
   }
 };
 
@@ -143,9 +152,7 @@ std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double h
   // The count in the skin is lowered by twice its standard deviation.
   const double crowd = count_between(excerpts, 1 - kCeiling.skin, 1);
   const double below = count_between(excerpts, 1 - 4 * kCeiling.skin, 1 - kCeiling.skin) / 3 + 1;
-  // A density h exp(-lambda (x - 1)) has the tail h / lambda above 1.
-  const Density density(excerpts, 1);
-  const double tail_share = std::max(held * density.decay / density.at_top, 0.0);
+  const double tail_share = Density(excerpts, 1).tail_share(held);
   const bool is_cut_off = crests >= kCeiling.crests &&
                           crowd - 2 * std::sqrt(crowd) <= kCeiling.crowding * below &&
                           touches / crests < kCeiling.touches + kCeiling.tail * tail_share;
@@ -167,8 +174,11 @@ std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Bl
   const auto flanks = static_cast<double>(slowings.size());
   const auto bent = static_cast<double>(
       std::ranges::count_if(slowings, [](double ratio) { return ratio > kCeiling.slowing; }));
+  const Density density(heights, top);
+  const double held = count_between(heights, top, std::numeric_limits<double>::max());
   const bool was_cut_off = overshoot >= kCeiling.overshoot && flanks >= kCeiling.flanks &&
-                           bent <= flanks / 2 && Density(heights, top).decay >= kCeiling.decay;
+                           bent <= flanks / 2 && density.decay >= kCeiling.decay &&
+                           density.tail_share(held) >= kCeiling.blurred_tail;
   return was_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 

@@ -24,6 +24,12 @@ struct DropoutTuning {
   /// The flats within this many seconds vote.
   double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
 
+  /// A sound goes on across a cut if it changes by at most these dB, and this many times its drift.
+  double least_change = tunable("repair.dropouts.least_change", 1.0, 0.3, 4);
+  double drifts = tunable("repair.dropouts.drifts", 16.0, 4, 50);
+  /// Across a cut that is longer than a packet, it also changes by at most these dB.
+  double most_change = tunable("repair.dropouts.most_change", 5.0, 2, 20);
+
   /// A rhythm is sought within this many seconds. Its rests take this share of their period.
   double bar = tunable("repair.dropouts.bar", 1.5, 0.5, 3);
   double rest = tunable("repair.dropouts.rest", 0.03, 0.01, 0.3);
@@ -53,6 +59,12 @@ bool is_rhythm(std::span<const Flat> flats, int rate) {
   return beats >= 2 && 3 * beats >= std::ssize(periods);
 }
 
+/// Whether the sound after `cut` continues the one before. Rests and mutes lie between two sounds.
+bool is_continued(const Flat& cut, bool is_short) {
+  return cut.change <= kDropouts.least_change + kDropouts.drifts * cut.drift &&
+         (is_short || cut.change <= kDropouts.most_change);
+}
+
 enum class Silence { kPause, kCut, kPlainCut };
 
 /// What one of `flats` is.
@@ -60,14 +72,15 @@ Silence classify(const Flat& flat, std::span<const Flat> flats, int rate) {
   const auto within = [&](double seconds) {
     return flats_within(flats, flat.span.widened(samples_in(seconds, rate)));
   };
-  if (!flat.is_cut || is_rhythm(within(kDropouts.bar), rate)) return Silence::kPause;
+  const bool is_short = flat.span.size() <= samples_in(kDropouts.packet, rate);
+  if (!flat.is_cut || !is_continued(flat, is_short) || is_rhythm(within(kDropouts.bar), rate))
+    return Silence::kPause;
   const auto is_twin = [&](const Flat& other) {
     return other.is_cut && &other != &flat && std::abs(other.span.size() - flat.span.size()) <= 1;
   };
   const bool is_plain =
       flat.loudness >= kDropouts.loudness && flat.height >= kDropouts.height &&
-      (flat.span.size() <= samples_in(kDropouts.packet, rate) ||
-       std::ranges::count_if(within(kDropouts.reach), is_twin) >= kDropouts.twins);
+      (is_short || std::ranges::count_if(within(kDropouts.reach), is_twin) >= kDropouts.twins);
   return is_plain ? Silence::kPlainCut : Silence::kCut;
 }
 

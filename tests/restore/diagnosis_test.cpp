@@ -419,15 +419,20 @@ TEST_CASE("a limiter that is fast enough to leave plateaus is not clipping") {
   }
 }
 
-TEST_CASE("the steps of a coarse quantiser are no blurred rail") {
-  const Samples loud = limited_to(1, 6 * noise(4 * kTakeRate, 1, 5), 8, 40);
-  CHECK(faults_in(quantised(loud, 31)).empty());
-}
+TEST_CASE("a limited sound is left alone after coarse quantisation or coding") {
+  const Samples chord = synthesised(6, [](double t) {
+    double sum = 0;
+    for (const double square : {1, 2, 3, 5, 7, 11}) sum += sine(97 * std::sqrt(square), t);
+    return sum / std::numbers::sqrt3;
+  });
+  CHECK(faults_in(quantised(limited_to(1, chord / 2, 40, 8), 15)).empty());
 
-TEST_CASE("a blurred ceiling that holds little of the tail is only listed") {
-  const Samples loud = 16 * take(3) + 0.3 * noise(3 * kTakeRate, 1, 5);
-  const Samples master = clipped(limited_to(0.44, loud, 40, 60), -0.4, 0.4);
-  CHECK(faults_in(blurred(master, 0.002)).empty());
+  // The limiter lets a tenth through, which is clipped: little of the tail lies on the ceiling.
+  const Samples master = clipped(limited_to(1.1, chord / 1.5, 40, 200), -1, 1);
+  const Samples whine = synthesised(6, [](double t) { return 0.01 * sine(3001, t); });
+  const Diagnosis coded = diagnose(MemorySource(master + whine, kTakeRate));
+  CHECK(coded.faults.empty());
+  CHECK(!coded.doubtful.empty());
 }
 
 TEST_CASE("distortion is left alone after a cabinet's filter") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <thread>
 
 #include "command.h"
 #include "manual.h"
@@ -28,7 +29,8 @@ void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 32 * kMebibyte);
   mallopt(M_TRIM_THRESHOLD, 128 * kMebibyte);
   mallopt(M_TOP_PAD, 16 * kMebibyte);
-  mallopt(M_ARENA_MAX, 2);  // each arena would keep a hoard of its own
+  // Each arena keeps a hoard of its own, but many threads in one wait for each other.
+  mallopt(M_ARENA_MAX, std::max(2, static_cast<int>(std::thread::hardware_concurrency()) / 2));
   // NOLINTEND(concurrency-mt-unsafe)
 #endif
 }

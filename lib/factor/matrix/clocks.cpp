@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/quantile.h"
+#include "factor/matrix/dates.h"
 
 namespace stemfill {
 namespace {
@@ -50,7 +51,14 @@ void continue_clock(Eigen::Ref<Eigen::ArrayXd> values, Eigen::Ref<Eigen::ArrayXf
 Index continue_clocks(Eigen::ArrayXXd& values, Grid& weights) {
   const Index holes = (weights == 0).count();
   for (Index column = 0; column < values.cols(); ++column) {
-    continue_clock(values.col(column), weights.col(column));
+    auto own = values.col(column);
+    if (!holds_dates(own, weights.col(column))) {
+      continue_clock(own, weights.col(column));
+      continue;
+    }
+    own = (weights.col(column) > 0).select(own, 0).unaryExpr(&days_of);
+    continue_clock(own, weights.col(column));
+    own = own.unaryExpr(&date_of);
   }
   return holes - (weights == 0).count();
 }

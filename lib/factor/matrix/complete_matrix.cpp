@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "factor/matrix/clocks.h"
+#include "factor/matrix/dates.h"
 #include "factor/matrix/model_search.h"
 #include "factor/matrix/tuned_fit.h"
 #include "stemfill/core/error.h"
@@ -110,6 +111,13 @@ void round_whole_columns(const ArrayXXd& values, const Eigen::ArrayXX<bool>& see
   }
 }
 
+void round_to_dates(const Grid& weights, ArrayXXd& filled) {
+  for (Index column = 0; column < filled.cols(); ++column) {
+    auto own = filled.col(column);
+    if (holds_dates(own, weights.col(column))) own = own.unaryExpr(&days_of).unaryExpr(&date_of);
+  }
+}
+
 }  // namespace
 
 MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights,
@@ -148,6 +156,7 @@ MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights
     activations(Eigen::indexing::all, columns) = used.activations;
   }
   result.filled = (trust > 0).select(known, result.filled);
+  if (!options.model.method) round_to_dates(trust, result.filled);
   if (options.whole_numbers) round_whole_columns(values, is_seen, result.filled);
   if (result.clock_cells > 0 && (trust > 0).all()) result.expected_error.reset();
   return result;

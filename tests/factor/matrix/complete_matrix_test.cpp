@@ -146,6 +146,18 @@ TEST_CASE("a clock is continued in an empty row and beside a jump, but not aroun
   CHECK(complete_matrix(holed, {}, quick_tuning()).clock_cells == 0);
 }
 
+TEST_CASE("dates that are written as numbers are filled with real dates") {
+  ArrayXXd table(8, 2);
+  table.col(0) << 20240225, 20240226, 20240227, 20240228, NAN, NAN, 20240302, 20240303;
+  table.col(1) << 20240105, 20240228, 20240119, NAN, 20240203, 20240131, 20240111, 20240215;
+  const ArrayXXd filled = complete_matrix(table, {}, quick_tuning()).filled;
+  CHECK((table.isNaN() || filled == table).all());
+  CHECK(filled(4, 0) == 20240229);
+  CHECK(filled(5, 0) == 20240301);
+  const double day = std::fmod(filled(3, 1), 100);
+  CHECK((day == std::round(day) && day >= 1 && day <= 31));
+}
+
 TEST_CASE("what holds within the known classes is not carried far into an unknown one") {
   // The last column follows the others, except that the last class lies far out in those alone.
   ArrayXXd truth = 5 + test::random_grid(150, 6, 9).cast<double>();

@@ -86,5 +86,5 @@ def repair(
     result = _core.repair(("audio", as_audio(audio, "audio")), as_rate(rate), keywords)
     warn_of(result["warnings"])
     repaired = result["audio"][0].reshape(np.shape(audio))
-    faults, doubtful = ([Label(*fault) for fault in result[key]] for key in ("faults", "doubtful"))
-    return Repair(repaired, faults, doubtful)
+    faults, listed = ([Label(*fault) for fault in result[key]] for key in ("faults", "doubtful"))
+    return Repair(repaired, faults, listed)

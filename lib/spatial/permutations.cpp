@@ -36,7 +36,8 @@ Matrix by_bin(const std::vector<Grid>& grids) {
   const Index sources = std::ssize(grids);
   Matrix all(grids[0].cols(), grids[0].rows() * sources);
   for (Index j = 0; j < sources; ++j) {
-    all(Eigen::indexing::all, Eigen::seqN(j, grids[j].rows(), sources)) = grids[j].transpose();
+    all(Eigen::indexing::all, Eigen::seqN(j, grids[j].rows(), sources)) =
+        grids[j].transpose().eval();
   }
   return all;
 }

@@ -150,6 +150,10 @@ TEST_CASE("an estimate of unknown name is not paired with a reference that it do
   CHECK(score({uneven.sources(), Stems({e[0], noise(9000, 1, 77)}, {"bass", "hiss"}).sources()},
               quick())
             .stems.size() == 1);
+  const Recordings& s = band.references;
+  const Stems soft_voice({s[0], s[1], 0.3 * s[2]}, {"bass", "drums", "vocals"});
+  const Stems leaky({e[1], e[2], 0.3 * s[2] + 0.2 * s[0]}, {"drums", "vocals", "take"});
+  CHECK(score({soft_voice.sources(), leaky.sources()}, quick()).stems.size() == 2);
   // A separation that failed is still scored, or a data set's median would flatter it.
   const Samples mixture = e[0] + e[1] + e[2];
   CHECK(score_of({mixture, mixture, 0 * mixture}, {"a", "b", "c"}).stems.size() == 3);

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "spectral/blocks.h"
 #include "spectral/fft.h"
@@ -65,25 +66,25 @@ Signal whitened_correlation(const Waveform& stem, const Waveform& whole, Index r
   return lags.abs() / (std::sqrt(lags.square().mean()) + 1e-20F);
 }
 
-// The delay at the highest peak within `reach` of none, if that stands out both from chance and
-// from no delay.
-Index delay_at_peak(const Signal& correlation, Index reach) {
+// The delay at the highest peak within a codec's latency of none, if that stands out both from
+// chance and from no delay.
+Index delay_at_peak(const Signal& correlation) {
   constexpr float kOverNoDelay = 1.25F;
   const Index middle = correlation.size() / 2;
-  reach = std::min(reach, middle);
+  const Index reach = std::min(kLongestLatency, middle);
   Index peak = 0;
   const float height = correlation.segment(middle - reach, 2 * reach + 1).maxCoeff(&peak);
   return height > std::max(kSignificant, kOverNoDelay * correlation[middle]) ? peak - reach : 0;
 }
 
-// That delay for a codec's latency, and those at the high peaks beyond: a loop has one for each
+// That delay, and those at the high peaks beyond: a loop has one for each
 // repeat.
 std::vector<Index> delays_at_peaks(Signal correlation) {
   constexpr float kLeastShare = 0.25F;
   constexpr std::size_t kMostPeaks = 32;
   const Index middle = correlation.size() / 2;
   const float least = std::max(kSignificant, kLeastShare * correlation.maxCoeff());
-  std::vector delays{delay_at_peak(correlation, kLongestLatency)};
+  std::vector delays{delay_at_peak(correlation)};
   for (Index peak = middle; delays.size() < kMostPeaks; delays.push_back(peak - middle)) {
     const Interval around = Interval{peak, peak + 1}.widened(kLongestLatency);
     around.within({0, correlation.size()}).of(correlation).setZero();
@@ -229,12 +230,17 @@ PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape
     if (highest > 0 && highest < kSignificant && fit.after > (1 - kClearlyLess) * fit.mixture)
       return {unmoved, {}, true};
   }
+  Placements fitted = unmoved;
+  const auto refit = [&] {
+    if (std::exchange(fitted, moved) != moved) fit = GainFit(inputs, moved, shape.length);
+  };
   for (Index n = 0; n < std::ssize(moved) && moved.size() > 1; ++n) {
     if (moved[n].delay == 0 && delays[n].size() < 2) continue;
-    const StemInMixture apart{inputs, n, with_gains(moved, GainFit(inputs, moved, shape.length))};
+    refit();
+    const StemInMixture apart{inputs, n, with_gains(moved, fit)};
     moved[n].delay = apart.likeliest(delays_at_peaks(apart.correlation()));
   }
-  if (moved != unmoved) fit = GainFit(inputs, moved, shape.length);
+  refit();
 
   const Placements scaled = with_gains(moved, fit);
   if (scaled == moved) return {moved};
@@ -251,8 +257,7 @@ Placements place_on_each_other(const CompleteInputs& inputs, const AudioShape& s
     const Index longer = own.shape().length - first.shape().length;
     const Index reach = std::min(kLongestLatency, shape.length / 2);
     const Index delay = delay_at_peak(
-        whitened_correlation(downmix(own, span), downmix(first, span.widened(reach)), reach),
-        reach);
+        whitened_correlation(downmix(own, span), downmix(first, span.widened(reach)), reach));
     moved[before + 1].delay = delay != 0 ? delay : longer;
   });
   return moved;

@@ -35,8 +35,8 @@ std::vector<Grid> propose(Estimator estimator, const PartialMatrix& matrix, cons
 
 class Blend {
  public:
-  Blend(const PartialMatrix& matrix, const HoldOut& hold_out, std::vector<Grid>& estimates)
-      : matrix_(matrix), hold_out_(hold_out), estimates_(estimates) {
+  Blend(const HoldOut& hold_out, std::vector<Grid>& estimates)
+      : hold_out_(hold_out), estimates_(estimates) {
     shares_.setZero();
     shares_[static_cast<int>(Estimator::kNmf)] = 1;
   }
@@ -84,8 +84,7 @@ class Blend {
   // `number` is that of a fold or, one past them, of the whole matrix.
   [[nodiscard]] std::vector<Proposal> propose_all(std::span<const Estimator> estimators,
                                                   Index number, const Progress& progress) const {
-    const auto& folds = hold_out_.folds();
-    const PartialMatrix& shown = number < std::ssize(folds) ? folds[number].shown : matrix_;
+    const PartialMatrix& shown = hold_out_.shown(number);
     // A fold gets units of its own: those of the whole would betray how large its hidden cells are.
     Eigen::Array<float, 1, Eigen::Dynamic> units(shown.values.cols());
     for (Index column = 0; column < units.size(); ++column) {
@@ -121,7 +120,6 @@ class Blend {
     return errors;
   }
 
-  const PartialMatrix& matrix_;
   const HoldOut& hold_out_;
   std::vector<Grid>& estimates_;
   EstimatorShares shares_;
@@ -152,9 +150,9 @@ Eigen::ArrayXd best_shares(const Eigen::ArrayXXd& errors) {
   return shares;
 }
 
-EstimatorShares blend_with_neighbours(const PartialMatrix& matrix, const HoldOut& hold_out,
-                                      std::vector<Grid>& estimates, const Progress& progress) {
-  Blend blend(matrix, hold_out, estimates);
+EstimatorShares blend_with_neighbours(const HoldOut& hold_out, std::vector<Grid>& estimates,
+                                      const Progress& progress) {
+  Blend blend(hold_out, estimates);
   if (hold_out.folds().empty()) return blend.shares();
   std::vector estimators{Estimator::kColumnMeans};
   blend.improve(estimators, {});

@@ -13,7 +13,8 @@ constexpr double kLastDate = 20991231;
 
 }  // namespace
 
-bool holds_dates(const Eigen::ArrayXd& values, const Eigen::ArrayXf& weights) {
+bool holds_dates(const Eigen::Ref<const Eigen::ArrayXd>& values,
+                 const Eigen::Ref<const Eigen::ArrayXf>& weights) {
   for (Index row = 0; row < values.size(); ++row) {
     if (weights[row] > 0 && date_of(days_of(values[row])) != values[row]) return false;
   }

@@ -7,7 +7,8 @@
 namespace stemfill {
 
 /// Whether every value with a positive weight is one, from the years 1900 to 2099.
-bool holds_dates(const Eigen::ArrayXd& values, const Eigen::ArrayXf& weights);
+bool holds_dates(const Eigen::Ref<const Eigen::ArrayXd>& values,
+                 const Eigen::Ref<const Eigen::ArrayXf>& weights);
 
 /// The days since 1900 began. A number that is no date counts as the nearest one in its month.
 double days_of(double date);

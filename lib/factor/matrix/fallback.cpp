@@ -215,14 +215,13 @@ void fall_back_by_column(const PartialMatrix& matrix, const HoldOut& hold_out,
   });
   Eigen::Matrix2Xd mixes = likely_mixes(matrix, trials);
 
-  const auto& folds = hold_out.folds();
   parallel_for(means.size(), [&](Index column) {
     mixes.col(column) *=
         reach(trials[column], mixes.col(column), holes[column] > 0 ? novelty(matrix, column) : 0);
     const Eigen::Vector2f mix = mixes.col(column).cast<float>();
     const float mean = means[column];
-    for (std::size_t number = 0; number < estimates.size(); ++number) {
-      const PartialMatrix& shown = number < folds.size() ? folds[number].shown : matrix;
+    for (Index number = 0; number < std::ssize(estimates); ++number) {
+      const PartialMatrix& shown = hold_out.shown(number);
       auto estimate = estimates[number].col(column);
       estimate = mean + mix[0] * (estimate - mean) + mix[1] * line_through(shown, column, mean);
     }

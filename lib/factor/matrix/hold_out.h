@@ -26,6 +26,11 @@ class HoldOut {
   /// Empty if no cell can be spared.
   [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
 
+  /// What the fold of this number shows or, one past the folds, the whole matrix.
+  [[nodiscard]] const PartialMatrix& shown(Index number) const {
+    return number < std::ssize(folds_) ? folds_[number].shown : matrix_;
+  }
+
   /// The errors of `estimate` in the cells that `fold` hides. They are in units of their column's
   /// standard deviation, so that every column has its say, and carry the roots of their weights.
   [[nodiscard]] Eigen::ArrayXd errors(const Fold& fold, const Grid& estimate) const;

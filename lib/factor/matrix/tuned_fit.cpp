@@ -18,22 +18,19 @@ namespace {
 std::vector<Grid> average_fits(const PartialMatrix& matrix, const HoldOut& hold_out,
                                const NmfOptions& model, NmfResult& kept, const Progress& progress) {
   const Index folds = std::ssize(hold_out.folds());
-  const auto shown = [&](Index number) -> const PartialMatrix& {
-    return number < folds ? hold_out.folds()[number].shown : matrix;
-  };
   std::vector<NmfResult> fits((folds + 1) * model.restarts);
   parallel_for(std::ssize(fits), progress, [&](Index job, const Progress& step) {
     NmfOptions options = model;
     options.restarts = 1;
     options.seed += job % model.restarts;
     options.keep_history = job == folds * model.restarts;
-    const PartialMatrix& part = shown(job / model.restarts);
+    const PartialMatrix& part = hold_out.shown(job / model.restarts);
     fits[job] = factorize(part.values, part.weights, options, {}, step);
   });
   std::vector<Grid> estimates(folds + 1, Grid::Zero(matrix.values.rows(), matrix.values.cols()));
   for (Index job = 0; job < std::ssize(fits); ++job) {
     Grid estimate = fits[job].factors.product();
-    keep_plausible(shown(job / model.restarts), estimate);
+    keep_plausible(hold_out.shown(job / model.restarts), estimate);
     estimates[job / model.restarts] += estimate / static_cast<float>(model.restarts);
   }
   kept = std::move(fits[folds * model.restarts]);
@@ -102,7 +99,7 @@ Eigen::ArrayXXd fit_tuned(const Eigen::ArrayXXd& values, const Grid& all_weights
       average_fits(matrix, hold_out, result.model->nmf, result.fit, progress.part(0.4, 0.8));
   result.fit.factors = units.restore(result.fit.factors);
   if (!request.method && (all_weights == 0).any()) {
-    result.shares = blend_with_neighbours(matrix, hold_out, estimates, progress.part(0.8, 1));
+    result.shares = blend_with_neighbours(hold_out, estimates, progress.part(0.8, 1));
     fall_back_by_column(matrix, hold_out, estimates, *result.shares);
   }
   if (!hold_out.folds().empty()) {

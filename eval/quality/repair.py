@@ -203,6 +203,18 @@ def muted(piece: Piece, draw: Draw) -> Trial:
     return intact(frames.reshape(len(audio), -1), rate, draw)
 
 
+def edited(piece: Piece, draw: Draw) -> Trial:
+    """Clips from all over a take, laid end to end without fades and with short gaps between."""
+    audio, rate = take(piece, draw)
+    count, gap = draw("gaps", (1, 2, 5)), rate * draw("gap_ms", (1, 2, 5, 10, 20)) // 1000
+    clips = []
+    for share in draw.rng.dirichlet([4] * (count + 1)):
+        length = int(share * SHORT * rate)
+        start = draw.rng.integers(audio.shape[1] - length)
+        clips.append(np.pad(audio[:, start : start + length], ((0, 0), (0, gap))))
+    return intact(np.hstack(clips), rate, draw)
+
+
 def synthetic_speech(_: Piece, draw: Draw) -> Trial:
     voice = draw("voice", ("en-us", "en-gb", "de", "fr", "it", "en-us+f3"))
     sentence = " ".join(draw.rng.permutation(WORDS.split())[:9])
@@ -225,6 +237,27 @@ def synthesiser(_: Piece, draw: Draw) -> Trial:
     wave = waves[draw("wave", list(waves))] - 0.5
     envelope = np.exp(-draw("decay", (0, 2)) * within) * (within < draw("gate", (0.5, 0.9, 1)))
     return intact((wave * envelope)[None], rate, draw)
+
+
+def melody(_: Piece, draw: Draw) -> Trial:
+    """Smooth tones of uneven lengths, perhaps with vibrato, and equal rests without a fade."""
+    rate = draw("rate", (16000, 22050, 44100, 48000))
+    rest = np.zeros(rate * draw("rest_ms", (2, 5, 10, 20, 50)) // 1000)
+    waves: dict[str, Callable[[Audio], Audio]] = {
+        "sine": np.sin,
+        "fm": lambda x: np.sin(x + 2 * np.sin(2 * x)),
+        "organ": lambda x: np.sin(np.outer(x, (1, 2, 3))).mean(1),
+        "saw": lambda x: np.sin(np.outer(x, np.arange(1, 9))) @ (0.5 / np.arange(1, 9)),
+    }
+    wave, lowest = waves[draw("wave", list(waves))], draw("lowest_hz", (55, 110, 220, 440, 880))
+    vibrato, decay = draw("vibrato", (0, 0.005, 0.02)), draw("decay", (0, 2))
+    scale = (0, 2, 4, 5, 7, 9, 11, 12)[: draw("pitches", (1, 3, 8, 8))]
+    notes = []
+    for step in draw.rng.choice(scale, draw("notes", (3, 10, 10))):
+        time = np.arange(int(draw.rng.uniform(0.12, 0.5) * rate)) / rate
+        pitch = lowest * 2 ** (step / 12) * (1 + vibrato * np.cos(2 * np.pi * 5 * time))
+        notes += [0.6 * wave(2 * np.pi * pitch.cumsum() / rate) * np.exp(-decay * time), rest]
+    return intact(np.concatenate(notes)[None], rate, draw)
 
 
 GATES = [
@@ -263,7 +296,9 @@ KINDS = (
     Kind("undamaged-distorted", UNDAMAGED, distorted),
     Kind("undamaged-repitched", UNDAMAGED, repitched, {"stems": [1]}, ("drums", "samples")),
     Kind("undamaged-muted", UNDAMAGED, muted, {"stems": [1]}),
-    # These two take only a seed from their piece.
+    Kind("undamaged-edited", UNDAMAGED, edited),
+    # These three take only a seed from their piece.
     Kind("undamaged-espeak", UNDAMAGED, synthetic_speech, families=["talkers"]),
     Kind("undamaged-synthesiser", UNDAMAGED, synthesiser, TUNES, ["samples"]),
+    Kind("undamaged-melody", UNDAMAGED, melody, families=["samples"]),
 )

@@ -12,6 +12,14 @@ Intervals dropouts_in(const Samples& samples, int rate = kTakeRate,
   return spans;
 }
 
+/// A chord over noise, which goes on in the same way throughout.
+Samples drone(double seconds) {
+  const Samples chord = synthesised(seconds, [](double t) {
+    return 0.1 * (sine(211.3, t) + sine(347.9, t) + sine(733.1, t) / 2);
+  });
+  return chord + 0.2 * noise(chord.rows(), 1, 3);
+}
+
 Index clipped_samples(const Faults& faults, Index channel, bool upper) {
   Index count = 0;
   for (const Fault& fault : faults) {
@@ -86,7 +94,7 @@ TEST_CASE("dropouts are found to the sample") {
 }
 
 TEST_CASE("a dropout is found once wherever it lies in a long recording") {
-  const Samples clean = noise(40 * kTakeRate, 1, 3);
+  const Samples clean = drone(20);
   Intervals spans;
   for (Index start = 1000; start + 1000 < clean.rows(); start += 4073 + start % 97)
     spans.push_back({start, start + 700});
@@ -286,23 +294,55 @@ TEST_CASE("equal rests between uneven notes are only listed, and equal gaps with
   }
 }
 
-TEST_CASE("long mutes of one length are only listed where the sound changes across them") {
-  // A resonance that wanders, as a formant does.
-  Samples speech = noise(6 * kTakeRate, 1, 3);
-  for (Index n = 2; n < speech.rows(); ++n) {
-    const double angle = 1.5 + sine(4, static_cast<double>(n) / kTakeRate);
-    speech(n) += 1.9 * std::cos(angle) * speech(n - 1) - 0.9025 * speech(n - 2);
+TEST_CASE("rests between notes with vibrato are only listed, also at one pitch") {
+  constexpr int kRate = 16000;
+  for (const Index interval : {0, 5}) {
+    CAPTURE(interval);
+    Samples tune = Samples::Zero(3 * kRate, 1);
+    for (Index n = 0, start = 0; n < 8; ++n) {
+      const double pitch = 440 * std::exp2(static_cast<double>(interval * n % 12) / 12);
+      const Samples note = synthesised(
+          0.2 + 0.00317 * static_cast<double>(n * n),
+          [&](double t) {
+            const double warped = t + sine(5, t) / 6000;
+            return 0.6 * sine(pitch, warped + sine(2 * pitch, warped) / (3 * pitch));
+          },
+          kRate);
+      tune.middleRows(start, note.rows()) = note;
+      start += note.rows() + 80;
+    }
+    const Diagnosis diagnosis = diagnose(MemorySource(quantised(tune), kRate));
+    CHECK(diagnosis.faults.empty());
+    CHECK(diagnosis.doubtful.size() == 7);
   }
+}
+
+TEST_CASE("a short gap is a dropout if the sound went on under it, and not between two clips") {
+  const Samples sound = drone(4);
+  for (const Index length : {16, 160}) {
+    CAPTURE(length);
+    const Intervals gap{{8003, 8003 + length}};
+    CHECK(dropouts_in(with_dropouts(sound, gap)) == gap);
+    for (const Index removed : {1111, 5003, 9500}) {
+      CAPTURE(removed);
+      Samples edited = sound.topRows(16000);
+      edited.bottomRows(7990) = sound.middleRows(8010 + removed, 7990);
+      const Diagnosis diagnosis = diagnose(MemorySource(with_dropouts(edited, gap), kTakeRate));
+      CHECK(diagnosis.faults.empty());
+      CHECK(diagnosis.doubtful.size() == 1);
+    }
+  }
+}
+
+TEST_CASE("long mutes of one length are only listed where nothing shows that the sound went on") {
+  const Samples hiss = noise(6 * kTakeRate, 1, 3);
   Intervals mutes;
-  Intervals packets;
-  for (const Index middle : {5000, 12000, 21000, 27000, 38000}) {
-    mutes.push_back({middle - 400, middle + 400});
-    packets.push_back({middle - 80, middle + 80});
-  }
-  const Diagnosis muted = diagnose(MemorySource(with_dropouts(speech, mutes), kTakeRate));
+  for (const Index start : {5000, 12000, 21000, 27000, 38000})
+    mutes.push_back({start, start + 800});
+  const Diagnosis muted = diagnose(MemorySource(with_dropouts(hiss, mutes), kTakeRate));
   CHECK(muted.faults.empty());
   CHECK(muted.doubtful.size() == mutes.size());
-  CHECK(dropouts_in(with_dropouts(speech, packets)) == packets);
+  CHECK(dropouts_in(with_dropouts(drone(6), mutes)) == mutes);
 }
 
 TEST_CASE("staircases and pulse waves have no dropouts") {
@@ -332,14 +372,13 @@ TEST_CASE("a coder that repeats samples, as ADPCM does, leaves no dropouts") {
 TEST_CASE("a sound that is chopped on the beat is left alone") {
   Intervals rests;
   for (Index start = 1700; start < 22000; start += 2000) rests.push_back({start, start + 300});
-  const Diagnosis diagnosis =
-      diagnose(MemorySource(with_dropouts(noise(24000, 1, 3), rests), kTakeRate));
+  const Diagnosis diagnosis = diagnose(MemorySource(with_dropouts(drone(3), rests), kTakeRate));
   CHECK(diagnosis.faults.empty());
   CHECK(diagnosis.doubtful.size() == rests.size());
 }
 
 TEST_CASE("a silence in quiet sound is only listed, unless a plain dropout is near") {
-  Samples sound = noise(24000, 1, 3);
+  Samples sound = drone(3);
   sound.middleRows(10000, 4000) *= 0.1;
   const Interval breath{11500, 12000};
   const Diagnosis edited = diagnose(MemorySource(with_dropouts(sound, {breath}), kTakeRate));
@@ -492,11 +531,11 @@ TEST_CASE("rests in a sequencer's uneven pattern are left alone") {
   for (Index step = 1; step < 39; ++step) {
     if (step % 5 == 0 || step % 5 == 2) rests.push_back({1000 * step, 1000 * step + 400});
   }
-  CHECK(faults_in(with_dropouts(noise(40000, 1, 3), rests)).empty());
+  CHECK(faults_in(with_dropouts(drone(5), rests)).empty());
 }
 
 TEST_CASE("pauses count against a cut that lies in the next chunk") {
-  Samples sound = noise(16 * kTakeRate, 1, 3);
+  const Samples sound = drone(16);
   const Interval cut{70000, 70160};
   CHECK(dropouts_in(with_dropouts(sound, {cut})) == Intervals{cut});
   CHECK(dropouts_in(with_dropouts(sound, {{45000, 47000}, cut})).empty());

@@ -4,31 +4,27 @@
 #include <utility>
 
 #include "core/tunable.h"
+#include "restore/repair/continuity.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
 
 struct DropoutTuning {
-  /// A plain cut has one vote. It has this loudness, and this height: a gate acts near zero.
-  double loudness = tunable("repair.dropouts.loudness", 0.55, 0.2, 1);
-  double height = tunable("repair.dropouts.height", 0.07, 0.01, 0.3);
-  /// It lasts at most the seconds of a lost packet or buffer, or this many other cuts are as long,
-  /// to the sample.
+  /// A plain cut has this loudness. One that lasts at most the seconds of a lost packet or buffer
+  /// has this height, since a gate chatters near zero. A longer one has this many others of its
+  /// length, to the sample.
+  double loudness = tunable("repair.dropouts.loudness", 0.5, 0.2, 1);
   double packet = tunable("repair.dropouts.packet", 0.025, 0.01, 0.06);
+  double height = tunable("repair.dropouts.height", 0.07, 0.01, 0.3);
   Index twins = tunable("repair.dropouts.twins", Index{3}, 1, 6);
-  /// The votes of any other cut, and of a pause whose sides reach this share of the level.
-  double other_cut = tunable("repair.dropouts.other_cut", -0.25, -1, 0);
-  double pause = tunable("repair.dropouts.pause", -2.0, -4, -0.2);
-  double level_share = tunable("repair.dropouts.level_share", 0.3, 0.02, 1);
-  /// The flats within this many seconds vote.
-  double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
 
-  /// A sound goes on across a cut if it changes by at most these dB, and this many times its drift.
-  double least_change = tunable("repair.dropouts.least_change", 1.0, 0.3, 4);
-  double drifts = tunable("repair.dropouts.drifts", 16.0, 4, 50);
-  /// Across a cut that is longer than a packet, it also changes by at most these dB.
-  double most_change = tunable("repair.dropouts.most_change", 5.0, 2, 20);
+  /// The evidence within this many seconds is added up, and must exceed this.
+  double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
+  double least = tunable("repair.dropouts.least", 0.2, 0, 1);
+  /// That of a pause. A flat counts only if its louder side reaches this share of the cut's level.
+  double pause = tunable("repair.dropouts.pause", -1.5, -4, -0.2);
+  double level_share = tunable("repair.dropouts.level_share", 0.3, 0.02, 1);
 
   /// A rhythm is sought within this many seconds. Its rests take this share of their period.
   double bar = tunable("repair.dropouts.bar", 1.5, 0.5, 3);
@@ -59,12 +55,7 @@ bool is_rhythm(std::span<const Flat> flats, int rate) {
   return beats >= 2 && 3 * beats >= std::ssize(periods);
 }
 
-/// Whether the sound after `cut` continues the one before. Rests and mutes lie between two sounds.
-bool is_continued(const Flat& cut, bool is_short) {
-  return cut.change <= kDropouts.least_change + kDropouts.drifts * cut.drift &&
-         (is_short || cut.change <= kDropouts.most_change);
-}
-
+/// Only a plain cut can speak for dropouts: gates and editors mute sound that went on too.
 enum class Silence { kPause, kCut, kPlainCut };
 
 /// What one of `flats` is.
@@ -72,43 +63,52 @@ Silence classify(const Flat& flat, std::span<const Flat> flats, int rate) {
   const auto within = [&](double seconds) {
     return flats_within(flats, flat.span.widened(samples_in(seconds, rate)));
   };
-  const bool is_short = flat.span.size() <= samples_in(kDropouts.packet, rate);
-  if (!flat.is_cut || !is_continued(flat, is_short) || is_rhythm(within(kDropouts.bar), rate))
-    return Silence::kPause;
+  if (!flat.is_cut || is_rhythm(within(kDropouts.bar), rate)) return Silence::kPause;
   const auto is_twin = [&](const Flat& other) {
     return other.is_cut && &other != &flat && std::abs(other.span.size() - flat.span.size()) <= 1;
   };
   const bool is_plain =
-      flat.loudness >= kDropouts.loudness && flat.height >= kDropouts.height &&
-      (is_short || std::ranges::count_if(within(kDropouts.reach), is_twin) >= kDropouts.twins);
+      flat.loudness >= kDropouts.loudness &&
+      (flat.span.size() <= samples_in(kDropouts.packet, rate)
+           ? flat.height >= kDropouts.height
+           : std::ranges::count_if(within(kDropouts.reach), is_twin) >= kDropouts.twins);
   return is_plain ? Silence::kPlainCut : Silence::kCut;
 }
 
 /// The cuts of one channel, each as a dropout or a possible one.
-std::map<Interval, Damage> judge_cuts(std::span<const Flat> flats, const AudioShape& shape) {
+std::map<Interval, Damage> judge_cuts(const AudioSource& source, Index channel,
+                                      std::span<const Flat> flats) {
+  const AudioShape shape = source.shape();
+  const auto number_of = [&](const Flat& flat) { return &flat - flats.data(); };
+  const auto near = [&](const Flat& flat) {
+    return flats_within(flats, flat.span.widened(samples_in(kDropouts.reach, shape.rate)));
+  };
   std::vector<Silence> kinds;
   for (const Flat& flat : flats) kinds.push_back(classify(flat, flats, shape.rate));
-  const auto kind_of = [&](const Flat& flat) { return kinds[&flat - flats.data()]; };
-  const auto votes_on = [&](const Flat& cut) {
-    double votes = 0;
-    for (const Flat& flat :
-         flats_within(flats, cut.span.widened(samples_in(kDropouts.reach, shape.rate)))) {
-      const bool is_between_sounds = flat.span.start > 1 && flat.span.end < shape.length;
-      if (kind_of(flat) == Silence::kPlainCut) {
-        votes += 1;
-      } else if (kind_of(flat) == Silence::kCut) {
-        votes += &flat == &cut ? 0 : kDropouts.other_cut;
-      } else if (is_between_sounds && flat.louder >= kDropouts.level_share * cut.quieter) {
-        votes += kDropouts.pause;
-      }
-    }
-    return votes;
+  const auto is_plain = [&](const Flat& flat) {
+    return kinds[number_of(flat)] == Silence::kPlainCut;
   };
+
+  std::vector<double> evidence(flats.size(), kDropouts.pause);
+  parallel_for(std::ssize(flats), [&](Index n) {
+    if (kinds[n] == Silence::kPause || std::ranges::none_of(near(flats[n]), is_plain)) return;
+    const Interval room{n > 0 ? flats[n - 1].span.end : 0,
+                        n + 1 < std::ssize(flats) ? flats[n + 1].span.start : shape.length};
+    evidence[n] = std::max(continuity_of(source, channel, flats[n].span, room), kDropouts.pause);
+    if (!is_plain(flats[n])) evidence[n] = std::min(evidence[n], 0.0);
+  });
+
   std::map<Interval, Damage> cuts;
-  for (const Flat& flat : flats) {
-    if (!flat.is_cut) continue;
-    const bool is_dropout = kind_of(flat) != Silence::kPause && votes_on(flat) > 0;
-    cuts[flat.span] = is_dropout ? Damage::kDropout : Damage::kPossibleDropout;
+  for (const Flat& cut : flats) {
+    if (!cut.is_cut) continue;
+    double total = 0;
+    for (const Flat& flat : near(cut)) {
+      const bool is_between_sounds = flat.span.start > 1 && flat.span.end < shape.length;
+      if (is_between_sounds && flat.louder >= kDropouts.level_share * cut.quieter)
+        total += evidence[number_of(flat)];
+    }
+    const bool is_dropout = evidence[number_of(cut)] > kDropouts.pause && total > kDropouts.least;
+    cuts[cut.span] = is_dropout ? Damage::kDropout : Damage::kPossibleDropout;
   }
   return cuts;
 }
@@ -129,7 +129,7 @@ Faults find_dropouts(const AudioSource& source, const std::vector<std::vector<Fl
   const AudioShape shape = source.shape();
   std::vector<std::map<Interval, Damage>> cuts(shape.channels);
   parallel_for(shape.channels,
-               [&](Index channel) { cuts[channel] = judge_cuts(flats[channel], shape); });
+               [&](Index channel) { cuts[channel] = judge_cuts(source, channel, flats[channel]); });
   std::map<Interval, Damage> spans;
   for (const auto& own : cuts) {
     for (const auto& [span, kind] : own) {

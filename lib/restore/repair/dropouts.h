@@ -1,9 +1,10 @@
 #pragma once
 
-// Tells dropouts from pauses. One cut may be either, but their causes leave many: a stream loses
-// samples wherever they fall, in pieces of one size, while a gate, an editor or a synthesiser is
-// silent where the sound is quiet, fades or changes. So each flat votes, and a cut is a dropout if
-// the votes around it are in favour.
+// Tells dropouts from pauses. A dropout hides a stretch of a sound that went on, so its two sides
+// continue each other; those of a rest or an edit do not. One cut says little, but their causes
+// leave many: a stream loses samples wherever they fall, in pieces of one size, while a gate, an
+// editor or a sequencer is silent where the sound is quiet, or on a beat. So the evidence of the
+// flats around a cut is added up.
 
 #include "restore/repair/flats.h"
 

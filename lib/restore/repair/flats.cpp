@@ -65,34 +65,6 @@ double bits_of(const Waveform& passage, Interval flat, Index order, double quant
   return nats / std::numbers::ln2;
 }
 
-/// A stretch of sound with the model that was fitted to it.
-struct Frame {
-  Waveform samples;
-  Autoregression model{samples, kFlats.order};
-
-  [[nodiscard]] double error_under(const Frame& other) const {
-    return mean_square(other.model.errors(samples), {kFlats.order, samples.size()});
-  }
-};
-
-/// By how many dB two frames predict each other worse than themselves: the Itakura distance, as the
-/// mean of both directions.
-double distance_between(const Frame& a, const Frame& b) {
-  return 5 * std::log10(a.error_under(b) / a.error_under(a) * b.error_under(a) / b.error_under(b));
-}
-
-/// Sets the change and drift of `cut`, if `room` holds two frames of `size` on each side of it.
-void compare_sides(const WaveformView& samples, Interval room, Index size, Flat& cut) {
-  const auto [start, end] = cut.span;
-  if (start - 2 * size < room.start || end + 2 * size > room.end) return;
-  const auto frame_at = [&](Index first) { return Frame{samples.segment(first, size)}; };
-  const Frame before = frame_at(start - size);
-  const Frame after = frame_at(end);
-  cut.change = distance_between(before, after);
-  cut.drift = std::max(distance_between(before, frame_at(start - 2 * size)),
-                       distance_between(after, frame_at(end + size)));
-}
-
 /// The run `span` of equal samples, unless it is part of the waveform.
 std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval room, int rate) {
   const double value = samples[span.start];
@@ -133,7 +105,6 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   flat.is_cut = true;
   if (order == kFlats.order)
     flat.height = std::sqrt(std::abs(samples[flat.span.start - 1] * samples[flat.span.end]));
-  compare_sides(samples, room, reach, flat);
   return flat;
 }
 

@@ -18,11 +18,6 @@ struct Flat {
   /// The geometric mean of the magnitudes of the two samples beside it; 0 if the sides are too
   /// short for a full model.
   double height = 0;
-  // For a cut, as distances between spectra in dB; 0 if the sides are too short to tell:
-  /// That of its two sides.
-  double change = 0;
-  /// The larger of those between a side and the sound beyond it.
-  double drift = 0;
 };
 
 /// The flats of an excerpt of one channel, in order. Plateaus on `rails` are passed over.

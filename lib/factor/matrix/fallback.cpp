@@ -191,6 +191,7 @@ Eigen::Matrix2Xd likely_mixes(const PartialMatrix& matrix, std::vector<ColumnTri
     for (Index column = 0; column < mixes.cols(); ++column) {
       if (is_thin[column] == thin && trials[column].cells > 0) columns.push_back(column);
     }
+    if (columns.empty()) continue;
     join_short_trials(columns, trials);
     ArrayXXd likelihoods(candidates.prior.size(), columns.size());
     for (Index i = 0; i < likelihoods.cols(); ++i) {

@@ -58,11 +58,17 @@ struct AudioReader::Opened {
       throw Error("{} has {} audio tracks; name one, such as {}", file.name(), tracks,
                   (path / (is_stem_file(path) ? "mixture" : "track1")).string());
     }
+    if (probe.lead) {
+      warnings.push_back(fmt::format(
+          "the sound of {} starts {:.3f} s before its picture, and none of it is cut; keep that "
+          "offset when you put it back",
+          file.name(), *probe.lead));
+    }
     if (probe.is_stream) map_stream(file, map);
     if (map.end == FileMap::End::kDamaged) track->fail_as_damaged("frames of sound are missing");
     if (map.end == FileMap::End::kStale)
       track->fail_as_damaged("its header gives too small a size");
-    FfmpegTrack::Decoded sound = track->decode(map.parts);
+    FfmpegTrack::Decoded sound = track->decode(map);
     decoded = std::move(sound.wav);
     pcm = PcmReader::open(*decoded, map_file(*decoded));
     if (!pcm) throw Error("{} holds no samples", file.name());

@@ -28,8 +28,10 @@ void append_range(const File& from, std::int64_t start, std::int64_t end, File& 
 FfmpegTrack::FfmpegTrack(Path path, int track)
     : path_(std::move(path)), track_(track), probe_(probe_track(path_, track)) {}
 
-FfmpegTrack::Decoded FfmpegTrack::decode(const std::vector<FileMap::Part>& parts) const {
-  if (parts.empty()) return decode_part({}, probe_.late_samples);
+FfmpegTrack::Decoded FfmpegTrack::decode(const FileMap& map) const {
+  const std::vector<FileMap::Part>& parts = map.parts;
+  if (parts.empty())
+    return decode_part({}, probe_.late_samples, map.end == FileMap::End::kCutShort);
   const auto header = [](const File& wav) { return wav.read_up_to(0, map_file(wav).sound_start); };
   Decoded whole = decode_part(parts.front(), probe_.late_samples);
   const std::string format = header(whole.wav);
@@ -52,14 +54,15 @@ void FfmpegTrack::fail_as_damaged(std::string_view reason) const {
       path_.string(), reason, shell_word(absolute(path_).string()));
 }
 
-FfmpegTrack::Decoded FfmpegTrack::decode_part(const FileMap::Part& part,
-                                              std::int64_t silence) const {
+FfmpegTrack::Decoded FfmpegTrack::decode_part(const FileMap::Part& part, std::int64_t silence,
+                                              bool is_cut) const {
   // Left to itself, ffmpeg would guess speaker positions, compress AC-3's dynamics, resample and
   // downmix where the format changes, and take times that start again for an error.
   std::vector<std::string> words{
       "ffmpeg",         "-v",       "level+info",        "-nostats", "-threads",   "1",
       "-err_detect",    "crccheck", "-guess_layout_max", "0",        "-drc_scale", "0",
       "-reinit_filter", "0"};
+  if (is_cut) words.insert(words.end(), {"-fflags", "+discardcorrupt"});
   std::optional<File> frames;
   if (!part.runs.empty()) {
     words.insert(words.end(), {"-f", std::string(part.format)});
@@ -67,8 +70,10 @@ FfmpegTrack::Decoded FfmpegTrack::decode_part(const FileMap::Part& part,
     for (const auto& [start, end] : part.runs) append_range(File::open(path_), start, end, *frames);
   }
   std::string filters = probe_.is_stream ? "asetpts=N/SR/TB" : kGapsAsSilence;
-  if (part.length > 0) words.insert(words.end(), {"-flags2", "+skip_manual"});
-  if (part.length > 0) filters += fmt::format(",atrim=end_sample={}", part.length);
+  if (part.length > 0) {
+    words.insert(words.end(), {"-flags2", "+skip_manual"});
+    filters += fmt::format(",atrim=end_sample={}", part.length);
+  }
   if (silence > 0) filters += fmt::format(",adelay={}S:all=1", silence);
   if (part.rate > 0) filters += fmt::format(",aresample={}:filter_size=256", part.rate);
   FfmpegRun run = run_ffmpeg_on(

@@ -22,17 +22,18 @@ class FfmpegTrack {
     File wav;
     bool is_cut_short = false;
   };
-  /// Decodes the `parts`, each as a file of its own, or the whole file if there are none. Throws if
-  /// sound is missing before the end, or if the rate or the channels change.
-  [[nodiscard]] Decoded decode(const std::vector<FileMap::Part>& parts) const;
+  /// Decodes the map's parts, each as a file of its own, or the whole file if there are none.
+  /// Throws if sound is missing before the end, or if the rate or the channels change.
+  [[nodiscard]] Decoded decode(const FileMap& map) const;
   [[noreturn]] void fail_as_damaged(std::string_view reason) const;
 
   /// Adds the chapters, and the tags and pictures if `description` has none yet.
   void describe(Description& description) const;
 
  private:
-  /// With so many samples of `silence` before it.
-  [[nodiscard]] Decoded decode_part(const FileMap::Part& part, std::int64_t silence) const;
+  /// With so many samples of `silence` before it. If it `is_cut`, it may end within a packet.
+  [[nodiscard]] Decoded decode_part(const FileMap::Part& part, std::int64_t silence,
+                                    bool is_cut = false) const;
   [[noreturn]] void fail_as_changing() const;
 
   Path path_;

@@ -56,14 +56,40 @@ void require_success(const FfmpegRun& run, const Path& path) {
               error.empty() ? run.log.substr(0, run.log.find('\n')) : error);
 }
 
+nlohmann::json run_ffprobe(const Path& path, std::vector<std::string> questions,
+                           std::string* log = nullptr) {
+  questions.insert(questions.end(), {"-of", "json=string_validation=ignore"});
+  const FfmpegRun run = run_ffmpeg_on(path, {"ffprobe", "-v", "level+warning"}, questions);
+  require_success(run, path);
+  if (log != nullptr) *log = run.log;
+  return parse_probe(run.output);
+}
+
+// In seconds. For AVI, ffprobe reports 0 whatever the file states; the first packet has the truth.
+double start_of(const nlohmann::json& stream, std::string_view format, const Path& path) {
+  if (format != "avi") return number_in(stream, "start_time");
+  const auto packets =
+      run_ffprobe(path, {"-select_streams", stream.at("index").dump(), "-read_intervals", "%+#1",
+                         "-show_entries", "packet=dts_time"})
+          .value("packets", nlohmann::json::array());
+  return packets.empty() ? 0 : number_in(packets.front(), "dts_time");
+}
+
+// Late sound gets silence before it. Early sound cannot be cut, so it gets a marker.
+void note_offset(double lateness, double rate, TrackProbe& found) {
+  constexpr double kLongestEncoderDelay = 0.1;
+  found.late_samples = std::llround(std::max(lateness, 0.0) * rate);
+  if (-lateness <= kLongestEncoderDelay) return;
+  found.lead = -lateness;
+  found.description.markers.push_back({std::llround(-lateness * rate), 0, "picture starts"});
+}
+
 }  // namespace
 
 TrackProbe probe_track(const Path& path, int track) {
-  const FfmpegRun run = run_ffmpeg_on(
-      path, {"ffprobe", "-v", "level+warning"},
-      {"-of", "json=string_validation=ignore", "-show_format", "-show_streams", "-show_chapters"});
-  require_success(run, path);
-  const auto probe = parse_probe(run.output);
+  std::string log;
+  const auto probe = run_ffprobe(path, {"-show_format", "-show_streams", "-show_chapters"}, &log);
+  const std::string format = probe.at("format").at("format_name");
   TrackProbe found;
   nlohmann::json stream;
   std::vector<Picture> pictures;
@@ -76,7 +102,7 @@ TrackProbe probe_track(const Path& path, int track) {
       pictures.push_back({.mime_type = "image/" + (codec == "mjpeg" ? "jpeg" : codec)});
       found.picture_streams.push_back(other.at("index"));
     } else if (kind == "video" && other.contains("start_time")) {
-      video_start = std::min(video_start, number_in(other, "start_time"));
+      video_start = std::min(video_start, start_of(other, format, path));
     }
   }
   if (stream.is_null()) throw Error("{} has {} audio track(s)", path.string(), found.track_count);
@@ -86,14 +112,16 @@ TrackProbe probe_track(const Path& path, int track) {
   add_mp4_tags(file, found.description);
   add_ogg_remarks(file, found.description);
 
-  const std::string format = probe.at("format").at("format_name");
   found.is_stream = format == "mp3" || format == "aac" || format == "ogg";
-  if (stream.contains("duration") && run.log.find("Estimating duration") == std::string::npos &&
-      format != "asf") {  // which gives every track the duration of the longest
+  // ASF gives every track the duration of the longest, and AVI counts empty chunks as sound.
+  if (stream.contains("duration") && log.find("Estimating duration") == std::string::npos &&
+      format != "asf" && format != "avi") {
     found.duration = number_in(stream, "duration");
   }
-  const double lateness = std::max(number_in(stream, "start_time") - video_start, 0.0);
-  found.late_samples = std::llround(lateness * number_in(stream, "sample_rate"));
+  if (std::isfinite(video_start)) {
+    note_offset(start_of(stream, format, path) - video_start, number_in(stream, "sample_rate"),
+                found);
+  }
   const std::string type = stream.value("sample_fmt", "");
   const double bits = number_in(stream, "bits_per_raw_sample");
   found.needs_double =

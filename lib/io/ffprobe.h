@@ -21,6 +21,8 @@ struct TrackProbe {
   std::optional<double> duration;
   /// By how many samples the sound starts after a video's picture.
   std::int64_t late_samples = 0;
+  /// By how many seconds it starts before the picture, if by more than an encoder's delay.
+  std::optional<double> lead;
   /// Its pictures have no data yet.
   Description description;
   /// For each picture, the stream that holds it.

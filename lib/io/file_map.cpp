@@ -172,6 +172,19 @@ End au_end(const File& file, std::string_view head) {
   return file.read_up_to(offset + size, 4) == head.substr(0, 4) ? End::kJoined : End::kWhole;
 }
 
+// AVI is a row of RIFF chunks, each of about 1 GiB at most.
+End avi_end(const File& file, std::int64_t at) {
+  while (true) {
+    const std::string head = file.read_up_to(at, 8);
+    const auto size =
+        static_cast<std::int64_t>(Fields(head, std::endian::little).skip(4).number(4));
+    if (!head.starts_with("RIFF") || is_placeholder(size)) return End::kWhole;
+    at += 8 + size;
+    if (at > file.size() + 1) return End::kCutShort;
+    at += size % 2;
+  }
+}
+
 // ASF is a row of objects, each with a GUID and a size. The first is the header.
 bool is_joined_asf(const File& file) {
   constexpr std::int64_t kHeadBytes = 24;
@@ -198,9 +211,10 @@ FileMap map_file(const File& file, std::int64_t start) {
   const std::string head = file.read_up_to(start, 12);
   const std::string magic = head.substr(0, 4);
   const auto* syntax = std::ranges::find(kChunkSyntaxes, magic, &ChunkSyntax::magic);
-  const bool is_other_form =
-      head.ends_with("AVI ") || head.ends_with("8SVX") || head.ends_with("16SV");
-  if (syntax != kChunkSyntaxes.end() && !is_other_form) {
+  const bool is_amiga_sound = head.ends_with("8SVX") || head.ends_with("16SV");
+  if (head.ends_with("AVI ")) {
+    map.end = avi_end(file, start);
+  } else if (syntax != kChunkSyntaxes.end() && !is_amiga_sound) {
     ChunkWalk(file, *syntax).run(start, map);
   } else if (magic == "fLaC") {
     map_flac_blocks(file, start, map);

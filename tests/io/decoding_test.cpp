@@ -5,6 +5,7 @@
 #include <sndfile.h>
 
 #include "io/bytes.h"
+#include "io/metadata/metadata.h"
 #include "stemfill/io/audio_reader.h"
 #include "stemfill/io/stem_folder.h"
 #include "support/support.h"
@@ -211,6 +212,35 @@ TEST_CASE("sound that starts after a video's picture gets silence before it, and
     CHECK((reader.read(kClipRate / 2, kClipLength) == folder.clip).all());
   }
   CHECK(load_audio(folder / "alone.mka").rows() == kClipLength);
+}
+
+TEST_CASE("sound that starts before a video's picture is kept, with a marker and a warning") {
+  const ClipFolder folder;
+  folder.encode("-itsoffset 0.4 -f lavfi -i color=d=2:s=16x16 -c:a flac early.mkv");
+  const AudioReader reader(folder / "early.mkv");
+  CHECK(contains(reader.warnings().at(0), "starts 0.400 s before its picture"));
+  CHECK(reader.metadata().description.markers.at(0).start == kClipRate * 2 / 5);
+  REQUIRE(reader.shape().length == kClipLength);
+  CHECK((reader.read_all() == folder.clip).all());
+}
+
+TEST_CASE("an AVI starts where its header says, and empty chunks or unset sizes do not cut it") {
+  const ClipFolder folder;
+  const std::string video = "-f lavfi -i color=d=3:s=16x16 ";
+  // FFmpeg writes an offset as empty chunks, which it then plays as no time at all.
+  const std::string piped = run_ffmpeg(
+      folder, video + "-itsoffset 0.5 -i clip.wav empty.avi -c:a pcm_s16le a.avi -f avi -");
+  CHECK(folder.open(piped).warnings().empty());
+  CHECK(AudioReader(folder / "empty.avi").warnings().empty());
+  const std::string mp3 = folder.bytes("empty.avi");
+  CHECK(contains(folder.open(mp3.substr(0, mp3.size() * 3 / 4)).warnings().at(0), "cut short"));
+
+  constexpr std::size_t kStartField = 28;
+  std::string pcm = folder.bytes("a.avi");
+  const AudioReader late =
+      folder.open(pcm.replace(pcm.find("auds") + kStartField, 4, little_endian(kClipRate, 4)));
+  CHECK(late.warnings().empty());
+  CHECK((late.read(kClipRate, kClipLength) == folder.clip).all());
 }
 
 TEST_CASE("one of several audio tracks must be named") {

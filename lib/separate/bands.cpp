@@ -21,12 +21,14 @@ constexpr Index kFramesPerTask = 16;
 }  // namespace
 
 Bands::Bands(const StftSettings& settings, int rate)
+    : Bands(settings, rate, kBandLayout.bins_per_widening) {}
+
+Bands::Bands(const StftSettings& settings, int rate, Index bins_per_widening)
     : edges_{0},
       window_size_(settings.size),
       bin_spacing_(rate / static_cast<double>(settings.size)) {
   while (bins() < settings.bins()) {
-    edges_.push_back(
-        std::min(bins() + 1 + bins() / kBandLayout.bins_per_widening, settings.bins()));
+    edges_.push_back(std::min(bins() + 1 + bins() / bins_per_widening, settings.bins()));
     band_of_bin_.resize(bins(), count() - 1);
   }
 }
@@ -50,7 +52,7 @@ Grid Bands::magnitudes(std::span<const Spectrogram> channels) const {
       values.setZero();
       for (const Spectrogram& channel : channels) values += channel.col(frame).abs2();
       values = (share * values).sqrt() + kFloor;
-      rows.col(frame) = sums(values);
+      sum_frame(values.data(), &rows(0, frame));
     }
   });
   return rows;
@@ -60,23 +62,28 @@ Eigen::ArrayXf Bands::widths() const { return sums(Grid::Ones(bins(), 1)); }
 
 Grid Bands::sums(const Grid& values) const {
   Grid narrow(count(), values.cols());
-  for (Index column = 0; column < values.cols(); ++column) {
-    for (Index band = 0; band < count(); ++band) {
-      const float* bins = values.col(column).data();
-      narrow(band, column) = std::accumulate(bins + edges_[band], bins + edges_[band + 1], 0.0F);
-    }
+  for (Index frame = 0; frame < values.cols(); ++frame) {
+    sum_frame(&values(0, frame), &narrow(0, frame));
   }
   return narrow;
 }
 
 Grid Bands::spread(const Grid& values) const {
   Grid wide(bins(), values.cols());
-  for (Index column = 0; column < wide.cols(); ++column) {
-    for (Index bin = 0; bin < wide.rows(); ++bin) {
-      wide(bin, column) = values(band_of_bin_[bin], column);
-    }
+  for (Index frame = 0; frame < values.cols(); ++frame) {
+    spread_frame(&values(0, frame), &wide(0, frame));
   }
   return wide;
+}
+
+void Bands::sum_frame(const float* bins, float* bands) const {
+  for (Index band = 0; band < count(); ++band) {
+    bands[band] = std::accumulate(bins + edges_[band], bins + edges_[band + 1], 0.0F);
+  }
+}
+
+void Bands::spread_frame(const float* bands, float* bins) const {
+  std::ranges::transform(band_of_bin_, bins, [=](Index band) { return bands[band]; });
 }
 
 // Each band collects what lay in the stretch of frequency that moves into it.

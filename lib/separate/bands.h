@@ -12,6 +12,8 @@ namespace stemfill {
 class Bands {
  public:
   Bands(const StftSettings& settings, int rate);
+  /// Bands grow one bin wider after each so many bins.
+  Bands(const StftSettings& settings, int rate, Index bins_per_widening);
 
   [[nodiscard]] Index count() const { return std::ssize(edges_) - 1; }
   [[nodiscard]] Index bins() const { return edges_.back(); }
@@ -30,6 +32,9 @@ class Bands {
   [[nodiscard]] Grid sums(const Grid& values) const;
   /// Gives each bin the value of its band.
   [[nodiscard]] Grid spread(const Grid& values) const;
+  /// The same two for one frame, of bins() and count() values.
+  void sum_frame(const float* bins, float* bands) const;
+  void spread_frame(const float* bands, float* bins) const;
   /// The spectra in `columns` as they would be if played `semitones` higher.
   [[nodiscard]] Grid transposed(const Grid& columns, double semitones) const;
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <optional>
 
 #include "core/tunable.h"
 #include "separate/bands.h"
+#include "separate/noise_kernel.h"
 #include "spectral/smoothing.h"
-#include "spectral/stft_kernel.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 
@@ -17,20 +18,22 @@ namespace {
 struct DenoiseTuning {
   /// In the first round xi = max(p - `oversubtraction`, 0), with p = |x|^2 / n under a Gaussian
   /// with these deviations in bins and frames.
-  float oversubtraction = tunable("separate.noise.oversubtraction", 2.0F, 1, 3);
+  float oversubtraction = tunable("separate.noise.oversubtraction", 1.8F, 1, 3);
   float smoothing_bins = tunable("separate.noise.smoothing_bins", 0.8F, 0, 3);
-  float smoothing_frames = tunable("separate.noise.smoothing_frames", 2.0F, 0, 6);
-  /// The rounds after it, and the rank and iterations of the NMF in each.
+  float smoothing_frames = tunable("separate.noise.smoothing_frames", 1.4F, 0, 4);
+  /// The rounds after it, and the rank and iterations of their NMF, which later rounds resume.
   int rounds = tunable("separate.noise.rounds", 3, 0, 5);
   int rank = tunable("separate.noise.rank", 32, 8, 96);
   int iterations = tunable("separate.noise.iterations", 8, 4, 40);
+  int later_iterations = tunable("separate.noise.later_iterations", 4, 2, 20);
+  /// Its bands grow one bin wider after each so many bins.
+  Index bins_per_widening = tunable("separate.noise.bins_per_widening", Index{96}, 16, 512);
   /// c.
-  float scale = tunable("separate.noise.scale", 1.05F, 0.5, 3);
-  /// Added to q and z. The noise that it lets through is steady, and hides what is left of peaks.
+  float scale = tunable("separate.noise.scale", 0.97F, 0.5, 3);
+  /// Added to q and z. The steady noise that it lets through masks musical noise.
   float floor = tunable("separate.noise.floor", 0.08F, 0.002, 0.2);
-  /// A window counts by its posterior variance, averaged over about so many seconds, to the
-  /// power -4.
-  double averaging_time = tunable("separate.noise.averaging_time", 0.1, 0.02, 1);
+  /// A window's weight is v^-4, with v its posterior variance averaged over about so many seconds.
+  double averaging_time = tunable("separate.noise.averaging_time", 0.05, 0.02, 1);
   /// The seconds in which the noise is sought where a block's floor is below the example's.
   double stretch = tunable("separate.noise.stretch", 1.5, 1, 4);
 };
@@ -41,8 +44,9 @@ class NoiseFilter {
  public:
   NoiseFilter(const Signal& noisy, const StftSettings& settings, int rate)
       : stft_(settings, noisy.size()),
-        bands_(settings, rate),
+        bands_(settings, rate, kDenoise.bins_per_widening),
         rate_(rate),
+        ramp_(Signal::LinSpaced(settings.hop + 1, 0, 1)),
         spectrum_(stft_.forward(noisy)),
         ratios_(spectrum_.abs2()) {}
 
@@ -59,12 +63,14 @@ class NoiseFilter {
     }
     variances_ += 1e-14F;  // the bins' mean power is about 1
     for (Index frame = 0; frame < stft_.frames(); ++frame) {
-      ratios_.col(frame) /= variances_in(frame);
+      const FrameNoise noise = noise_in(frame);
+      const auto before = Signal::Map(noise.before, noise.bins);
+      ratios_.col(frame) /= before + noise.weight * (Signal::Map(noise.after, noise.bins) - before);
     }
     const Grid ratios =
         gaussian_smoothed(ratios_, kDenoise.smoothing_bins, kDenoise.smoothing_frames);
-    apply([&](Index frame) -> Signal {
-      return (ratios.col(frame) - kDenoise.oversubtraction).max(0) + kDenoise.floor;
+    apply([&](Index frame, Signal& snr) {
+      snr = (ratios.col(frame) - kDenoise.oversubtraction).max(0) + kDenoise.floor;
     });
   }
 
@@ -72,80 +78,94 @@ class NoiseFilter {
   void refine(const Signal& wanted) {
     Grid roots(bands_.count(), stft_.frames());
     stft_.analyse(wanted, [&](Index frame, const Stft::Bins& bins) {
-      // Eigen vectorises no expression that has abs2() in it.
-      ratios_.col(frame) = bins.abs2();
-      ratios_.col(frame) /= variances_in(frame);
-      roots.col(frame) = bands_.sums((ratios_.col(frame) + 1e-6F).sqrt());
+      Signal own(bins.size());
+      ratios_to_noise(noise_in(frame), bins.data(), &ratios_(0, frame), own.data());
+      bands_.sum_frame(own.data(), &roots(0, frame));
     });
     NmfOptions options;
     options.rank = kDenoise.rank;
-    options.iterations = kDenoise.iterations;
+    options.iterations =
+        factors_.bases.size() == 0 ? kDenoise.iterations : kDenoise.later_iterations;
+    options.momentum = true;
     options.keep_history = false;
     factors_ = factorize(roots, {}, options, factors_).factors;
     const Grid model =
         Factors{factors_.bases.colwise() / bands_.widths(), factors_.activations}.product();
-    apply([&](Index frame) -> Signal {
-      return kDenoise.scale * ((ratios_.col(frame) + kDenoise.floor) *
-                               bands_.spread(model.col(frame).square() + kDenoise.floor))
-                                  .sqrt();
+    apply([&](Index frame, Signal& snr) {
+      bands_.spread_frame(&model(0, frame), snr.data());
+      prior_snr_from(&ratios_(0, frame), snr.data(), snr.size(), kDenoise.scale, kDenoise.floor,
+                     snr.data());
     });
   }
 
   [[nodiscard]] const Signal& noise() const { return noise_; }
-  // Of each sample.
-  [[nodiscard]] const Signal& posterior_variance() const { return posterior_variance_; }
+
+  // Of each sample from the `first`. It is linear between the frames.
+  void posterior_variance(Index first, Eigen::Ref<Signal> variance) const {
+    const Index hop = stft_.settings().hop;
+    for (Index done = 0; done < variance.size();) {
+      const auto [frame, past] = std::div(first + done - stft_.settings().offset, hop);
+      const Index count = std::min(hop - past, variance.size() - done);
+      variance.segment(done, count) =
+          errors_[frame] + ramp_.segment(past, count) * (errors_[frame + 1] - errors_[frame]);
+      done += count;
+    }
+  }
 
  private:
   // Linear between the middles of the stretches.
-  [[nodiscard]] Signal variances_in(Index frame) const {
+  [[nodiscard]] FrameNoise noise_in(Index frame) const {
     const Index last = variances_.cols() - 1;
     const double share = (static_cast<double>(frame) + 0.5) / static_cast<double>(stft_.frames());
     const double place = std::max(share * static_cast<double>(last + 1) - 0.5, 0.0);
     const auto before = static_cast<Index>(place);
-    if (before == last) return variances_.col(last);
-    const auto weight = static_cast<float>(place - std::floor(place));
-    return (1 - weight) * variances_.col(before) + weight * variances_.col(before + 1);
+    return {variances_.rows(), &variances_(0, before), &variances_(0, std::min(before + 1, last)),
+            static_cast<float>(place - std::floor(place))};
   }
 
-  void apply(const auto& prior_snr) {
-    Signal errors(stft_.frames());
+  // `fill_snr(frame, snr)` gives xi.
+  void apply(const auto& fill_snr) {
+    errors_.resize(stft_.frames());
     noise_ = stft_.synthesise([&](Index frame, Stft::Bins bins) {
-      const Signal snr = prior_snr(frame);
-      const Signal shares = (1 + snr).inverse();
-      bins = spectrum_.col(frame);
-      scale_bins(shares.data(), shares.size(), bins.data());
-      errors[frame] = (snr * shares * variances_in(frame)).mean();
-    }) / stft_.coverage();
-
-    const Index hop = stft_.settings().hop;
-    const double deviation = kDenoise.averaging_time * rate_ / static_cast<double>(hop);
-    errors =
-        gaussian_smoothed(errors, static_cast<float>(deviation), 0) / stft_.window().square().sum();
-    const Signal ramp = Signal::LinSpaced(hop + 1, 0, 1).head(hop);
-    Grid between(hop, errors.size() - 1);
-    for (Index frame = 0; frame < between.cols(); ++frame) {
-      between.col(frame) = errors[frame] + ramp * (errors[frame + 1] - errors[frame]);
-    }
-    posterior_variance_ = between.reshaped().segment(-stft_.settings().offset, stft_.length());
+      Signal snr(bins.size());
+      fill_snr(frame, snr);
+      errors_[frame] =
+          estimate_noise(noise_in(frame), &spectrum_(0, frame), snr.data(), bins.data());
+    });
+    noise_ /= stft_.coverage();
+    const double deviation =
+        kDenoise.averaging_time * rate_ / static_cast<double>(stft_.settings().hop);
+    errors_ = gaussian_smoothed(errors_, static_cast<float>(deviation), 0) /
+              stft_.window().square().sum();
   }
 
   Stft stft_;
   Bands bands_;
   int rate_;
+  Signal ramp_;  // from 0 to 1 over a hop
   Spectrogram spectrum_;
   Grid variances_;  // bins x stretches
   Grid ratios_;     // q
   Factors factors_;
   Signal noise_;
-  Signal posterior_variance_;
+  Signal errors_;  // the posterior variance at each frame
 };
 
 Signal averaged_noise(const std::vector<std::optional<NoiseFilter>>& filters) {
   const NoiseFilter& first = *filters.front();
   const NoiseFilter& last = *filters.back();
-  const Signal weights =
-      (1 + (last.posterior_variance() / first.posterior_variance()).square().square()).inverse();
-  return first.noise() + weights * (last.noise() - first.noise());
+  constexpr Index kSamplesPerTask = 1 << 12;
+  Signal noise(first.noise().size());
+  parallel_chunks(noise.size(), kSamplesPerTask, [&](Index start, Index count) {
+    Grid variances(count, 2);
+    first.posterior_variance(start, variances.col(0));
+    last.posterior_variance(start, variances.col(1));
+    const auto shorter = first.noise().segment(start, count);
+    noise.segment(start, count) =
+        shorter + (last.noise().segment(start, count) - shorter) /
+                      (1 + (variances.col(1) / variances.col(0)).square().square());
+  });
+  return noise;
 }
 
 }  // namespace
@@ -162,7 +182,8 @@ Signal wiener_noise(const Signal& noisy, const std::vector<StftSettings>& window
   parallel_for(count, [&](Index n) { filters[n]->start(spectra[n].variances(), levels); });
   for (int round = 0; round < kDenoise.rounds; ++round) {
     progress(round + 1, kDenoise.rounds + 1);
-    const Signal wanted = noisy - averaged_noise(filters);
+    Signal wanted = averaged_noise(filters);
+    wanted = noisy - wanted;
     parallel_for(count, [&](Index n) { filters[n]->refine(wanted); });
   }
   return averaged_noise(filters);

@@ -24,6 +24,8 @@ struct NoiseFloorTuning {
   float tolerance = tunable("separate.floor.tolerance", 2.0F, 1, 4);
   /// The floor has the example's shape if this share of the bands agree on a level.
   double agreement = tunable("separate.floor.agreement", 0.4, 0.2, 0.8);
+  /// The share at which that level is the noise's. Fewer may agree on the floor of dense music.
+  double level_agreement = tunable("separate.floor.level_agreement", 0.5, 0.2, 0.8);
   /// The share that must agree on a level above the example's, lest another noise be taken for it.
   double strong_agreement = tunable("separate.floor.strong_agreement", 0.75, 0.4, 1);
 };
@@ -39,7 +41,7 @@ Eigen::ArrayXf band_floors(const Grid& powers, const Eigen::ArrayXf& variances) 
 // floor's shape, the floor is only an upper bound.
 float level_from(const Eigen::ArrayXf& ratios) {
   constexpr double kLowestBands = 0.1;
-  const std::optional<float> common = common_ratio(ratios, kNoiseFloor.agreement);
+  const std::optional<float> common = common_ratio(ratios, kNoiseFloor.level_agreement);
   const float level =
       common ? *common / kNoiseFloor.bias : std::min(quantile_of(ratios, kLowestBands), 1.0F);
   if (level > 1 && !common_ratio(ratios, kNoiseFloor.strong_agreement)) return 1;

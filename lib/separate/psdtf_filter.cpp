@@ -27,11 +27,7 @@ Index band_or_default(std::optional<Index> band, Index bins, Index channels) {
 
 // Each component's power in each bin.
 Grid bin_powers(const Dictionary& dictionary, const Bands& bands) {
-  Grid densities = dictionary.bases;
-  for (Index band = 0; band < bands.count(); ++band) {
-    densities.row(band) /= static_cast<float>(bands.width(band));
-  }
-  return bands.spread(densities).square();
+  return bands.spread(dictionary.bases.colwise() / bands.widths()).square();
 }
 
 // Whole blocks of the strongest bins, from the lowest up, until little energy is left outside.

@@ -45,14 +45,26 @@ Samples noise_samples(const AudioSources& examples, const AudioShape& mixture) {
 // The eigenvectors of the channels' covariance.
 Eigen::MatrixXd principal_axes(const Spectrograms& spectra) {
   const Index channels = std::ssize(spectra);
+  const auto parts = [&](Index channel) {
+    const Spectrogram& bins = spectra[channel];
+    return Grid::Map(reinterpret_cast<const float*>(bins.data()), 2 * bins.rows(), bins.cols());
+  };
   Eigen::MatrixXd covariance(channels, channels);
   parallel_for(channels, [&](Index row) {
     for (Index column = 0; column <= row; ++column) {
-      covariance(row, column) =
-          (spectra[row] * spectra[column].conjugate()).real().cast<double>().sum();
+      // Re(a conj b) is the dot product of the real and imaginary parts.
+      const Eigen::ArrayXf frames = (parts(row) * parts(column)).colwise().sum();
+      covariance(row, column) = frames.cast<double>().sum();
     }
   });
   return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(covariance).eigenvectors();
+}
+
+// samples x gains. Eigen's own product is several times slower on so few columns.
+Waveform mix_of(const Samples& samples, const Eigen::VectorXd& gains) {
+  Waveform mix = gains[0] * samples.col(0);
+  for (Index n = 1; n < gains.size(); ++n) mix += gains[n] * samples.col(n);
+  return mix;
 }
 
 }  // namespace
@@ -90,13 +102,13 @@ std::optional<SteadyNoise> SteadyNoise::from(const std::string& name, const Audi
 
   for (const double seconds : {kNoiseWindows.short_window, kNoiseWindows.long_window}) {
     const Index size = window_size_near(seconds, mixture.rate);
-    noise.windows_.push_back({.window = Window::kHann, .size = size, .hop = size / 4});
+    noise.windows_.push_back({.window = Window::kSqrtHann, .size = size, .hop = size / 2});
   }
   if (keeps_settings) noise.windows_ = {settings};
   noise.rotation_ = principal_axes(training.spectra);
   for (const auto& direction : noise.rotation_.colwise()) {
-    Signal signal = noise.level_.normalised(
-        samples.cols() == 1 ? Waveform(samples) : Waveform(samples.matrix() * direction));
+    Signal signal = noise.level_.normalised(samples.cols() == 1 ? Waveform(samples)
+                                                                : mix_of(samples, direction));
     Axis& axis = noise.axes_.emplace_back(Axis{Hum(signal, mixture.rate), {}});
     signal -= axis.hum.in(signal);
     for (const StftSettings& window : noise.windows_) {
@@ -126,12 +138,16 @@ BlockPlan SteadyNoise::plan() const {
 }
 
 Samples SteadyNoise::in(const Samples& audio, const Progress& progress) const {
-  Samples rotated = audio.matrix().lazyProduct(rotation_);
-  parallel_for(rotated.cols(), progress, [&](Index axis, const Progress& own) {
-    rotated.col(axis) =
-        level_.restored(on_axis(axes_[axis], level_.normalised(rotated.col(axis)), own));
+  Samples on_axes(audio.rows(), audio.cols());
+  parallel_for(audio.cols(), progress, [&](Index axis, const Progress& own) {
+    const Signal signal = level_.normalised(mix_of(audio, rotation_.col(axis)));
+    on_axes.col(axis) = level_.restored(on_axis(axes_[axis], signal, own));
   });
-  return rotated.matrix().lazyProduct(rotation_.transpose());
+  Samples noise(audio.rows(), audio.cols());
+  parallel_for(audio.cols(), [&](Index channel) {
+    noise.col(channel) = mix_of(on_axes, rotation_.row(channel));
+  });
+  return noise;
 }
 
 Signal SteadyNoise::on_axis(const Axis& axis, const Signal& signal,

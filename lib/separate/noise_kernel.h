@@ -1,0 +1,31 @@
+#pragma once
+
+// The noise filter's loops over one frame's bins, on the widest vectors that the CPU has.
+
+#include <complex>
+#include <cstddef>
+
+namespace stemfill {
+
+/// The noise's variance in each of a frame's bins: n = before + weight (after - before).
+struct FrameNoise {
+  std::ptrdiff_t bins;
+  const float* before;
+  const float* after;
+  float weight;
+};
+
+/// ratios = |values|^2 / n, and `roots` are theirs, never zero.
+void ratios_to_noise(const FrameNoise& noise, const std::complex<float>* values, float* ratios,
+                     float* roots);
+
+/// snr = scale sqrt((ratios + floor) (roots^2 + floor)). `snr` may be `roots`.
+void prior_snr_from(const float* ratios, const float* roots, std::ptrdiff_t bins, float scale,
+                    float floor, float* snr);
+
+/// out = noisy / (1 + snr), the Wiener estimate of the noise. Returns the mean of its posterior
+/// variance, n snr / (1 + snr).
+float estimate_noise(const FrameNoise& noise, const std::complex<float>* noisy, const float* snr,
+                     std::complex<float>* out);
+
+}  // namespace stemfill

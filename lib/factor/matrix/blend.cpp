@@ -85,12 +85,7 @@ class Blend {
   [[nodiscard]] std::vector<Proposal> propose_all(std::span<const Estimator> estimators,
                                                   Index number, const Progress& progress) const {
     const PartialMatrix& shown = hold_out_.shown(number);
-    // A fold gets units of its own: those of the whole would betray how large its hidden cells are.
-    Eigen::Array<float, 1, Eigen::Dynamic> units(shown.values.cols());
-    for (Index column = 0; column < units.size(); ++column) {
-      const float size = typical_size(shown.values.col(column));
-      units[column] = size > 0 ? size : 1;
-    }
+    const auto units = fold_units(shown);
     const PartialMatrix measured{shown.values.rowwise() / units, shown.weights};
     const Grid so_far = estimates_[number].rowwise() / units;
     std::vector<Proposal> proposals;

@@ -8,7 +8,28 @@ namespace {
 // Fewer cells understate a column's range, so the origin keeps further below them.
 constexpr double kCellsForRange = 8;
 
+// The mean weighted by size: unlike the plain mean, it does not inflate a column of mostly zeros.
+// Not a number if all are zero.
+auto typical_size(const auto& sizes) { return sizes.square().sum() / sizes.sum(); }
+
 }  // namespace
+
+Eigen::Array<float, 1, Eigen::Dynamic> fold_units(const PartialMatrix& shown) {
+  Eigen::Array<float, 1, Eigen::Dynamic> units(shown.values.cols());
+  for (Index column = 0; column < units.size(); ++column) {
+    const float size = typical_size(shown.values.col(column));
+    units[column] = size > 0 ? size : 1;
+  }
+  return units;
+}
+
+NmfResult factorize_fold(const PartialMatrix& shown, const NmfOptions& options,
+                         const Progress& progress) {
+  const auto units = fold_units(shown);
+  NmfResult fit = factorize(shown.values.rowwise() / units, shown.weights, options, {}, progress);
+  fit.factors.activations.rowwise() *= units;
+  return fit;
+}
 
 ColumnUnits::ColumnUnits(const Eigen::ArrayXXd& values, const Grid& weights)
     : origins_(values.cols()), units_(values.cols()) {

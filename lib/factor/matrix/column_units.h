@@ -6,12 +6,13 @@
 
 namespace stemfill {
 
-/// The mean weighted by size: unlike the plain mean, it does not inflate a column of mostly zeros.
-/// Not a number if all are zero.
-template <class Sizes>
-auto typical_size(const Sizes& sizes) {
-  return sizes.square().sum() / sizes.sum();
-}
+/// Each column's unit, from the cells that a fold of a hold-out shows. In the whole matrix's units,
+/// small values would betray that the hidden ones are large, which is not so of real holes.
+Eigen::Array<float, 1, Eigen::Dynamic> fold_units(const PartialMatrix& shown);
+
+/// An NMF of what a fold shows, fitted in fold_units() and scaled back.
+NmfResult factorize_fold(const PartialMatrix& shown, const NmfOptions& options,
+                         const Progress& progress);
 
 /// A unit and an origin for each column, in which grams, years and percentages look alike.
 class ColumnUnits {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/random.h"
+#include "factor/matrix/column_units.h"
 #include "factor/matrix/hold_out.h"
 #include "stemfill/core/parallel.h"
 
@@ -155,7 +156,7 @@ class ModelSearch {
       NmfOptions options = model_of(candidates[job / folds], fold.shown.weights).nmf;
       options.restarts = 1;
       options.keep_history = false;
-      const NmfResult fit = factorize(fold.shown.values, fold.shown.weights, options, {}, step);
+      const NmfResult fit = factorize_fold(fold.shown, options, step);
       errors(job) = hold_out_.errors(fold, fit.factors.product()).square().sum();
     });
     for (Index i = 0; i < errors.cols(); ++i) {

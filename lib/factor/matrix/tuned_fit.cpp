@@ -24,8 +24,9 @@ std::vector<Grid> average_fits(const PartialMatrix& matrix, const HoldOut& hold_
     options.restarts = 1;
     options.seed += job % model.restarts;
     options.keep_history = job == folds * model.restarts;
-    const PartialMatrix& part = hold_out.shown(job / model.restarts);
-    fits[job] = factorize(part.values, part.weights, options, {}, step);
+    fits[job] = job / model.restarts < folds
+                    ? factorize_fold(hold_out.shown(job / model.restarts), options, step)
+                    : factorize(matrix.values, matrix.weights, options, {}, step);
   });
   std::vector<Grid> estimates(folds + 1, Grid::Zero(matrix.values.rows(), matrix.values.cols()));
   for (Index job = 0; job < std::ssize(fits); ++job) {

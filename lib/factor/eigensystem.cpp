@@ -1,6 +1,6 @@
 #include "factor/eigensystem.h"
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Householder>
 #include <cmath>
 #include <limits>
 
@@ -59,12 +59,20 @@ std::vector<RotationSweep> diagonalise(Eigen::ArrayXd& a, Eigen::ArrayXd b) {
 
 Eigensystem eigensystem_of(const Eigen::MatrixXd& matrix) {
   const double scale = std::max(matrix.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
-  const Eigen::Tridiagonalization<Eigen::MatrixXd> reduced(matrix / scale);
-  const Eigen::VectorXd gains = reduced.householderCoefficients();
-  Eigensystem system{reduced.diagonal(), Eigen::MatrixXd(matrix.rows(), matrix.cols())};
-  const std::vector<RotationSweep> sweeps = diagonalise(system.values, reduced.subDiagonal());
-  form_eigenvectors({matrix.rows(), reduced.packedMatrix().data(), gains.data(), sweeps},
-                    system.vectors.data());
+  const Index side = matrix.rows();
+  // Householder's reduction to a tridiagonal matrix. Each column is left holding its reflector.
+  Eigen::MatrixXd reduced = matrix / scale;
+  Eigen::ArrayXd gains(side - 1);
+  Eigen::ArrayXd subdiagonal(side - 1);
+  for (Index k = 0; k + 1 < side; ++k) {
+    auto v = reduced.col(k).tail(side - k - 1);
+    v.makeHouseholderInPlace(gains[k], subdiagonal[k]);
+    v[0] = 1;
+    reflect_both_sides(v.data(), gains[k], v.size(), side, &reduced(k + 1, k + 1));
+  }
+  Eigensystem system{reduced.diagonal(), Eigen::MatrixXd(side, side)};
+  const std::vector<RotationSweep> sweeps = diagonalise(system.values, std::move(subdiagonal));
+  form_eigenvectors({side, reduced.data(), gains.data(), sweeps}, system.vectors.data());
   system.values *= scale;
   return system;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <new>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "factor/eigensystem_kernel.cpp"
@@ -50,6 +51,42 @@ void rotate(const RotationSweep& sweep, double* strip) {
 
 }  // namespace
 
+// H A H = A - v w' - w v', with w = p - gain (p' v) v / 2 and p = gain A v.
+void reflect_both_sides_lanes(const double* v, double gain, Count side, Count stride,
+                              double* matrix) {
+  const hn::ScalableTag<double> whole;
+  std::vector<double> storage(side);
+  double* w = storage.data();
+  for (Count j = 0; j < side; ++j) {
+    const double* column = matrix + j * stride;
+    const double own = v[j];
+    auto dots = hn::Zero(whole);
+    double dot = column[j] * own;
+    for_each_vector<double>(side - j - 1, [&](auto tag, Count below) HWY_ATTR {
+      const Count i = j + 1 + below;
+      const auto entries = hn::LoadU(tag, column + i);
+      hn::StoreU(hn::MulAdd(entries, hn::Set(tag, own), hn::LoadU(tag, w + i)), tag, w + i);
+      if constexpr (hn::MaxLanes(decltype(tag)()) == 1) {
+        dot += column[i] * v[i];
+      } else {
+        dots = hn::MulAdd(entries, hn::LoadU(tag, v + i), dots);
+      }
+    });
+    w[j] = gain * (w[j] + dot + hn::GetLane(hn::SumOfLanes(whole, dots)));
+  }
+  const double along_v = gain / 2 * std::inner_product(v, v + side, w, 0.0);
+  for (Count i = 0; i < side; ++i) w[i] -= along_v * v[i];
+  for (Count j = 0; j < side; ++j) {
+    double* column = matrix + j * stride;
+    for_each_vector<double>(side - j, [=, v_j = v[j], w_j = w[j]](auto tag, Count below) HWY_ATTR {
+      const Count i = j + below;
+      const auto less =
+          hn::NegMulAdd(hn::LoadU(tag, v + i), hn::Set(tag, w_j), hn::LoadU(tag, column + i));
+      hn::StoreU(hn::NegMulAdd(hn::LoadU(tag, w + i), hn::Set(tag, v_j), less), tag, column + i);
+    });
+  }
+}
+
 void eigenvector_strips(const OrthogonalSteps& steps, double* vectors) {
   const Count side = steps.side;
   const auto storage = hwy::AllocateAligned<double>(side * kHeight);
@@ -74,7 +111,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace stemfill {
 
+HWY_EXPORT(reflect_both_sides_lanes);
 HWY_EXPORT(eigenvector_strips);
+
+void reflect_both_sides(const double* v, double gain, std::ptrdiff_t side, std::ptrdiff_t stride,
+                        double* matrix) {
+  HWY_DYNAMIC_DISPATCH(reflect_both_sides_lanes)(v, gain, side, stride, matrix);
+}
 
 void form_eigenvectors(const OrthogonalSteps& steps, double* vectors) {
   HWY_DYNAMIC_DISPATCH(eigenvector_strips)(steps, vectors);

@@ -6,6 +6,11 @@
 
 namespace stemfill {
 
+/// A = H A H with H = I - gain v v', for the lower triangle of a symmetric A of this `side`, whose
+/// columns lie `stride` apart.
+void reflect_both_sides(const double* v, double gain, std::ptrdiff_t side, std::ptrdiff_t stride,
+                        double* matrix);
+
 /// Turns two columns x and y into cosine x + sine y and cosine y - sine x.
 struct PlaneRotation {
   double cosine;

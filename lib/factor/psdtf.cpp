@@ -89,8 +89,11 @@ Psdtf::Evaluation Psdtf::evaluate(const Blocks& data, const Grid& activations, i
   Evaluation state;
   state.shares = activations.rowwise() / activations.colwise().sum();
   state.passes.resize(blocks);
+  const PsdtfUpdate update = !for_update                 ? PsdtfUpdate::kNothing
+                             : options_.free_activations ? PsdtfUpdate::kBoth
+                                                         : PsdtfUpdate::kBases;
   parallel_for(blocks, progress, [&](Index block, const Progress& own) {
-    state.passes[block] = run_psdtf_pass(bases_[block], data[block], state.shares, for_update, own);
+    state.passes[block] = run_psdtf_pass(bases_[block], data[block], state.shares, update, own);
   });
 
   const Eigen::ArrayXd scale = activations.colwise().sum().transpose().cast<double>();

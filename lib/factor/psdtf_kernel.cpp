@@ -25,24 +25,30 @@ constexpr Count kVectorsPerRow = kTileSide / kLanes;
 // Eight independent sums keep two multiply-add units busy, and fit in sixteen registers.
 constexpr Count kSums = std::max<Count>(8, kVectorsPerRow);
 
-// out -= a' b, for three tiles. Nearly all of the time is spent here.
+// Where a row is one vector, there are 32 registers, and two tiles at once nearly halve the loads.
+constexpr Count kTilesAtOnce = kVectorsPerRow == 1 ? 2 : 1;
+
+// out -= a' b, for one tile a and a row of `Tiles` in b and out. Most of the time is spent here.
+template <Count Tiles>
 HWY_INLINE void subtract_product(const float* HWY_RESTRICT a, const float* HWY_RESTRICT b,
                                  float* HWY_RESTRICT out) {
+  const auto offset = [](Count n) { return n % Tiles * kTileArea + n / Tiles * kLanes; };
   for (Count row = 0; row < kTileSide; row += kSums / kVectorsPerRow) {
     float* rows = out + row * kTileSide;
-    Vector sums[kSums];
+    Vector sums[kSums * Tiles];
     HWY_UNROLL(16)
-    for (Count n = 0; n < kSums; ++n) sums[n] = hn::Load(kTag, rows + n * kLanes);
+    for (Count n = 0; n < kSums * Tiles; ++n) sums[n] = hn::Load(kTag, rows + offset(n));
     HWY_UNROLL(4)
     for (Count k = 0; k < kTileArea; k += kTileSide) {
       HWY_UNROLL(16)
-      for (Count n = 0; n < kSums; ++n) {
-        sums[n] = hn::NegMulAdd(hn::Set(kTag, a[k + row + n / kVectorsPerRow]),
-                                hn::Load(kTag, b + k + n % kVectorsPerRow * kLanes), sums[n]);
+      for (Count n = 0; n < kSums * Tiles; ++n) {
+        constexpr Count kAcross = kVectorsPerRow * Tiles;
+        sums[n] = hn::NegMulAdd(hn::Set(kTag, a[k + row + n / kAcross]),
+                                hn::Load(kTag, b + k + offset(n % kAcross)), sums[n]);
       }
     }
     HWY_UNROLL(16)
-    for (Count n = 0; n < kSums; ++n) hn::Store(sums[n], kTag, rows + n * kLanes);
+    for (Count n = 0; n < kSums * Tiles; ++n) hn::Store(sums[n], kTag, rows + offset(n));
   }
 }
 
@@ -128,10 +134,13 @@ HWY_INLINE void transpose(const float* HWY_RESTRICT tile, float* HWY_RESTRICT ou
 // Subtracts panel' panel from the triangle, from the row and column of tiles `first` on.
 void subtract_panel(const float* panel, Count first, Count tiles, float* matrix) {
   for (Count row = first; row < tiles; ++row) {
-    for (Count column = first; column <= row; ++column) {
-      subtract_product(panel + row * kTileArea, panel + column * kTileArea,
-                       matrix + tile_offset(row, column));
+    const float* left = panel + row * kTileArea;
+    float* out = matrix + tile_offset(row, 0);
+    Count at = first * kTileArea;
+    for (; at + (kTilesAtOnce - 1) * kTileArea <= row * kTileArea; at += kTilesAtOnce * kTileArea) {
+      subtract_product<kTilesAtOnce>(left, panel + at, out + at);
     }
+    if (at == row * kTileArea) subtract_product<1>(left, left, out + at);
   }
 }
 
@@ -246,9 +255,8 @@ void multiply_negated(const float* matrix, Count tiles, const float* x, float* o
   }
 }
 
-// Adds weight x inverse to `sum`, and returns trace(basis inverse), given minus the inverse.
-float gather(const float* negated, Count tiles, const float* basis, float weight, float* sum) {
-  const Vector factor = hn::Set(kTag, weight);
+// trace(basis inverse), given minus the inverse.
+float trace_with(const float* negated, Count tiles, const float* basis) {
   double trace = 0;
   for (Count row = 0; row < tiles; ++row) {
     for (Count column = 0; column <= row; ++column) {
@@ -256,14 +264,28 @@ float gather(const float* negated, Count tiles, const float* basis, float weight
       HWY_UNROLL(8)
       for (Count n = 0; n < kTileArea / kLanes; ++n) {
         const Count at = tile_offset(row, column) + n * kLanes;
-        const Vector value = hn::Load(kTag, negated + at);
-        dots[n % 2] = hn::MulAdd(value, hn::Load(kTag, basis + at), dots[n % 2]);
-        hn::Store(hn::NegMulAdd(value, factor, hn::Load(kTag, sum + at)), kTag, sum + at);
+        dots[n % 2] =
+            hn::MulAdd(hn::Load(kTag, negated + at), hn::Load(kTag, basis + at), dots[n % 2]);
       }
       trace -= (column == row ? 1.0 : 2.0) * hn::GetLane(hn::SumOfLanes(kTag, dots[0] + dots[1]));
     }
   }
   return static_cast<float>(trace);
+}
+
+// Adds weight x inverse to each of the `rank` sums, given minus the inverse.
+void add_to_sums(const float* negated, const float* weights, Count rank, Count size, float* sums) {
+  for (Count tile = 0; tile < size; tile += kTileArea) {
+    for (Count k = 0; k < rank; ++k) {
+      const Vector weight = hn::Set(kTag, weights[k]);
+      float* sum = sums + k * size;
+      HWY_UNROLL(8)
+      for (Count at = tile; at < tile + kTileArea; at += kLanes) {
+        hn::Store(hn::NegMulAdd(hn::Load(kTag, negated + at), weight, hn::Load(kTag, sum + at)),
+                  kTag, sum + at);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -280,16 +302,16 @@ void solve_frames_lanes(const PsdtfFrames& frames) {
     blend(frames.bases, weights, frames.rank, size, matrix);
     const float* data = frames.data + frame * side;
     float* solution = frames.solutions + frame * side;
-    if (frames.traces == nullptr) {
+    if (frames.inverse_sums == nullptr) {
       std::copy_n(data, side, solution);
       frames.log_determinants[frame] = solve_once(matrix, tiles, matrix + size, solution);
       continue;
     }
     frames.log_determinants[frame] = sweep(matrix, tiles, matrix + size);
     multiply_negated(matrix, tiles, data, solution);
-    for (Count k = 0; k < frames.rank; ++k) {
-      frames.traces[frame * frames.rank + k] = gather(matrix, tiles, frames.bases + k * size,
-                                                      weights[k], frames.inverse_sums + k * size);
+    add_to_sums(matrix, weights, frames.rank, size, frames.inverse_sums);
+    for (Count k = 0; k < frames.rank && frames.traces != nullptr; ++k) {
+      frames.traces[frame * frames.rank + k] = trace_with(matrix, tiles, frames.bases + k * size);
     }
   }
 }

@@ -28,8 +28,8 @@ struct PsdtfFrames {
 
   float* solutions;          ///< side x count: Y^-1 x
   double* log_determinants;  ///< of each Y
-  float* traces;             ///< rank x count: trace(basis Y^-1); null skips the next as well
-  float* inverse_sums;       ///< `rank` matrices, to which activation x Y^-1 is added
+  float* traces;             ///< rank x count: trace(basis Y^-1); or null
+  float* inverse_sums;       ///< `rank` matrices, to which activation x Y^-1 is added; or both null
 };
 
 void solve_frames(const PsdtfFrames& frames);

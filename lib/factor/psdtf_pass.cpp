@@ -66,9 +66,11 @@ Eigen::MatrixXd total_of(const TiledMatrices& sums, Index runs, Index rank, Inde
 }  // namespace
 
 PsdtfPass run_psdtf_pass(const std::vector<Eigen::MatrixXf>& bases, const Grid& data,
-                         const Grid& activations, bool for_update, const Progress& progress) {
+                         const Grid& activations, PsdtfUpdate update, const Progress& progress) {
   constexpr Index kMinRunLength = 16;
   constexpr Index kOperationsPerReport = Index{1} << 31;
+  const bool for_update = update != PsdtfUpdate::kNothing;
+  const bool has_traces = update == PsdtfUpdate::kBoth;
   const Index rank = std::ssize(bases);
   const Index side = data.rows();
   const Index frames = data.cols();
@@ -84,7 +86,7 @@ PsdtfPass run_psdtf_pass(const std::vector<Eigen::MatrixXf>& bases, const Grid& 
   Grid solutions(padded.rows(), frames);
   PsdtfPass pass;
   pass.log_determinants.resize(frames);
-  if (for_update) pass.traces.resize(rank, frames);
+  if (has_traces) pass.traces.resize(rank, frames);
 
   std::atomic<Index> done = 0;
   parallel_chunks(frames, run_length, [&](Index start, Index length) {
@@ -98,7 +100,7 @@ PsdtfPass run_psdtf_pass(const std::vector<Eigen::MatrixXf>& bases, const Grid& 
                     .data = padded.col(first).data(),
                     .solutions = solutions.col(first).data(),
                     .log_determinants = &pass.log_determinants[first],
-                    .traces = for_update ? pass.traces.col(first).data() : nullptr,
+                    .traces = has_traces ? pass.traces.col(first).data() : nullptr,
                     .inverse_sums = for_update ? sums.data(start / run_length * rank) : nullptr});
       progress(done += count, frames);
     }

@@ -20,8 +20,12 @@ struct PsdtfPass {
 /// The frames are cut into at most this many runs, each with sums of its own.
 constexpr Index kMaxPsdtfRuns = 16;
 
-/// Each column of `activations` sums to 1. The traces and sums are left out unless `for_update`.
+/// What a pass is to update. The bases need the sums, and the activations the traces too.
+enum class PsdtfUpdate { kNothing, kBases, kBoth };
+
+/// Each column of `activations` sums to 1.
 PsdtfPass run_psdtf_pass(const std::vector<Eigen::MatrixXf>& bases, const Grid& data,
-                         const Grid& activations, bool for_update, const Progress& progress = {});
+                         const Grid& activations, PsdtfUpdate update,
+                         const Progress& progress = {});
 
 }  // namespace stemfill

@@ -82,12 +82,12 @@ TEST_CASE("a PSDTF pass matches Cholesky in double precision on every vector tar
 
     on_every_vector_target([&] {
       constexpr double kTolerance = 2e-4;  // a condition number near 1000, times float's epsilon
-      const PsdtfPass pass = run_psdtf_pass(bases, data, shares, true);
+      const PsdtfPass pass = run_psdtf_pass(bases, data, shares, PsdtfUpdate::kBoth);
       CHECK(relative_error(pass.solutions.cast<double>(), solutions) < kTolerance);
       CHECK(relative_error(pass.traces.cast<double>(), traces) < kTolerance);
       CHECK(relative_error(pass.inverse_sums[2], last_sum) < kTolerance);
       CHECK((pass.log_determinants - log_determinants).abs().maxCoeff() < 10 * kTolerance);
-      const PsdtfPass last = run_psdtf_pass(bases, data, shares, false);
+      const PsdtfPass last = run_psdtf_pass(bases, data, shares, PsdtfUpdate::kNothing);
       CHECK(relative_error(last.solutions.cast<double>(), solutions) < kTolerance);
       CHECK((last.log_determinants - log_determinants).abs().maxCoeff() < 10 * kTolerance);
     });
@@ -95,9 +95,9 @@ TEST_CASE("a PSDTF pass matches Cholesky in double precision on every vector tar
 }
 
 TEST_CASE("solve_riccati solves its equation, or declines") {
-  const Eigen::MatrixXd a = covariance_of_rank(12, 12, 0.1, 1);
-  const Eigen::MatrixXd w = covariance_of_rank(12, 12, 0.1, 2);
-  const Eigen::MatrixXd b = covariance_of_rank(12, 3, 0, 3);
+  const Eigen::MatrixXd a = covariance_of_rank(75, 75, 0.1, 1);
+  const Eigen::MatrixXd w = covariance_of_rank(75, 75, 0.1, 2);
+  const Eigen::MatrixXd b = covariance_of_rank(75, 3, 0, 3);
   const Eigen::MatrixXd x = solve_riccati(a, w, b).value_or(w);
   CHECK(relative_error(x * a * x, w * b * w) < 1e-10);
   CHECK((x + 1e-9 * a).llt().info() ==

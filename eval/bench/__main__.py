@@ -14,32 +14,32 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from . import audio, machine, matrices, microphones, scoring
+from . import machine, matrices, microphones, repairs, scoring, separation, spectral
 from .timing import HEADER, Bench, Row
 
 FEATURES: dict[str, Callable[[Bench], Row]] = {
-    "complete": audio.complete,
-    "complete-kl": partial(audio.complete, method="kl"),
-    "mask": audio.mask,
-    "separate-blind": audio.separate_blind,
-    "separate-guided": audio.separate_guided,
-    "separate-noise": audio.separate_noise,
+    "complete": spectral.complete,
+    "complete-kl": partial(spectral.complete, method="kl"),
+    "mask": spectral.mask,
+    "separate-blind": separation.blind,
+    "separate-guided": separation.guided,
+    "separate-noise": separation.noise,
     "separate-room": microphones.room,
     "separate-bleed": microphones.bleed,
-    "psdtf": audio.psdtf,
+    "psdtf": separation.psdtf,
     "score-sources": scoring.sources,
     "score-images": scoring.images,
     "score-museval": scoring.windows,
-    "repair-clipping": audio.declip,
-    "repair-speech": audio.declip_speech,
-    "repair-piano": audio.declip_piano,
-    "repair-clicks": audio.declick,
-    "repair-dropouts": audio.dropouts,
+    "repair-clipping": repairs.declip,
+    "repair-speech": repairs.declip_speech,
+    "repair-piano": repairs.declip_piano,
+    "repair-clicks": repairs.declick,
+    "repair-dropouts": repairs.dropouts,
     "matrix": matrices.completion,
     "nmf-kl": partial(matrices.nmf, method="kl"),
     "nmf-is": partial(matrices.nmf, method="is"),
-    "stft": audio.stft,
-    "istft": audio.istft,
+    "stft": spectral.stft,
+    "istft": spectral.istft,
 }
 PACKAGES = ("stemfill", "scikit-learn", "scipy", "librosa", "mir_eval", "fast_bss_eval", "museval")
 

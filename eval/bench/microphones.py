@@ -9,7 +9,7 @@ import scipy.signal
 import stemfill
 
 from .inputs import RATE, Array, describe, music
-from .timing import Bench, Peer, Row, timed
+from .timing import Bench, Peer, Row, pace, timed
 
 PLAYERS = np.array([(2, 3.2, 1.5), (3.1, 3.9, 1.4), (4.1, 3.1, 1.5)])
 
@@ -58,5 +58,5 @@ def bleed(bench: Bench) -> Row:
     program = bench.stemfill("separate", "--bleed", bench.save_stems("take", tracks), output="out")
     python = timed(lambda: stemfill.remove_bleed(tracks, RATE))
     gain = _snr(own, python.result.tracks) - _snr(own, tracks)
-    notes = f"{tracks.size / RATE / program.seconds:.0f}x real time per channel; SNR {gain:+.1f} dB"
+    notes = f"{pace(tracks, program)}; SNR {gain:+.1f} dB"
     return Row(describe(tracks[0], 3), program, python, notes=notes)

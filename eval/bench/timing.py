@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
-from .inputs import RATE
+from .inputs import RATE, Array, music
 
 MOST_RUNS = 7
 ENOUGH_SECONDS = 1.5
@@ -35,6 +34,14 @@ def timed(job: Callable[[], Any]) -> Timed:
         result = job()
         times.append(time.perf_counter() - start)
     return Timed(min(times), result)
+
+
+def pace(audio: Array, run: Timed) -> str:
+    return f"{audio.size / RATE / run.seconds:.0f}x real time per channel"
+
+
+def snr(truth: Array, estimate: Array) -> float:
+    return float(10 * np.log10(np.sum(truth**2) / np.sum((truth - estimate) ** 2)))
 
 
 def _duration(run: Timed | None) -> str:
@@ -81,17 +88,20 @@ class Bench:
     folder: Path
     is_large: bool
 
-    def save(self, name: str, audio: NDArray[Any]) -> str:
+    def sources(self, large_seconds: float) -> Array:
+        return music(large_seconds, 2) if self.is_large else music(8)
+
+    def save(self, name: str, audio: Array) -> str:
         soundfile.write(self.folder / f"{name}.wav", audio, RATE, "FLOAT")
         return f"{name}.wav"
 
-    def save_stems(self, name: str, stems: NDArray[Any]) -> str:
+    def save_stems(self, name: str, stems: Array) -> str:
         (self.folder / name).mkdir()
         for index, stem in enumerate(stems):
             self.save(f"{name}/{index}", stem)
         return name
 
-    def save_matrix(self, matrix: NDArray[Any]) -> str:
+    def save_matrix(self, matrix: Array) -> str:
         np.save(self.folder / "matrix.npy", matrix)
         return "matrix.npy"
 

@@ -70,7 +70,7 @@ def main() -> None:
     add_options(parser, "build/stemfill")
     parser.add_argument("--part", choices=corpus.PARTS, default="report", help="default: report")
     options = parser.parse_args()
-    cases = select("separate", corpus.pieces(options.part), options.only, options.limit)
+    cases = select(["separate"], corpus.pieces(options.part), options.only, options.limit)
     results = run([case for case in cases if case.name.startswith("noisy")], options.program)
     rows = []
     for kind, ours in by_kind(results).items():

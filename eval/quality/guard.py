@@ -41,5 +41,7 @@ def regressions(results: list[Result], recorded: Figures) -> Iterator[str]:
             yield f"{kind}: no figures are recorded"
             continue
         for name, was in recorded[kind].items():
-            if found[name] > was if name == "failed" else found[name] < was - TOLERANCE:
+            allowed_loss = 0 if name == "failed" else TOLERANCE
+            loss = found[name] - was if name == "failed" else was - found[name]
+            if loss > allowed_loss:
                 yield f"{kind}: {name} was {was} and is {found[name]}"

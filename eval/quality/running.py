@@ -84,17 +84,9 @@ def run_case(case: Case, program: Path, constants: Mapping[str, float]) -> Resul
     )
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch) / ("repaired.wav" if case.job == "repair" else "")
+        command = [str(program.resolve()), case.job, *plan["arguments"], "-o", str(output)]
         done = subprocess.run(
-            [
-                program.resolve(),
-                case.job,
-                *plan["arguments"],
-                "-o",
-                output,
-                "--threads",
-                "1",
-                "--quiet",
-            ],
+            [*command, "--threads", "1", "--quiet"],
             cwd=folder,
             env=os.environ | {name: str(value) for name, value in constants.items()},
             capture_output=True,

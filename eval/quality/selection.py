@@ -17,7 +17,7 @@ JOBS = {
 
 
 def select(
-    jobs: str | Iterable[str],
+    jobs: Iterable[str],
     pieces: list[Piece],
     only: Iterable[str] = ("*",),
     limit: int | None = None,
@@ -25,7 +25,7 @@ def select(
     """The first `limit` cases of each kind that matches a pattern in `only`."""
     cases = [
         case
-        for job in ([jobs] if isinstance(jobs, str) else jobs)
+        for job in jobs
         for kind in JOBS[job]
         if any(fnmatch(kind.name, pattern) for pattern in only)
         for case in list(deal(job, kind, pieces))[:limit]

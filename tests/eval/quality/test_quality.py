@@ -101,7 +101,7 @@ def test_multitracks_stay_in_step_and_a_bad_song_loses_no_other(tmp_path, capsys
 
 
 def test_a_case_is_the_same_in_another_cache_and_its_stems_add_up(pieces, tmp_path, monkeypatch):
-    (case,) = select("complete", pieces, ["poor"], 1)
+    (case,) = select(["complete"], pieces, ["poor"], 1)
     first = case.folder()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "other"))
     assert case.folder() != first
@@ -123,7 +123,7 @@ def test_a_case_is_the_same_in_another_cache_and_its_stems_add_up(pieces, tmp_pa
     ],
 )
 def test_gains_and_harm(pieces, tmp_path, kind, expression, gain, worse):
-    (result,) = run(select("complete", pieces, [kind], 1), stand_in(tmp_path, expression))
+    (result,) = run(select(["complete"], pieces, [kind], 1), stand_in(tmp_path, expression))
     assert result.snr == pytest.approx([gain, gain], abs=0.01)
     assert (result.worse, result.changed, result.failure) == (worse, expression != "stem", "")
 
@@ -133,7 +133,7 @@ def test_gains_and_harm(pieces, tmp_path, kind, expression, gain, worse):
     [("sys.exit('too loud')", "too loud"), ("sys.exit()", "not written"), ("stem[1:]", "length")],
 )
 def test_a_failure_is_shown(pieces, tmp_path, expression, message):
-    results = run(select("complete", pieces, ["ideal"], 1), stand_in(tmp_path, expression))
+    results = run(select(["complete"], pieces, ["ideal"], 1), stand_in(tmp_path, expression))
     assert Summary.of(results).failed == 1
     assert message in kind_table(results)
 

@@ -18,18 +18,18 @@ namespace {
 struct DenoiseTuning {
   /// In the first round xi = max(p - `oversubtraction`, 0), with p = |x|^2 / n under a Gaussian
   /// with these deviations in bins and frames.
-  float oversubtraction = tunable("separate.noise.oversubtraction", 1.8F, 1, 3);
+  float oversubtraction = tunable("separate.noise.oversubtraction", 2.0F, 1, 3);
   float smoothing_bins = tunable("separate.noise.smoothing_bins", 0.8F, 0, 3);
-  float smoothing_frames = tunable("separate.noise.smoothing_frames", 1.4F, 0, 4);
+  float smoothing_frames = tunable("separate.noise.smoothing_frames", 1.2F, 0, 4);
   /// The rounds after it, and the rank and iterations of their NMF, which later rounds resume.
   int rounds = tunable("separate.noise.rounds", 3, 0, 5);
   int rank = tunable("separate.noise.rank", 32, 8, 96);
   int iterations = tunable("separate.noise.iterations", 8, 4, 40);
-  int later_iterations = tunable("separate.noise.later_iterations", 4, 2, 20);
+  int later_iterations = tunable("separate.noise.later_iterations", 6, 2, 20);
   /// Its bands grow one bin wider after each so many bins.
   Index bins_per_widening = tunable("separate.noise.bins_per_widening", Index{96}, 16, 512);
   /// c.
-  float scale = tunable("separate.noise.scale", 0.97F, 0.5, 3);
+  float scale = tunable("separate.noise.scale", 1.0F, 0.5, 3);
   /// Added to q and z. The steady noise that it lets through masks musical noise.
   float floor = tunable("separate.noise.floor", 0.08F, 0.002, 0.2);
   /// A window's weight is v^-4, with v its posterior variance averaged over about so many seconds.

@@ -427,6 +427,14 @@ TEST_CASE("neither an attack nor an inaudible tick is a click") {
   CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
 }
 
+TEST_CASE("a burst that dies away slowly is no click") {
+  const Samples decay =
+      synthesised(1, [](double t) { return t < 0.5 ? 0 : std::exp(300 - 600 * t); });
+  const Samples bass = synthesised(1, [](double t) { return sine(61.3, t) / 2; });
+  const MemorySource source(bass + (0.01 + decay) * noise(8000, 1, 1), kTakeRate);
+  CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
+}
+
 TEST_CASE("noise whose steps pass its peak has not wrapped round") {
   const Samples hiss = noise(16001, 1, 6);
   const MemorySource source(hiss.topRows(16000) - 0.5 * hiss.bottomRows(16000), kTakeRate);

@@ -74,6 +74,18 @@ TEST_CASE("clicks are removed, also from silence, and nothing else is changed") 
   CHECK((repaired(damaged, marking(parse_labels(text, ""))) == fixed).all());
 }
 
+TEST_CASE("clicks are removed from sound that was resampled to a higher rate") {
+  const auto low_passed = [](Samples sound) {
+    const Index inner = sound.rows() - 1;
+    for (int n = 0; n < 8; ++n)
+      sound.topRows(inner) = Samples(sound.topRows(inner) + sound.bottomRows(inner)) / 2;
+    return sound;
+  };
+  const Samples clean = low_passed(take(2));
+  const Samples damaged = low_passed(with_clicks(take(2), {2100, 4300, 9000, 15000}, 0.5));
+  CHECK(snr(clean, repaired(damaged, {{}, Search::kClicks})) > snr(clean, damaged) + 6);
+}
+
 TEST_CASE("crackle is removed") {
   const Samples clean = take(2);
   std::vector<Index> starts;

@@ -14,6 +14,9 @@ struct RemovalTuning {
   double order = tunable("repair.removal.order", 0.008, 0.002, 0.03);
   /// The factor on the error variance. The higher, the less is taken.
   double caution = tunable("repair.removal.caution", 10.0, 1, 100);
+  /// The noise under the short model, as a share of the peak; the long one has a tenth. It fills
+  /// the empty band of resampled or coded sound.
+  double noise = tunable("repair.removal.noise", 0.01, 1e-4, 0.03);
 };
 const RemovalTuning kRemoval;
 
@@ -83,15 +86,17 @@ void remove_clicks(Waveform& samples, const Intervals& spans, const Intervals& g
       const Index order = std::min({wanted, group.start - range.start, range.end - group.end});
       const Intervals known = outside(is_first ? unknown : gaps, range);
       if (known.empty() || (!is_first && order < kShortOrder)) return;
+      // The long model's errors are needed only as far as it reaches.
+      const Interval near = is_first ? range : group.widened(order + kShortOrder).within(range);
       Intervals local;
       for (const Interval& span : overlapping(spans, is_first ? range : group)) {
-        local.push_back(span.shifted(-range.start));
+        local.push_back(span.shifted(-near.start));
       }
-      Waveform sound = range.of(last);
-      const Autoregression model(fit_predictor(last, known, order, group, context));
-      refine(model, range.of(damaged), local, sound);
-      if (is_first) refine(model, range.of(damaged), local, sound);
-      group.of(samples) = group.shifted(-range.start).of(sound);
+      Waveform sound = near.of(last);
+      const double noise = is_first ? kRemoval.noise : kRemoval.noise / 10;
+      const Autoregression model(fit_predictor(last, known, order, group, context, noise));
+      refine(model, near.of(damaged), local, sound);
+      group.of(samples) = group.shifted(-near.start).of(sound);
     });
   }
 }

@@ -13,13 +13,21 @@ namespace {
 struct ClickTuning {
   /// The seconds that share a model.
   double block = tunable("repair.clicks.block", 0.04, 0.015, 0.1);
+  /// The noise under it, as a share of the peak. That fills the empty band of resampled or coded
+  /// sound, in which the model would otherwise spend all its gain.
+  double noise = tunable("repair.clicks.noise", 0.01, 1e-5, 0.03);
   // In units of the error variance.
   /// A click is sought from an error of this power.
   double onset = tunable("repair.clicks.onset", 250.0, 15, 600);
   /// Each of its samples must explain this much, and all together this much more.
   double per_sample = tunable("repair.clicks.per_sample", 6.0, 1, 20);
   double least = tunable("repair.clicks.least", 200.0, 20, 600);
+  /// A click ends: its mean error is this many times that which is left in and just after it.
+  double contrast = tunable("repair.clicks.contrast", 50.0, 6, 200);
 
+  /// Its errors hold this share of its energy. The model's own ringing, after a step or the pulse
+  /// of a voice, takes far less.
+  double surprise = tunable("repair.clicks.surprise", 0.1, 0, 0.5);
   /// A click below this share of the excerpt's peak is passed over.
   double faint = tunable("repair.clicks.faint", 0.005, 0, 0.03);
   /// A note starts or stops where the power in this many seconds changes by this factor.
@@ -68,13 +76,14 @@ bool is_attack(const Waveform& samples, Interval click, int rate) {
 /// One pass over a block, from left to right. Each click is taken out before the next is sought.
 class ClickScan {
  public:
-  /// `clean` is the last pass's estimate of the sound in `samples`.
+  /// `clean` is the last pass's estimate of the sound in `samples`, or they themselves.
   ClickScan(const Waveform& samples, const Waveform& clean, Index longest, double faintest)
-      : model_(clean, kShortOrder),
+      : is_first_(&clean == &samples),
+        model_(clean, kShortOrder, kClicks.noise),
         longest_(longest),
         faintest_(faintest),
         errors_(model_.errors(samples)),
-        variance_(std::max(robust_variance(model_.errors(clean)),
+        variance_(std::max(robust_variance(is_first_ ? errors_ : model_.errors(clean)),
                            std::pow(rounding_error(samples), 2))) {}
 
   /// Subtracts the clicks from `samples`, and returns them.
@@ -90,7 +99,7 @@ class ClickScan {
       const Interval reached{best.span.start, best.span.end + order};
       const Waveform before = reached.of(errors_);
       model_.subtract(click, best.span.start, errors_);
-      if (is_click(best)) {
+      if (is_click(best, click)) {
         best.span.of(samples) -= click;
         if (click.abs().maxCoeff() >= faintest_) clicks.push_back(best.span);
       } else {
@@ -114,7 +123,7 @@ class ClickScan {
     const Index order = model_.order();
     const double variance = std::max(variance_, mean_square(errors_, {onset - order, onset}));
     Candidate best;
-    for (Index lead = 0; lead < order / 2; lead = 2 * lead + 1) {
+    for (Index lead = 0; lead < order / 2; lead = 4 * lead + 3) {
       const Index start = onset - lead;
       const Interval span{start, std::min(start + longest_, errors_.size() - order)};
       const Waveform whitened = suspects_->whitened(model_.gradient(errors_, span));
@@ -134,17 +143,20 @@ class ClickScan {
 
   /// With the candidate taken out, the errors around it show what the sound itself does. They stay
   /// high after the attack of a note and the pulse of a voice.
-  [[nodiscard]] bool is_click(const Candidate& candidate) const {
+  [[nodiscard]] bool is_click(const Candidate& candidate, const Waveform& click) const {
     const auto [start, end] = candidate.span;
     const Index order = model_.order();
-    const Interval after = Interval{end, end + errors_.size() / 3}.within({0, errors_.size()});
-    const double variance = std::max({variance_, mean_square(errors_, {start - order, start}),
-                                      mean_square(errors_, {start, end + order}),
-                                      2 * robust_variance(after.of(errors_))});
-    return candidate.whitened.square().sum() >=
-           (kClicks.least + kClicks.per_sample * static_cast<double>(end - start)) * variance;
+    const auto length = static_cast<double>(end - start);
+    const double explained = candidate.whitened.square().sum();
+    const double left = mean_square(errors_, {start, end + order});
+    const double variance =
+        std::max({variance_, mean_square(errors_, {start - order, start}), left});
+    return explained >= (kClicks.least + kClicks.per_sample * length) * variance &&
+           explained >= kClicks.contrast * length * left &&
+           (is_first_ || explained >= kClicks.surprise * click.square().sum());
   }
 
+  bool is_first_;  ///< the model has learnt the clicks too, and so is not surprised by them
   Autoregression model_;
   Index longest_;
   double faintest_;

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "restore/repair/lattice_kernel.h"
-#include "restore/repair/prediction.h"
 
 namespace stemfill {
 namespace {
@@ -23,9 +22,9 @@ Autoregression::Autoregression(Waveform predictor)
   lags_ = gradient(padded, {0, order() + 1});
 }
 
-Autoregression::Autoregression(const Waveform& samples, Index order)
-    : Autoregression(fit_predictor(samples, {{0, samples.size()}}, order, {0, samples.size()}, 0)) {
-}
+Autoregression::Autoregression(const Waveform& samples, Index order, double noise)
+    : Autoregression(
+          fit_predictor(samples, {{0, samples.size()}}, order, {0, samples.size()}, 0, noise)) {}
 
 Waveform Autoregression::errors(const WaveformView& samples) const {
   Waveform errors = Waveform::Zero(samples.size());
@@ -47,48 +46,39 @@ void Autoregression::subtract(const Waveform& change, Index start, Waveform& err
 }
 
 Suspects::Suspects(const Autoregression& model, const std::vector<Index>& places,
-                   const Waveform& loading) {
+                   const Waveform& loading)
+    : width_(std::min(model.order(), std::ssize(places))) {
   // B is singular to rounding where the sound has an empty band.
   constexpr double kLeastLoading = 1e-13;
   const Waveform& lags = model.lags();
   const Index count = std::ssize(places);
-  const Index width = std::min(model.order(), count);
-  band_.setZero(width + 1, count);
-  for (Index row = 0; row < count; ++row) {
-    const Index first = std::max<Index>(row - width, 0);
-    auto own = band_.col(row).tail(row - first + 1).matrix();
-    for (Index n = 0; n < row - first; ++n) {
-      const Index lag = places[row] - places[first + n];
-      if (lag > model.order()) continue;
-      const auto other = band_.col(first + n).tail(n + 1).matrix();
-      own[n] = (lags[lag] - own.head(n).dot(other.head(n))) / other[n];
+  const BandShape shape{width_, count};
+  band_.setZero(shape.stride(), count);
+  for (Index n = 0; n < count; ++n) {
+    band_(0, n) = (1 + kLeastLoading) * lags[0] + (loading.size() > 0 ? loading[n] : 0);
+    for (Index row = n + 1; row < count && places[row] - places[n] <= model.order(); ++row) {
+      band_(row - n, n) = lags[places[row] - places[n]];
     }
-    const double entry = (1 + kLeastLoading) * lags[0] + (loading.size() > 0 ? loading[row] : 0);
-    // A pivot is at least 1, the square of the predictor's first coefficient.
-    own[own.size() - 1] = std::sqrt(std::max(entry - own.squaredNorm(), 1.0));
   }
+  // No pivot is below 1, the square of the predictor's first coefficient.
+  factor_band(shape, band_.data());
 }
 
 Suspects::Suspects(const Autoregression& model, Index count, const Waveform& loading)
     : Suspects(model, in_a_row(count), loading) {}
 
-Waveform Suspects::whitened(Waveform gradient) const {
-  const Index width = band_.rows() - 1;
-  for (Index row = 0; row < gradient.size(); ++row) {
-    const Index count = std::min(row, width);
-    gradient[row] -=
-        (band_.col(row).segment(width - count, count) * gradient.segment(row - count, count)).sum();
-    gradient[row] /= diagonal_at(row);
-  }
-  return gradient;
+Waveform Suspects::whitened(const Waveform& gradient) const {
+  Waveform padded = Waveform::Zero(gradient.size() + band_.rows());
+  padded.head(gradient.size()) = gradient;
+  solve_band({width_, gradient.size()}, band_.data(), padded.data());
+  return padded.head(gradient.size());
 }
 
 Waveform Suspects::excess(Waveform whitened) const {
-  const Index width = band_.rows() - 1;
-  for (Index row = whitened.size() - 1; row >= 0; --row) {
-    const Index count = std::min(row, width);
-    const double value = whitened[row] /= diagonal_at(row);
-    whitened.segment(row - count, count) -= value * band_.col(row).segment(width - count, count);
+  for (Index n = whitened.size() - 1; n >= 0; --n) {
+    const Index count = std::min(whitened.size() - 1 - n, width_);
+    whitened[n] -= (band_.col(n).segment(1, count) * whitened.segment(n + 1, count)).sum();
+    whitened[n] /= band_(0, n);
   }
   return whitened;
 }

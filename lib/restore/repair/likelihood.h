@@ -13,6 +13,7 @@
 
 #include <vector>
 
+#include "restore/repair/prediction.h"
 #include "stemfill/core/interval.h"
 
 namespace stemfill {
@@ -31,7 +32,7 @@ class Autoregression {
  public:
   explicit Autoregression(Waveform predictor);
   /// Fitted to all of `samples`, which is longer than `order`, with equal weights.
-  Autoregression(const Waveform& samples, Index order);
+  Autoregression(const Waveform& samples, Index order, double noise = kLeastFitNoise);
 
   [[nodiscard]] Index order() const { return predictor_.size() - 1; }
   /// The diagonals of A'A, from the main one on.
@@ -61,17 +62,16 @@ class Suspects {
   Suspects(const Autoregression& model, Index count, const Waveform& loading = {});
 
   /// z, from d.
-  [[nodiscard]] Waveform whitened(Waveform gradient) const;
+  [[nodiscard]] Waveform whitened(const Waveform& gradient) const;
   /// v, from z.
   [[nodiscard]] Waveform excess(Waveform whitened) const;
   /// The diagonal of L: sigma over each sample's standard deviation, given all but earlier
   /// suspects.
-  [[nodiscard]] Waveform diagonal() const { return band_.row(band_.rows() - 1); }
+  [[nodiscard]] Waveform diagonal() const { return band_.row(0); }
 
  private:
-  [[nodiscard]] double diagonal_at(Index n) const { return band_(band_.rows() - 1, n); }
-
-  /// Column n holds row n of L, and ends with its diagonal element.
+  Index width_;
+  /// L, as a BandShape describes it.
   Eigen::ArrayXXd band_;
 };
 

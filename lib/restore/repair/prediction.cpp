@@ -1,19 +1,12 @@
 #include "restore/repair/prediction.h"
 
+#include <hwy/aligned_allocator.h>
+
 #include "core/random.h"
-#include "core/tunable.h"
 #include "restore/repair/lattice_kernel.h"
 
 namespace stemfill {
 namespace {
-
-struct PredictionTuning {
-  /// The width of the uniform noise that is added before a fit, relative to the peak. It bounds the
-  /// model's dynamic range, which pure tones would make infinite. It also lets the lattice, which
-  /// corrects its own rounding errors, run in single precision.
-  double noise = tunable("repair.prediction.noise", 1e-5, 1e-6, 1e-3);
-};
-const PredictionTuning kPrediction;
 
 /// A predictor that grows by one order at a time. Its mirror image is kept beside it, growing to
 /// the left, so that every loop runs forward.
@@ -44,45 +37,56 @@ class GrowingPredictor {
 // Burg's recursion on the forward and backward errors f and b, with weights w: at each order,
 // k = -2 sum w f b / sum w (f^2 + b^2), and then f <- f + k b and b <- b + k f.
 Waveform fit_predictor(const Waveform& samples, const Intervals& segments, Index order,
-                       Interval focus, Index reach) {
+                       Interval focus, Index reach, double noise) {
   const Interval range = segments.front().joined(segments.back());
+  Signal weights = Signal::Zero(range.size() + kSpareLanes);
+  const auto times = Signal::LinSpaced(range.size(), 0, static_cast<float>(range.size() - 1));
+  const auto distances = (static_cast<float>(focus.start - range.start) - times)
+                             .max(times - static_cast<float>(focus.end - range.start))
+                             .max(0);
+  weights.head(range.size()) = (1 - (distances / static_cast<float>(reach + 1)).square()).square();
+
+  // The errors of each segment start on a whole vector, and have spare lanes.
+  const auto room_for = [](Interval segment) {
+    return (segment.size() / kSpareLanes + 2) * kSpareLanes;
+  };
   double peak = 0;
+  Index room = 0;
   for (const Interval& segment : segments) {
     peak = std::max(peak, segment.of(samples).abs().maxCoeff());
+    room += room_for(segment);
   }
-  Signal forward(range.size());
-  Signal weights(range.size());
+  const auto storage = hwy::AllocateAligned<float>(2 * room);
+  Eigen::Map<Signal> forward(storage.get(), room);
+  Eigen::Map<Signal> backward(storage.get() + room, room);
+  forward.setZero();
+  const double gain = std::isnormal(peak) ? 1 / peak : 0;
   Random random(0);
-  for (Index n = range.start; n < range.end; ++n) {
-    const double distance =
-        static_cast<double>(std::max({focus.start - n, n - focus.end, Index{0}})) /
-        static_cast<double>(reach + 1);
-    const double taper = 1 - distance * distance;
-    weights[n - range.start] = static_cast<float>(taper * taper);
-    forward[n - range.start] = static_cast<float>((peak > 0 ? samples[n] / peak : 0) +
-                                                  kPrediction.noise * (random.uniform() - 0.5));
+  for (Index first = 0; const Interval& segment : segments) {
+    for (Index n = 0; n < segment.size(); ++n) {
+      forward[first + n] =
+          static_cast<float>(gain * samples[segment.start + n] + noise * (random.uniform() - 0.5));
+    }
+    first += room_for(segment);
   }
-  Signal backward = forward;
+  backward = forward;
 
   GrowingPredictor model(order);
+  float reflection = 0;
   for (Index lag = 1; lag <= order; ++lag) {
-    const auto for_each_segment = [&](const auto& use) {
-      for (const Interval& segment : segments) {
-        if (segment.size() > lag) use(segment.start - range.start, segment.size() - lag);
-      }
-    };
     LatticeSums total;
-    for_each_segment([&](Index first, Index count) {
-      const LatticeSums sums =
-          lattice_sums(&forward[first + lag], &backward[first], &weights[first + lag / 2], count);
-      total = {total.cross + sums.cross, total.energy + sums.energy};
-    });
+    for (Index first = 0; const Interval& segment : segments) {
+      if (segment.size() > lag) {
+        const LatticeSums sums =
+            lattice_stage(reflection, &forward[first], &backward[first],
+                          &weights[segment.start - range.start + lag / 2], segment.size() - lag);
+        total = {total.cross + sums.cross, total.energy + sums.energy};
+      }
+      first += room_for(segment);
+    }
     constexpr double kLargest = 1 - 1e-7;  // rounding must not put a pole outside the unit circle
-    const auto reflection = static_cast<float>(
+    reflection = static_cast<float>(
         total.energy > 0 ? std::clamp(-2 * total.cross / total.energy, -kLargest, kLargest) : 0);
-    for_each_segment([&](Index first, Index count) {
-      reflect(reflection, count, &forward[first + lag], &backward[first]);
-    });
     model.grow(reflection);
   }
   return model.coefficients();

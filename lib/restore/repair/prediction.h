@@ -7,10 +7,15 @@
 
 namespace stemfill {
 
+/// Pure tones would make a model's dynamic range infinite. This much noise bounds it, and lets the
+/// lattice, which corrects its own rounding errors, run in single precision.
+constexpr double kLeastFitNoise = 1e-5;
+
 /// Burg's estimate from the sorted `segments` of `samples`. Their weight falls with the distance
-/// from `focus`, to nothing `reach` samples away. The model is stable.
+/// from `focus`, to nothing `reach` samples away. Uniform noise is added first, whose width is
+/// `noise` times the peak. The model is stable.
 Waveform fit_predictor(const Waveform& samples, const Intervals& segments, Index order,
-                       Interval focus, Index reach);
+                       Interval focus, Index reach, double noise = kLeastFitNoise);
 
 /// The `count` samples that `predictor` expects after `past`, which is at least its order long.
 Waveform extrapolate(const Waveform& predictor, const Waveform& past, Index count);

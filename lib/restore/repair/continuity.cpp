@@ -37,13 +37,14 @@ double continuity_of(const AudioSource& source, Index channel, Interval gap, Int
   if (side < kShortOrder) return 0;
   Waveform passage = source.read(gap.start - side, gap.size() + 2 * side).col(channel);
   passage -= (passage.head(side) + passage.tail(side)).mean() / 2;
-  // One model for both sides, so that it has a gliding pitch at its mean.
+  // One model is fitted to both sides, so that a gliding pitch is continued at its mean.
   const Interval hole{side, side + gap.size()};
   const Waveform predictor =
       fit_predictor(passage, {{0, hole.start}, {hole.end, passage.size()}}, side / 3, hole, side);
 
   // Each side is continued a little into the other, so that a short gap has enough to compare.
-  const Index overlap = std::min(least / 14, side / 3);
+  constexpr double kOverlapSeconds = 0.005;
+  const Index overlap = std::min(samples_in(kOverlapSeconds, source.shape().rate), side / 3);
   const Index reach = gap.size() + overlap;
   const auto continued = [&](const Waveform& past) {
     Waveform sound(overlap + reach);

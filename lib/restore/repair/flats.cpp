@@ -17,8 +17,6 @@ struct FlatTuning {
   double least_bits = tunable("repair.flats.least_bits", 30.0, 14, 80);
   /// An edge whose abruptness is lower is the end of a fade.
   double fade = tunable("repair.flats.fade", 0.005, 0.001, 0.2);
-  /// A synthesiser's plain waves have a median second difference under this share of the mean.
-  double plainness = tunable("repair.flats.plainness", 0.1, 0, 0.5);
   /// A cut is compared with the sound within this many seconds.
   double context = tunable("repair.flats.context", 1.5, 0.5, 3);
 };
@@ -42,13 +40,6 @@ double abruptness(const Waveform& side) {
   const Waveform slopes = steps_of(joined).square();
   return side.tail(kEdge).square().mean() / (side - side.mean()).square().mean() +
          slopes.tail(kEdge).mean() / slopes.mean();
-}
-
-/// Whether `side` is mostly straight lines, as a staircase or a pulse wave is. Bends below
-/// `rounding` count as that much, so that a quantised deep tone is not.
-bool is_plain(const Waveform& side, double rounding) {
-  const Waveform bends = steps_of(steps_of(side)).abs();
-  return 2 * (bends.max(rounding) < kFlats.plainness * bends.mean()).count() > bends.size();
 }
 
 /// The surprisal of `flat` under the model of the sound before it. `quantum` is the width of the
@@ -85,42 +76,30 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   if (order == 0 || is_long) return pause;
   const auto around = span.widened(reach).within({0, samples.size()}).of(samples);
   if (value == around.maxCoeff() || value == around.minCoeff()) return std::nullopt;  // a crest
-  // A short flat may be chance, which only a full model can rule out.
-  if (flat.span.size() < (order < kFlats.order ? kFlats.order / 2 : kShortestDropout))
-    return std::nullopt;
+  if (flat.span.size() < kShortestDropout) return std::nullopt;
   if (std::min(abruptness(before), abruptness(after)) < kFlats.fade) return pause;
 
   const Waveform passage = range.of(samples);
   const Waveform distances = (passage - value).abs();
   const double quantum = (distances > rounding_error(passage)).select(distances, louder).minCoeff();
-  if (std::max(peak(before.tail(kEdge)), peak(after.tail(kEdge))) <= 2 * quantum) return pause;
-  const Interval local = flat.span.shifted(-range.start);
-  const Interval mirrored{passage.size() - local.end, passage.size() - local.start};
-  if (bits_of(passage, local, order, quantum) < kFlats.least_bits ||
-      bits_of(passage.reverse(), mirrored, order, quantum) < kFlats.least_bits)
+  if (bits_of(passage, flat.span.shifted(-range.start), order, quantum) < kFlats.least_bits)
     return std::nullopt;
-
-  const double rounding = std::min(quantum, louder / 1000);
-  if (is_plain(before, rounding) || is_plain(after, rounding)) return pause;
   flat.is_cut = true;
-  if (order == kFlats.order)
-    flat.height = std::sqrt(std::abs(samples[flat.span.start - 1] * samples[flat.span.end]));
+  flat.height = std::sqrt(std::abs(samples[flat.span.start - 1] * samples[flat.span.end]));
   return flat;
 }
 
 /// The runs of equal samples that are neither on a rail nor made by rounding.
-Intervals runs_in(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
-                  double finest_step) {
+Intervals runs_in(const WaveformView& samples, const std::vector<Rail>& rails, double finest_step) {
   Intervals runs;
   for (Interval run; run.end < samples.size();) {
     run.start = run.end = find_flat(samples.data(), run.end, samples.size());
     while (run.end < samples.size() && samples[run.end] == samples[run.start]) ++run.end;
     if (run.empty() || rail_at(rails, samples[run.start]) != nullptr) continue;
     // Quantisation leaves countless flats, which the waveform meets in small steps.
-    const bool is_rest = samples[run.start] == 0 && run.size() > samples_in(kFlats.side, rate);
     const auto edges = run.widened(kEdge).within({0, samples.size()}).of(samples);
     const double steps = (edges - samples[run.start]).abs().maxCoeff() / finest_step;
-    if (is_rest || steps > 2 * kEdge) runs.push_back(run);
+    if (steps > 2 * kEdge) runs.push_back(run);
   }
   return runs;
 }
@@ -156,7 +135,7 @@ bool is_commonplace(Interval cut, std::span<const Interval> runs, std::span<cons
 
 std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
                              double finest_step) {
-  const Intervals runs = runs_in(samples, rate, rails, finest_step);
+  const Intervals runs = runs_in(samples, rails, finest_step);
   const std::vector<Flat> examined = flats_among(runs, samples, rate);
   const Interval whole{0, samples.size()};
   const Index frame = std::max<Index>(samples_in(kFlats.side, rate), 1);

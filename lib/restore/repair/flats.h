@@ -10,13 +10,12 @@ struct Flat {
   Interval span;
   double quieter = 0;  ///< the lower of the peaks on its two sides
   double louder = 0;
-  /// The models of both sides find it unlikely, and no fade leads to it.
+  /// The model of the sound before it finds it unlikely, and no fade leads to it.
   bool is_cut = false;
   // For a cut, relative to the root mean square of the peaks around it:
   /// `quieter`.
   double loudness = 0;
-  /// The geometric mean of the magnitudes of the two samples beside it; 0 if the sides are too
-  /// short for a full model.
+  /// The geometric mean of the magnitudes of the two samples beside it.
   double height = 0;
 };
 

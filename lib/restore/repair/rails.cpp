@@ -1,6 +1,5 @@
 #include "restore/repair/rails.h"
 
-#include <limits>
 #include <map>
 
 #include "core/tunable.h"
@@ -22,35 +21,6 @@ struct RailTuning {
   Index longest_jump = tunable("repair.rails.longest_jump", Index{5}, 2, 12);
 };
 const RailTuning kRails;
-
-/// The step between the values that `samples` take near `level`. It is measured there because
-/// A-law and mu-law have coarse steps at high levels, and a change of gain scales any step.
-double quantum_near(const WaveformView& samples, double level) {
-  // Among many values, two are likely to be neighbours even where samples are sparse.
-  constexpr std::size_t kValues = 32;
-
-  const auto nearer = [](double a, double b) {
-    return std::pair(std::abs(a), a) < std::pair(std::abs(b), b);
-  };
-  std::vector<double> offsets{0};
-  for (const double sample : samples) {
-    if (std::abs(sample) < std::abs(level) / 2) continue;  // its steps may be finer
-    const double offset = sample - level;
-    if (offsets.size() == kValues && !nearer(offset, offsets.back())) continue;
-    const auto place = std::ranges::lower_bound(offsets, offset, nearer);
-    if (place == offsets.end() || *place != offset) offsets.insert(place, offset);
-    if (offsets.size() > kValues) offsets.pop_back();
-  }
-
-  std::ranges::sort(offsets);
-  const double rounding = rounding_error(samples);
-  double quantum = std::numeric_limits<double>::max();
-  for (std::size_t n = 1; n < offsets.size(); ++n) {
-    const double step = offsets[n] - offsets[n - 1];
-    if (step > rounding) quantum = std::min(quantum, step);
-  }
-  return quantum;
-}
 
 /// How far the `reach` samples beyond the plateau's sample `edge`, in `direction`, get from it.
 double fall_from(const WaveformView& block, Index edge, Index direction, Index reach) {
@@ -107,9 +77,7 @@ BlockPeak score_peak(const WaveformView& block, const Extremes& extremes, double
     while (run.end < block.size() && block[run.end] == peak) ++run.end;
     if (run.size() >= kRails.shortest) plateaus.push_back(run);
   }
-  // The finest step is known already and errs toward a rail, so it settles most blocks.
-  if (plateau_bits(block, plateaus, extremes.finest_step) == 0) return {peak};
-  return {peak, plateau_bits(block, plateaus, quantum_near(block, peak))};
+  return {peak, plateau_bits(block, plateaus, extremes.finest_step)};
 }
 
 std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks) {

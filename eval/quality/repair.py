@@ -2,7 +2,7 @@
 
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from .scores import snr
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
 UNDAMAGED = 300  # files of each kind
+DEAL = 2  # seeds them: raise it after changing a rule with the reporting part in view
 SHORT = 3  # seconds: the length of each
 
 
@@ -260,6 +261,19 @@ def melody(_: Piece, draw: Draw) -> Trial:
     return intact(np.concatenate(notes)[None], rate, draw)
 
 
+def undamaged_kind(
+    name: str,
+    recipe: Callable[[Piece, Draw], Trial],
+    choices: Choices | None = None,
+    families: Collection[str] = (),
+) -> Kind:
+    def reseeded(piece: Piece, draw: Draw) -> Trial:
+        draw.rng = np.random.default_rng([DEAL, int(draw.rng.integers(2**32))])
+        return recipe(piece, draw)
+
+    return Kind(name, UNDAMAGED, reseeded, choices or {}, families)
+
+
 GATES = [
     f"agate=threshold={threshold}:ratio=9000:range=0:attack={attack}:release={release}"
     for threshold in (0.01, 0.02, 0.05)
@@ -287,18 +301,18 @@ KINDS = (
     Kind("clicks-absent", 24, with_clicks, {"per_second": [0]}),
     Kind("marked-bursts", 12, with_marked_bursts),
     Kind("marked-whistles", 12, with_marked_whistles),
-    Kind("undamaged", UNDAMAGED, undamaged),
-    Kind("undamaged-samples", UNDAMAGED, undamaged, SAMPLES, ("drums", "samples")),
-    Kind("undamaged-coded", UNDAMAGED, undamaged, {"then": ["coded"]}),
-    Kind("undamaged-limited", UNDAMAGED, undamaged, MASTERS),
-    Kind("undamaged-gated", UNDAMAGED, undamaged, {"effect": GATES, "stems": [1]}, SPEECH),
-    Kind("undamaged-mastered", UNDAMAGED, mastered, {"then": MASTERS["then"]}),
-    Kind("undamaged-distorted", UNDAMAGED, distorted),
-    Kind("undamaged-repitched", UNDAMAGED, repitched, {"stems": [1]}, ("drums", "samples")),
-    Kind("undamaged-muted", UNDAMAGED, muted, {"stems": [1]}),
-    Kind("undamaged-edited", UNDAMAGED, edited),
+    undamaged_kind("undamaged", undamaged),
+    undamaged_kind("undamaged-samples", undamaged, SAMPLES, ("drums", "samples")),
+    undamaged_kind("undamaged-coded", undamaged, {"then": ["coded"]}),
+    undamaged_kind("undamaged-limited", undamaged, MASTERS),
+    undamaged_kind("undamaged-gated", undamaged, {"effect": GATES, "stems": [1]}, SPEECH),
+    undamaged_kind("undamaged-mastered", mastered, {"then": MASTERS["then"]}),
+    undamaged_kind("undamaged-distorted", distorted),
+    undamaged_kind("undamaged-repitched", repitched, {"stems": [1]}, ("drums", "samples")),
+    undamaged_kind("undamaged-muted", muted, {"stems": [1]}),
+    undamaged_kind("undamaged-edited", edited),
     # These three take only a seed from their piece.
-    Kind("undamaged-espeak", UNDAMAGED, synthetic_speech, families=["talkers"]),
-    Kind("undamaged-synthesiser", UNDAMAGED, synthesiser, TUNES, ["samples"]),
-    Kind("undamaged-melody", UNDAMAGED, melody, families=["samples"]),
+    undamaged_kind("undamaged-espeak", synthetic_speech, families=["talkers"]),
+    undamaged_kind("undamaged-synthesiser", synthesiser, TUNES, ["samples"]),
+    undamaged_kind("undamaged-melody", melody, families=["samples"]),
 )

@@ -10,7 +10,7 @@ namespace {
 struct CutFolder : ScratchFolder {
   CutFolder() {
     save_audio(*this / "in/flute.wav", flute, 8000);
-    save_audio(*this / "in/ピアノ.WAV", melody(16000, 8000, 2, 2) + noise(16000, 2, 4) / 50, 8000);
+    save_audio(*this / "in/ピアノ.WAV", melody(32000, 8000, 2, 2) + noise(32000, 2, 4) / 50, 8000);
     REQUIRE(run_stemfill(*this, {"mask", "in", "-o", "cut"}).status == 0);
   }
 
@@ -26,7 +26,7 @@ struct CutFolder : ScratchFolder {
     CHECK(files() == before);
   }
 
-  Samples flute = melody(16000, 8000, 1, 2) + noise(16000, 2, 3) / 50;
+  Samples flute = melody(32000, 8000, 1, 2) + noise(32000, 2, 3) / 50;
 };
 
 TEST_CASE("mask and complete do the main job from files") {
@@ -53,7 +53,7 @@ TEST_CASE("mask and complete do the main job from files") {
 TEST_CASE("complete does not ask for a mixture that it was given") {
   const ScratchFolder folder;
   for (const int seed : {1, 2}) {
-    Samples source = melody(16000, 8000, seed, 2) + noise(16000, 2, seed) / 50;
+    Samples source = melody(32000, 8000, seed, 2) + noise(32000, 2, seed) / 50;
     source.col(1) = 0;
     save_audio(folder / "in" / (std::to_string(seed) + ".wav"), source, 8000);
   }

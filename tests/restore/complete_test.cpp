@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "restore/complete/trust_region.h"
+#include "restore/complete/shrinkage.h"
 #include "restore/cutting.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
@@ -244,23 +244,38 @@ TEST_CASE("drums lose nothing to masks from blurred powers through a leaky windo
   }
 }
 
-TEST_CASE("a correction is trusted less if it rests on a few bins, or on one partial") {
+TEST_CASE("a correction is trusted less for few bins, a vague posterior or a smooth mask") {
   const Grid stem = noise(24000, 1, 1).cast<float>();
-  const Grid mixture = stem + noise(24000, 1, 2).cast<float>();
-  const auto kept_of = [&](const Grid& correction) {
-    return (within_trust_region(correction, stem, mixture, 1024, 8) * correction).sum() /
-           correction.square().sum();
+  const Grid rest = noise(24000, 1, 2).cast<float>();
+  const Stft stft({Window::kHann, 512, 256}, stem.rows());
+  const Grid lead = stft.forward(stem.col(0)).abs2() - stft.forward(rest.col(0)).abs2();
+  const auto kept_of = [&](const Grid& correction, const Grid& deviation, const Grid& margin) {
+    const MaskBits bits{(margin < 0).cast<float>(), Grid::Ones(lead.rows(), lead.cols())};
+    const Grid kept = shrunk_corrections({correction, deviation, 0, 0.04},
+                                         {stft.settings(), stem + rest, stem, {bits}}, 8000);
+    return (kept * correction).sum() / correction.square().sum();
   };
+  const Grid broad = noise(24000, 1, 3).cast<float>() * 0.7F;
   const Signal time = Signal::LinSpaced(24000, -12000, 12000);
-  CHECK(kept_of(noise(24000, 1, 3).cast<float>() / 3) > 0.95);
-  CHECK(kept_of((time / 20).sin() * (-(time / 300).square()).exp() / 5) < 0.2);
-  const auto partials = [&](int count) {
-    Signal sum = Signal::Zero(time.size());
-    for (int n = 1; n <= count; ++n) sum += (static_cast<float>(n) * time / 7).sin() / 2000;
-    return sum;
-  };
-  CHECK(kept_of(partials(1)) < 0.4);
-  CHECK(kept_of(partials(12)) > 0.95);
+  CHECK(kept_of(broad, broad, lead) > 0.95);
+  CHECK(kept_of((time / 20).sin() * (-(time / 300).square()).exp() / 5, broad, lead) < 0.4);
+  CHECK(kept_of(broad, 5 * broad, lead) < 0.2);
+  CHECK(kept_of(broad, 2 * broad, gaussian_smoothed(lead, 3, 3)) <
+        0.7 * kept_of(broad, 2 * broad, lead));
+}
+
+TEST_CASE("a correction is withheld in a passage where the stems do not overlap") {
+  const Grid stem = noise(24000, 1, 1).cast<float>();
+  Grid rest = noise(24000, 1, 2).cast<float>();
+  rest.bottomRows(8000) /= 100;
+  const Stft stft({Window::kHann, 512, 256}, stem.rows());
+  const Grid lead = stft.forward(stem.col(0)).abs2() - stft.forward(rest.col(0)).abs2();
+  const MaskBits bits{(lead < 0).cast<float>(), Grid::Ones(lead.rows(), lead.cols())};
+  const Grid correction = noise(24000, 1, 3).cast<float>() / 2;
+  const Grid kept = shrunk_corrections({correction, correction, 0, 0.01},
+                                       {stft.settings(), stem + rest, stem, {bits}}, 8000);
+  CHECK(kept.topRows(8000).square().sum() > 0.9 * correction.topRows(8000).square().sum());
+  CHECK(kept.bottomRows(2000).square().sum() < 0.01 * correction.bottomRows(2000).square().sum());
 }
 
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {

@@ -63,10 +63,13 @@ void climb(const SourcePrior& prior, MaskLikelihood& likelihood, int steps, Grid
 
 // The true stems satisfy every bit of an ideal mask, and one round comes close. The bits of a poor
 // mask contradict each other, and leave the estimate several times as far on their wrong side.
-float doubt_from(double violation) {
+// A denser grid has more bits to meet with the same samples, and is further from meeting them after
+// as many steps.
+float doubt_from(double violation, const StftSettings& grid) {
   constexpr double kMostPoorness = 1.2;
-  const double poorness = std::log(violation / kPosterior.ideal_violation) /
-                          std::log(kPosterior.poor_violation / kPosterior.ideal_violation);
+  const double poorness =
+      std::log(violation / (grid.redundancy() / 2) / kPosterior.ideal_violation) /
+      std::log(kPosterior.poor_violation / kPosterior.ideal_violation);
   return kPoorDoubt * static_cast<float>(std::clamp(poorness, 0.0, kMostPoorness));
 }
 
@@ -90,18 +93,26 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
   const int averaged = std::min(static_cast<int>(priors.size()), options.rounds);
 
   Grid signals = band.stems;
-  BandEstimate estimate{Grid::Zero(signals.rows(), signals.cols()), options.doubt.value_or(0)};
+  BandEstimate estimate;
+  estimate.doubt = options.doubt.value_or(0);
   for (int round = 0; round < options.rounds; ++round) {
     progress(round, options.rounds);
     SourcePrior& prior = priors[round % priors.size()];
     prior.learn(signals, variance_left(estimate.doubt));
     likelihood.begin(signals, prior.deviation(), estimate.doubt);
     climb(prior, likelihood, options.steps, signals);
-    if (round == 0 && !options.doubt) estimate.doubt = doubt_from(likelihood.violation());
+    if (round == 0 && !options.doubt)
+      estimate.doubt = doubt_from(likelihood.violation(), band.grid);
+    const auto average = [&](Grid& mean, const Grid& value) {
+      if (mean.size() == 0) mean.setZero(value.rows(), value.cols());
+      mean += value / static_cast<float>(averaged);
+    };
     if (round + averaged >= options.rounds) {
-      estimate.corrections += (signals - band.stems) / static_cast<float>(averaged);
+      average(estimate.corrections, signals - band.stems);
+      average(estimate.deviation, prior.deviation());
     }
   }
+  estimate.violation = likelihood.violation();
   return estimate;
 }
 

@@ -100,8 +100,7 @@ LineDerivatives MaskLikelihood::derivatives(float step) const {
 
 void MaskLikelihood::move(float step) { margins_ += step * slopes_; }
 
-// Bits count by their sigma, so the loud ones decide. A denser grid has more of them to meet with
-// the same samples, and is further from meeting them after as many steps.
+// Bits count by their sigma, so the loud ones decide.
 double MaskLikelihood::violation() const {
   constexpr float kInQuestion = 4;  // sigmas
   double shortfall = 1e-20;
@@ -118,7 +117,7 @@ double MaskLikelihood::violation() const {
       scale += (weights / (1 + (z / kInQuestion).square())).sum();
     }
   }
-  return shortfall / scale / (stft_.settings().redundancy() / 2);
+  return shortfall / scale;
 }
 
 }  // namespace stemfill

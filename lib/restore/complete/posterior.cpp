@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "restore/complete/band_posterior.h"
+#include "restore/complete/shrinkage.h"
 #include "restore/complete/subbands.h"
-#include "restore/complete/trust_region.h"
 #include "restore/complete/tuning.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
@@ -109,10 +109,7 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
         static_cast<double>(bands[n].bins.size()) / static_cast<double>(stft.bins());
     const BandEstimate estimate =
         complete_band(band, effort_for(bands[n], stake / width, options), own);
-    parts[n] =
-        level * within_trust_region(estimate.corrections, band.stems, band.mixture,
-                                    fast_fft_size_near(kPosterior.trust_window * bands[n].rate),
-                                    stft.settings().redundancy());
+    parts[n] = level * shrunk_corrections(estimate, band, bands[n].rate);
     doubts[n] = stake * estimate.doubt;
   });
   // Noise on the stems, as from a codec, is no source's, and is better left where it is.

@@ -71,38 +71,48 @@ struct PosteriorTuning {
   /// the leakage from other bands. Distrust of leakage is worth 0.3 and 1.4 for leaky windows.
   float misfit_weight = tunable("complete.posterior.misfit_weight", 37.5F, 1, 200);
 
-  // How far to go.
+  // How far to doubt.
 
-  /// MaskLikelihood::violation() after one round at which the doubt is 0.
+  /// MaskLikelihood::violation() after one round, at half overlap, at which the doubt is 0.
   float ideal_violation = tunable("complete.posterior.ideal_violation", 0.0156F, 0.003, 0.5);
   /// That at which it is kPoorDoubt.
   float poor_violation = tunable("complete.posterior.poor_violation", 0.125F, 0.003, 0.5);
-  /// The factor on a correction that is trusted.
-  float step = tunable("complete.posterior.step", 1.15F, 0.8, 1.4);
-  /// The power of a correction, over that of the stems' overlap, at which it is halved. The trust
-  /// region as a whole is worth 0.09 and 7.
-  float trust = tunable("complete.posterior.trust", 22.0F, 5, 300);
-  /// The window in which the two are compared, in seconds.
-  float trust_window = tunable("complete.posterior.trust_window", 0.124F, 0.02, 0.3);
-  /// The standard deviation of their local mean, in bins and in frames.
-  float trust_reach = tunable("complete.posterior.trust_reach", 2.95F, 0.5, 8);
-  /// A correction spread over fewer bins than this, at half overlap, is trusted much less. Worth
-  /// 0.17 and 0.3.
-  float cells = tunable("complete.posterior.cells", 85.0F, 30, 300);
-  /// How steeply.
-  float cells_exponent = tunable("complete.posterior.cells_exponent", 5.0F, 2, 8);
-  /// The bins needed grow with this power of the masks' redundancy, as dense masks leave more
-  /// overlap for the same loss.
-  float density_exponent = tunable("complete.posterior.density_exponent", 1.6F, 0.8, 2.4);
-  /// A correction spread over this many frequencies is halved: along one partial, every frame
-  /// repeats the same guess. It costs 0.01, and is worth 1.3 in the worst case.
-  float rows = tunable("complete.posterior.rows", 3.0F, 0.5, 8);
-  /// The limits `trust` and `cells` tighten by 1 + this times the correction's power over that of
-  /// the fainter side. A stem that is mostly holes says little of itself.
-  float faint_caution = tunable("complete.posterior.faint_caution", 16.0F, 0, 30);
   /// Corrections are divided by 1 + this times the misfit's share of the overlap.
   float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);
 };
 inline const PosteriorTuning kPosterior;
+
+/// How far a correction is followed: see shrinkage.h. The exponents were fitted together, as a
+/// logistic model, to the gains of 2,971 tuning stems under a steep penalty on any loss. Shrinkage
+/// is worth 11 dB in the worst case.
+struct ShrinkageTuning {
+  /// The factor on a correction that is trusted.
+  float step = tunable("complete.shrinkage.step", 1.16F, 0.8, 1.4);
+  /// The window in which powers are compared, in seconds.
+  float window = tunable("complete.shrinkage.window", 0.124F, 0.02, 0.3);
+  /// The standard deviation of their local mean, in bins and in frames.
+  float reach = tunable("complete.shrinkage.reach", 2.95F, 0.5, 8);
+  /// The local power of a correction, over that of the overlap, at which it is halved there.
+  float trust = tunable("complete.shrinkage.trust", 50.0F, 5, 300);
+  /// The bins of a correction are counted for at most this many seconds.
+  float passage = tunable("complete.shrinkage.passage", 6.0F, 2, 30);
+  /// The rough bins at which the odds are even, if every other factor is 1.
+  float cells = tunable("complete.shrinkage.cells", 305.0F, 100, 1500);
+  /// The exponent of that number over the correction's.
+  float cells_exponent = tunable("complete.shrinkage.cells_exponent", 1.5F, 0, 4);
+  /// What is added to a mask's roughness. That of an ideal mask is about 0.3.
+  float least_roughness = tunable("complete.shrinkage.least_roughness", 0.05F, 0.01, 0.5);
+  /// The exponent of the posterior's variance over the stems' overlap, the best sign of a loss.
+  float overlap_exponent = tunable("complete.shrinkage.overlap_exponent", 1.9F, 0, 4);
+  /// That of the variance over the fainter side's energy. A stem of holes says little of itself.
+  float energy_exponent = tunable("complete.shrinkage.energy_exponent", 0.58F, 0, 2);
+  /// That of the violation that is left, over an ideal mask's.
+  float violation_exponent = tunable("complete.shrinkage.violation_exponent", 0.74F, 0, 2);
+  /// The rise in the log of the odds for each unit of doubt.
+  float doubt_weight = tunable("complete.shrinkage.doubt_weight", 5.0F, 0, 15);
+  /// That if every bit were decided by leakage or noise.
+  float leakage_weight = tunable("complete.shrinkage.leakage_weight", 3.5F, 0, 10);
+};
+inline const ShrinkageTuning kShrinkage;
 
 }  // namespace stemfill

@@ -1,0 +1,134 @@
+#include "restore/complete/shrinkage.h"
+
+#include <cmath>
+
+#include "restore/complete/tuning.h"
+#include "spectral/fft.h"
+#include "spectral/smoothing.h"
+#include "stemfill/core/parallel.h"
+#include "stemfill/spectral/stft.h"
+
+namespace stemfill {
+namespace {
+
+constexpr float kLeastEnergy = 1e-12F;
+
+// The channels of one stem. The last is what the others leave of `whole`.
+Grid channels_of(Index stem, const Grid& signals, Grid whole) {
+  const Index channels = whole.cols();
+  if (stem * channels < signals.cols()) return signals.middleCols(stem * channels, channels);
+  for (Index first = 0; first < signals.cols(); first += channels) {
+    whole -= signals.middleCols(first, channels);
+  }
+  return whole;
+}
+
+Grid power_of(const Stft& stft, const Grid& channels) {
+  Grid power = Grid::Zero(stft.bins(), stft.frames());
+  for (const auto& channel : channels.colwise()) {
+    stft.analyse(channel,
+                 [&](Index frame, const Stft::Bins& bins) { power.col(frame) += bins.abs2(); });
+  }
+  return power;
+}
+
+// The number of equal bins that would have the same sum and sum of squares.
+double cells_of(const Grid& power) {
+  return std::pow(power.cast<double>().sum(), 2) /
+         (power.cast<double>().square().sum() + kLeastEnergy * kLeastEnergy);
+}
+
+// The share of a mask's changes of winner, from a row to that `step` below, which are followed by
+// another. Loud bins count most.
+double roughness_of(const Grid& winner, const Grid& magnitude, double step) {
+  const Index apart = std::max<Index>(std::lround(step), 1);
+  if (winner.rows() <= 2 * apart) return 0;
+  const auto part = [&](const Grid& grid, Index n) {
+    return grid.middleRows(n * apart, grid.rows() - 2 * apart);
+  };
+  const Grid weight = part(magnitude, 0).min(part(magnitude, 1)).min(part(magnitude, 2));
+  const auto changes = [&](Index n) {
+    return (part(winner, n) - part(winner, n + 1)).abs().min(1);
+  };
+  return 2 * (weight * changes(0) * changes(1)).sum() /
+         ((weight * (changes(0) + changes(1))).sum() + kLeastEnergy);
+}
+
+double odds_of_mask(const MaskBits& bits, const StftSettings& grid, const Signal& mixture) {
+  const Grid magnitude = Stft(grid, mixture.size()).forward(mixture).abs2().sqrt();
+  const double confidence = (bits.confidence * magnitude).sum() / (magnitude.sum() + kLeastEnergy);
+  const auto size = static_cast<double>(grid.size);
+  // Bits are nearly independent two bins of the window's own size apart, or half a window.
+  const double roughness = std::min(
+      roughness_of(bits.winner, magnitude, static_cast<double>(2 * grid.fft_size()) / size),
+      roughness_of(bits.winner.transpose(), magnitude.transpose(),
+                   size / static_cast<double>(2 * grid.hop)));
+  return std::exp(kShrinkage.leakage_weight * (1 - confidence)) /
+         std::pow(roughness + kShrinkage.least_roughness, kShrinkage.cells_exponent);
+}
+
+Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
+            double odds_of_masks, double rate) {
+  const Index size = fast_fft_size_near(kShrinkage.window * rate);
+  const Stft stft({Window::kHann, size, size / 2}, stem.rows());
+  const auto local_mean = [](const Grid& power) {
+    return gaussian_smoothed(power, kShrinkage.reach, kShrinkage.reach);
+  };
+  const Grid of_stem = power_of(stft, stem);
+  const Grid of_rest = power_of(stft, rest);
+  const Grid overlap = local_mean(of_stem.min(of_rest));
+  const Grid change = local_mean(power_of(stft, correction));
+  const double variance = power_of(stft, deviation).sum();
+  const double energy = std::min(of_stem.sum(), of_rest.sum());
+  // A loop repeats its guesses, so a long block is no safer than one passage of it.
+  const double passages =
+      std::max(static_cast<double>(stem.rows()) / rate / kShrinkage.passage, 1.0);
+  const double cells = std::min(cells_of(change), cells_of(overlap)) / passages;
+  const double odds =
+      odds_of_masks *
+      std::pow(variance / (overlap.sum() + kLeastEnergy), kShrinkage.overlap_exponent) *
+      std::pow(variance / (energy + kLeastEnergy), kShrinkage.energy_exponent) *
+      std::pow(kShrinkage.cells / (cells + 1), kShrinkage.cells_exponent);
+  const Grid gains = static_cast<float>(kShrinkage.step / (1 + odds)) /
+                     (1 + change / (kShrinkage.trust * overlap + kLeastEnergy));
+  Grid kept(correction.rows(), correction.cols());
+  for (Index n = 0; n < kept.cols(); ++n) kept.col(n) = stft.weigh(correction.col(n), gains);
+  return kept.colwise() / stft.coverage();
+}
+
+}  // namespace
+
+Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate) {
+  const Index channels = band.mixture.cols();
+  double odds_of_masks =
+      std::pow(estimate.violation / kPosterior.ideal_violation, kShrinkage.violation_exponent) *
+      std::exp(kShrinkage.doubt_weight * estimate.doubt);
+  for (Index n = 0; n < channels; ++n) {
+    odds_of_masks *= std::pow(odds_of_mask(band.bits[n], band.grid, band.mixture.col(n)),
+                              1 / static_cast<double>(channels));
+  }
+  // The second of two stems mirrors the first, and has no deviation of its own.
+  const Index count = estimate.deviation.cols() / channels;
+  std::vector<Grid> steps(count);
+  parallel_for(count, [&](Index stem) {
+    const Grid own = channels_of(stem, band.stems, band.mixture);
+    steps[stem] = shrunk(channels_of(stem, estimate.corrections, 0 * band.mixture),
+                         estimate.deviation.middleCols(stem * channels, channels), own,
+                         band.mixture - own, odds_of_masks, rate);
+  });
+  if (count == 1) return steps[0];
+  Grid excess = 0 * band.mixture;
+  double total = kLeastEnergy;
+  for (const Grid& step : steps) {
+    excess += step;
+    total += step.square().sum();
+  }
+  Grid corrections(band.stems.rows(), band.stems.cols());
+  for (Index stem = 0; stem + 1 < count; ++stem) {
+    const auto share = static_cast<float>(steps[stem].square().sum() / total);
+    corrections.middleCols(stem * channels, channels) = steps[stem] - share * excess;
+  }
+  return corrections;
+}
+
+}  // namespace stemfill

@@ -7,13 +7,14 @@ from scipy.ndimage import uniform_filter1d
 from .audio import Audio
 from .cases import Choices, Draw, Kind, Trial, scene, stored
 from .corpus import Piece
-from .rooms import at_an_array, at_close_microphones, at_two_distances
+from .rooms import at_a_kit, at_an_array, at_close_microphones, at_two_distances, in_line
 
 
 def array(piece: Piece, draw: Draw) -> Trial:
     """Each stem is measured against an equal share of the mixture, at every microphone."""
     sources, rate = scene(piece, draw)
-    images = at_an_array(sources[:, 0], rate, draw)
+    placed = in_line if "bearing" in draw.choices else at_an_array
+    images = placed(sources[:, 0], rate, draw)
     images *= 0.7 / abs(images.sum(0)).max()
     files: dict[str, Audio | str] = {"mixture.wav": stored(images.sum(0), draw)}
     files["share.wav"] = images.mean(0)
@@ -65,6 +66,17 @@ def bleed(piece: Piece, draw: Draw) -> Trial:
     return take(images.sum(0), own, rate, draw)
 
 
+def kit(piece: Piece, draw: Draw) -> Trial:
+    """Overheads are there for the whole kit, and must not change."""
+    sources, rate = scene(piece, draw)
+    images = at_a_kit(sources[:, 0], rate, draw)
+    tracks, close = images.sum(0), np.arange(len(images) - 1)
+    trial = take(tracks, np.vstack([images[close, close], tracks[len(close) :]]), rate, draw)
+    for name, (_, given) in list(trial.targets.items())[len(close) :]:
+        trial.targets[name] = (np.asarray(trial.files[given]), given)
+    return trial
+
+
 def one_source(piece: Piece, draw: Draw) -> Trial:
     sources, rate = scene(piece, draw)
     source = sources[draw.rng.integers(len(sources))]
@@ -88,6 +100,7 @@ ENSEMBLES = ("talkers", "voice-over", "song", "drums", "samples", "band", "chamb
 KINDS = (
     Kind("room-speech", 24, array, MONO | {"stems": (2, 2, 3)}, ("talkers", "voice-over")),
     Kind("room-music", 24, array, MONO | {"stems": (2, 2, 3)}, ENSEMBLES[2:]),
+    Kind("room-in-line", 16, array, MONO | {"bearing": (0, 60, 90, 90)}, ENSEMBLES[:2]),
     Kind("bleed", 16, bleed, PLAYERS, ENSEMBLES),
     Kind("bleed-moving", 8, bleed, PLAYERS | {"shift": [0.02]}, ENSEMBLES),
     Kind("bleed-resting", 8, bleed, PLAYERS | {"first_plays": [0.15]}, ENSEMBLES),
@@ -99,6 +112,7 @@ KINDS = (
         ENSEMBLES,
     ),
     Kind("bleed-two-on-one", 16, bleed, TREATED | {"second_microphone": [1]}, ENSEMBLES),
+    Kind("bleed-overheads", 16, kit, MONO | {"stems": (3, 4)}, ["drums"]),
     Kind("bleed-none", 12, bleed, PLAYERS | {"isolated": [True]}, ENSEMBLES),
     Kind("bleed-one-source", 40, one_source, TREATED | {"reverberation": (0.3, 0.6)}, ENSEMBLES),
     Kind("bleed-panned", 8, panned, PLAYERS | {"channels": [2], "pan": (0.5, 0.9)}, ENSEMBLES),

@@ -75,6 +75,29 @@ def at_close_microphones(sources: Audio, rate: int, draw: Draw) -> Audio:
     return images
 
 
+def in_line(sources: Audio, rate: int, draw: Draw) -> Audio:
+    """One source stands behind the other, as seen from a pair of microphones."""
+    room, rng = Room(rate, draw), draw.rng
+    angles = np.radians(draw("bearing", [90]) + rng.normal(size=2))
+    places = room.ring(angles, rng.uniform((0.6, 1.4), (1, 1.7)))
+    pair = room.ring(np.array([0, np.pi]), draw("radius", (0.02, 0.04, 0.08, 0.2)))
+    return room.images(sources, places, pair)
+
+
+def at_a_kit(sources: Audio, rate: int, draw: Draw) -> Audio:
+    """Each drum but the last has a microphone. One or two overheads follow those."""
+    room, rng, count = Room(rate, draw), draw.rng, len(sources)
+    angles = 2 * np.pi * (np.arange(count) + rng.uniform(-0.2, 0.2, count)) / count
+    places = room.ring(angles, rng.uniform(0.25, 0.5, count))
+    places[:, 2] = np.linspace(0.3, draw("cymbal", (0.85, 1.1)), count)
+    towards = rng.standard_normal((count - 1, 3))
+    towards *= draw("distance", (0.05, 0.1)) / np.linalg.norm(towards, axis=1, keepdims=True)
+    sides = rng.uniform(0, np.pi) + np.pi * np.arange(draw("overheads", (1, 2, 2)))
+    overheads = room.ring(sides, draw("radius", (0.1, 0.3, 0.5)))
+    overheads[:, 2] = draw("height", (1.6, 1.8, 2.0))
+    return room.images(sources, places, np.vstack([places[:-1] + towards, overheads]))
+
+
 def at_two_distances(source: Audio, rate: int, draw: Draw) -> Audio:
     """One source, and two microphones in any directions from it."""
     room = Room(rate, draw)

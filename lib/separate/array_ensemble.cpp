@@ -51,7 +51,10 @@ ArrayEnsemble::ArrayEnsemble(const std::vector<AudioSources>& examples,
   trust_ = pool.trust;
   members_ = std::move(pool.members);
   const std::vector<Index> order = order_of(pool.images);
-  for (ArrayFit& member : members_) reorder_sources(order, member);
+  for (ArrayFit& member : members_) {
+    reorder_sources(order, member);
+    if (!options.asks_for_array()) member.permutations.probabilities *= static_cast<float>(trust_);
+  }
 }
 
 ArrayProblem ArrayEnsemble::problem_of(const std::vector<AudioSources>& examples,

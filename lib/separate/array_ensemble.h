@@ -20,13 +20,13 @@ class ArrayEnsemble {
 
   [[nodiscard]] Index size() const { return std::ssize(members_); }
   [[nodiscard]] Index rank() const { return members_.front().model.rank(); }
-  /// How far the stems move from equal shares: from 0 to 1.
+  /// How far the stems may move from equal shares: from 0 to 1.
   [[nodiscard]] double trust() const { return trust_; }
   /// Whether each source is more like its own example than like any other.
   [[nodiscard]] bool matches_examples() const { return matches_examples_; }
 
-  /// Each source's image in a block of the channels, times trust(). Only H is fitted again, so a
-  /// source stays in its stem.
+  /// Each source's image in a block of the channels, times trust() unless the method was asked for
+  /// by name. Only H is fitted again, so a source stays in its stem.
   [[nodiscard]] std::vector<Samples> stems_of(const Samples& block, const Progress& progress) const;
 
  private:

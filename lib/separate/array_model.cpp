@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <string_view>
 
 #include "core/tunable.h"
 #include "separate/array_ensemble.h"
@@ -15,7 +16,7 @@ struct ArrayModelTuning {
   double window = tunable("separate.array.window", 0.256, 0.06, 0.6);
   /// The least ArrivalTimes::evidence, or phase_lead, that shows delays between the channels.
   float least_evidence = tunable("separate.array.least_evidence", 0.3F, 0.05, 0.6);
-  float least_phase_lead = tunable("separate.array.least_phase_lead", 1.5F, 0.8, 4);
+  float least_phase_lead = tunable("separate.array.least_phase_lead", 0.5F, 0.2, 4);
   /// The least diversity, or phase_spread, that shows them to be more than one channel being late.
   float least_diversity = tunable("separate.array.least_diversity", 0.02F, 0.002, 0.2);
   float least_phase_spread = tunable("separate.array.least_phase_spread", 0.8F, 0.3, 1);
@@ -75,6 +76,15 @@ SeparationOptions options_for(const ArrayRequest& request, Index distinct,
   return options;
 }
 
+std::string_view unreliability_of(const ArrayEnsemble& model, bool is_asked) {
+  if (!is_asked && model.trust() == 0) {
+    return "nothing was separated: the sources' places are too unclear, so each stem is an equal "
+           "share of the mixture. The method fastmnmf tries regardless";
+  }
+  return "the stems are unreliable: the sources' places are unclear, so each stem keeps some of "
+         "the others";
+}
+
 }  // namespace
 
 std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSummary& summary,
@@ -108,11 +118,7 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
   constexpr double kReliable = 0.8;
   const bool is_reliable = model->trust() >= kReliable;
   if (!is_asked && !is_blind && !(is_reliable && model->matches_examples())) return std::nullopt;
-  if (!is_reliable) {
-    summary.warnings.emplace_back(
-        "the stems are unreliable: the sources' places are unclear, so each stem keeps some of the "
-        "others");
-  }
+  if (!is_reliable) summary.warnings.emplace_back(unreliability_of(*model, is_asked));
   summary.method = used.method.value_or(Method::kFastMnmf);
   summary.models = model->size();
   summary.rank = model->rank();

@@ -1,6 +1,8 @@
 #include "separate/array_pool.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "core/assignment.h"
 #include "core/tunable.h"
@@ -11,8 +13,10 @@ namespace {
 struct ArrayPoolTuning {
   /// A fit's weight is this power of its evidence.
   double sharpness = tunable("separate.array.sharpness", 4.0, 0, 20);
-  /// From this product of d and the evidence on, the mean of the fits is used whole.
-  double reliability = tunable("separate.array.reliability", 1.3, 0.3, 3);
+  /// The share of a sound's power that may be left in the room one frame later.
+  float decay = tunable("separate.array.decay", 0.7F, 0.3, 0.9);
+  /// The trust is 0 up to this reliability, and 1 from twice as much.
+  double least_reliability = tunable("separate.array.least_reliability", 0.045, 0.01, 0.1);
 };
 const ArrayPoolTuning kArrayPool;
 
@@ -30,16 +34,23 @@ Spectrograms aligned_images(const ArrayFit& fit, const ArrayProblem& problem) {
   return images;
 }
 
-// d
-double distinctness_of(const Spectrograms& images) {
-  Spectrogram mixture = Spectrogram::Zero(images[0].rows(), images[0].cols());
-  double energy = 0;
+// The least of all sources' c.
+double clarity_of(const Spectrograms& images) {
+  Grid total = Grid::Zero(images[0].rows(), images[0].cols());
+  for (const Spectrogram& image : images) total += image.abs2();
+  double least = 1;
   for (const Spectrogram& image : images) {
-    mixture += image;
-    energy += overlap(image, image);
+    const Grid power = image.abs2();
+    Signal others = Signal::Zero(power.rows());
+    double clear = 0;
+    for (Index frame = 0; frame < power.cols(); ++frame) {
+      const auto own = power.col(frame);
+      others = (total.col(frame) - own).max(kArrayPool.decay * others);
+      clear += (own.square() / (own + others + 1e-30F)).sum();
+    }
+    least = std::min(least, clear / (power.sum() + 1e-30));
   }
-  const auto sources = static_cast<double>(images.size());
-  return (sources * energy / (overlap(mixture, mixture) + 1e-30) - 1) / (sources - 1);
+  return least;
 }
 
 }  // namespace
@@ -56,6 +67,7 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
   // Each fit's sources are paired with the mean of those before it.
   const Index sources = problem.delays.cols();
   images.assign(sources, Spectrogram::Zero(problem.spectra.bins(), problem.spectra.frames()));
+  double support = 0;
   for (Index r = 0; r < weights.size(); ++r) {
     if (weights[r] == 0) continue;
     const Spectrograms own = aligned_images(fits[r], problem);
@@ -66,11 +78,11 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
     for (Index n = 0; n < sources; ++n) images[n] += weight * own[order[n]];
     reorder_sources(order, fits[r]);
     fits[r].permutations.probabilities *= weight;
+    support += weight * fits[r].permutations.support;
     members.push_back(std::move(fits[r]));
   }
-  trust = std::clamp(distinctness_of(images) * (weights * evidences).sum() / kArrayPool.reliability,
-                     0.0, 1.0);
-  for (ArrayFit& member : members) member.permutations.probabilities *= static_cast<float>(trust);
+  const double reliability = std::fmax(support * std::pow(clarity_of(images), 2), 0);
+  trust = std::clamp(reliability / kArrayPool.least_reliability - 1, 0.0, 1.0);
 }
 
 void reorder_sources(const std::vector<Index>& order, ArrayFit& fit) {

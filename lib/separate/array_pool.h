@@ -13,15 +13,17 @@ namespace stemfill {
 ///
 ///   x / N + trust (s_n - x / N),   s_n = sum_r p_r s_rn,   p_r in proportion to e_r^4
 ///
-/// Were s the posterior mean, it would remove the share d of an equal split's squared error:
+/// A wrong order costs SDR however little of it is used, so the trust is 0 until the order is
+/// likely to be right. It grows with the fits' mean Permutations::support, times the least c_n^2:
 ///
-///   d = sum_n |s_n - x / N|^2 / ((1 - 1 / N) |x|^2)
+///   c_n = the mean of P_n / (P_n + R_n), weighted by P_n = |s_n|^2
 ///
-/// It is too sure where the fits disagree or know little, so trust = min(1, d sum_r p_r e_r / 1.3).
+/// R_n is the other sources' power, or what may still ring of it. A source has a low c if it is
+/// only their residue, as when two real ones have ended up in one stem.
 struct ArrayPool {
   ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem);
 
-  /// Those that count. The probabilities of each are times trust and p_r.
+  /// Those that count. The probabilities of each are times p_r.
   std::vector<ArrayFit> members;
   /// s, at the loudest channel.
   Spectrograms images;

@@ -114,7 +114,7 @@ Eigen::ArrayXXd clean_block(Samples& samples, const StftSettings& grid, const Bl
   Eigen::ArrayXXd energies = Eigen::ArrayXXd::Zero(2, samples.cols());
   parallel_for(samples.cols(), [&](Index m) {
     energies(0, m) = samples.col(m).square().sum();
-    if (survey.is_ambient[m]) return;
+    if (!survey.cleans(m)) return;
     const Signal sum = stft.synthesise([&](Index frame, Stft::Bins bins) {
       Eigen::ArrayXcf kept(bins.size());
       heard.get_frame(frame, m, bins.data());
@@ -130,7 +130,9 @@ Eigen::ArrayXXd clean_block(Samples& samples, const StftSettings& grid, const Bl
 }
 
 std::string_view why_unchanged(const AudioSources& tracks, bool is_ambient) {
-  if (is_ambient) return "it has no player of its own, like a mixdown or a microphone in the room";
+  if (is_ambient) {
+    return "it is close to no player, like a mixdown, drum overheads or a microphone in the room";
+  }
   if (tracks.size() == 1) return "its channels are a mix, or are not each close to a player";
   return "no other player can be heard in it, or the tracks do not start together";
 }
@@ -178,7 +180,7 @@ BleedSummary remove_bleed(const AudioSources& tracks, const AudioSinks& sinks,
       survey_bleed(take, size, files_of(tracks), known_players(tracks), progress.part(0, 0.1));
 
   BlockPlan plan{.shape = shape, .originals = {&take}};
-  if ((survey.leaks > 0).any()) {
+  if (std::ranges::count(survey.has_bleed, true) > 0) {
     plan.blocks = cross_faded_blocks(
         shape.length, samples_in(kBleedBlockSeconds, shape.rate),
         round_up(samples_in(kBleedMarginSeconds, shape.rate), grid.hop), grid.hop);

@@ -1,6 +1,7 @@
 #include "separate/bleed_survey.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/tunable.h"
 #include "separate/cell_powers.h"
@@ -15,7 +16,10 @@ struct BleedSurveyTuning {
   float lone_margin = tunable("separate.bleed.lone_margin", 8.0F, 1, 200);
   /// A microphone without a player is a second one on the player who explains this share of its
   /// energy, or else ambient.
-  double second_share = tunable("separate.bleed.second_share", 0.8, 0.3, 0.9);
+  double second_share = tunable("separate.bleed.second_share", 0.8, 0.3, 0.95);
+  /// One that is far from its own sound is ambient if it holds this much of the players near that
+  /// sound, in multiples of its own.
+  double ambient_share = tunable("separate.bleed.ambient_share", 0.25, 0.05, 2);
 };
 const BleedSurveyTuning kBleedSurvey;
 
@@ -50,14 +54,31 @@ void join_players(const CellPowers& powers, const Grid& leaks, BleedSurvey& surv
   }
 }
 
+// Drum overheads have the cymbals for their own, but are there for the whole kit. They are about as
+// far from the cymbals as the drums' microphones are, and hold those drums about as loudly.
+void find_overheads(const std::vector<CellPowers::Account>& accounts, const Grid& is_distant,
+                    BleedSurvey& survey) {
+  for (Index m = 0; m < is_distant.rows(); ++m) {
+    const double held =
+        (accounts[m].explained * is_distant.row(m).transpose().cast<double>()).sum();
+    if (held <= kBleedSurvey.ambient_share * accounts[m].own) continue;
+    for (Index k = 0; k < is_distant.rows(); ++k) {
+      if (survey.players[k] == survey.players[m]) survey.is_ambient[k] = true;
+    }
+  }
+}
+
 }  // namespace
 
 BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
                          const std::vector<Index>& files, std::vector<Index> players,
                          const Progress& progress) {
   const Index channels = take.shape().channels;
-  BleedSurvey survey{
-      {}, std::move(players), std::vector<bool>(channels), Grid::Zero(channels, channels)};
+  BleedSurvey survey{.levels = {},
+                     .players = std::move(players),
+                     .is_ambient = std::vector<bool>(channels),
+                     .has_bleed = std::vector<bool>(channels),
+                     .leaks = Grid::Zero(channels, channels)};
   constexpr Index kLeastWindows = 4;
   if (take.shape().length < kLeastWindows * window_size) return survey;
   const TakeExcerpts excerpts(take, window_size, progress.part(0, 0.2));
@@ -71,9 +92,9 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
       if (survey.players[m] != survey.players[k]) leaks(m, k) = powers.leak(m, k);
     }
   });
-  for (Index m = 0; const CellPowers::Account& account : powers.accounts(leaks)) {
-    if (account.has_player) is_own.col(m) = powers.own_cells(m, account.excess);
-    ++m;
+  const std::vector<CellPowers::Account> accounts = powers.accounts(leaks);
+  for (Index m = 0; m < channels; ++m) {
+    if (accounts[m].has_player) is_own.col(m) = powers.own_cells(m, accounts[m].excess);
   }
   const PairFindings pairs(excerpts.phases(is_own, progress.part(0.4, 1)), files);
   const Signal is_mixdown =
@@ -87,11 +108,12 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
   const Grid shares =
       (joined + joined * (are_microphones * pairs.shares_player).matrix() * joined).array().min(1);
   leaks *= 1 - shares;
-  leaks.colwise() *= Signal((pairs.is_heard * leaks.sign()).rowwise().maxCoeff());
   for (Index m = 0; m < channels; ++m) {
     shares.col(m).maxCoeff(&survey.players[m]);
     if (is_mixdown[m] > 0) survey.is_ambient[m] = true;
+    survey.has_bleed[m] = (pairs.is_heard.row(m) * leaks.row(m) > 0).any();
   }
+  find_overheads(accounts, pairs.is_distant * leaks.sign(), survey);
   return survey;
 }
 

@@ -12,11 +12,16 @@ struct BleedSurvey {
   std::vector<Level> levels;
   /// For each microphone, the first that is on the same player.
   std::vector<Index> players;
-  /// Whether each hears several players alike and has none of its own, as a mixdown or one in the
-  /// room does.
+  /// Whether each hears several players alike and is close to none, as a mixdown, drum overheads or
+  /// one in the room does.
   std::vector<bool> is_ambient;
-  /// As without_crosstalk() takes them, at those levels. A row is 0 if nothing leaks in.
+  /// Whether another player can be heard in each.
+  std::vector<bool> has_bleed;
+  /// As without_crosstalk() takes them, at those levels. They also count for a microphone that is
+  /// left as it is: its bleed would otherwise be subtracted from the player whom it came from.
   Grid leaks;
+
+  [[nodiscard]] bool cleans(Index m) const { return has_bleed[m] && !is_ambient[m]; }
 };
 
 /// Finds which microphones may be taken out of which. Two on one player may not, nor two channels

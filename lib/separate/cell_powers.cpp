@@ -83,7 +83,6 @@ Signal CellPowers::own_cells(Index m, const Signal& excess) const {
 
 CellPowers::Account CellPowers::account_of(Index m, const Grid& leaks) const {
   Account account{.excess = Signal::Zero(size()), .explained = Eigen::ArrayXd::Zero(leaks.cols())};
-  double own = 0;
   for (Index n = 0; n < size(); ++n) {
     const float power = cells_(n, m);
     Index loudest = 0;
@@ -93,12 +92,12 @@ CellPowers::Account CellPowers::account_of(Index m, const Grid& leaks) const {
       account.mean_log_excess += power * std::log1p(excess);
     } else if (power > floors_(n % floors_.rows(), m)) {
       account.excess[n] = excess;
-      own += power;
+      account.own += power;
     }
   }
   const double explained = account.explained.sum();
   account.mean_log_excess /= explained + 1e-30;
-  account.has_player = own >= kCells.own_share * (own + explained);
+  account.has_player = account.own >= kCells.own_share * (account.own + explained);
   return account;
 }
 

@@ -20,6 +20,7 @@ class CellPowers {
   struct Account {
     Signal excess;  ///< of each cell's power over the loudest leak, where that makes it its own
     Eigen::ArrayXd explained;  ///< for each other microphone, the energy that it explains best
+    double own = 0;            ///< the energy that none explains
     double mean_log_excess = 0;
     bool has_player = false;
   };

@@ -18,6 +18,8 @@ struct PairTuning {
   float overlap = tunable("separate.bleed.overlap", 0.35F, 0.2, 0.8);
   /// From this on they are in any case.
   float sure_overlap = tunable("separate.bleed.sure_overlap", 0.8F, 0.5, 1);
+  /// A microphone is far from its own sound if that has less than this share of a round trip.
+  float least_lead = tunable("separate.bleed.least_lead", 0.28F, 0, 0.45);
 };
 const PairTuning kPairs;
 
@@ -66,6 +68,9 @@ struct Delays {
     overlap = first.min(second).maxCoeff() / std::max(tops.mean(), kChance);
     are_of_two = std::sqrt(tops.prod()) > kChance &&
                  is_round_trip(second_peak - first_peak, in_first.size());
+    if (!are_of_two) return;
+    lead = static_cast<float>(in_first.size() - first_peak) /
+           static_cast<float>(second_peak - first_peak);
   }
 
   [[nodiscard]] bool are_of_one() const {
@@ -76,6 +81,8 @@ struct Delays {
 
   float overlap = 0;  // the highest correlation that both have at one lag, over their mean peak
   bool are_of_two = false;
+  // By which its own sound reaches the first earlier, over the sum of both leads.
+  float lead = 0.5F;
 
  private:
   static Signal envelope_of(const Eigen::ArrayXcf& phases) {
@@ -93,6 +100,7 @@ PairFindings::PairFindings(const TakeExcerpts::Phases& phases, const std::vector
     : is_heard(Grid::Zero(std::ssize(files), std::ssize(files))),
       has_one_delay(is_heard),
       shares_player(is_heard),
+      is_distant(is_heard),
       is_instant(is_heard),
       is_panned(is_heard) {
   const Index channels = std::ssize(files);
@@ -106,6 +114,8 @@ PairFindings::PairFindings(const TakeExcerpts::Phases& phases, const std::vector
     const Delays delays(phases.of_own.col(pair), phases.of_own.col(reverse));
     is_heard(m, k) = there ? 1 : 0;
     is_heard(k, m) = back ? 1 : 0;
+    is_distant(m, k) = delays.lead < kPairs.least_lead ? 1 : 0;
+    is_distant(k, m) = 1 - delays.lead < kPairs.least_lead ? 1 : 0;
     const auto set = [&, m = m, k = k](Grid& finding, bool holds) {
       finding(m, k) = finding(k, m) = holds ? 1 : 0;
     };

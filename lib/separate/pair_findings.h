@@ -18,6 +18,7 @@ struct PairFindings {
   Grid is_heard;       ///< k in m
   Grid has_one_delay;  ///< the same, whichever is the louder
   Grid shares_player;
+  Grid is_distant;  ///< m is late for k's sound, but k is hardly later than m for m's own
   Grid is_instant;  ///< a sound is in both at once
   Grid is_panned;   ///< they are channels of one mix
 };

@@ -6,6 +6,7 @@
 
 #include "core/tunable.h"
 #include "spatial/crosstalk_kernel.h"
+#include "spatial/unisons.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/interval.h"
@@ -214,6 +215,7 @@ MicrophoneSpectra without_crosstalk(const MicrophoneSpectra& heard, const Grid& 
     progress(step, steps);
     filters[step % heard.channels()].update(own, presences);
   }
+  spare_unisons(heard, own);
   return own;
 }
 

@@ -17,7 +17,8 @@ constexpr double kCrosstalkWindow = 0.128;
 /// local mean of |s|^2, and with a prior on the filters. Gamma is smooth over frequency, and is
 /// estimated from the filters themselves. Sound takes time to arrive, so a filter is dropped in any
 /// band where it answers as much before its source as after: there two players only play the same.
-/// The gain a is about 1, and follows a fader or a compressor on either track.
+/// The gain a is about 1, and follows a fader or a compressor on either track. Last comes
+/// spare_unisons().
 ///
 /// `leaks`(m, k) is about the least power of k's sound in m, as a share of that in k. It bounds the
 /// filters, and 0 leaves k in m.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/assignment.h"
 #include "core/tunable.h"
 #include "spatial/arrival_times.h"
+#include "spatial/loud_partials.h"
 #include "stemfill/core/interval.h"
 
 namespace stemfill {
@@ -23,6 +25,8 @@ struct PermutationTuning {
   float whole = tunable("separate.array.whole", 1.4F, 0, 5);
   /// Of the shares in the next bins.
   float neighbours = tunable("separate.array.neighbours", 1.4F, 0, 5);
+  /// Of the other loud partials, in the last round.
+  float partials = tunable("separate.array.partials", 1.8F, 0, 5);
   /// Of the order given.
   float lead = tunable("separate.array.lead", 0.1F, 0, 1);
 };
@@ -64,12 +68,14 @@ class OrderScores {
       : sources_(std::ssize(powers)),
         bins_(powers[0].rows()),
         attacks_(by_bin(powers)),
+        partials_(attacks_, sources_),
         power_(attacks_.colwise().mean().reshaped(sources_, bins_).colwise().sum().transpose()),
         weights_((power_ + 1e-20F).sqrt().sqrt()),
         place_(bins_ * sources_, sources_) {
-    for (Matrix& correlations : next_) correlations.setZero(bins_ * sources_, sources_);
+    shares_nearby_.fill(Matrix::Zero(bins_ * sources_, sources_));
+    attacks_nearby_ = shares_nearby_;
     const float silence = 1e-7F * power_.mean() + 1e-20F;
-    std::array<Matrix, kReach + 1> shares;
+    Nearby shares;
     Matrix nearness(attacks_.rows(), sources_);
     for (Index bin = 0; bin < bins_; ++bin) {
       auto own = attacks_.middleCols(bin * sources_, sources_).array();
@@ -77,9 +83,6 @@ class OrderScores {
       std::ranges::rotate(shares, shares.end() - 1);
       shares[0] = (own.colwise() / total - 1.0F / size()).colwise() * total.sqrt().sqrt();
       shares[0] /= shares[0].norm() + 1e-12F;
-      for (Index step = 1; step <= std::min(kReach, bin); ++step) {
-        rows_of(next_[step - 1], bin) = shares[0].transpose().lazyProduct(shares[step]);
-      }
 
       own = attack_weights(own, 1e-5F * power_[bin] + silence) * (own.colwise() / total);
       for (Index n = 0; n < sources_; ++n) nearness.col(n) = places[n].row(bin) - 1.0F / size();
@@ -87,6 +90,12 @@ class OrderScores {
       const float count = own.sum() + kPriorAttacks;
       own = (own.colwise() - Signal(own.rowwise().mean())) / norm;
       rows_of(place_, bin) = norm / count * own.matrix().transpose().lazyProduct(nearness);
+      for (Index step = 0; step <= std::min(kPartialReach, bin); ++step) {
+        rows_of(attacks_nearby_[step], bin) = own.matrix().transpose().lazyProduct(
+            attacks_.middleCols((bin - step) * sources_, sources_));
+        if (step == 0) continue;
+        rows_of(shares_nearby_[step], bin) = shares[0].transpose().lazyProduct(shares[step]);
+      }
     }
     Matrix sums = Matrix::Zero(sources_, sources_);
     for (Index bin = 0; bin < bins_; ++bin) sums += weights_[bin] * rows_of(place_, bin);
@@ -94,16 +103,12 @@ class OrderScores {
   }
 
   [[nodiscard]] float size() const { return static_cast<float>(sources_); }
-  [[nodiscard]] const Signal& power() const { return power_; }
   [[nodiscard]] const Matrix& place() const { return place_; }
+  [[nodiscard]] Matrix partials(const Matrix& odds) const { return partials_.votes(odds); }
 
-  // The bins around are those of its band and the two beside.
-  [[nodiscard]] Matrix attacks(const Matrix& odds) const {
-    constexpr Index kBand = 16;
+  // Those in the bins of its band and the two beside, and `of_whole` times those in all bins.
+  [[nodiscard]] Matrix attacks(const Matrix& odds, float of_whole) const {
     const Index bands = ceil_div(bins_, kBand);
-    const auto bins_of = [&](Interval own) {
-      return Interval{own.start * kBand, own.end * kBand}.within({0, bins_});
-    };
     const auto attacks_of = [&](Interval bins) {
       return attacks_.middleCols(bins.start * sources_, bins.size() * sources_);
     };
@@ -114,11 +119,11 @@ class OrderScores {
       const Interval bins = bins_of({band, band + 1});
       whole += sums[band] = attacks_of(bins) * rows_of(weighted, bins.start, bins.size());
     }
-    whole *= kPermutation.whole / (whole.norm() + 1e-20F);
+    whole *= of_whole / (whole.norm() + 1e-20F);
     Matrix scores(odds.rows(), sources_);
     for (Index band = 0; band < bands; ++band) {
       const Interval around = Interval{band - 1, band + 2}.within({0, bands});
-      const float scale = kPermutation.band / bins_of(around).of(weights_).sum();
+      const float scale = 1 / weight_around(band);
       Matrix centroids = whole;
       for (Index n = around.start; n < around.end; ++n) centroids += scale * sums[n];
       const Interval bins = bins_of({band, band + 1});
@@ -127,26 +132,56 @@ class OrderScores {
     return scores;
   }
 
+  // The part of attacks(odds, 0) that comes from the bins of a bin's own partial.
+  [[nodiscard]] Matrix own_attacks(const Matrix& odds) const {
+    Matrix scores = sums_over(attacks_nearby_, weigh(odds));
+    for (Index bin = 0; bin < bins_; ++bin) rows_of(scores, bin) /= weight_around(bin / kBand);
+    return scores;
+  }
+
   [[nodiscard]] Matrix neighbours(const Matrix& odds) const {
-    const Matrix weighted = weigh(odds);
-    Matrix scores = Matrix::Zero(odds.rows(), sources_);
+    Matrix scores = sums_over(shares_nearby_, weigh(odds));
     for (Index bin = 0; bin < bins_; ++bin) {
-      for (Index step = 1; step <= std::min(kReach, bin); ++step) {
-        const auto correlations = rows_of(next_[step - 1], bin);
-        rows_of(scores, bin) += correlations.lazyProduct(rows_of(weighted, bin - step));
-        rows_of(scores, bin - step) += correlations.transpose().lazyProduct(rows_of(weighted, bin));
-      }
-    }
-    for (Index bin = 0; bin < bins_; ++bin) {
-      const Interval around = Interval{bin, bin + 1}.widened(kReach).within({0, bins_});
-      rows_of(scores, bin) *= kPermutation.neighbours / around.of(weights_).sum();
+      const Interval around = Interval{bin, bin + 1}.widened(kPartialReach).within({0, bins_});
+      rows_of(scores, bin) /= around.of(weights_).sum();
     }
     return scores;
   }
 
+  // The expected score of a bin's order, averaged over the bins by their power.
+  [[nodiscard]] float expected(const Matrix& scores, const Matrix& odds) const {
+    const Signal rows = scores.cwiseProduct(odds).rowwise().sum();
+    const Signal by_bins = rows.reshaped(sources_, bins_).colwise().sum();
+    return (by_bins * power_).sum() / (power_.sum() + 1e-30F);
+  }
+
  private:
-  static constexpr Index kReach = 3;         // bins on each side that are neighbours
+  static constexpr Index kBand = 16;         // bins
   static constexpr float kPriorAttacks = 4;  // that come from no place
+
+  // Something of each bin and those 0, 1, 2 and 3 below it.
+  using Nearby = std::array<Matrix, kPartialReach + 1>;
+
+  [[nodiscard]] Interval bins_of(Interval bands) const {
+    return Interval{bands.start * kBand, bands.end * kBand}.within({0, bins_});
+  }
+
+  [[nodiscard]] float weight_around(Index band) const {
+    return bins_of({band - 1, band + 2}).of(weights_).sum();
+  }
+
+  [[nodiscard]] Matrix sums_over(const Nearby& correlations, const Matrix& weighted) const {
+    Matrix sums = Matrix::Zero(weighted.rows(), sources_);
+    for (Index bin = 0; bin < bins_; ++bin) {
+      for (Index step = 0; step <= std::min(kPartialReach, bin); ++step) {
+        const auto own = rows_of(correlations[step], bin);
+        rows_of(sums, bin) += own.lazyProduct(rows_of(weighted, bin - step));
+        if (step == 0) continue;
+        rows_of(sums, bin - step) += own.transpose().lazyProduct(rows_of(weighted, bin));
+      }
+    }
+    return sums;
+  }
 
   template <class Rows>
   [[nodiscard]] Eigen::Block<Rows> rows_of(Rows& matrix, Index bin, Index count = 1) const {
@@ -166,32 +201,41 @@ class OrderScores {
   Index sources_;
   Index bins_;
   Matrix attacks_;  // less their mean over the sources, with a norm of about 1 in each bin
+  LoudPartials partials_;
   Signal power_;    // of each bin
   Signal weights_;  // of each bin, in what it says of others
   Matrix place_;
-  std::array<Matrix, kReach> next_;  // correlations with the sources 1, 2 and 3 bins below
+  Nearby shares_nearby_;  // correlations between the bins' sources
+  Nearby attacks_nearby_;
 };
 
 }  // namespace
 
 Permutations permutations_of(const std::vector<Grid>& powers, const std::vector<Grid>& places) {
-  constexpr int kRounds = 4;
+  constexpr int kRounds = 3;
   const Index sources = std::ssize(powers);
   const Index bins = powers[0].rows();
   const OrderScores terms(powers, places);
   const Matrix given = kPermutation.lead * Matrix::Identity(sources, sources).replicate(bins, 1);
-  Matrix scores = given + kPermutation.first_place * terms.place();
+  const auto odds_of = [&](const Matrix& scores) -> Matrix {
+    return marginals_of(scores).array() - 1 / terms.size();
+  };
+  const auto scores_of = [&](const Matrix& odds, const Matrix& attacks) -> Matrix {
+    return given + kPermutation.place * terms.place() + kPermutation.band * attacks +
+           kPermutation.neighbours * terms.neighbours(odds);
+  };
+  Matrix odds = odds_of(given + kPermutation.first_place * terms.place());
   for (int round = 0; round < kRounds; ++round) {
-    const Matrix odds = marginals_of(scores).array() - 1 / terms.size();
-    scores =
-        given + kPermutation.place * terms.place() + terms.attacks(odds) + terms.neighbours(odds);
+    odds = odds_of(scores_of(odds, terms.attacks(odds, kPermutation.whole / kPermutation.band)));
   }
 
+  // A loud partial outweighs its band, and would be sure of whatever order it has.
+  const Matrix others = terms.attacks(odds, 0) - terms.own_attacks(odds);
+  const Matrix scores = scores_of(odds, others) + kPermutation.partials * terms.partials(odds);
   const Grid probabilities = marginals_of(scores);
-  const Signal expected = ((probabilities - 1 / terms.size()) * scores.array()).rowwise().sum();
-  const Signal by_bins = expected.reshaped(sources, bins).colwise().sum();
-  Permutations found{Grid(bins, sources * sources),
-                     (by_bins * terms.power()).sum() / (terms.power().sum() + 1e-30F)};
+  odds = probabilities - 1 / terms.size();
+  Permutations found{Grid(bins, sources * sources), terms.expected(scores, odds),
+                     terms.expected(terms.place() + others, odds)};
   for (Index n = 0; n < sources; ++n) {
     found.probabilities.middleCols(n * sources, sources) =
         probabilities.col(n).reshaped(sources, bins).transpose();

@@ -14,6 +14,9 @@ struct Permutations {
   /// The expected score of a bin's order, averaged over the bins by their power. It is 0 where all
   /// orders are alike, and above 2 where the sources are well separated.
   float evidence = 0;
+  /// The same for the place and the attacks in the bins around alone, each with a weight of 1.
+  /// These come from outside a partial, so they check its order. Above 0.2 it is mostly right.
+  float support = 0;
 };
 
 /// A bin's order has a probability in proportion to exp(score). Giving its source j to source n
@@ -22,9 +25,11 @@ struct Permutations {
 ///   place       j's attacks come from n's place. An attack is direct sound, ahead of the room's
 ///   attacks     they coincide with n's in the bins around, and in all bins
 ///   neighbours  j's share of the power follows n's in the next bins, which hold the same partial
+///   partials    its magnitude follows n's in other loud bins, as LoudPartials has it
 ///
-/// The last two compare bins as Sawada, Araki and Makino (2011) do, and are solved by mean-field
-/// iteration. Source n is the one that is mostly in `powers[n]`.
+/// Attacks and neighbours compare bins as Sawada, Araki and Makino (2011) do, and are solved by
+/// mean-field iteration. In the last round no partial votes on its own attacks, and the other
+/// partials take the place of all bins. Source n is the one that is mostly in `powers[n]`.
 ///
 /// `powers` are bins x frames, one for each source. `places` are the shares of nearness_to(), in
 /// any order.

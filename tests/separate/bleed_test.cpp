@@ -97,6 +97,23 @@ TEST_CASE("a microphone in the room keeps every player") {
   CHECK(snr(own[0], cleaned.tracks[0]) > snr(own[0], tracks[0]) + 10);
 }
 
+TEST_CASE("drum overheads keep the whole kit, although the cymbals are theirs alone") {
+  auto [own, tracks] = close_microphones({talker(1), talker(2)});
+  const Samples cymbals = talker(3);
+  for (int m = 0; m < 2; ++m) tracks[m] += heard_at(cymbals, 8 + m, 0.15, 20 + m);
+  Samples overheads(kTakeLength, 2);
+  for (int m = 0; m < 2; ++m) {
+    overheads.col(m) = heard_at(cymbals, 9 - m, 0.3, 30 + m) + heard_at(own[0], 18, 0.2, 40 + m) +
+                       heard_at(own[1], 15 + m, 0.2, 50 + m);
+  }
+  SUBCASE("one") { tracks.emplace_back(overheads.col(0)); }
+  SUBCASE("a stereo pair") { tracks.push_back(overheads); }
+  const Cleaned cleaned(tracks);
+  CHECK((cleaned.tracks[2] == tracks[2]).all());
+  CHECK(contains(cleaned.summary.warnings.at(0), "overheads"));
+  CHECK(snr(own[0], cleaned.tracks[0]) > snr(own[0], tracks[0]) + 3);
+}
+
 TEST_CASE("a recorder's mixdown passes through, and the tracks beside it are cleaned") {
   Stems players{talker(1), talker(2)};
   players[1].topRows(kTakeLength * 4 / 5).setZero();

@@ -18,6 +18,30 @@ Stems in_a_room(const Stems& sources, Index channels) {
   return images;
 }
 
+// All sources reach the second microphone `step` samples late, and then reverberate.
+Stems in_line(const Stems& sources, Index step) {
+  constexpr Index kTail = 600;
+  Stems images;
+  for (int n = 0; n < std::ssize(sources); ++n) {
+    const Index length = sources[n].rows();
+    Samples& image = images.emplace_back(length, 2);
+    image << sources[n], delayed(sources[n], step);
+    const Samples tail =
+        noise(kTail, 2, 70 + n).colwise() * Eigen::ArrayXd::LinSpaced(kTail, 0, -4).exp();
+    const Samples echoes = 1.4 * tail / tail.matrix().norm();
+    for (Index lag = 1; lag < kTail; ++lag) {
+      for (int m = 0; m < 2; ++m)
+        image.col(m).tail(length - lag) += echoes(lag, m) * sources[n].col(0).head(length - lag);
+    }
+  }
+  return images;
+}
+
+// Their correlation, which like SDR does not depend on a stem's level.
+double likeness(const Samples& source, const Samples& stem) {
+  return (source * stem).sum() / (source.matrix().norm() * stem.matrix().norm());
+}
+
 SeparationOptions with_sources(int count, std::optional<Method> method = {}) {
   SeparationOptions options;
   options.sources = count;
@@ -50,12 +74,43 @@ TEST_CASE("a panned mix with one channel late is not taken for a room") {
   CHECK(separated(mixture, with_sources(2)).summary.method != Method::kFastMnmf);
 }
 
-TEST_CASE("sources whose places cannot be found stay near equal shares, with a warning") {
-  const Samples first = noise(kTakeLength, 2, 1);
-  const Samples mixture = first + noise(kTakeLength, 2, 2);
-  const Separated found = separated(mixture, with_sources(2, Method::kFastMnmf));
-  CHECK(snr(first, found.stems[0]) > snr(first, mixture / 2) - 0.05);
-  CHECK(contains(found.summary.warnings.at(0), "unreliable"));
+TEST_CASE("sources whose places cannot be found get equal shares, unless a method is named") {
+  const Samples mixture = noise(kTakeLength / 2, 2, 1);
+  const Separated found = separated(mixture, with_sources(2));
+  CHECK(snr(mixture / 2, found.stems[0]) > 100);
+  CHECK(contains(found.summary.warnings.at(0), "nothing was separated"));
+  const Separated forced = separated(mixture, with_sources(2, Method::kFastMnmf));
+  CHECK(snr(mixture / 2, forced.stems[0]) < 40);
+  CHECK(contains(forced.summary.warnings.at(0), "unreliable"));
+}
+
+TEST_CASE("no stem is left with only the reverberation of two sources") {
+  // A low drum and a high one in nearly one direction, which are struck together.
+  Samples low = Samples::Zero(kTakeLength, 1);
+  Samples high = low;
+  const Eigen::ArrayXd decay = Eigen::ArrayXd::LinSpaced(600, 0, -6).exp();
+  for (int beat = 0; beat < 24; ++beat) {
+    low.middleRows(1600 * beat, 600) = noise(600, 1, beat) * decay;
+    high.middleRows(1600 * beat, 600) = noise(600, 1, 50 + beat) * decay;
+  }
+  for (int pole = 0; pole < 12; ++pole) {
+    low += delayed(low, 1);
+    high -= delayed(high, 1);
+  }
+  const Stems images = in_line({low / 2, high}, 2);
+  const Samples mixture = images[0] + images[1];
+  const Stems stems = separated(mixture, with_sources(2)).stems;
+  for (int n = 0; n < 2; ++n)
+    CHECK(likeness(images[n], stems[n]) > likeness(images[n], mixture) - 1e-3);
+}
+
+TEST_CASE("talkers in line with the microphones lose nothing") {
+  const Stems images = in_line({talker(1, 0.1), talker(2, -0.1)}, 0);
+  const Samples mixture = images[0] + images[1];
+  const Separated found = separated(mixture, with_sources(2));
+  CHECK(found.summary.method == Method::kFastMnmf);
+  CHECK(std::max(snr(images[0], found.stems[0]), snr(images[0], found.stems[1])) >
+        snr(images[0], mixture / 2) - 0.05);
 }
 
 TEST_CASE("ILRMA on copies of one channel says what was done") {

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/random.h"
+#include "spatial/unisons.h"
 #include "support/support.h"
 
 namespace stemfill::test {
@@ -33,6 +34,30 @@ TEST_CASE("a partial that two players hold in unison is not taken for a leak") {
   Spectrogram found(kBins, kFrames);
   for (Index frame = 0; frame < kFrames; ++frame) cleaned.get_frame(frame, 0, &found(0, frame));
   CHECK((found - own[0]).abs2().sum() < 0.65 * (heard[0] - own[0]).abs2().sum());
+}
+
+TEST_CASE("a loud partial that was taken for bleed is given back, and the true bleed is not") {
+  constexpr Index kBins = 200;
+  constexpr Index kFrames = 120;
+  constexpr Index kPartial = 50;
+  Random random(1);
+  const auto gaussian = [&](float level) -> Spectrogram {
+    return level * Spectrogram::NullaryExpr(kBins, kFrames, [&] {
+             return Complex{static_cast<float>(random.normal()),
+                            static_cast<float>(random.normal())};
+           });
+  };
+  Spectrogram player = gaussian(1);
+  player.row(kPartial) *= 20;
+  const Spectrogram bleed = gaussian(0.3F);
+  Spectrogram found = player;
+  found.row(kPartial) *= 0.7F;
+  REQUIRE((found - player).abs2().sum() > bleed.abs2().sum());
+
+  MicrophoneSpectra own(std::vector{found});
+  spare_unisons(MicrophoneSpectra(std::vector<Spectrogram>{player + bleed}), own);
+  for (Index frame = 0; frame < kFrames; ++frame) own.get_frame(frame, 0, &found(0, frame));
+  CHECK((found - player).abs2().sum() < 0.2 * bleed.abs2().sum());
 }
 
 }  // namespace stemfill::test

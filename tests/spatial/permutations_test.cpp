@@ -44,6 +44,19 @@ TEST_CASE("bins that rise and fall together are put in order, where no place is 
   CHECK(probabilities_of_truth(powers, places).minCoeff() > 0.8);
 }
 
+TEST_CASE("a loud partial follows the others of its note, and does not vouch for itself") {
+  Random random(3);
+  std::vector<Grid> powers{random_powers(kOrderedBins, random),
+                           random_powers(kOrderedBins, random)};
+  const std::vector<Grid> places(2, Grid::Constant(kOrderedBins, kOrderedFrames, 0.5F));
+  const Grid note = 1e8F * random_powers(1, random).sqrt();
+  powers[1].row(120) += note;
+  CHECK(permutations_of(powers, places).support < 0.05);
+
+  for (const Index bin : {5, 15, 25, 35, 45}) powers[0].row(bin) += note;
+  CHECK(permutations_of(powers, places).probabilities(120, 1) > 0.7);
+}
+
 TEST_CASE("bins that have nothing in common, like single notes, are put in order by their place") {
   constexpr double kSpacing = 8;
   Random random(2);

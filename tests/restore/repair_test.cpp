@@ -1,3 +1,4 @@
+#include "core/random.h"
 #include "damage.h"
 #include "restore/repair/bands.h"
 #include "stemfill/core/parallel.h"
@@ -55,6 +56,48 @@ TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
   CHECK(gain({{}, {}, 20 * std::log10(0.06)}) == doctest::Approx(gain({{}, {}, 0.06})));
   CHECK(contains(diagnose(MemorySource(damaged, kTakeRate), {{}, {}, 0.0}).warnings.at(0),
                  "no sample reaches"));
+}
+
+TEST_CASE("a dropout that holds a clipped value is not made a burst") {
+  const Samples clean = take(1.5);
+  for (const Index length : {160, 800}) {
+    CAPTURE(length);
+    Samples damaged = clipped(clean, -0.06, 0.06);
+    Index start = 6000;
+    while (damaged(start, 0) < 0.06) ++start;
+    damaged.middleRows(start, length) = 0.06;
+    CHECK(snr(clean, repaired(damaged)) > snr(clean, damaged));
+  }
+}
+
+TEST_CASE("a label or a level takes only the samples on an exact rail, however few") {
+  const Samples clean = quantised(take(1) + 0.01 * noise(8000, 1, 4));
+  Waveform heights = clean.col(0).abs();
+  std::ranges::sort(heights, std::greater());
+  const double level = heights[6];
+  const Samples damaged = clipped(clean, -level, level);
+  REQUIRE(faults_in(damaged).empty());
+  for (const RepairOptions& options : {marking({{0, 1, "clipping"}}), marking({{0, 1, "Clipped"}}),
+                                       marking({{0, 1, "CLIP"}}), RepairOptions{{}, {}, level}}) {
+    const Samples fixed = repaired(damaged, options);
+    CHECK(snr(clean, fixed) > snr(clean, damaged));
+    CHECK((damaged.abs() == level || fixed == damaged).all());
+  }
+}
+
+TEST_CASE("a dithered rail is restored, and nothing below it is changed") {
+  constexpr double kStep = 0x1p-15;
+  const Samples clean = 10 * take(1.5);
+  Random random(5);
+  const Samples dither = Samples::NullaryExpr(
+      clean.rows(), 1, [&] { return random.uniform() + random.uniform() - 1; });
+  for (const double steps : {1, 2}) {
+    CAPTURE(steps);
+    const Samples damaged = quantised(clipped(clean, -0.625, 0.625) + steps * kStep * dither);
+    const Samples fixed = repaired(damaged);
+    CHECK(snr(clean, fixed) > snr(clean, damaged) + 10);
+    CHECK((damaged.abs() >= 0.625 - steps * kStep || fixed == damaged).all());
+  }
 }
 
 TEST_CASE("clicks are removed, also from silence, and nothing else is changed") {

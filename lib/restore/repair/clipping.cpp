@@ -15,6 +15,9 @@ constexpr Index kJudgedBlocks = 32;
 /// Clipping that resumes within this time is listed as one fault.
 constexpr double kPassageSeconds = 0.5;
 
+/// Levels that differ by this share are the same: 8 bits reach -128 and 127.
+constexpr double kMirrored = 0.01;
+
 /// The rails of one channel that had one verdict, sorted.
 struct RailSet {
   Index channel = 0;
@@ -57,7 +60,6 @@ std::vector<std::vector<Waveform>> loudest_blocks(const Survey& survey) {
 /// A rail and its mirror image are judged together, on blocks that peak there. A rail may come
 /// more than once.
 std::vector<JudgedRail> find_exact_rails(const Survey& survey, Index channel) {
-  constexpr double kMirrored = 0.01;  // 8 bits reach -128 and 127
   const std::vector<BlockPeak>& peaks = survey.peaks[channel];
   const std::vector<Rail> rails = confirm_rails(peaks);
   std::map<double, std::vector<Index>> peaks_by_height;
@@ -77,13 +79,74 @@ std::vector<JudgedRail> find_exact_rails(const Survey& survey, Index channel) {
     std::vector<Waveform> excerpts;
     for (Index n = 0; n < std::ssize(group); n += ceil_div(std::ssize(group), kJudgedBlocks)) {
       const Index block = group[n] / Survey::kPeaksPerBlock;
-      excerpts.emplace_back(survey.read({block, block + 1}).col(channel) / peaks[group[n]].level);
+      const double level = peaks[group[n]].level;
+      const Rail& rail = *rail_at(rails, level);
+      const Waveform samples = survey.read({block, block + 1}).col(channel);
+      excerpts.emplace_back(
+          (samples >= rail.low && samples <= rail.high).select(1.0, samples / level));
     }
     if (const auto kind = judge_rail(excerpts, height / top)) {
-      for (const Index n : group) judged.push_back({{peaks[n].level, peaks[n].level}, *kind});
+      for (const Index n : group) judged.push_back({*rail_at(rails, peaks[n].level), *kind});
     }
   }
   return judged;
+}
+
+/// A channel's lowest or highest value, as a rail.
+struct Summit {
+  Rail rail;
+  bool is_held = false;  ///< several samples are on it
+};
+
+/// The lower summit, then the upper, of those that there are. `loud` is from loudest_blocks().
+std::vector<Summit> summits_of(const std::vector<BlockPeak>& peaks,
+                               const std::vector<Waveform>& loud) {
+  constexpr Index kSeveral = 3;  // two may straddle a crest
+  const std::vector<Rail> rails = confirm_rails(peaks);
+  std::vector<Summit> summits;
+  for (const double sign : {-1, 1}) {
+    const auto peak = std::ranges::max_element(
+        peaks, {}, [&](const BlockPeak& each) { return sign * each.level; });
+    if (peak == peaks.end() || sign * peak->level <= 0) continue;
+    const Rail* known = rail_at(rails, peak->level);
+    const Rail rail = known != nullptr ? *known : Rail{peak->level, peak->level};
+    Index held = 0;
+    for (const Waveform& block : loud) held += passage_on(rail, block, 0).samples;
+    summits.push_back({rail, held >= kSeveral});
+  }
+  return summits;
+}
+
+/// The rails at a `level` that the user gave. They are blurred only if samples scatter beyond it.
+std::vector<Rail> given_rails(const std::vector<Summit>& summits, const std::vector<Waveform>& loud,
+                              double level) {
+  std::vector<Rail> rails = blurred_rails_at(loud, level);
+  for (const Summit& summit : summits) {
+    Rail& rail = summit.rail.is_upper() ? rails.back() : rails.front();
+    const double beyond = std::abs(summit.rail.edge()) - level;
+    const double blur = level - std::abs(rail.edge());
+    if (summit.is_held && std::abs(beyond) <= blur) {
+      rail = summit.rail;
+    } else if (beyond <= 0) {
+      // Integers stop one step short of full scale.
+      const double edge = std::copysign(level, rail.edge());
+      rail = -beyond <= kMirrored * level ? summit.rail : Rail{edge, edge};
+    }
+  }
+  return rails;
+}
+
+/// The summits that are held, and their mirror images.
+std::vector<Rail> held_rails(const std::vector<Summit>& summits) {
+  std::vector<Rail> rails;
+  for (const Summit& summit : summits) {
+    const auto vouches = [&](const Summit& other) {
+      return other.is_held &&
+             std::abs(std::abs(summit.rail.edge() / other.rail.edge()) - 1) <= kMirrored;
+    };
+    if (std::ranges::any_of(summits, vouches)) rails.push_back(summit.rail);
+  }
+  return rails;
 }
 
 /// The blurred rails come first.
@@ -95,13 +158,14 @@ std::vector<JudgedRail> rails_of(const Survey& survey, Index channel,
     for (const Rail& rail : rails) judged.push_back({rail, Damage::kClipping});
   };
   if (options.clip_level) {
-    trust(blurred_rails_at(loud, *options.clip_level));
+    trust(given_rails(summits_of(survey.peaks[channel], loud), loud, *options.clip_level));
   } else {
     judged = find_blurred_rails(loud);
   }
   std::ranges::copy(find_exact_rails(survey, channel), std::back_inserter(judged));
   if (options.assumes_clipping) {
     for (JudgedRail& each : judged) each.kind = Damage::kClipping;
+    if (judged.empty()) trust(held_rails(summits_of(survey.peaks[channel], loud)));
     if (judged.empty()) trust(assumed_rails(loud));
   }
   return judged;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "core/tunable.h"
 #include "restore/repair/declip_kernel.h"
@@ -243,6 +244,45 @@ Signal restore_within(const Bounds& bounds, int rate, const Progress& progress) 
   return estimate;
 }
 
+/// The plateaus in `range` that may be dropouts which hold a clipped value: those that are far
+/// longer than the others, or are left by a far larger step than any near them.
+Intervals held_values(const Waveform& samples, const std::vector<ClippedPassage>& passages,
+                      Interval range, int rate) {
+  constexpr Index kFar = 4;
+  constexpr double kCommonSeconds = 0.0025;  // no plateau this short is remarkable
+  Intervals plateaus;
+  for (const auto& [span, rail, count] : passages) {
+    const Interval part = span.within(range);
+    for (Index n = part.start; n < part.end; ++n) {
+      const Index start = n;
+      while (n < part.end && rail.holds(samples[n])) ++n;
+      if (n > start) plateaus.push_back({start, n});
+    }
+  }
+  if (plateaus.empty()) return {};
+  std::ranges::sort(plateaus, {}, &Interval::size);
+
+  const Index common = std::max<Index>(samples_in(kCommonSeconds, rate), 1);
+  const auto ends_in_jump = [&](Interval plateau) {
+    const Interval near = plateau.widened(common).within(range);
+    if (plateau.size() <= common || plateau.end == near.end) return false;
+    Waveform steps =
+        (near.of(samples).tail(near.size() - 1) - near.of(samples).head(near.size() - 1)).abs();
+    const double last = std::exchange(steps[plateau.end - 1 - near.start], 0);
+    return last > kFar * steps.maxCoeff();
+  };
+  Index longest = std::max(common, plateaus[(plateaus.size() - 1) / 2].size());
+  Intervals held;
+  for (const Interval& plateau : plateaus) {
+    if (plateau.size() > kFar * longest || ends_in_jump(plateau)) {
+      held.push_back(plateau);
+    } else {
+      longest = std::max(longest, plateau.size());
+    }
+  }
+  return held;
+}
+
 /// Declips the samples of `range`.
 void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPassage>& passages,
                   const Intervals& gaps, int rate, const Progress& progress) {
@@ -265,7 +305,9 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
     }
   });
   if ((bounds.lower == bounds.upper).all()) return;
-  for (const Interval& gap : overlapping(gaps, range)) {
+  Intervals unknown = held_values(samples, passages, range, rate);
+  std::ranges::copy(overlapping(gaps, range), std::back_inserter(unknown));
+  for (const Interval& gap : unknown) {
     gap.within(range).shifted(-range.start).of(bounds.lower) = -kUnbounded;
     gap.within(range).shifted(-range.start).of(bounds.upper) = kUnbounded;
   }

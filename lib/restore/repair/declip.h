@@ -7,7 +7,7 @@ namespace stemfill {
 
 /// Restores the samples that `passages` say were clipped, each to its value or further out.
 /// The sorted, disjoint `gaps` are unknown. No other sample is changed, and none outside `limits`
-/// is looked at.
+/// is looked at. A plateau that may be a dropout, by its length or a jump at its end, is no bound.
 ///
 /// It is social sparsity (Siedenburg, Kowalski and Doerfler, 2014) by projected heavy-ball steps:
 ///

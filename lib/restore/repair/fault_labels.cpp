@@ -58,6 +58,7 @@ Fault fault_of(const Label& label, const AudioSource& source) {
     }
     fault.channel = *number - 1;
   }
+  if (text == "clip" || text == "clipped") fault.kind = Damage::kClipping;
   const auto* const named = std::ranges::find(kDamageNames, text, &Named<Damage>::name);
   if (named != kDamageNames.end()) fault.kind = named->value;
 

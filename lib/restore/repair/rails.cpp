@@ -31,7 +31,8 @@ double fall_from(const WaveformView& block, Index edge, Index direction, Index r
 
 /// Whether the way from the plateau's sample `edge` to another flat is a jump or a straight ramp,
 /// as in a synthesised square wave, or leaves the block.
-bool steps_to_flat(const WaveformView& block, Index edge, Index direction, double quantum) {
+bool steps_to_flat(const WaveformView& block, Index edge, Index direction, double quantum,
+                   double dither) {
   const Index room = direction > 0 ? block.size() - 1 - edge : edge;
   const auto slope = [&](Index n) {
     return block[edge + (n + 1) * direction] - block[edge + n * direction];
@@ -43,27 +44,60 @@ bool steps_to_flat(const WaveformView& block, Index edge, Index direction, doubl
     ++bend;
   }
   for (Index n = 1; n < std::max(bend + 3, kRails.longest_jump); ++n) {
-    if (n >= room || slope(n) == 0) return true;
+    if (n >= room || std::abs(slope(n)) <= dither) return true;
   }
   return false;
 }
 
-/// The evidence, in bits, that `plateaus` lie on a rail.
-double plateau_bits(const WaveformView& block, const Intervals& plateaus, double quantum) {
+/// The lesser of the falls on the two sides of `plateau`.
+double corner_of(const WaveformView& block, Interval plateau) {
+  return std::min(fall_from(block, plateau.start, -1, 2), fall_from(block, plateau.end - 1, 1, 2));
+}
+
+/// The evidence, in bits, that `plateaus` lie on a rail that is `dither` wide.
+double plateau_bits(const WaveformView& block, const Intervals& plateaus, double step,
+                    double dither) {
+  const double quantum = step + dither;
   double bits = 0;
   for (const Interval& plateau : plateaus) {
     const Index last = plateau.end - 1;
-    const double corner =
-        std::min(fall_from(block, plateau.start, -1, 2), fall_from(block, last, 1, 2));
+    const double corner = corner_of(block, plateau);
     const auto length = static_cast<double>(plateau.size());
     const double each = std::log2(corner / (kRails.natural_steps * quantum));
     const double surprisal =
         (length - 1) * (plateau.size() >= kRails.long_plateau ? std::max(each, 1.0) : each);
-    if (surprisal > 0 && !steps_to_flat(block, plateau.start, -1, quantum) &&
-        !steps_to_flat(block, last, 1, quantum))
+    if (surprisal > 0 && !steps_to_flat(block, plateau.start, -1, quantum, dither) &&
+        !steps_to_flat(block, last, 1, quantum, dither))
       bits += surprisal;
   }
   return bits;
+}
+
+/// Adds the runs in `range` that stay within `depth` of `peak`, which is an extreme of `block`.
+void add_plateaus(const WaveformView& block, Interval range, double peak, double depth,
+                  Intervals& plateaus) {
+  const double sign = std::copysign(1.0, peak);
+  const double least = sign * peak - depth;
+  for (Interval run{range.start, range.start}; run.end < range.end;) {
+    run.start = run.end = find_reaching(block.data(), run.end, range.end, sign, least);
+    while (run.end < range.end && sign * block[run.end] >= least) ++run.end;
+    if (run.size() >= kRails.shortest) plateaus.push_back(run);
+  }
+}
+
+/// How far the inner samples of `plateaus` stray from `peak`; 0 if too few do for dither, which
+/// moves an eighth of them or more.
+double dither_of(const WaveformView& block, const Intervals& plateaus, double peak) {
+  double dither = 0;
+  Index strays = 0;
+  Index count = 0;
+  for (const Interval& plateau : plateaus) {
+    const auto inner = block.segment(plateau.start + 1, plateau.size() - 2);
+    if (inner.size() > 0) dither = std::max(dither, (inner - peak).abs().maxCoeff());
+    strays += (inner != peak).count();
+    count += inner.size();
+  }
+  return strays > 1 + count / 16 ? dither : 0;
 }
 
 }  // namespace
@@ -71,23 +105,34 @@ double plateau_bits(const WaveformView& block, const Intervals& plateaus, double
 BlockPeak score_peak(const WaveformView& block, const Extremes& extremes, double sign) {
   const double peak = sign > 0 ? extremes.highest : extremes.lowest;
   if (sign * peak <= 0 || extremes.lowest == extremes.highest) return {peak};
-  Intervals plateaus;
-  for (Interval run; run.end < block.size();) {
-    run.start = run.end = find_reaching(block.data(), run.end, block.size(), sign, sign * peak);
-    while (run.end < block.size() && block[run.end] == peak) ++run.end;
-    if (run.size() >= kRails.shortest) plateaus.push_back(run);
-  }
-  return {peak, plateau_bits(block, plateaus, extremes.finest_step)};
+  const double step = extremes.finest_step;
+  // Two steps either way, unless steps are so coarse that this would take in the waveform.
+  const double widest = std::min(4.5 * step, sign * peak / 100);
+  Intervals rough;
+  add_plateaus(block, {0, block.size()}, peak, widest, rough);
+  Intervals exact;
+  for (const Interval& run : rough) add_plateaus(block, run, peak, 0, exact);
+  std::erase_if(
+      rough, [&](Interval run) { return corner_of(block, run) <= kRails.natural_steps * widest; });
+  const double dither = dither_of(block, rough, peak);
+  return {peak, plateau_bits(block, dither > 0 ? rough : exact, step, dither), dither};
 }
 
 std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks) {
-  std::map<double, double> bits_by_level;
-  for (const BlockPeak& peak : peaks) {
-    if (peak.bits > 0) bits_by_level[peak.level] += peak.bits;
+  std::map<Rail, double> bits_by_rail;
+  for (const auto& [level, bits, dither] : peaks) {
+    if (bits > 0)
+      bits_by_rail[level > 0 ? Rail{level - dither, level} : Rail{level, level + dither}] += bits;
   }
   std::vector<Rail> rails;
-  for (const auto& [level, bits] : bits_by_level) {
-    if (bits >= kRails.least_bits) rails.push_back({level, level});
+  for (auto next = bits_by_rail.begin(); next != bits_by_rail.end();) {
+    Rail rail = next->first;
+    double bits = 0;
+    for (; next != bits_by_rail.end() && next->first.low <= rail.high; ++next) {
+      rail.high = std::max(rail.high, next->first.high);
+      bits += next->second;
+    }
+    if (bits >= kRails.least_bits) rails.push_back(rail);
   }
   return rails;
 }

@@ -6,6 +6,8 @@
 // Quantisation makes plateaus too, wherever a waveform moves by less than one step. A plateau is
 // therefore scored by its surprisal, -log2 of its chance: if the waveform beside it moves by 2^b
 // steps, each further equal sample is worth about b bits.
+//
+// Dither of up to two steps either way makes a rail a few steps wide, and those count as one.
 
 #include "restore/repair/scan_kernel.h"
 #include "stemfill/restore/repair/fault.h"
@@ -16,6 +18,7 @@ namespace stemfill {
 struct BlockPeak {
   double level = 0;
   double bits = 0;
+  double dither = 0;  ///< how far from `level` the samples of its plateaus stray
 };
 
 /// Scores the upper (`sign` 1) or lower (-1) peak of `block`. A plateau counts if the waveform

@@ -13,8 +13,8 @@ namespace stemfill {
 /// Past this many seconds, the two sides of a hole no longer tell what was between them.
 constexpr double kLongestRebuilt = 0.5;
 
-/// The values of the samples that were cut off: one value, or all beyond an edge if the recording
-/// was dithered, resampled or coded afterwards.
+/// The values of the samples that were cut off: one value, a few if the recording was dithered
+/// afterwards, or all beyond an edge if it was resampled or coded.
 struct Rail {
   double low = 0;
   double high = 0;
@@ -70,7 +70,8 @@ inline constexpr Names<Damage, 6> kDamageNames{{{"clipping", Damage::kClipping},
 Label label_of(const Fault& fault, const AudioShape& shape);
 std::vector<Label> labels_of(const Faults& faults, const AudioShape& shape);
 
-/// The fault that `label` marks, cut to the recording; any text but those above marks a region.
+/// The fault that `label` marks, cut to the recording; "clip" and "clipped" mean "clipping",
+/// and any other text but those above marks a region.
 /// Clipping comes without its passages, and a point label with an empty span. Throws if the label
 /// lies outside the recording's times, frequencies or channels.
 Fault fault_of(const Label& label, const AudioSource& source);

@@ -244,7 +244,7 @@ TEST_CASE("drums lose nothing to masks from blurred powers through a leaky windo
   }
 }
 
-TEST_CASE("a correction is trusted less for few bins, a vague posterior or a smooth mask") {
+TEST_CASE("a correction is trusted less if it is one way, for a vague posterior or a smooth mask") {
   const Grid stem = noise(24000, 1, 1).cast<float>();
   const Grid rest = noise(24000, 1, 2).cast<float>();
   const Stft stft({Window::kHann, 512, 256}, stem.rows());
@@ -256,9 +256,8 @@ TEST_CASE("a correction is trusted less for few bins, a vague posterior or a smo
     return (kept * correction).sum() / correction.square().sum();
   };
   const Grid broad = noise(24000, 1, 3).cast<float>() * 0.7F;
-  const Signal time = Signal::LinSpaced(24000, -12000, 12000);
   CHECK(kept_of(broad, broad, lead) > 0.95);
-  CHECK(kept_of((time / 20).sin() * (-(time / 300).square()).exp() / 5, broad, lead) < 0.4);
+  CHECK(kept_of((stem + rest) / 3, broad, lead) < 0.2);
   CHECK(kept_of(broad, 5 * broad, lead) < 0.2);
   CHECK(kept_of(broad, 2 * broad, gaussian_smoothed(lead, 3, 3)) <
         0.7 * kept_of(broad, 2 * broad, lead));

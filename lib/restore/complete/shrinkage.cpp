@@ -32,10 +32,18 @@ Grid power_of(const Stft& stft, const Grid& channels) {
   return power;
 }
 
-// The number of equal bins that would have the same sum and sum of squares.
-double cells_of(const Grid& power) {
-  return std::pow(power.cast<double>().sum(), 2) /
-         (power.cast<double>().square().sum() + kLeastEnergy * kLeastEnergy);
+// The mean cosine between a correction and the mixture, by the correction's power.
+double transfer_of(const Stft& stft, const Grid& correction, const Grid& mixture) {
+  double along = 0;
+  double power = kLeastEnergy;
+  for (Index channel = 0; channel < mixture.cols(); ++channel) {
+    const Spectrogram e = stft.forward(correction.col(channel));
+    const Spectrogram x = stft.forward(mixture.col(channel));
+    const Grid products = e.real() * x.real() + e.imag() * x.imag();
+    along += (products * (e.abs2() / (x.abs2() + kLeastEnergy)).sqrt()).sum();
+    power += e.abs2().sum();
+  }
+  return along / power;
 }
 
 // The share of a mask's changes of winner, from a row to that `step` below, which are followed by
@@ -64,7 +72,7 @@ double odds_of_mask(const MaskBits& bits, const StftSettings& grid, const Signal
       roughness_of(bits.winner.transpose(), magnitude.transpose(),
                    size / static_cast<double>(2 * grid.hop)));
   return std::exp(kShrinkage.leakage_weight * (1 - confidence)) /
-         std::pow(roughness + kShrinkage.least_roughness, kShrinkage.cells_exponent);
+         std::pow(roughness + kShrinkage.least_roughness, kShrinkage.roughness_exponent);
 }
 
 Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
@@ -74,21 +82,18 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
   const auto local_mean = [](const Grid& power) {
     return gaussian_smoothed(power, kShrinkage.reach, kShrinkage.reach);
   };
-  const Grid of_stem = power_of(stft, stem);
-  const Grid of_rest = power_of(stft, rest);
-  const Grid overlap = local_mean(of_stem.min(of_rest));
+  const Grid overlap = local_mean(power_of(stft, stem).min(power_of(stft, rest)));
   const Grid change = local_mean(power_of(stft, correction));
-  const double variance = power_of(stft, deviation).sum();
-  const double energy = std::min(of_stem.sum(), of_rest.sum());
-  // A loop repeats its guesses, so a long block is no safer than one passage of it.
-  const double passages =
-      std::max(static_cast<double>(stem.rows()) / rate / kShrinkage.passage, 1.0);
-  const double cells = std::min(cells_of(change), cells_of(overlap)) / passages;
-  const double odds =
-      odds_of_masks *
-      std::pow(variance / (overlap.sum() + kLeastEnergy), kShrinkage.overlap_exponent) *
-      std::pow(variance / (energy + kLeastEnergy), kShrinkage.energy_exponent) *
-      std::pow(kShrinkage.cells / (cells + 1), kShrinkage.cells_exponent);
+  const double vagueness = power_of(stft, deviation).sum() / (overlap.sum() + kLeastEnergy);
+  const double faintness = deviation.square().sum() /
+                           (std::min(stem.square().sum(), rest.square().sum()) + kLeastEnergy);
+  const double transfer = transfer_of(stft, correction, stem + rest);
+  const double brevity =
+      std::max(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 1.0);
+  const double odds = kShrinkage.odds * brevity * odds_of_masks *
+                      (1 + std::pow(kShrinkage.faint_caution * faintness, 2)) *
+                      std::pow(vagueness, kShrinkage.overlap_exponent) *
+                      std::exp(kShrinkage.transfer_weight * transfer * transfer);
   const Grid gains = static_cast<float>(kShrinkage.step / (1 + odds)) /
                      (1 + change / (kShrinkage.trust * overlap + kLeastEnergy));
   Grid kept(correction.rows(), correction.cols());

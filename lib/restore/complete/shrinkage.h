@@ -8,16 +8,16 @@ namespace stemfill {
 ///
 /// A mask loses sound only where stems meet, and resynthesis leaves that place in both: the overlap
 /// min(|s|^2, |x - s|^2) measures it. A posterior whose variance is far above the overlap imagines
-/// sound of which the stems have no trace. And a posterior mean is right only on average, so a
-/// correction that rests on a few drum hits may well lose. The factor is step / (1 + odds), with
+/// sound of which the stems have no trace. Filling holes gives a stem about as much as it takes, so
+/// a correction that is all one way rests on a biased mask or on a few drum hits. Its `transfer` is
+/// its mean cosine with the mixture. And the bits of a smooth mask repeat each other. The factor is
+/// step / (1 + odds), with
 ///
-///   odds = (variance / overlap)^a (variance / energy)^b (cells / (n roughness))^c
-///          (violation / ideal_violation)^d exp(e doubt + f (1 - confidence))
+///   odds ~ (variance / overlap)^a violation^b roughness^-c (1 + (g variance / energy)^2)
+///          exp(d transfer^2 + e doubt + f (1 - confidence))
 ///
-/// The energy is that of the stem or, if less, of the rest. With <> a local mean, a power p is
-/// spread over (sum <p>)^2 / sum <p>^2 bins; n is the fewer for the overlap and for the correction.
-/// The bits of a smooth mask repeat each other, so they count by its roughness. Each bin is
-/// also divided by 1 + <|correction|^2> / (trust <overlap>).
+/// The energy is that of the stem or, if less, of the rest, and the odds rise for short recordings.
+/// With <> a local mean, each bin is also divided by 1 + <|correction|^2> / (trust <overlap>).
 /// What the corrections then sum to is taken from each by its energy.
 Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate);
 

@@ -83,35 +83,39 @@ struct PosteriorTuning {
 inline const PosteriorTuning kPosterior;
 
 /// How far a correction is followed: see shrinkage.h. The exponents were fitted together, as a
-/// logistic model, to the gains of 2,971 tuning stems under a steep penalty on any loss. Shrinkage
+/// logistic model, to the gains of 3,203 tuning stems under a steep penalty on any loss. Shrinkage
 /// is worth 11 dB in the worst case.
 struct ShrinkageTuning {
   /// The factor on a correction that is trusted.
-  float step = tunable("complete.shrinkage.step", 1.16F, 0.8, 1.4);
+  float step = tunable("complete.shrinkage.step", 1.2F, 0.8, 1.4);
   /// The window in which powers are compared, in seconds.
   float window = tunable("complete.shrinkage.window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
   float reach = tunable("complete.shrinkage.reach", 2.95F, 0.5, 8);
   /// The local power of a correction, over that of the overlap, at which it is halved there.
   float trust = tunable("complete.shrinkage.trust", 50.0F, 5, 300);
-  /// The bins of a correction are counted for at most this many seconds.
-  float passage = tunable("complete.shrinkage.passage", 6.0F, 2, 30);
-  /// The rough bins at which the odds are even, if every other factor is 1.
-  float cells = tunable("complete.shrinkage.cells", 305.0F, 100, 1500);
-  /// The exponent of that number over the correction's.
-  float cells_exponent = tunable("complete.shrinkage.cells_exponent", 1.5F, 0, 4);
-  /// What is added to a mask's roughness. That of an ideal mask is about 0.3.
-  float least_roughness = tunable("complete.shrinkage.least_roughness", 0.05F, 0.01, 0.5);
+  /// The odds of a loss if every other factor is 1.
+  float odds = tunable("complete.shrinkage.odds", 0.027F, 0.005, 0.2);
+  /// They rise in inverse proportion to a recording's length below this, in seconds.
+  float passage = tunable("complete.shrinkage.passage", 4.0F, 1, 12);
+  /// They double where this times the variance equals the energy of the stem or of the rest. A stem
+  /// that is mostly holes says little of itself.
+  float faint_caution = tunable("complete.shrinkage.faint_caution", 1.3F, 0, 10);
   /// The exponent of the posterior's variance over the stems' overlap, the best sign of a loss.
-  float overlap_exponent = tunable("complete.shrinkage.overlap_exponent", 1.9F, 0, 4);
-  /// That of the variance over the fainter side's energy. A stem of holes says little of itself.
-  float energy_exponent = tunable("complete.shrinkage.energy_exponent", 0.58F, 0, 2);
+  float overlap_exponent = tunable("complete.shrinkage.overlap_exponent", 1.77F, 0, 4);
   /// That of the violation that is left, over an ideal mask's.
-  float violation_exponent = tunable("complete.shrinkage.violation_exponent", 0.74F, 0, 2);
-  /// The rise in the log of the odds for each unit of doubt.
-  float doubt_weight = tunable("complete.shrinkage.doubt_weight", 5.0F, 0, 15);
+  float violation_exponent = tunable("complete.shrinkage.violation_exponent", 0.58F, 0, 2);
+  /// That of the mask's roughness, negated.
+  float roughness_exponent = tunable("complete.shrinkage.roughness_exponent", 1.1F, 0, 4);
+  /// What is added to the roughness. That of an ideal mask is about 0.3.
+  float least_roughness = tunable("complete.shrinkage.least_roughness", 0.05F, 0.01, 0.5);
+  /// The rise in the log of the odds if a correction only raises, or only lowers, its stem. Worth 2
+  /// in the worst case, a mask that is biased by 8 dB.
+  float transfer_weight = tunable("complete.shrinkage.transfer_weight", 5.8F, 0, 15);
+  /// That for each unit of doubt.
+  float doubt_weight = tunable("complete.shrinkage.doubt_weight", 6.3F, 0, 15);
   /// That if every bit were decided by leakage or noise.
-  float leakage_weight = tunable("complete.shrinkage.leakage_weight", 3.5F, 0, 10);
+  float leakage_weight = tunable("complete.shrinkage.leakage_weight", 3.8F, 0, 10);
 };
 inline const ShrinkageTuning kShrinkage;
 

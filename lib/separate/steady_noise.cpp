@@ -107,6 +107,7 @@ std::optional<SteadyNoise> SteadyNoise::from(const std::string& name, const Audi
   if (keeps_settings) noise.windows_ = {settings};
   noise.rotation_ = principal_axes(training.spectra);
   for (const auto& direction : noise.rotation_.colwise()) {
+    // A mono example stands for every axis of the mixture.
     Signal signal = noise.level_.normalised(samples.cols() == 1 ? Waveform(samples)
                                                                 : mix_of(samples, direction));
     Axis& axis = noise.axes_.emplace_back(Axis{Hum(signal, mixture.rate), {}});

@@ -91,6 +91,10 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
     priors.emplace_back(size, band.mixture, stems, options.rank, options.seed);
   }
   const int averaged = std::min(static_cast<int>(priors.size()), options.rounds);
+  const auto average = [&](Grid& mean, const Grid& value) {
+    if (mean.size() == 0) mean.setZero(value.rows(), value.cols());
+    mean += value / static_cast<float>(averaged);
+  };
 
   Grid signals = band.stems;
   BandEstimate estimate;
@@ -103,10 +107,6 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
     climb(prior, likelihood, options.steps, signals);
     if (round == 0 && !options.doubt)
       estimate.doubt = doubt_from(likelihood.violation(), band.grid);
-    const auto average = [&](Grid& mean, const Grid& value) {
-      if (mean.size() == 0) mean.setZero(value.rows(), value.cols());
-      mean += value / static_cast<float>(averaged);
-    };
     if (round + averaged >= options.rounds) {
       average(estimate.corrections, signals - band.stems);
       average(estimate.deviation, prior.deviation());

@@ -77,8 +77,7 @@ Index delay_at_peak(const Signal& correlation) {
   return height > std::max(kSignificant, kOverNoDelay * correlation[middle]) ? peak - reach : 0;
 }
 
-// That delay, and those at the high peaks beyond: a loop has one for each
-// repeat.
+// That delay, and those at the high peaks beyond: a loop has one for each repeat.
 std::vector<Index> delays_at_peaks(Signal correlation) {
   constexpr float kLeastShare = 0.25F;
   constexpr std::size_t kMostPeaks = 32;

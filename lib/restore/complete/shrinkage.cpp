@@ -1,6 +1,7 @@
 #include "restore/complete/shrinkage.h"
 
 #include <cmath>
+#include <utility>
 
 #include "restore/complete/tuning.h"
 #include "spectral/fft.h"
@@ -32,18 +33,24 @@ Grid power_of(const Stft& stft, const Grid& channels) {
   return power;
 }
 
-// The mean cosine between a correction and the mixture, by the correction's power.
-double transfer_of(const Stft& stft, const Grid& correction, const Grid& mixture) {
+struct Change {
+  Grid power;
+  double transfer;  // the mean cosine between a correction and the mixture, by that power
+};
+
+Change change_of(const Stft& stft, const Grid& correction, const Grid& mixture) {
+  Grid power = Grid::Zero(stft.bins(), stft.frames());
   double along = 0;
-  double power = kLeastEnergy;
   for (Index channel = 0; channel < mixture.cols(); ++channel) {
     const Spectrogram e = stft.forward(correction.col(channel));
     const Spectrogram x = stft.forward(mixture.col(channel));
+    const Grid own = e.abs2();
     const Grid products = e.real() * x.real() + e.imag() * x.imag();
-    along += (products * (e.abs2() / (x.abs2() + kLeastEnergy)).sqrt()).sum();
-    power += e.abs2().sum();
+    along += (products * (own / (x.abs2() + kLeastEnergy)).sqrt()).sum();
+    power += own;
   }
-  return along / power;
+  const double transfer = along / (power.sum() + kLeastEnergy);
+  return {std::move(power), transfer};
 }
 
 // The share of a mask's changes of winner, from a row to that `step` below, which are followed by
@@ -83,11 +90,10 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
     return gaussian_smoothed(power, kShrinkage.reach, kShrinkage.reach);
   };
   const Grid overlap = local_mean(power_of(stft, stem).min(power_of(stft, rest)));
-  const Grid change = local_mean(power_of(stft, correction));
+  const auto [change, transfer] = change_of(stft, correction, stem + rest);
   const double vagueness = power_of(stft, deviation).sum() / (overlap.sum() + kLeastEnergy);
   const double faintness = deviation.square().sum() /
                            (std::min(stem.square().sum(), rest.square().sum()) + kLeastEnergy);
-  const double transfer = transfer_of(stft, correction, stem + rest);
   const double brevity =
       std::max(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 1.0);
   const double odds = kShrinkage.odds * brevity * odds_of_masks *
@@ -95,7 +101,7 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
                       std::pow(vagueness, kShrinkage.overlap_exponent) *
                       std::exp(kShrinkage.transfer_weight * transfer * transfer);
   const Grid gains = static_cast<float>(kShrinkage.step / (1 + odds)) /
-                     (1 + change / (kShrinkage.trust * overlap + kLeastEnergy));
+                     (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy));
   Grid kept(correction.rows(), correction.cols());
   for (Index n = 0; n < kept.cols(); ++n) kept.col(n) = stft.weigh(correction.col(n), gains);
   return kept.colwise() / stft.coverage();

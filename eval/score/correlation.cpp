@@ -9,15 +9,15 @@ namespace {
 // More blocks per batch mean fewer trips over the sums, until the batch falls out of the cache.
 constexpr Index kCorrelationBatch = 8;
 
-/// Sums cross-spectra block by block. A block of a reference, padded with zeros, meets the same
-/// block of every signal with the taps − 1 samples that follow, so no lag wraps around.
+/// Sums cross-spectra block by block. A block of a reference, reversed, filters the same block of
+/// every signal with the taps − 1 samples that follow. The last `taps` outputs do not wrap around.
 class Correlator {
  public:
   Correlator(const Signals& signals, Index taps)
       : signals_(signals),
         taps_(taps),
         size_(block_transform_size(taps, signals.length())),
-        padded_(size_, kCorrelationBatch, signals.reference_channels()),
+        reversed_(size_, kCorrelationBatch, signals.reference_channels()),
         extended_(size_, kCorrelationBatch,
                   signals.reference_channels() + signals.estimate_channels()),
         sums_(size_, signals.reference_channels(), extended_.view().columns),
@@ -32,7 +32,7 @@ class Correlator {
       transform_block(task / count, task % count, (first + task % count) * hop());
     });
     energies_ += block_energies_.topRows(count).colwise().sum().transpose();
-    multiply(padded_.view().top_rows(count).transposed(), extended_.view().top_rows(count),
+    multiply(reversed_.view().top_rows(count).transposed(), extended_.view().top_rows(count),
              sums_.view(), first == 0 ? Accumulate::kNo : Accumulate::kYes);
   }
 
@@ -40,10 +40,10 @@ class Correlator {
     const Index inputs = signals_.reference_channels();
     Eigen::ArrayXXd lags(taps_ * inputs, sums_.view().columns);
     parallel_for(lags.cols(), [&](Index column) {
-      RealFft<double> fft(size_);
+      NegacyclicFft fft(size_);
       for (Index input = 0; input < inputs; ++input) {
         lags(Eigen::seqN(input, taps_, inputs), column) =
-            sums_.signal(input, column, fft).head(taps_);
+            sums_.signal(input, column, fft).tail(taps_);
       }
     });
     return {lags.leftCols(inputs), lags.rightCols(signals_.estimate_channels()), energies_};
@@ -57,13 +57,13 @@ class Correlator {
     const Excerpt& excerpt =
         estimate < 0 ? signals_.references[stem] : signals_.estimates[estimate];
     const Samples block = excerpt.read(start, size_);
-    RealFft<double> fft(size_);
+    NegacyclicFft fft(size_);
     for (Index channel = 0; channel < block.cols(); ++channel) {
       const Index column = stem * block.cols() + channel;
       const auto own_samples = block.col(channel).head(hop());
       extended_.set(row, column, block.col(channel), fft);
       if (estimate < 0) {
-        padded_.set_conjugate(row, column, own_samples, fft);
+        reversed_.set(row, column, own_samples.reverse(), fft);
       } else {
         block_energies_(row, estimate * block.cols() + channel) = own_samples.square().sum();
       }
@@ -73,7 +73,7 @@ class Correlator {
   const Signals& signals_;
   Index taps_;
   Index size_;
-  Spectra padded_;
+  Spectra reversed_;
   Spectra extended_;
   Spectra sums_;
   Eigen::ArrayXXd block_energies_;

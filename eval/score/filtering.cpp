@@ -35,7 +35,7 @@ struct FilterBank {
     const Eigen::ArrayXXd joint_filters = projection.joint_filters(progress);
     parallel_for(joint.view().columns, [&](Index column) {
       const StemPair pair = pairs[column / channels];
-      RealFft<double> fft(size);
+      NegacyclicFft fft(size);
       const auto transform = [&](const Eigen::ArrayXXd& filters, Spectra& spectra) {
         const Index inputs = spectra.view().rows;
         for (Index input = 0; input < inputs; ++input) {
@@ -129,8 +129,8 @@ class BatchFilter {
   Spectra references_;
   Spectra explained_;
   Spectra targets_;
-  RealFft<double> fft_;
-  RealFft<double> second_fft_;
+  NegacyclicFft fft_;
+  NegacyclicFft second_fft_;
 };
 
 }  // namespace

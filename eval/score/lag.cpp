@@ -37,14 +37,14 @@ class LagSearch {
   }
 
   Index lag_of(Index estimate) {
-    RealFft<double> fft(4 * reach_);
+    NegacyclicFft fft(4 * reach_);
     double highest = 0;
     double highest_on_time = 0;
     Index best_reference = 0;
     Index lag = 0;
     for (Index reference = 0; reference < cross_.view().rows; ++reference) {
       cross_.whiten(reference, estimate);
-      const auto peaks = cross_.signal(reference, estimate, fft).head(2 * reach_ + 1).abs();
+      const auto peaks = cross_.signal(reference, estimate, fft).tail(2 * reach_ + 1).abs();
       highest_on_time = std::max(highest_on_time, peaks[reach_]);
       if (peaks.maxCoeff() <= highest) continue;
       highest = peaks.maxCoeff(&lag);
@@ -75,13 +75,13 @@ class LagSearch {
     Spectra estimates(4 * reach_, 1, cross_.view().columns);
     const Index start = start_of(probe);
     parallel_for(cross_.view().rows + cross_.view().columns, [&](Index stem) {
-      RealFft<double> fft(4 * reach_);
+      NegacyclicFft fft(4 * reach_);
       if (const Index estimate = stem - cross_.view().rows; estimate >= 0) {
         estimates.set(0, estimate,
                       downmix(signals_.estimates[estimate].read(start - reach_, 4 * reach_)), fft);
       } else {
-        references.set_conjugate(
-            stem, 0, taper_ * downmix(signals_.references[stem].read(start, 2 * reach_)), fft);
+        const Samples samples = signals_.references[stem].read(start, 2 * reach_);
+        references.set(stem, 0, taper_ * downmix(samples).reverse(), fft);
       }
     });
     multiply(references.view(), estimates.view(), cross_.view(),

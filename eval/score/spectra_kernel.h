@@ -5,16 +5,16 @@
 
 namespace stemfill {
 
-/// A matrix whose entries are spectra. Each is `bins` real parts, then as many imaginary parts.
+/// A matrix whose entries are spectra.
 struct SpectraView {
-  double* data;
+  std::complex<double>* data;
   std::ptrdiff_t bins;
   std::ptrdiff_t rows;
   std::ptrdiff_t columns;
   std::ptrdiff_t row_stride;
   std::ptrdiff_t column_stride;
 
-  [[nodiscard]] double* at(std::ptrdiff_t row, std::ptrdiff_t column) const {
+  [[nodiscard]] std::complex<double>* at(std::ptrdiff_t row, std::ptrdiff_t column) const {
     return data + row * row_stride + column * column_stride;
   }
   [[nodiscard]] SpectraView top_rows(std::ptrdiff_t count) const {
@@ -28,14 +28,8 @@ struct SpectraView {
   }
 };
 
-/// Spectra are padded to whole groups of this many bins: a cache line, and the widest vector.
+/// Bins come in whole groups of this many: the widest vector.
 constexpr std::ptrdiff_t kBinGroup = 8;
-
-/// From the FFT's layout to that of an entry, and back.
-void split_bins(const std::complex<double>* bins, std::ptrdiff_t count, double imaginary_sign,
-                double* real, double* imag);
-void join_bins(const double* real, const double* imag, std::ptrdiff_t count, double scale,
-               std::complex<double>* bins);
 
 enum class Accumulate : bool { kNo, kYes };
 

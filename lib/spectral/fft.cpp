@@ -7,7 +7,6 @@
 #include <cmath>
 #include <map>
 #include <mutex>
-#include <new>
 #include <numbers>
 
 #include "spectral/stft_kernel.h"
@@ -38,11 +37,16 @@ struct Fftw<double> {
   static constexpr auto kBackward = fftw_execute_dft_c2r;
 };
 
-constexpr std::align_val_t kFftAlignment{64};
+std::mutex planner_mutex;  // FFTW's planner is not thread-safe
 
-template <class Value>
-Value* allocate_for_fft(Index count) {
-  return static_cast<Value*>(operator new(count * sizeof(Value), kFftAlignment));
+// The plans of one kind and size, which `make` is asked for once. They are never freed.
+// FFTW_MEASURE would take longer than most jobs, and change the bits from run to run.
+template <class Plans>
+const Plans* cached_plans(Index size, const auto& make) {
+  static auto& cache = *new std::map<Index, Plans>;
+  const std::scoped_lock lock(planner_mutex);
+  if (!cache.contains(size)) cache.emplace(size, make(static_cast<int>(size)));
+  return &cache.at(size);
 }
 
 template <class Real>
@@ -51,16 +55,16 @@ auto* fftw_bins(std::complex<Real>* bins) {
 }
 
 // FFTW's complex transforms are vectorised far better than its real ones. In single precision, one
-// of half the size and untangle() take about half the time.
+// of half the size and untangle() take about half the time, and 1 to 4 ms less to plan.
 template <class Real>
 bool is_halved(Index size) {
-  constexpr Index kLargest = 1 << 15;  // above this the twiddles cost more than they save
+  constexpr Index kLargest = 1 << 18;  // above this, the real one is faster
   return std::is_same_v<Real, float> && size % 2 == 0 && size <= kLargest;
 }
 
-// -i exp(-2 pi i k / size), up to half of the size.
+// -i exp(-2 pi i k / size), up to a quarter of the size.
 Eigen::ArrayXcf twiddles_for(Index size) {
-  return Eigen::ArrayXcf::NullaryExpr(size / 2 + 1, [&](Index k) {
+  return Eigen::ArrayXcf::NullaryExpr(size / 4 + 1, [&](Index k) {
     const double turns = static_cast<double>(k) / static_cast<double>(size) + 0.25;
     return Complex(std::polar(1.0, -2 * std::numbers::pi * turns));
   });
@@ -78,38 +82,26 @@ struct RealFft<Real>::Plans {
 };
 
 template <class Real>
-void RealFft<Real>::Free::operator()(void* memory) const {
-  operator delete(memory, kFftAlignment);
-}
-
-template <class Real>
 RealFft<Real>::RealFft(Index size)
     : size_(size),
-      time_(allocate_for_fft<Real>(size)),
-      bins_(allocate_for_fft<std::complex<Real>>(size / 2 + 1)),
-      packed_(is_halved<Real>(size) ? allocate_for_fft<Complex>(size / 2 + 1) : nullptr) {
-  static std::mutex mutex;  // FFTW's planner is not thread-safe
-  static auto& cache = *new std::map<Index, Plans>;
-  const std::scoped_lock lock(mutex);
-  const auto [entry, is_new] = cache.try_emplace(size);
-  plans_ = &entry->second;
-  if (!is_new) return;
-  // FFTW_MEASURE would take longer than most jobs, and change the bits from run to run.
-  const auto points = static_cast<int>(size);
-  if constexpr (std::is_same_v<Real, float>) {
-    if (packed_) {
-      auto* pairs = reinterpret_cast<fftwf_complex*>(time_.get());
-      auto* packed = fftw_bins(packed_.get());
-      const Eigen::ArrayXcf twiddles = twiddles_for(size);
-      entry->second = {fftwf_plan_dft_1d(points / 2, pairs, packed, FFTW_FORWARD, FFTW_ESTIMATE),
-                       fftwf_plan_dft_1d(points / 2, packed, pairs, FFTW_BACKWARD, FFTW_ESTIMATE),
-                       twiddles / 2, twiddles.conjugate()};
-      return;
+      time_(make_fft_buffer<Real>(size)),
+      bins_(make_fft_buffer<std::complex<Real>>(size / 2 + 1)),
+      packed_(is_halved<Real>(size) ? make_fft_buffer<Complex>(size / 2 + 1) : nullptr) {
+  plans_ = cached_plans<Plans>(size, [&](int points) -> Plans {
+    if constexpr (std::is_same_v<Real, float>) {
+      if (packed_) {
+        auto* pairs = reinterpret_cast<fftwf_complex*>(time_.get());
+        auto* packed = fftw_bins(packed_.get());
+        const Eigen::ArrayXcf twiddles = twiddles_for(size);
+        return {fftwf_plan_dft_1d(points / 2, pairs, packed, FFTW_FORWARD, FFTW_ESTIMATE),
+                fftwf_plan_dft_1d(points / 2, packed, pairs, FFTW_BACKWARD, FFTW_ESTIMATE),
+                twiddles / 2, twiddles.conjugate()};
+      }
     }
-  }
-  auto* spectrum = fftw_bins(bins_.get());
-  entry->second = {Fftw<Real>::kPlanForward(points, time_.get(), spectrum, FFTW_ESTIMATE),
-                   Fftw<Real>::kPlanBackward(points, spectrum, time_.get(), FFTW_ESTIMATE)};
+    auto* spectrum = fftw_bins(bins_.get());
+    return {Fftw<Real>::kPlanForward(points, time_.get(), spectrum, FFTW_ESTIMATE),
+            Fftw<Real>::kPlanBackward(points, spectrum, time_.get(), FFTW_ESTIMATE)};
+  });
 }
 
 template <class Real>
@@ -138,6 +130,39 @@ void RealFft<Real>::backward() {
     }
   }
   Fftw<Real>::kBackward(plans_->backward, fftw_bins(bins_.get()), time_.get());
+}
+
+struct NegacyclicFft::Plans {
+  fftw_plan forward;
+  fftw_plan backward;
+  FftBuffer<double> sines;  // of pi n / size
+};
+
+NegacyclicFft::NegacyclicFft(Index size)
+    : size_(size),
+      time_(make_fft_buffer<double>(size)),
+      twisted_(make_fft_buffer<std::complex<double>>(size / 2)) {
+  plans_ = cached_plans<Plans>(size, [&](int points) -> Plans {
+    auto* from = fftw_bins(twisted_.get());
+    auto* to = reinterpret_cast<fftw_complex*>(time_.get());
+    auto sines = make_fft_buffer<double>(size);
+    for (int n = 0; n < points; ++n) sines.get()[n] = std::sin(std::numbers::pi * n / points);
+    return {fftw_plan_dft_1d(points / 2, from, to, FFTW_FORWARD, FFTW_ESTIMATE),
+            fftw_plan_dft_1d(points / 2, to, from, FFTW_BACKWARD, FFTW_ESTIMATE), std::move(sines)};
+  });
+}
+
+void NegacyclicFft::forward(const WaveformView& signal, std::complex<double>* bins) {
+  const bool is_short = signal.size() < size_;
+  if (is_short) Waveform::Map(time_.get(), size_) << signal, Waveform::Zero(size_ - signal.size());
+  twist(is_short ? time_.get() : signal.data(), size_ / 2, plans_->sines.get(), twisted_.get());
+  fftw_execute_dft(plans_->forward, fftw_bins(twisted_.get()), fftw_bins(bins));
+}
+
+Eigen::Map<const Waveform> NegacyclicFft::inverse(std::complex<double>* bins) {
+  fftw_execute_dft(plans_->backward, fftw_bins(bins), fftw_bins(twisted_.get()));
+  untwist(twisted_.get(), size_ / 2, plans_->sines.get(), time_.get());
+  return {time_.get(), size_};
 }
 
 Index power_of_two_from(Index samples) {

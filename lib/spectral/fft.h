@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <memory>
+#include <new>
 
 #include "stemfill/core/array.h"
 
@@ -13,6 +14,20 @@ Index fast_fft_size_near(double samples);
 
 /// The least power of 2 that is no less than `samples`.
 Index power_of_two_from(Index samples);
+
+constexpr std::align_val_t kFftAlignment{64};
+
+struct FreeFftBuffer {
+  void operator()(void* memory) const { operator delete(memory, kFftAlignment); }
+};
+template <class Value>
+using FftBuffer = std::unique_ptr<Value, FreeFftBuffer>;
+
+/// `count` values that are not set.
+template <class Value>
+FftBuffer<Value> make_fft_buffer(Index count) {
+  return FftBuffer<Value>(static_cast<Value*>(operator new(count * sizeof(Value), kFftAlignment)));
+}
 
 /// A real FFT of one size with its own two buffers, for float or double.
 ///
@@ -36,18 +51,38 @@ class RealFft {
 
  private:
   struct Plans;
-  struct Free {
-    void operator()(void* memory) const;
-  };
 
   Index size_;
-  std::unique_ptr<Real, Free> time_;
-  std::unique_ptr<std::complex<Real>, Free> bins_;
-  std::unique_ptr<Complex, Free> packed_;  // null unless the transform is done at half the size
+  FftBuffer<Real> time_;
+  FftBuffer<std::complex<Real>> bins_;
+  FftBuffer<Complex> packed_;  // null unless the transform is done at half the size
   const Plans* plans_;
 };
 
 extern template class RealFft<float>;
 extern template class RealFft<double>;
+
+/// A transform for fast convolution in double precision. A real x of N samples has N / 2 bins, the
+/// FFT of (x[n] + i x[n + N / 2]) exp(i pi n / N). A product of bins is a convolution in which what
+/// wraps around changes its sign. FFTW takes a third less time for this than for a real FFT.
+///
+/// An instance is as cheap as a RealFft. The caller's bins must be aligned as an FftBuffer is.
+class NegacyclicFft {
+ public:
+  explicit NegacyclicFft(Index size);
+
+  /// `signal` is padded with zeros to the size.
+  void forward(const WaveformView& signal, std::complex<double>* bins);
+  /// The exact inverse. The signal lies in this object, until that is used again.
+  Eigen::Map<const Waveform> inverse(std::complex<double>* bins);
+
+ private:
+  struct Plans;
+
+  Index size_;
+  FftBuffer<double> time_;
+  FftBuffer<std::complex<double>> twisted_;
+  const Plans* plans_;
+};
 
 }  // namespace stemfill

@@ -16,8 +16,13 @@ void scale_bins(const float* gains, std::ptrdiff_t count, std::complex<float>* b
 
 /// Between the FFT of a real signal and that of its even and odd samples as one complex signal, in
 /// either direction. With a = in[k] and b the conjugate of in[half - k], for k from 0 to half:
-/// out[k] = gain (a + b) + twiddles[k] (a - b).
+/// out[k] = gain (a + b) + twiddles[k] (a - b). Only the twiddles below half / 2 are read.
 void untangle(const std::complex<float>* in, std::ptrdiff_t half, float gain,
               const std::complex<float>* twiddles, std::complex<float>* out);
+
+/// out[n] = (x[n] + i x[n + half]) exp(i t), with t = pi n / 2 half. `sines` has 2 half of sin t.
+void twist(const double* x, std::ptrdiff_t half, const double* sines, std::complex<double>* out);
+/// The inverse, divided by `half`.
+void untwist(const std::complex<double>* in, std::ptrdiff_t half, const double* sines, double* x);
 
 }  // namespace stemfill

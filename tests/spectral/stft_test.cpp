@@ -143,6 +143,22 @@ TEST_CASE("the real FFT is the DFT at any size, on every vector target") {
   });
 }
 
+TEST_CASE("a product of negacyclic bins is a delay that negates what wraps around") {
+  constexpr Index kSize = 44;
+  const Samples signal = noise(kSize, 1, 1);
+  Samples expected(kSize, 1);
+  expected << -signal.bottomRows(3), signal.topRows(kSize - 3);
+  on_every_vector_target([&] {
+    NegacyclicFft fft(kSize);
+    const auto storage = make_fft_buffer<std::complex<double>>(kSize);
+    auto bins = Eigen::ArrayXXcd::Map(storage.get(), kSize / 2, 2);
+    fft.forward(signal.col(0), &bins(0, 0));
+    fft.forward(Eigen::Array4d(0, 0, 0, 1), &bins(0, 1));
+    bins.col(0) *= bins.col(1);
+    CHECK(snr(expected, fft.inverse(bins.data())) > 290);
+  });
+}
+
 TEST_CASE("a padded FFT puts more bins between the same ones, and still inverts") {
   const Signal signal = noise(1000, 1, 1).cast<float>();
   const Stft padded({Window::kHann, 100, 25, 0, false, 100}, 1000);

@@ -83,7 +83,9 @@ class AudioOutputs::Writer final : public AudioSink {
 
   template <class Sample>
   [[nodiscard]] Interleaved<Sample> finite(const Eigen::Ref<const Samples>& block) const {
-    Interleaved<Sample> frames = block.cast<Sample>();
+    Interleaved<Sample> frames(block.rows(), block.cols());
+    // Eigen would go frame by frame, in loops of one or two samples.
+    for (Index n = 0; n < block.cols(); ++n) frames.col(n) = block.col(n).cast<Sample>();
     if (std::isnan((frames * 0).sum())) {
       throw Error("cannot write {}: the result is not finite; lower the input's level",
                   file_.name());

@@ -28,10 +28,9 @@ nb::object new_array(const std::vector<Index>& shape, const char* dtype);
 template <class Block>
 void copy_block(const Table& table, Index first_row, Index first_column, Block& block) {
   // Short runs of rows keep both sides in the cache when their orders differ.
-  constexpr Index kRun = 256;
-  const auto copy = [&](const auto* data) {
+  constexpr Index kRun = 1024;
+  const auto copy_in_steps = [&](const auto* data, auto step) {
     using Value = typename Block::Scalar;
-    const Index step = table.stride(0);
     for (Index top = 0; top < block.rows(); top += kRun) {
       const Index count = std::min(kRun, block.rows() - top);
       for (Index column = 0; column < block.cols(); ++column) {
@@ -41,6 +40,12 @@ void copy_block(const Table& table, Index first_row, Index first_column, Block& 
         for (Index row = 0; row < count; ++row) to[row] = static_cast<Value>(from[row * step]);
       }
     }
+  };
+  // Only a constant step is vectorised, so mono and stereo get their own.
+  const auto copy = [&](const auto* data) {
+    if (table.stride(0) == 1) return copy_in_steps(data, std::integral_constant<Index, 1>());
+    if (table.stride(0) == 2) return copy_in_steps(data, std::integral_constant<Index, 2>());
+    copy_in_steps(data, table.stride(0));
   };
   if (table.dtype() == nb::dtype<float>()) return copy(static_cast<const float*>(table.data()));
   copy(static_cast<const double*>(table.data()));

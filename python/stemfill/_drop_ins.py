@@ -16,7 +16,7 @@ ImageScores: TypeAlias = tuple[Ratios, Ratios, Ratios, Ratios, NDArray[Any]]
 _Variant: TypeAlias = Literal["sources", "images"]
 
 _RATE = 44100  # that of the peers' default windows; no score depends on it
-_QUICK_STRIDE = 101  # one sample in so many is enough to show that most stems are not silent
+_QUICK_STRIDE = 1009  # one sample in so many is enough to show that most stems are not silent
 
 
 def _is_scorable(references: NDArray[Any], estimates: NDArray[Any]) -> bool:

@@ -160,8 +160,11 @@ Hum::Hum(const Signal& example, int rate) : hop_(std::max<Index>(samples_in(kHum
     }
     // An exponential variable's mean is its lower quartile over log(4/3).
     const Interval around = near.widened(reach).within({0, powers.size()});
-    const double noise = quantile_of(around.of(powers), 0.25) / std::log(4.0 / 3) + least;
-    if (peak < kHum.prominence * noise) continue;
+    const double quartile_share = std::log(4.0 / 3);
+    // Whether the peak is prominent: a count is much quicker than finding the quartile.
+    const auto most = static_cast<float>(quartile_share * (peak / kHum.prominence - least));
+    if ((around.of(powers) <= most).count() <= around.size() / 4) continue;
+    const double noise = quantile_of(around.of(powers), 0.25) / quartile_share + least;
     // The vertex of the parabola through the three log powers.
     const double below = std::log(peak / (powers[bin - 1] + least / 2));
     const double above = std::log(peak / (powers[bin + 1] + least / 2));

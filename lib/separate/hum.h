@@ -25,6 +25,7 @@ class Hum {
     double background;  ///< the v_t of the example
   };
 
+  Hum() = default;
   /// Finds the lines in an example of the noise.
   Hum(const Signal& example, int rate);
 
@@ -33,7 +34,7 @@ class Hum {
   [[nodiscard]] Signal in(const Signal& signal) const;
 
  private:
-  Index hop_;
+  Index hop_ = 1;
   std::vector<Line> lines_;
 };
 

@@ -98,7 +98,10 @@ class NoiseFilter {
     });
   }
 
-  [[nodiscard]] const Signal& noise() const { return noise_; }
+  // The estimate in these samples.
+  [[nodiscard]] auto noise(Interval samples) const {
+    return samples.of(sums_) / samples.of(stft_.coverage());
+  }
 
   // Of each sample from the `first`. It is linear between the frames.
   void posterior_variance(Index first, Eigen::Ref<Signal> variance) const {
@@ -126,13 +129,13 @@ class NoiseFilter {
   // `fill_snr(frame, snr)` gives xi.
   void apply(const auto& fill_snr) {
     errors_.resize(stft_.frames());
-    noise_ = stft_.synthesise([&](Index frame, Stft::Bins bins) {
+    sums_.resize(0);  // makes room for the next
+    sums_ = stft_.synthesise([&](Index frame, Stft::Bins bins) {
       Signal snr(bins.size());
       fill_snr(frame, snr);
       errors_[frame] =
           estimate_noise(noise_in(frame), &spectrum_(0, frame), snr.data(), bins.data());
     });
-    noise_ /= stft_.coverage();
     const double deviation =
         kDenoise.averaging_time * rate_ / static_cast<double>(stft_.settings().hop);
     errors_ = gaussian_smoothed(errors_, static_cast<float>(deviation), 0) /
@@ -147,25 +150,26 @@ class NoiseFilter {
   Grid variances_;  // bins x stretches
   Grid ratios_;     // q
   Factors factors_;
-  Signal noise_;
+  Signal sums_;    // the noise's frames, overlapped and added
   Signal errors_;  // the posterior variance at each frame
 };
 
-Signal averaged_noise(const std::vector<std::optional<NoiseFilter>>& filters) {
+// Sets `wanted` to what the filters leave of `noisy`, on average.
+void subtract_noise(const std::vector<std::optional<NoiseFilter>>& filters, const Signal& noisy,
+                    Signal& wanted) {
   const NoiseFilter& first = *filters.front();
   const NoiseFilter& last = *filters.back();
   constexpr Index kSamplesPerTask = 1 << 12;
-  Signal noise(first.noise().size());
-  parallel_chunks(noise.size(), kSamplesPerTask, [&](Index start, Index count) {
+  parallel_chunks(noisy.size(), kSamplesPerTask, [&](Index start, Index count) {
     Grid variances(count, 2);
     first.posterior_variance(start, variances.col(0));
     last.posterior_variance(start, variances.col(1));
-    const auto shorter = first.noise().segment(start, count);
-    noise.segment(start, count) =
-        shorter + (last.noise().segment(start, count) - shorter) /
-                      (1 + (variances.col(1) / variances.col(0)).square().square());
+    const Interval samples{start, start + count};
+    const Signal shorter = first.noise(samples);
+    samples.of(wanted) = samples.of(noisy) - shorter -
+                         (last.noise(samples) - shorter) /
+                             (1 + (variances.col(1) / variances.col(0)).square().square());
   });
-  return noise;
 }
 
 }  // namespace
@@ -180,13 +184,15 @@ Signal wiener_noise(const Signal& noisy, const std::vector<StftSettings>& window
   const Grid levels =
       spectra.back().levels_in(powers, std::clamp<Index>(stretches, 1, powers.cols()));
   parallel_for(count, [&](Index n) { filters[n]->start(spectra[n].variances(), levels); });
+  Signal wanted(noisy.size());
+  subtract_noise(filters, noisy, wanted);
   for (int round = 0; round < kDenoise.rounds; ++round) {
     progress(round + 1, kDenoise.rounds + 1);
-    Signal wanted = averaged_noise(filters);
-    wanted = noisy - wanted;
     parallel_for(count, [&](Index n) { filters[n]->refine(wanted); });
+    subtract_noise(filters, noisy, wanted);
   }
-  return averaged_noise(filters);
+  wanted = noisy - wanted;
+  return wanted;
 }
 
 }  // namespace stemfill

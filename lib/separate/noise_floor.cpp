@@ -8,6 +8,7 @@
 #include "separate/common_ratio.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
+#include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
@@ -60,24 +61,23 @@ float independent_frames(const Grid& powers, const StftSettings& settings) {
 
 Eigen::ArrayXf floors_of(const Grid& powers, double quantile) {
   Eigen::ArrayXf floors(powers.rows());
-  for (Index row = 0; row < powers.rows(); ++row) {
+  parallel_for(powers.rows(), [&](Index row) {
     const Eigen::ArrayXf values = powers.row(row);
     const double silent = (values == 0).cast<double>().mean();
     floors[row] = quantile_of(values, std::lerp(silent, 1.0, quantile));
-  }
+  });
   return floors;
 }
 
 Grid band_ratios(const Grid& powers, const Eigen::ArrayXf& variances) {
   const Index bins = powers.rows();
   Grid ratios(std::max<Index>(bins / kFloorBand, 1), powers.cols());
-  Eigen::ArrayXf column(bins);
-  for (Index frame = 0; frame < powers.cols(); ++frame) {
-    column = powers.col(frame) / variances;
+  parallel_for(powers.cols(), [&](Index frame) {
+    const Eigen::ArrayXf column = powers.col(frame) / variances;
     for (Index band = 0; band < ratios.rows(); ++band) {
       ratios(band, frame) = part_of({0, bins}, band, ratios.rows()).of(column).mean();
     }
-  }
+  });
   return ratios;
 }
 

@@ -62,8 +62,13 @@ Eigen::MatrixXd principal_axes(const Spectrograms& spectra) {
 
 // samples x gains. Eigen's own product is several times slower on so few columns.
 Waveform mix_of(const Samples& samples, const Eigen::VectorXd& gains) {
-  Waveform mix = gains[0] * samples.col(0);
-  for (Index n = 1; n < gains.size(); ++n) mix += gains[n] * samples.col(n);
+  constexpr Index kSamplesPerTask = 1 << 12;
+  Waveform mix(samples.rows());
+  parallel_chunks(mix.size(), kSamplesPerTask, [&](Index start, Index count) {
+    auto part = mix.segment(start, count).setZero();
+    for (Index n = 0; n < gains.size(); ++n)
+      part += gains[n] * samples.col(n).segment(start, count);
+  });
   return mix;
 }
 
@@ -87,9 +92,11 @@ std::optional<SteadyNoise> SteadyNoise::from(const std::string& name, const Audi
 
   MixturePowers heard{Grid::Zero(settings.bins(), training.spectra.front().cols()), settings,
                       noise.level_, mixture.rate, known_bins(settings)};
-  for (const Spectrogram& channel : training.spectra) {
-    heard.powers += channel.abs2() / static_cast<float>(mixture.channels);
-  }
+  parallel_for(heard.powers.cols(), [&](Index frame) {
+    for (const Spectrogram& channel : training.spectra) {
+      heard.powers.col(frame) += channel.col(frame).abs2() / static_cast<float>(mixture.channels);
+    }
+  });
   const Interval part = noise_part(samples, heard, names_noise(name));
   if (part.empty()) return std::nullopt;
   if (part.size() < samples.rows()) {
@@ -106,16 +113,17 @@ std::optional<SteadyNoise> SteadyNoise::from(const std::string& name, const Audi
   }
   if (keeps_settings) noise.windows_ = {settings};
   noise.rotation_ = principal_axes(training.spectra);
-  for (const auto& direction : noise.rotation_.colwise()) {
+  noise.axes_.resize(mixture.channels);
+  parallel_for(mixture.channels, [&](Index n) {
     // A mono example stands for every axis of the mixture.
-    Signal signal = noise.level_.normalised(samples.cols() == 1 ? Waveform(samples)
-                                                                : mix_of(samples, direction));
-    Axis& axis = noise.axes_.emplace_back(Axis{Hum(signal, mixture.rate), {}});
+    Signal signal = noise.level_.normalised(
+        samples.cols() == 1 ? Waveform(samples) : mix_of(samples, noise.rotation_.col(n)));
+    Axis& axis = noise.axes_[n] = {Hum(signal, mixture.rate), {}};
     signal -= axis.hum.in(signal);
     for (const StftSettings& window : noise.windows_) {
       axis.spectra.emplace_back(whole_frame_powers(signal, window), window, known_bins(window));
     }
-  }
+  });
   return noise;
 }
 
@@ -155,6 +163,8 @@ Signal SteadyNoise::on_axis(const Axis& axis, const Signal& signal,
                             const Progress& progress) const {
   // As on the second axis of a mono recording in two channels.
   if (signal.abs().maxCoeff() < 1e-9F) return Signal::Zero(signal.size());
+  if (axis.hum.lines() == 0)
+    return wiener_noise(signal, windows_, axis.spectra, shape_.rate, progress);
   const Signal hum = axis.hum.in(signal);
   return hum + wiener_noise(signal - hum, windows_, axis.spectra, shape_.rate, progress);
 }

@@ -32,14 +32,14 @@ Overview overview_of(const AudioSource& source, const StftSettings& settings,
   const Index step = kTrainingRun * settings.hop;
   Overview overview;
   overview.powers.resize(ceil_div(length, step));
-  overview.mean.setZero(source.shape().channels);
-  for (Index run = 0; run < overview.powers.size(); ++run) {
-    const Samples samples = source.read(run * step, std::min(step, length - run * step));
-    const auto mean = samples.colwise().mean().eval();
-    overview.powers[run] = (samples.rowwise() - mean).square().mean();
-    overview.mean += mean * samples.rows() / length;
-    progress(run + 1, overview.powers.size());
-  }
+  Samples sums(overview.powers.size(), source.shape().channels);
+  parallel_for(sums.rows(), progress, [&](Index run, const Progress&) {
+    Samples samples = source.read(run * step, std::min(step, length - run * step));
+    sums.row(run) = samples.colwise().sum();
+    for (auto channel : samples.colwise()) channel -= channel.mean();
+    overview.powers[run] = samples.square().mean();
+  });
+  overview.mean = sums.colwise().sum() / length;
   return overview;
 }
 
@@ -104,7 +104,8 @@ TrainingSet training_set_of(const AudioSource& source, StftSettings settings,
     return std::min(kTrainingRun, settings.frames(shape.length) - run * kTrainingRun);
   };
   const Index frames = (std::ssize(runs) - 1) * kTrainingRun + frames_of(runs.back());
-  training.spectra.assign(shape.channels, Spectrogram(settings.bins(), frames));
+  training.spectra.resize(shape.channels);
+  for (Spectrogram& spectrum : training.spectra) spectrum.resize(settings.bins(), frames);
   parallel_for(std::ssize(runs), [&](Index n) {
     const Index count = frames_of(runs[n]);
     const Block block =

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 
 #include "support/support.h"
@@ -12,18 +11,6 @@ struct CutFolder : ScratchFolder {
     save_audio(*this / "in/flute.wav", flute, 8000);
     save_audio(*this / "in/ピアノ.WAV", melody(32000, 8000, 2, 2) + noise(32000, 2, 4) / 50, 8000);
     REQUIRE(run_stemfill(*this, {"mask", "in", "-o", "cut"}).status == 0);
-  }
-
-  // Checks that a command fails with one line that holds `cause`, and leaves no file behind.
-  void check_refusal(const std::vector<std::string>& words, int status, const std::string& cause,
-                     const std::string& prelude = "") const {
-    const std::vector<std::string> before = files();
-    const Outcome outcome = run_stemfill(*this, words, prelude);
-    INFO(outcome.err);
-    CHECK(outcome.status == status);
-    CHECK(contains(outcome.err, cause));
-    CHECK(std::ranges::count(outcome.err, '\n') == 1);
-    CHECK(files() == before);
   }
 
   Samples flute = melody(32000, 8000, 1, 2) + noise(32000, 2, 3) / 50;
@@ -74,7 +61,7 @@ TEST_CASE("complete refuses bad input with one message and no output") {
   broken(15000, 0) = HUGE_VAL;
   save_audio(folder / "broken.wav", broken, 8000);
   const auto with = [&](const std::string& other, int status, const std::string& cause) {
-    folder.check_refusal({"complete", "cut/stems/flute.wav", other, "-o", "out"}, status, cause);
+    check_refusal(folder, {"complete", "cut/stems/flute.wav", other, "-o", "out"}, status, cause);
   };
   with("absent.wav", 1, "absent.wav");
   with("fast.wav", 1, "16000 Hz");
@@ -91,18 +78,18 @@ TEST_CASE("complete refuses bad input with one message and no output") {
   with("--window=kaiser", 2, "blackman");
   with("--method=psdtf", 2, "cosine");
   with("--forc", 2, "--forc");
-  folder.check_refusal({"complete", "cut/stems", "-o", "--force"}, 2, "needs a value");
-  folder.check_refusal({"complete", "cut/stems", "-o", "in"}, 1, "--force");
-  folder.check_refusal({"complete", "cut/stems", "-o", "cut/stems", "--force"}, 1, "is an input");
-  folder.check_refusal({"complete", "cut/stems", "-o", "mono.wav/out"}, 1,
-                       "cannot make the folder");
+  check_refusal(folder, {"complete", "cut/stems", "-o", "--force"}, 2, "needs a value");
+  check_refusal(folder, {"complete", "cut/stems", "-o", "in"}, 1, "--force");
+  check_refusal(folder, {"complete", "cut/stems", "-o", "cut/stems", "--force"}, 1, "is an input");
+  check_refusal(folder, {"complete", "cut/stems", "-o", "mono.wav/out"}, 1,
+                "cannot make the folder");
 }
 
 TEST_CASE("a write that fails part of the way leaves nothing") {
   const CutFolder folder;
   for (const char* format : {"wav", "flac", "pcm16"}) {
-    folder.check_refusal({"mask", "in", "-o", "out", "--format", format}, 1, "File too large",
-                         "ulimit -f 64;");
+    check_refusal(folder, {"mask", "in", "-o", "out", "--format", format}, 1, "File too large",
+                  "ulimit -f 64;");
   }
 }
 

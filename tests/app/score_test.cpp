@@ -227,26 +227,20 @@ TEST_CASE("score refuses bad requests with the cause, and writes nothing") {
   save_audio(folder / "fast.wav", noise(9000, 1, 1), 2 * kScoreRate);
   save_audio(folder / "wide.wav", noise(9000, 2, 1), kScoreRate);
   create_directory(folder / "empty");
-  const auto before = folder.files();
-  const auto check_refusal = [&](std::vector<std::string> words, int status,
-                                 std::string_view cause) {
+  const auto with = [&](std::vector<std::string> words, int status, std::string_view cause) {
     words.insert(words.begin(), {"score", "--csv", "out.csv", "ref"});
-    const Outcome outcome = run_stemfill(folder, words);
-    INFO(outcome.err);
-    CHECK(outcome.status == status);
-    CHECK(contains(outcome.err, cause));
-    CHECK(folder.files() == before);
+    check_refusal(folder, words, status, cause);
   };
-  check_refusal({"fast.wav"}, 1, "8000 Hz");
-  check_refusal({"wide.wav"}, 1, "2 channel");
-  check_refusal({"empty"}, 1, "holds no stems");
-  check_refusal({"missing"}, 1, "missing");
-  check_refusal({"est", "--windows-csv", "est/bass.wav", "--force"}, 1, "is an input");
-  check_refusal({"est", "--table", "t.xlsx"}, 2, ".csv, .md, .tex");
-  check_refusal({"est", "--hop", "0.5"}, 2, "such as 1.5s");
-  check_refusal({"est", "--window-size", "nans"}, 2, "window-size");
-  check_refusal({"est", "--filter-length", "0"}, 2, "filter-length");
-  check_refusal({"est", "--baseline", "est", "--mixture", "wide.wav"}, 2, "not both");
+  with({"fast.wav"}, 1, "8000 Hz");
+  with({"wide.wav"}, 1, "2 channel");
+  with({"empty"}, 1, "holds no stems");
+  with({"missing"}, 1, "missing");
+  with({"est", "--windows-csv", "est/bass.wav", "--force"}, 1, "is an input");
+  with({"est", "--table", "t.xlsx"}, 2, ".csv, .md, .tex");
+  with({"est", "--hop", "0.5"}, 2, "such as 1.5s");
+  with({"est", "--window-size", "nans"}, 2, "window-size");
+  with({"est", "--filter-length", "0"}, 2, "filter-length");
+  with({"est", "--baseline", "est", "--mixture", "wide.wav"}, 2, "not both");
 }
 
 }  // namespace

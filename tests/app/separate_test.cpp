@@ -107,10 +107,7 @@ TEST_CASE("separate names the cause of a refusal and writes nothing") {
   for (const auto& [options, status, cause] : refusals) {
     std::vector<std::string> words{"separate", "mix.wav", "-o", "out"};
     words.insert(words.end(), options.begin(), options.end());
-    const Outcome outcome = run_stemfill(folder, words);
-    CHECK_MESSAGE(outcome.status == status, outcome.err);
-    CHECK_MESSAGE(contains(outcome.err, cause), outcome.err);
-    CHECK(folder.files().size() == 2);
+    check_refusal(folder, words, status, cause);
   }
 }
 

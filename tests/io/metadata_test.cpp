@@ -23,6 +23,16 @@ std::string words(std::initializer_list<std::uint64_t> values) {
 }
 
 // Cues 20 samples apart. The last is a region.
+template <class Fields>
+Fields libsndfile_reads(const Path& path, int command) {
+  SF_INFO info{};
+  Fields fields{};
+  SNDFILE* file = sf_open(path.c_str(), SFM_READ, &info);
+  sf_command(file, command, &fields, sizeof fields);
+  sf_close(file);
+  return fields;
+}
+
 std::string named_cues(std::uint64_t count) {
   std::string points = words({count});
   std::string labels = "adtl";
@@ -96,11 +106,7 @@ TEST_CASE("loops, tempo and timecode pass between containers") {
       riff("smpl", words({0, 0, 0, 57, 3U << 30U, 0, 0, 1, 0}) + loop) +
           riff("acid", words({0, 60, 0, 8, 0x40004, 0x42f00000})));
   static_cast<void>(folder.convert("in.wav", "a.aiff"));
-  SF_INFO info{};
-  SF_INSTRUMENT instrument{};
-  SNDFILE* file = sf_open((folder / "a.aiff").c_str(), SFM_READ, &info);
-  sf_command(file, SFC_GET_INSTRUMENT, &instrument, sizeof instrument);
-  sf_close(file);
+  const auto instrument = libsndfile_reads<SF_INSTRUMENT>(folder / "a.aiff", SFC_GET_INSTRUMENT);
   CHECK(instrument.basenote == 58);
   CHECK(instrument.detune == 25);
   CHECK(instrument.loops[0].start == 10);
@@ -234,11 +240,7 @@ TEST_CASE("tags and cover art pass from any container through every other") {
 TEST_CASE("markers pass between WAV and AIFF, and chapters become regions") {
   const TaggedFolder folder("", named_cues(3));
   CHECK(contains(folder.convert("in.wav", "a.aiff"), "no place for the regions' lengths\n"));
-  SF_INFO info{};
-  SF_CUES cues{};
-  SNDFILE* file = sf_open((folder / "a.aiff").c_str(), SFM_READ, &info);
-  sf_command(file, SFC_GET_CUE, &cues, sizeof cues);
-  sf_close(file);
+  const auto cues = libsndfile_reads<SF_CUES>(folder / "a.aiff", SFC_GET_CUE);
   CHECK(cues.cue_count == 3);
   CHECK(cues.cue_points[2].sample_offset == 60);
   CHECK(std::string(cues.cue_points[2].name) == "marker 3");

@@ -19,7 +19,7 @@ struct Handling {
 };
 
 // A negative delay trims the start.
-Samples delayed(const Samples& samples, Index delay) {
+Samples with_lead_in(const Samples& samples, Index delay) {
   return MemorySource(samples, kCutRate).read(-delay, samples.rows() + delay);
 }
 
@@ -50,11 +50,11 @@ TEST_CASE_FIXTURE(Handling, "a stem that is trimmed or late gains, and keeps its
   for (const AudioSource* given : std::initializer_list<const AudioSource*>{&mixture, nullptr}) {
     for (const Index delay : {-300, 1105}) {
       INFO(delay, given != nullptr);
-      const Samples moved = delayed(stems[1], delay);
+      const Samples moved = with_lead_in(stems[1], delay);
       const Completed completed({stems[0], moved}, {}, {{}, given, {}});
       CHECK(completed.summary.placements[1].delay == delay);
-      CHECK(gain(delayed(originals[1], delay), moved, completed.stems[1].topRows(moved.rows())) >
-            0.7 * whole_gain);
+      CHECK(gain(with_lead_in(originals[1], delay), moved,
+                 completed.stems[1].topRows(moved.rows())) > 0.7 * whole_gain);
     }
   }
 }
@@ -67,11 +67,11 @@ TEST_CASE("a loop's delay is found though a repeat of it stands clearer in the m
   rest.bottomRows(kHalf).setZero();
   const MemorySource mixture(loop + rest, kCutRate);
   for (const Index delay : {0, 64, -1105}) {
-    const MemorySource stem(delayed(loop, delay), kCutRate);
+    const MemorySource stem(with_lead_in(loop, delay), kCutRate);
     CHECK(place_on_mixture({{&stem}, &mixture, {}}, stem.shape()).certain[0].delay == delay);
   }
   // Beside the rest, a delay of a whole bar shows too.
-  const MemorySource late(delayed(loop, 12000), kCutRate);
+  const MemorySource late(with_lead_in(loop, 12000), kCutRate);
   const MemorySource other(rest, kCutRate);
   CHECK(place_on_mixture({{&late, &other}, &mixture, {}}, late.shape()).certain[0].delay == 12000);
 }
@@ -79,7 +79,8 @@ TEST_CASE("a loop's delay is found though a repeat of it stands clearer in the m
 TEST_CASE_FIXTURE(Handling, "stems that are to add up take the mixture's level and start") {
   CompleteOptions options;
   options.add_up = true;
-  const Completed completed({3 * stems[0], delayed(stems[1], -300)}, options, {{}, &mixture, {}});
+  const Completed completed({3 * stems[0], with_lead_in(stems[1], -300)}, options,
+                            {{}, &mixture, {}});
   CHECK(snr(originals[0] + originals[1], completed.stems[0] + completed.stems[1]) > 200);
   CHECK(gain(originals[0], stems[0], completed.stems[0]) > 0.5 * whole_gain);
 }

@@ -11,11 +11,6 @@
 namespace stemfill::test {
 namespace {
 
-Spectrogram random_bins(Index rows, Index columns, int seed) {
-  return (random_grid(rows, columns, seed) - 0.5F).cast<Complex>() +
-         Complex(0, 1) * (random_grid(rows, columns, seed + 100) - 0.5F).cast<Complex>();
-}
-
 std::vector<Complex*> columns_of(Spectrogram& values) {
   std::vector<Complex*> columns(values.cols());
   for (Index n = 0; n < values.cols(); ++n) columns[n] = &values(0, n);

@@ -93,15 +93,9 @@ struct Refined {
   Tracks stems;
 };
 
-Samples delayed_by(const Samples& track, Index delay) {
-  Samples late = Samples::Zero(track.rows(), track.cols());
-  late.bottomRows(track.rows() - delay) = track.topRows(track.rows() - delay);
-  return late;
-}
-
 // A treble cut, and a gain that falls with the envelope.
 Samples mastered(const Samples& mixture) {
-  Samples result = 0.6 * mixture + 0.4 * delayed_by(mixture, 1);
+  Samples result = 0.6 * mixture + 0.4 * delayed(mixture, 1);
   double envelope = 0;
   for (auto frame : result.rowwise()) {
     envelope += 0.0003 * (frame.abs().mean() - envelope);
@@ -219,8 +213,7 @@ TEST_CASE("clean tracks pass through bit for bit, however they are related") {
   const Tracks tracks = players(3);
   const Samples &a = tracks[0], &b = tracks[1], &c = tracks[2];  // NOLINT(*-isolate-declaration)
   Samples room = Samples::Zero(kTrackLength, 1);
-  for (int echo = 1; echo < 30; ++echo)
-    room += std::pow(-0.9, echo) * delayed_by(a, 7 * echo * echo);
+  for (int echo = 1; echo < 30; ++echo) room += std::pow(-0.9, echo) * delayed(a, 7 * echo * echo);
   const Samples time = Waveform::LinSpaced(kTrackLength, 0, 4);
   const Samples beat = 2 * time - (2 * time).floor();
   const Samples bass = (110 * std::numbers::pi * time).sin();
@@ -233,13 +226,13 @@ TEST_CASE("clean tracks pass through bit for bit, however they are related") {
       {"alone and mastered", {a}, mastered(a + b)},
       {"coded", tracks, sum_of(tracks) + 0.1 * noise(kTrackLength, 1, 9)},
       {"twice", {a, a, b}, {}},
-      {"doubled", {a, delayed_by(a, 300), b}, {}},
+      {"doubled", {a, delayed(a, 300), b}, {}},
       {"amplifier", {a, 0.1 * (20 * a).tanh(), b}, {}},
       {"compressed", {a, mastered(a)}, {}},
       {"reverb", {a, room}, {}},
       {"kick and bass", {bass, bass * (-8 * beat).exp()}, {}},
       {"bleed", {a + 0.2 * b, b + 0.2 * a}, {}},
-      {"late bleed", {a + 0.3 * delayed_by(b, 20), b + 0.3 * delayed_by(a, 30)}, {}},
+      {"late bleed", {a + 0.3 * delayed(b, 20), b + 0.3 * delayed(a, 30)}, {}},
       {"alone with bleed", {a + 0.3 * b}, a + b + c},
       {"alone with mutual bleed", {a + 0.3 * b}, 1.3 * (a + b)},
       {"shared part", {a + c, b + c}, {}},

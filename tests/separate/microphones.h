@@ -34,12 +34,6 @@ inline Samples heard_at(const Samples& source, Index delay, double gain, int see
   return sound;
 }
 
-inline Samples delayed(const Samples& sound, Index delay) {
-  Samples late = 0 * sound;
-  late.bottomRows(sound.rows() - delay) = sound.topRows(sound.rows() - delay);
-  return late;
-}
-
 inline Samples panned(const Samples& left, const Samples& right) {
   return left.matrix() * Eigen::RowVector2d(1, 0.1) + right.matrix() * Eigen::RowVector2d(0.1, 1);
 }

@@ -10,19 +10,14 @@ namespace {
 constexpr Index kMnmfBins = 16;
 constexpr Index kMnmfFrames = 13;
 
-Spectrogram random_values(Index rows, Index columns, int seed) {
-  return random_grid(rows, columns, seed) - 0.5F +
-         Complex(0, 1) * (random_grid(rows, columns, seed + 100) - 0.5F);
-}
-
 std::vector<Spectrogram> random_channels(int channels) {
   std::vector<Spectrogram> values(channels);
-  for (int m = 0; m < channels; ++m) values[m] = 2 * random_values(kMnmfBins, kMnmfFrames, m);
+  for (int m = 0; m < channels; ++m) values[m] = 2 * random_bins(kMnmfBins, kMnmfFrames, m);
   return values;
 }
 
 FastMnmf random_model(Index channels, Index sources, Index rank, std::optional<float> nu) {
-  Spectrogram diagonaliser = random_values(kMnmfBins, channels * channels, 20) / 2;
+  Spectrogram diagonaliser = random_bins(kMnmfBins, channels * channels, 20) / 2;
   for (Index m = 0; m < channels; ++m) diagonaliser.col(m * channels + m) += 1;
   return {diagonaliser,
           random_grid(kMnmfBins, sources * channels, 21),

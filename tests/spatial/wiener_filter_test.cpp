@@ -9,16 +9,9 @@ namespace {
 
 constexpr Index kTestBins = 37;  // whole vectors and some lanes more
 
-Spectrogram random_bins(Index columns, int seed) {
-  Spectrogram values(kTestBins, columns);
-  values.real() = random_grid(kTestBins, columns, seed) - 0.5F;
-  values.imag() = random_grid(kTestBins, columns, seed + 100) - 0.5F;
-  return values;
-}
-
 // Nearly of rank 1, as that of a panned source is.
 SpatialCovariance random_covariance(int seed) {
-  const Spectrogram direction = random_bins(2, seed);
+  const Spectrogram direction = random_bins(kTestBins, 2, seed);
   CovarianceEstimator estimator(kTestBins);
   estimator.add(direction.col(0), direction.col(1), Signal::Ones(kTestBins));
   return estimator.estimate({.loading = 0.01F});
@@ -28,7 +21,7 @@ void check_posteriors(const WienerFilter::Shape& shape, const Grid& powers) {
   std::vector<SpatialCovariance> covariances;
   for (int source = 0; source < shape.sources; ++source)
     covariances.push_back(random_covariance(source));
-  const Spectrogram mixture = random_bins(shape.channels, 9);
+  const Spectrogram mixture = random_bins(kTestBins, shape.channels, 9);
   WienerFilter filter(shape, covariances);
   for (Index channel = 0; channel < shape.channels; ++channel)
     filter.mixture(channel) = mixture.col(channel);
@@ -89,8 +82,8 @@ TEST_CASE("the Wiener filter shares a bin equally among sources without power") 
 
 TEST_CASE("a spatial covariance is the weighted, smoothed and loaded sum of outer products") {
   constexpr Index kFrames = 5;
-  const Spectrogram left = random_bins(kFrames, 1);
-  const Spectrogram right = random_bins(kFrames, 2);
+  const Spectrogram left = random_bins(kTestBins, kFrames, 1);
+  const Spectrogram right = random_bins(kTestBins, kFrames, 2);
   const Grid weights = random_grid(kTestBins, kFrames, 3);
   std::vector halves(2, CovarianceEstimator(kTestBins));
   std::vector<Eigen::Matrix2cd> sums(kTestBins, Eigen::Matrix2cd::Zero());

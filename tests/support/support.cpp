@@ -74,6 +74,17 @@ Grid random_grid(Index rows, Index columns, int seed) {
   return grid;
 }
 
+Spectrogram random_bins(Index rows, Index columns, int seed) {
+  Spectrogram values(rows, columns);
+  values.real() = random_grid(rows, columns, seed) - 0.5F;
+  values.imag() = random_grid(rows, columns, seed + 100) - 0.5F;
+  return values;
+}
+
+Samples delayed(const Samples& samples, Index delay) {
+  return MemorySource(samples, 1).read(-delay, samples.rows());
+}
+
 double snr(const Samples& reference, const Samples& estimate) {
   REQUIRE(reference.rows() == estimate.rows());
   REQUIRE(reference.cols() == estimate.cols());
@@ -110,6 +121,17 @@ Outcome run_stemfill(const ScratchFolder& folder, const std::vector<std::string>
   const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           load_text(streams / "out"), load_text(streams / "err")};
+}
+
+void check_refusal(const ScratchFolder& folder, const std::vector<std::string>& words, int status,
+                   std::string_view cause, const std::string& prelude) {
+  const std::vector<std::string> before = folder.files();
+  const Outcome outcome = run_stemfill(folder, words, prelude);
+  INFO(outcome.err);
+  CHECK(outcome.status == status);
+  CHECK(contains(outcome.err, cause));
+  CHECK(std::ranges::count(outcome.err, '\n') == 1);
+  CHECK(folder.files() == before);
 }
 
 std::string run_ffmpeg(const ScratchFolder& folder, const std::string& words,

@@ -37,6 +37,10 @@ Samples noise(Index length, Index channels, int seed);
 Samples melody(Index length, int rate, int seed, Index channels = 1);
 /// Uniform in (0, 1).
 Grid random_grid(Index rows, Index columns, int seed);
+/// Real and imaginary parts are uniform in (-0.5, 0.5).
+Spectrogram random_bins(Index rows, Index columns, int seed);
+/// As long as before, with silence where there was nothing. A negative delay brings it forward.
+Samples delayed(const Samples& samples, Index delay);
 
 double snr(const Samples& reference, const Samples& estimate);
 
@@ -54,6 +58,9 @@ struct Outcome {
 /// Runs the program in `folder`. `prelude` is shell code to run first, such as "ulimit -f 8;".
 Outcome run_stemfill(const ScratchFolder& folder, const std::vector<std::string>& words,
                      const std::string& prelude = "");
+/// Checks that the program fails with one line that holds `cause`, and leaves no file behind.
+void check_refusal(const ScratchFolder& folder, const std::vector<std::string>& words, int status,
+                   std::string_view cause, const std::string& prelude = "");
 
 /// Runs `ffmpeg` or `ffprobe` in `folder` with these shell words, and returns what it prints.
 std::string run_ffmpeg(const ScratchFolder& folder, const std::string& words,

@@ -50,23 +50,22 @@ TEST_CASE("a figure keeps names as text and leaves out what it cannot show") {
 }
 
 TEST_CASE("a box plot marks as dots only the values beyond its whiskers") {
-  const plot::Series scores{
-      "a<b", std::vector(8, 1.0), {1, 2, 3, 4, 5, 6, 11.4, NAN}, plot::Mark::kBox};
-  const auto drawing = [](const plot::Series& series) {
-    return plot::Figure{"", 1, {plot::BoxChart{{}, {"empty", "full"}, {series}}}}.svg();
+  const Series scores{"a<b", std::vector(8, 1.0), {1, 2, 3, 4, 5, 6, 11.4, NAN}, Mark::kBox};
+  const auto drawing = [](const Series& series) {
+    return Figure{"", 1, {BoxChart{{}, {"empty", "full"}, {series}}}}.svg();
   };
   // The quartiles are 2.5 and 5.5, so the whiskers reach 10 at most.
-  CHECK(test::contains(drawing(scores), "<circle"));
-  plot::Series nearer = scores;
+  CHECK(contains(drawing(scores), "<circle"));
+  Series nearer = scores;
   nearer.y[6] = 9.9;
-  CHECK_FALSE(test::contains(drawing(nearer), "<circle"));
-  CHECK_FALSE(test::contains(drawing(nearer), "nan"));
-  CHECK(test::contains(drawing(nearer), "a&lt;b"));
+  CHECK_FALSE(contains(drawing(nearer), "<circle"));
+  CHECK_FALSE(contains(drawing(nearer), "nan"));
+  CHECK(contains(drawing(nearer), "a&lt;b"));
 
-  plot::Series failed = scores;
+  Series failed = scores;
   failed.y.back() = -HUGE_VAL;  // moves the box
   CHECK(drawing(failed) != drawing(scores));
-  CHECK_FALSE(test::contains(drawing(failed), "inf"));
+  CHECK_FALSE(contains(drawing(failed), "inf"));
 }
 
 }  // namespace stemfill::plot

@@ -8,10 +8,6 @@ namespace {
 
 constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
-Samples delayed(const Samples& samples, Index lag) {
-  return MemorySource(samples, kScoreRate).read(-lag, samples.rows());
-}
-
 const Scores& scores_of(const ScoreSummary& summary, std::size_t stem) {
   return summary.stems.at(stem).estimate.scores;
 }

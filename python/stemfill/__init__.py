@@ -12,6 +12,7 @@ The scikit-learn estimator is `stemfill.sklearn.NMF`.
 
 from ._arrays import StemfillWarning
 from ._core import VERSION, Error
+from ._data_sets import DataSetScores, score_data_set
 from ._drop_ins import (
     bss_eval_images,
     bss_eval_images_framewise,
@@ -22,7 +23,7 @@ from ._drop_ins import (
 from ._files import read, read_stems
 from ._matrices import Factorization, MatrixCompletion, complete_matrix, factorize
 from ._repair import Label, Repair, diagnose, repair
-from ._score import DataSetScores, Metrics, Scores, score, score_data_set
+from ._score import Metrics, Scores, score
 from ._separate import BleedRemoval, Separation, remove_bleed, separate
 from ._spectral import StftSettings, istft, stft
 from ._stems import Completion, Masking, complete, mask

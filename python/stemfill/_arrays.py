@@ -81,7 +81,7 @@ def is_flat(stems: Stems) -> bool:
     return all(np.ndim(stem) == 1 for _, stem in named(stems, ""))
 
 
-def shaped_like(outputs: NDArray[Any], stems: Stems) -> Any:
+def shaped_like(outputs: Iterable[Floats], stems: Stems) -> Any:
     """Outputs, one for each stem, under the stems' names if they had any."""
     return dict(zip(stems, outputs, strict=True)) if isinstance(stems, Mapping) else outputs
 

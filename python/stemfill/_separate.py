@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, Progress, Stems, as_audio, as_rate, as_recordings, named, warn_of
+from ._arrays import (
+    Floats,
+    Progress,
+    Stems,
+    as_audio,
+    as_rate,
+    as_recordings,
+    named,
+    shaped_like,
+    warn_of,
+)
 from ._matrices import NmfMethod
 from ._options import with_options
 from ._spectral import StftSettings, Window
@@ -119,6 +129,4 @@ def remove_bleed(
         output.reshape(np.shape(track))
         for (_, track), output in zip(named(tracks, ""), result["tracks"], strict=True)
     ]
-    if isinstance(tracks, Mapping):
-        return BleedRemoval(dict(zip(tracks, cleaned, strict=True)), result["removed"])
-    return BleedRemoval(cleaned, result["removed"])
+    return BleedRemoval(shaped_like(cleaned, tracks), result["removed"])

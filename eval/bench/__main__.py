@@ -14,13 +14,13 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from . import machine, matrices, microphones, repairs, scoring, separation, spectral
+from . import machine, matrices, microphones, repairs, scoring, separation, spectral, stems
 from .timing import HEADER, Bench, Row
 
 FEATURES: dict[str, Callable[[Bench], Row]] = {
-    "complete": spectral.complete,
-    "complete-kl": partial(spectral.complete, method="kl"),
-    "mask": spectral.mask,
+    "complete": stems.complete,
+    "complete-kl": partial(stems.complete, method="kl"),
+    "mask": stems.mask,
     "separate-blind": separation.blind,
     "separate-guided": separation.guided,
     "separate-noise": separation.noise,
@@ -41,7 +41,16 @@ FEATURES: dict[str, Callable[[Bench], Row]] = {
     "stft": spectral.stft,
     "istft": spectral.istft,
 }
-PACKAGES = ("stemfill", "scikit-learn", "scipy", "librosa", "mir_eval", "fast_bss_eval", "museval")
+PACKAGES = (
+    "stemfill",
+    "scikit-learn",
+    "scipy",
+    "librosa",
+    "mir_eval",
+    "fast_bss_eval",
+    "museval",
+    "pyroomacoustics",
+)
 
 
 def main() -> None:

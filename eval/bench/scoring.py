@@ -14,7 +14,7 @@ from .timing import Bench, Peer, Row, timed
 
 
 def _row(bench: Bench, sources: Array, functions: dict[str, Any], **options: str) -> Row:
-    """`functions` are ours and then the peers', all of which return the SDR first."""
+    """`functions` are ours and then the peers', all of which return the same ratios."""
     references = sources.astype(np.float64)
     estimates = stemfill.mask(sources, RATE).stems.astype(np.float64)
     folders = bench.save_stems("references", references), bench.save_stems("estimates", estimates)
@@ -24,8 +24,8 @@ def _row(bench: Bench, sources: Array, functions: dict[str, Any], **options: str
         return Peer(name, timed(lambda: functions[name](references, estimates)))
 
     ours, *peers = map(measure, functions)
-    gap = max(np.nanmax(abs(peer.run.result[0] - ours.run.result[0])) for peer in peers)
-    notes = f"SDR within {gap:.0e} dB"
+    gap = max(np.nanmax(abs(np.subtract(peer.run.result, ours.run.result))) for peer in peers)
+    notes = f"all ratios within {gap:.0e} dB"
     return Row(describe(sources[0], len(sources)), program, ours.run, tuple(peers), notes)
 
 

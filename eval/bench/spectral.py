@@ -1,15 +1,14 @@
-"""The STFT, and the jobs that cut and fill its bins."""
+"""The STFT and its inverse."""
 
 from typing import Any
 
 import librosa
-import numpy as np
 import scipy.signal
 
 import stemfill
 
-from .inputs import RATE, Array, describe, music
-from .timing import Bench, Peer, Row, pace, timed
+from .inputs import RATE, describe, music
+from .timing import Bench, Peer, Row, timed
 
 SIZE, HOP = 2048, 512  # librosa's defaults
 FRAMING: dict[str, Any] = {"window": "hann", "window_size": SIZE, "hop": HOP}
@@ -34,28 +33,3 @@ def istft(bench: Bench) -> Row:
         Peer("SciPy", timed(lambda: scipy.signal.istft(frames, noverlap=SIZE - HOP))),
     )
     return Row(describe(audio), None, timed(lambda: stemfill.istft(frames, **FRAMING)), peers)
-
-
-def mask(bench: Bench) -> Row:
-    sources = bench.sources(60)
-
-    def with_librosa(audio: Array) -> Any:
-        spectra = librosa.stft(np.moveaxis(audio, 1, -1))
-        sizes = abs(spectra)
-        return librosa.istft(spectra.sum(axis=0) * (sizes == sizes.max(axis=0)))
-
-    program = bench.stemfill("mask", bench.save_stems("sources", sources), output="cut", **FRAMING)
-    python = timed(lambda: stemfill.mask(sources, RATE, **FRAMING))
-    with_librosa(sources[:, :RATE])  # compiles its loops
-    peer = Peer("a librosa script", timed(lambda: with_librosa(sources)))
-    return Row(describe(sources[0], 3), program, python, (peer,))
-
-
-def complete(bench: Bench, **options: Any) -> Row:
-    sources = bench.sources(30)
-    stems = stemfill.mask(sources, RATE).stems
-    program = bench.stemfill("complete", bench.save_stems("cut", stems), output="fixed", **options)
-    python = timed(lambda: stemfill.complete(stems, RATE, **options))
-    scores = stemfill.score(sources, python.result.stems, RATE, baseline=stems)
-    notes = f"{pace(stems[0], program)}; SDR {scores.improvement.sdr.mean():+.1f} dB"
-    return Row(describe(stems[0], 3), program, python, notes=notes)

@@ -62,13 +62,8 @@ Eigen::MatrixXd principal_axes(const Spectrograms& spectra) {
 
 // samples x gains. Eigen's own product is several times slower on so few columns.
 Waveform mix_of(const Samples& samples, const Eigen::VectorXd& gains) {
-  constexpr Index kSamplesPerTask = 1 << 12;
-  Waveform mix(samples.rows());
-  parallel_chunks(mix.size(), kSamplesPerTask, [&](Index start, Index count) {
-    auto part = mix.segment(start, count).setZero();
-    for (Index n = 0; n < gains.size(); ++n)
-      part += gains[n] * samples.col(n).segment(start, count);
-  });
+  Waveform mix = gains[0] * samples.col(0);
+  for (Index n = 1; n < gains.size(); ++n) mix += gains[n] * samples.col(n);
   return mix;
 }
 

@@ -16,7 +16,7 @@ from .scores import snr
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
 UNDAMAGED = 300  # files of each kind
-DEAL = 2  # seeds them: raise it after changing a rule with the reporting part in view
+DEAL = 3  # seeds them: raise it after changing a rule with the reporting part in view
 SHORT = 3  # seconds: the length of each
 
 
@@ -77,6 +77,14 @@ def clipped(piece: Piece, draw: Draw) -> Trial:
     # At full scale, a decoder that writes 16 bits clips the overshoots again.
     damaged = quantised(damaged) if height == 1 else stored(damaged, draw)
     return trial(resampled(clean, rate, new_rate), damaged, new_rate)
+
+
+def clipped_after_saturation(piece: Piece, draw: Draw) -> Trial:
+    """The saturation is intended, and the light clipping after it is not."""
+    audio, rate = short_take(piece, draw)
+    clean = np.tanh(draw("drive", (2, 4, 8)) * audio)
+    rail = np.quantile(abs(clean), 1 - draw("share", (0.003, 0.01, 0.03)))
+    return trial(clean, stored(clean.clip(-rail, rail), draw), rate)
 
 
 def with_dropouts(piece: Piece, draw: Draw) -> Trial:
@@ -289,6 +297,7 @@ KINDS = (
     Kind("clipped-20db", 12, clipped, {"snr_db": [20]}),
     Kind("clipped-10db", 12, clipped, {"snr_db": [10]}),
     Kind("clipped-3db", 6, clipped, {"snr_db": [3], "channels": [1]}),
+    Kind("clipped-saturated", 60, clipped_after_saturation),
     Kind("clipped-resampled", 20, clipped, {"then": ["resampled"], "rail": (0.8, 0.8, 1)}),
     Kind("clipped-coded", 30, clipped, {"then": ["coded"], "rail": (0.8, 0.8, 1)}),
     Kind("dropouts", 40, with_dropouts),
@@ -311,6 +320,7 @@ KINDS = (
     undamaged_kind("undamaged-repitched", repitched, {"stems": [1]}, ("drums", "samples")),
     undamaged_kind("undamaged-muted", muted, {"stems": [1]}),
     undamaged_kind("undamaged-edited", edited),
+    undamaged_kind("undamaged-spaced", edited, {"gaps": [5], "gap_ms": (30, 50, 80)}),
     # These three take only a seed from their piece.
     undamaged_kind("undamaged-espeak", synthetic_speech, families=["talkers"]),
     undamaged_kind("undamaged-synthesiser", synthesiser, TUNES, ["samples"]),

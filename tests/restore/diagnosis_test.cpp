@@ -334,6 +334,45 @@ TEST_CASE("a short gap is a dropout if the sound went on under it, and not betwe
   }
 }
 
+TEST_CASE("two clips are only listed, at whatever phase their one partial joins") {
+  const Samples sound =
+      synthesised(3, [](double t) { return 0.2 * sine(125, t); }) + noise(3 * kTakeRate, 1, 6);
+  for (Index removed = 4000; removed < 4064; removed += 4) {
+    CAPTURE(removed);
+    Samples edited = sound.topRows(16000);
+    edited.bottomRows(7990) = sound.middleRows(8010 + removed, 7990);
+    const Diagnosis diagnosis =
+        diagnose(MemorySource(with_dropouts(edited, {{8003, 8083}}), kTakeRate));
+    CHECK(diagnosis.faults.empty());
+    CHECK(diagnosis.doubtful.size() == 1);
+  }
+}
+
+TEST_CASE("a cut needs more evidence in a recording with many edits") {
+  Samples sound = drone(40);
+  sound.topRows(16000) += 0.3 * noise(16000, 1, 8);
+  Intervals cuts{{8003, 8163}};
+  CHECK(dropouts_in(with_dropouts(sound, cuts)) == cuts);
+  sound.bottomRows(256000) = noise(256000, 1, 9);
+  for (Index start = 66000; start < 316000; start += 1500 + start % 997)
+    cuts.push_back({start, start + 40});
+  CHECK(dropouts_in(with_dropouts(sound, cuts)).empty());
+}
+
+TEST_CASE("a dropout that holds a clipped value is listed, and filled on request") {
+  const Samples clean = take(1.5);
+  Samples damaged = clipped(clean, -0.06, 0.06);
+  CHECK(diagnose(MemorySource(damaged, kTakeRate)).doubtful.empty());
+  Index start = 6000;
+  while (damaged(start) < 0.06) ++start;
+  damaged.middleRows(start, 160) = 0.06;
+  const Faults doubtful = diagnose(MemorySource(damaged, kTakeRate)).doubtful;
+  REQUIRE(doubtful.size() == 1);
+  CHECK(doubtful[0].kind == Damage::kPossibleDropout);
+  CHECK(doubtful[0].span.within({start, start + 160}) == Interval{start + 1, start + 160});
+  CHECK(snr(clean, repaired(damaged, with_doubtful())) > snr(clean, repaired(damaged)) + 6);
+}
+
 TEST_CASE("long mutes of one length are only listed where nothing shows that the sound went on") {
   const Samples hiss = noise(6 * kTakeRate, 1, 3);
   Intervals mutes;
@@ -466,6 +505,12 @@ TEST_CASE("a limiter that is fast enough to leave plateaus is not clipping") {
   }
 }
 
+TEST_CASE("a ceiling with a wide skirt and nothing beyond it is no blurred rail") {
+  const Samples master = clipped(take(5), -0.06, 0.06);
+  const Samples ripple = 0.25 * noise(master.rows(), 1, 5).abs();
+  CHECK(faults_in(master * (1 - ripple)).empty());
+}
+
 TEST_CASE("a limited sound is left alone after coarse quantisation or coding") {
   const Samples chord = synthesised(6, [](double t) {
     double sum = 0;
@@ -568,7 +613,7 @@ TEST_CASE("clicks are found only on request, each from its first sample") {
 }
 
 TEST_CASE("with labels, only what they mark is repaired unless more is asked for") {
-  const MemorySource source(with_dropouts(clipped(take(2), -0.06, 0.06), {{9000, 9100}}),
+  const MemorySource source(with_dropouts(clipped(take(2), -0.06, 0.06), {{3000, 3100}}),
                             kTakeRate);
   const std::vector<Label> cough{{0.5, 0.6, "cough"}};
   const Diagnosis marked = diagnose(source, {.regions = cough, .find = {}});

@@ -58,6 +58,15 @@ TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
                  "no sample reaches"));
 }
 
+TEST_CASE("peaks that were saturated before they clipped are not overshot") {
+  const Samples clean = (16 * take(3)).tanh();
+  for (const double rail : {0.85, 0.9}) {
+    CAPTURE(rail);
+    const Samples damaged = clipped(clean, -rail, rail);
+    CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged));
+  }
+}
+
 TEST_CASE("a dropout that holds a clipped value is not made a burst") {
   const Samples clean = take(1.5);
   for (const Index length : {160, 800}) {

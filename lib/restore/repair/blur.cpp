@@ -110,7 +110,8 @@ std::optional<JudgedRail> find_blurred_rail(const std::vector<Waveform>& excerpt
   const double middle = static_cast<double>(bins.start + bins.end) / 2;
   const double level = std::copysign(middle * histogram.bin_width(), sign);
   const Blur blur{static_cast<double>(bins.size()) / middle, sign == 0};
-  if (blur.width > kBlur.widest) return std::nullopt;
+  // A band with nothing beyond it is at most half of a blur. A fast limiter leaves a wide one.
+  if ((bins.end == Histogram::kBins ? 2 : 1) * blur.width > kBlur.widest) return std::nullopt;
   std::vector<Waveform> scaled = excerpts;
   for (Waveform& excerpt : scaled) excerpt /= level;
   const auto kind = judge_blur(scaled, blur);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
@@ -13,12 +14,12 @@ namespace {
 struct ContinuityTuning {
   /// Each side is three times as long as the gap, and at least these seconds.
   double side = tunable("repair.continuity.side", 0.07, 0.03, 0.25);
-  /// The sides must agree to this share of what the sound does with itself, and to within this
-  /// much.
-  double share = tunable("repair.continuity.share", 0.15, 0.05, 0.6);
-  double shortfall = tunable("repair.continuity.shortfall", 1.25, 0.5, 3);
+  /// The sound is whitened down to a floor with this share of its power.
+  double floor = tunable("repair.continuity.floor", 0.5, 0.02, 2);
 };
 const ContinuityTuning kContinuity;
+
+constexpr Index kWhiteningOrder = kShortOrder / 2;
 
 /// Fisher's z of the concordance 2 a'b / (a'a + b'b). It is about 0 for unrelated sounds.
 double agreement(const Waveform& a, const Waveform& b) {
@@ -28,13 +29,27 @@ double agreement(const Waveform& a, const Waveform& b) {
   return floor > 0 ? std::log((sum + floor) / (difference + floor)) / 2 : 0;
 }
 
+/// A filter that evens out the strong parts of the spectrum of two sounds of one length. A single
+/// partial agrees by chance far more often than many, so the strongest must not decide alone.
+Autoregression whitener_of(const Waveform& before, const Waveform& after) {
+  const Index size = before.size();
+  const Waveform taper = Waveform::LinSpaced(size, 0, std::numbers::pi).sin().square();
+  Waveform lags = Waveform::Zero(kWhiteningOrder + 1);
+  for (const Waveform& side : {Waveform(taper * before), Waveform(taper * after)}) {
+    for (Index lag = 0; lag < lags.size(); ++lag)
+      lags[lag] += (side.head(size - lag) * side.tail(size - lag)).sum();
+  }
+  lags[0] *= 1 + kContinuity.floor;
+  return Autoregression(solve_yule_walker(lags).predictor);
+}
+
 }  // namespace
 
-double continuity_of(const AudioSource& source, Index channel, Interval gap, Interval room) {
+Continuity continuity_of(const AudioSource& source, Index channel, Interval gap, Interval room) {
   const Index least = samples_in(kContinuity.side, source.shape().rate);
   const Index side =
       std::min({std::max(3 * gap.size(), least), gap.start - room.start, room.end - gap.end});
-  if (side < kShortOrder) return 0;
+  if (side < kShortOrder) return {};
   Waveform passage = source.read(gap.start - side, gap.size() + 2 * side).col(channel);
   passage -= (passage.head(side) + passage.tail(side)).mean() / 2;
   // One model is fitted to both sides, so that a gliding pitch is continued at its mean.
@@ -42,24 +57,30 @@ double continuity_of(const AudioSource& source, Index channel, Interval gap, Int
   const Waveform predictor =
       fit_predictor(passage, {{0, hole.start}, {hole.end, passage.size()}}, side / 3, hole, side);
 
+  const Waveform before = passage.head(side);
+  const Waveform after = passage.tail(side).reverse();
+  const Autoregression whitener = whitener_of(before, after);
+  const auto whitened_agreement = [&](const Waveform& a, const Waveform& b, Index count) {
+    return agreement(whitener.errors(a).tail(count), whitener.errors(b).tail(count));
+  };
+  const auto continued = [&](const Waveform& past, Index count) {
+    Waveform sound(past.size() + count);
+    sound << past, extrapolate(predictor, past, count);
+    return sound;
+  };
+
   // Each side is continued a little into the other, so that a short gap has enough to compare.
   constexpr double kOverlapSeconds = 0.005;
   const Index overlap = std::min(samples_in(kOverlapSeconds, source.shape().rate), side / 3);
   const Index reach = gap.size() + overlap;
-  const auto continued = [&](const Waveform& past) {
-    Waveform sound(overlap + reach);
-    sound << past.tail(overlap), extrapolate(predictor, past, reach);
-    return sound;
-  };
   const auto with_itself = [&](const Waveform& past) {
     const Index hidden = std::min(reach, side / 2);
-    return agreement(past.tail(hidden), extrapolate(predictor, past.head(side - hidden), hidden));
+    return whitened_agreement(past, continued(past.head(side - hidden), hidden), hidden);
   };
-  const Waveform before = passage.head(side);
-  const Waveform after = passage.tail(side).reverse();
-  const double usual = std::max(std::min(with_itself(before), with_itself(after)), 0.0);
-  return agreement(continued(before), continued(after).reverse()) -
-         std::max(kContinuity.share * usual, usual - kContinuity.shortfall);
+  const Index count = reach + overlap;
+  const Waveform backward = continued(after, reach + kWhiteningOrder).tail(count + kWhiteningOrder);
+  return {whitened_agreement(continued(before, reach), backward.reverse(), count),
+          std::max(std::min(with_itself(before), with_itself(after)), 0.0)};
 }
 
 }  // namespace stemfill

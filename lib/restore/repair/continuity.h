@@ -8,8 +8,13 @@
 
 namespace stemfill {
 
-/// By how much the sides of `gap` agree better than they must, in Fisher's z. It is negative
-/// between two notes, and about 0 where the sound cannot be foreseen that far. Only `room` is read.
-double continuity_of(const AudioSource& source, Index channel, Interval gap, Interval room);
+/// Agreements, as Fisher's z. Each is about 0 where the sound cannot be foreseen that far.
+struct Continuity {
+  double across = 0;  ///< of the two sides' continuations
+  double usual = 0;   ///< the lower of those of each side's end with its own continuation, or 0
+};
+
+/// Only `room` is read.
+Continuity continuity_of(const AudioSource& source, Index channel, Interval gap, Interval room);
 
 }  // namespace stemfill

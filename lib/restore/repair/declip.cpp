@@ -6,6 +6,7 @@
 
 #include "core/tunable.h"
 #include "restore/repair/declip_kernel.h"
+#include "restore/repair/rails.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 #include "stemfill/spectral/stft.h"
@@ -82,6 +83,14 @@ struct DeclipTuning {
   float tilt_corner = tunable("repair.declip.tilt_corner", 300.0F, 30, 3000);
   /// Quiet frames have less distortion, so the threshold follows a frame's energy to this power.
   float energy_exponent = tunable("repair.declip.energy_exponent", 0.3F, 0, 1);
+
+  /// The trial clips this many seconds again, at this share of their rails.
+  double trial_seconds = tunable("repair.declip.trial_seconds", 0.4, 0.1, 2);
+  double trial_level = tunable("repair.declip.trial_level", 0.8, 0.6, 0.95);
+  /// If the restored peaks then grow by more than this factor, the trial's slope is raised to this
+  /// power.
+  double growth = tunable("repair.declip.growth", 1.05, 1, 1.3);
+  double distrust = tunable("repair.declip.distrust", 3.0, 0, 5);
 };
 const DeclipTuning kDeclip;
 
@@ -244,12 +253,9 @@ Signal restore_within(const Bounds& bounds, int rate, const Progress& progress) 
   return estimate;
 }
 
-/// The plateaus in `range` that may be dropouts which hold a clipped value: those that are far
-/// longer than the others, or are left by a far larger step than any near them.
-Intervals held_values(const Waveform& samples, const std::vector<ClippedPassage>& passages,
-                      Interval range, int rate) {
-  constexpr Index kFar = 4;
-  constexpr double kCommonSeconds = 0.0025;  // no plateau this short is remarkable
+/// The runs of clipped samples in `range`.
+Intervals plateaus_of(const Waveform& samples, const std::vector<ClippedPassage>& passages,
+                      Interval range) {
   Intervals plateaus;
   for (const auto& [span, rail, count] : passages) {
     const Interval part = span.within(range);
@@ -259,28 +265,7 @@ Intervals held_values(const Waveform& samples, const std::vector<ClippedPassage>
       if (n > start) plateaus.push_back({start, n});
     }
   }
-  if (plateaus.empty()) return {};
-  std::ranges::sort(plateaus, {}, &Interval::size);
-
-  const Index common = std::max<Index>(samples_in(kCommonSeconds, rate), 1);
-  const auto ends_in_jump = [&](Interval plateau) {
-    const Interval near = plateau.widened(common).within(range);
-    if (plateau.size() <= common || plateau.end == near.end) return false;
-    Waveform steps =
-        (near.of(samples).tail(near.size() - 1) - near.of(samples).head(near.size() - 1)).abs();
-    const double last = std::exchange(steps[plateau.end - 1 - near.start], 0);
-    return last > kFar * steps.maxCoeff();
-  };
-  Index longest = std::max(common, plateaus[(plateaus.size() - 1) / 2].size());
-  Intervals held;
-  for (const Interval& plateau : plateaus) {
-    if (plateau.size() > kFar * longest || ends_in_jump(plateau)) {
-      held.push_back(plateau);
-    } else {
-      longest = std::max(longest, plateau.size());
-    }
-  }
-  return held;
+  return plateaus;
 }
 
 /// Declips the samples of `range`.
@@ -305,7 +290,7 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
     }
   });
   if ((bounds.lower == bounds.upper).all()) return;
-  Intervals unknown = held_values(samples, passages, range, rate);
+  Intervals unknown = held_values(samples, plateaus_of(samples, passages, range), rate);
   std::ranges::copy(overlapping(gaps, range), std::back_inserter(unknown));
   for (const Interval& gap : unknown) {
     gap.within(range).shifted(-range.start).of(bounds.lower) = -kUnbounded;
@@ -319,6 +304,41 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
   });
 }
 
+/// The share of the change from `clipped` to `restored` that can be trusted, by a trial around the
+/// largest change. Saturation bends a crest below the rail too, so the less of the bend is known,
+/// the higher the crest is rebuilt. Plain clipping shows no such growth.
+double trusted_share(const Waveform& clipped, const Waveform& restored,
+                     const std::vector<ClippedPassage>& passages, const Intervals& gaps,
+                     Interval limits, int rate) {
+  Index largest = 0;
+  if ((restored - clipped).abs().maxCoeff(&largest) == 0) return 1;
+  const Index reach = samples_in(kDeclip.trial_seconds / 2, rate);
+  const Interval range = Interval{largest, largest + 1}.widened(reach).within(limits);
+  Waveform trial = clipped;
+  std::vector<ClippedPassage> lowered;
+  for (const auto& [span, rail, count] : passages) {
+    if (!span.overlaps(range)) continue;
+    const Interval part = span.widened(reach).within(range);
+    const double level = kDeclip.trial_level * rail.edge();
+    for (double& sample : part.of(trial)) {
+      if (sample / level > 1) sample = level;
+    }
+    lowered.push_back({part, {level, level}});
+  }
+  const Waveform lower = range.of(trial);
+  declip_range(trial, range, lowered, gaps, rate, {});
+
+  const auto slope = [](const Waveform& y, const Waveform& x) {
+    return (x != 0).any() ? (x * y).sum() / x.square().sum() : 1;
+  };
+  const Waveform excess = range.of(restored) - range.of(clipped);
+  if (slope(range.of(trial) - range.of(clipped), excess) <= kDeclip.growth) return 1;
+  // What the trial cut from known samples, against what it gave them back.
+  const double share =
+      slope(range.of(clipped) - lower, (excess == 0).select(range.of(trial) - lower, 0));
+  return std::pow(std::clamp(share, 0.0, 1.0), kDeclip.distrust);
+}
+
 }  // namespace
 
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
@@ -329,10 +349,14 @@ void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, cons
     if (passage.span.overlaps(limits))
       ranges.push_back(passage.span.widened(context).within(limits));
   }
+  if (ranges.empty()) return;
   ranges = merged(std::move(ranges));
+  const Waveform clipped = samples;
   parallel_for(std::ssize(ranges), [&](Index n) {
     declip_range(samples, ranges[n], passages, gaps, rate, progress.step(n, std::ssize(ranges)));
   });
+  const double share = trusted_share(clipped, samples, passages, gaps, limits, rate);
+  if (share < 1) samples = clipped + share * (samples - clipped);
 }
 
 }  // namespace stemfill

@@ -17,6 +17,8 @@ namespace stemfill {
 /// each bin of the STFT by 1 - t / sqrt((|Y| WH)^2 + t^2), and the threshold t falls from step to
 /// step. WH, an NMF of the magnitudes, takes the place of the paper's neighbourhood: notes that
 /// recur or last fit it, and distortion does not.
+///
+/// The restored peaks are shrunk if a trial at a lower rail shows that the sound was saturated.
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
             Interval limits, int rate, const Progress& progress = {});
 

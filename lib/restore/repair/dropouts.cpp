@@ -19,18 +19,28 @@ struct DropoutTuning {
   double height = tunable("repair.dropouts.height", 0.07, 0.01, 0.3);
   Index twins = tunable("repair.dropouts.twins", Index{3}, 1, 6);
 
+  /// The sides of a cut must agree to within this much of what the sound does with itself, and
+  /// those of a short one to this share of it.
+  double shortfall = tunable("repair.dropouts.shortfall", 1.0, 0.5, 3);
+  double share = tunable("repair.dropouts.share", 0.2, 0.05, 0.6);
   /// The evidence within this many seconds is added up, and must exceed this.
   double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
-  double least = tunable("repair.dropouts.least", 0.2, 0, 1);
-  /// That of a pause. A flat counts only if its louder side reaches this share of the cut's level.
+  double least = tunable("repair.dropouts.least", 0.65, 0, 1.5);
+  /// Between clips, a sum that is higher by this much is e times as rare.
+  double chance = tunable("repair.dropouts.chance", 0.12, 0, 0.3);
+  /// That of a pause. A silence that is no cut counts only if its louder side reaches this share of
+  /// the cut's level.
   double pause = tunable("repair.dropouts.pause", -1.5, -4, -0.2);
   double level_share = tunable("repair.dropouts.level_share", 0.3, 0.02, 1);
 
-  /// A rhythm is sought within this many seconds. Its rests take this share of their period.
+  /// A rhythm is sought within this many seconds.
   double bar = tunable("repair.dropouts.bar", 1.5, 0.5, 3);
-  double rest = tunable("repair.dropouts.rest", 0.03, 0.01, 0.3);
 };
 const DropoutTuning kDropouts;
+
+bool is_short(const Flat& flat, int rate) {
+  return flat.span.size() <= samples_in(kDropouts.packet, rate);
+}
 
 /// Whether `flats` are the rests of a sequencer or a beeper: a third of them, and at least two, end
 /// a period that was seen before.
@@ -41,13 +51,11 @@ bool is_rhythm(std::span<const Flat> flats, int rate) {
   Index last_end = 0;
   Index beats = 0;
   for (const Flat& flat : flats) {
-    const auto length = static_cast<double>(flat.span.size());
     const Index period = flat.span.end - std::exchange(last_end, flat.span.end);
     // Lost packets lie on a grid too, so a flat as short as they must repeat the last period.
     auto earlier = std::span(periods);
-    if (length <= kDropouts.packet * rate && !earlier.empty()) earlier = earlier.last(1);
-    if (length >= kDropouts.rest * static_cast<double>(period) &&
-        std::ranges::any_of(earlier,
+    if (is_short(flat, rate) && !earlier.empty()) earlier = earlier.last(1);
+    if (std::ranges::any_of(earlier,
                             [&](Index other) { return std::abs(period - other) <= jitter; }))
       ++beats;
     periods.push_back(period);
@@ -55,7 +63,7 @@ bool is_rhythm(std::span<const Flat> flats, int rate) {
   return beats >= 2 && 3 * beats >= std::ssize(periods);
 }
 
-/// Only a plain cut can speak for dropouts: gates and editors mute sound that went on too.
+/// There are dropouts only near a plain cut: gates and editors mute sound that went on too.
 enum class Silence { kPause, kCut, kPlainCut };
 
 /// What one of `flats` is.
@@ -67,11 +75,10 @@ Silence classify(const Flat& flat, std::span<const Flat> flats, int rate) {
   const auto is_twin = [&](const Flat& other) {
     return other.is_cut && &other != &flat && std::abs(other.span.size() - flat.span.size()) <= 1;
   };
-  const bool is_plain =
-      flat.loudness >= kDropouts.loudness &&
-      (flat.span.size() <= samples_in(kDropouts.packet, rate)
-           ? flat.height >= kDropouts.height
-           : std::ranges::count_if(within(kDropouts.reach), is_twin) >= kDropouts.twins);
+  const bool is_plain = flat.loudness >= kDropouts.loudness &&
+                        (is_short(flat, rate) ? flat.height >= kDropouts.height
+                                              : std::ranges::count_if(within(kDropouts.reach),
+                                                                      is_twin) >= kDropouts.twins);
   return is_plain ? Silence::kPlainCut : Silence::kCut;
 }
 
@@ -94,21 +101,33 @@ std::map<Interval, Damage> judge_cuts(const AudioSource& source, Index channel,
     if (kinds[n] == Silence::kPause || std::ranges::none_of(near(flats[n]), is_plain)) return;
     const Interval room{n > 0 ? flats[n - 1].span.end : 0,
                         n + 1 < std::ssize(flats) ? flats[n + 1].span.start : shape.length};
-    evidence[n] = std::max(continuity_of(source, channel, flats[n].span, room), kDropouts.pause);
-    if (!is_plain(flats[n])) evidence[n] = std::min(evidence[n], 0.0);
+    const auto [across, usual] = continuity_of(source, channel, flats[n].span, room);
+    const double share = is_short(flats[n], shape.rate) ? kDropouts.share : 0;
+    evidence[n] =
+        std::max(across - std::max(share * usual, usual - kDropouts.shortfall), kDropouts.pause);
   });
 
-  std::map<Interval, Damage> cuts;
+  std::map<Interval, double> totals;
   for (const Flat& cut : flats) {
     if (!cut.is_cut) continue;
-    double total = 0;
+    double& total = totals[cut.span];
+    if (evidence[number_of(cut)] == kDropouts.pause) continue;
     for (const Flat& flat : near(cut)) {
       const bool is_between_sounds = flat.span.start > 1 && flat.span.end < shape.length;
-      if (is_between_sounds && flat.louder >= kDropouts.level_share * cut.quieter)
+      if (is_between_sounds && (flat.is_cut || flat.louder >= kDropouts.level_share * cut.quieter))
         total += evidence[number_of(flat)];
     }
-    const bool is_dropout = evidence[number_of(cut)] > kDropouts.pause && total > kDropouts.least;
-    cuts[cut.span] = is_dropout ? Damage::kDropout : Damage::kPossibleDropout;
+  }
+
+  // Among many edits a few agree by chance, so the fewer of the cuts pass, the more they need.
+  const auto passes = std::ranges::count_if(
+      totals, [](const auto& entry) { return entry.second > kDropouts.least; });
+  const double rarity =
+      static_cast<double>(totals.size()) / static_cast<double>(std::max<Index>(passes, 1));
+  std::map<Interval, Damage> cuts;
+  for (const auto& [span, total] : totals) {
+    const bool is_dropout = total > kDropouts.least + kDropouts.chance * std::log(rarity);
+    cuts[span] = is_dropout ? Damage::kDropout : Damage::kPossibleDropout;
   }
   return cuts;
 }

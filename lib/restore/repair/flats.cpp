@@ -89,13 +89,13 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   return flat;
 }
 
-/// The runs of equal samples that are neither on a rail nor made by rounding.
-Intervals runs_in(const WaveformView& samples, const std::vector<Rail>& rails, double finest_step) {
+/// The runs of equal samples that are not made by rounding.
+Intervals runs_in(const WaveformView& samples, double finest_step) {
   Intervals runs;
   for (Interval run; run.end < samples.size();) {
     run.start = run.end = find_flat(samples.data(), run.end, samples.size());
     while (run.end < samples.size() && samples[run.end] == samples[run.start]) ++run.end;
-    if (run.empty() || rail_at(rails, samples[run.start]) != nullptr) continue;
+    if (run.empty()) continue;
     // Quantisation leaves countless flats, which the waveform meets in small steps.
     const auto edges = run.widened(kEdge).within({0, samples.size()}).of(samples);
     const double steps = (edges - samples[run.start]).abs().maxCoeff() / finest_step;
@@ -135,9 +135,12 @@ bool is_commonplace(Interval cut, std::span<const Interval> runs, std::span<cons
 
 std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
                              double finest_step) {
-  const Intervals runs = runs_in(samples, rails, finest_step);
-  const std::vector<Flat> examined = flats_among(runs, samples, rate);
   const Interval whole{0, samples.size()};
+  Intervals runs;
+  Intervals plateaus;
+  for (const Interval& run : runs_in(samples, finest_step))
+    (rail_at(rails, samples[run.start]) != nullptr ? plateaus : runs).push_back(run);
+  const std::vector<Flat> examined = flats_among(runs, samples, rate);
   const Index frame = std::max<Index>(samples_in(kFlats.side, rate), 1);
   Waveform peaks;
   if (std::ranges::any_of(examined, &Flat::is_cut)) {
@@ -163,6 +166,12 @@ std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::v
       flats.push_back(flat);
     }
   }
+  // These have no loudness, since a clipped crest would agree with its sides too.
+  for (const Interval& held : held_values(samples, std::move(plateaus), rate)) {
+    if (held.start > 0 && held.end < whole.end && held.size() <= samples_in(kLongestDropout, rate))
+      flats.push_back({.span = {held.start + 1, held.end}, .is_cut = true});
+  }
+  std::ranges::sort(flats, {}, &Flat::span);
   return flats;
 }
 

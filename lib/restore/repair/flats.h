@@ -19,8 +19,8 @@ struct Flat {
   double height = 0;
 };
 
-/// The flats of an excerpt of one channel, in order. Plateaus on `rails` are passed over.
-/// `finest_step` is that of find_extremes().
+/// The flats of an excerpt of one channel, in order. Of the plateaus on `rails`, only held_values()
+/// count. `finest_step` is that of find_extremes().
 std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
                              double finest_step);
 

@@ -1,6 +1,7 @@
 #include "restore/repair/rails.h"
 
 #include <map>
+#include <utility>
 
 #include "core/tunable.h"
 
@@ -17,8 +18,6 @@ struct RailTuning {
   /// Quantisation never makes a plateau of this many samples without shorter ones beside it. That
   /// matters for test tones, which repeat exactly and so seem to have only a few coarse steps.
   Index long_plateau = tunable("repair.rails.long_plateau", Index{12}, 6, 32);
-  /// A square wave jumps from one flat to another in fewer samples than this.
-  Index longest_jump = tunable("repair.rails.longest_jump", Index{5}, 2, 12);
 };
 const RailTuning kRails;
 
@@ -43,7 +42,7 @@ bool steps_to_flat(const WaveformView& block, Index edge, Index direction, doubl
          std::abs(slope(bend + 1) - slope(1)) <= std::min(tolerance, std::abs(slope(1)) / 16)) {
     ++bend;
   }
-  for (Index n = 1; n < std::max(bend + 3, kRails.longest_jump); ++n) {
+  for (Index n = 1; n < bend + 3; ++n) {
     if (n >= room || std::abs(slope(n)) <= dither) return true;
   }
   return false;
@@ -140,6 +139,33 @@ std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks) {
 const Rail* rail_at(const std::vector<Rail>& rails, double sample) {
   const auto rail = std::ranges::lower_bound(rails, sample, {}, &Rail::high);
   return rail != rails.end() && rail->holds(sample) ? &*rail : nullptr;
+}
+
+Intervals held_values(const WaveformView& samples, Intervals plateaus, int rate) {
+  constexpr Index kFar = 4;
+  constexpr double kCommonSeconds = 0.0025;  // no plateau this short is remarkable
+  if (plateaus.empty()) return {};
+  std::ranges::sort(plateaus, {}, &Interval::size);
+
+  const Index common = std::max<Index>(samples_in(kCommonSeconds, rate), 1);
+  const auto ends_in_jump = [&](Interval plateau) {
+    const Interval near = plateau.widened(common).within({0, samples.size()});
+    if (plateau.size() <= common || plateau.end == near.end) return false;
+    Waveform steps =
+        (near.of(samples).tail(near.size() - 1) - near.of(samples).head(near.size() - 1)).abs();
+    const double last = std::exchange(steps[plateau.end - 1 - near.start], 0);
+    return last > kFar * steps.maxCoeff();
+  };
+  Index longest = std::max(common, plateaus[(plateaus.size() - 1) / 2].size());
+  Intervals held;
+  for (const Interval& plateau : plateaus) {
+    if (plateau.size() > kFar * longest || ends_in_jump(plateau)) {
+      held.push_back(plateau);
+    } else {
+      longest = std::max(longest, plateau.size());
+    }
+  }
+  return held;
 }
 
 double rounding_error(const WaveformView& samples) {

@@ -31,6 +31,10 @@ std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks);
 /// The one of these `rails` that holds `sample`, if any.
 const Rail* rail_at(const std::vector<Rail>& rails, double sample);
 
+/// Those of the `plateaus` on rails that may be dropouts which hold a clipped value: they are far
+/// longer than the others, or are left by a far larger step than any near them.
+Intervals held_values(const WaveformView& samples, Intervals plateaus, int rate);
+
 /// Values this close are one value, rounded in two ways, as in a float mix of integer tracks.
 double rounding_error(const WaveformView& samples);
 

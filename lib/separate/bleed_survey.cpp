@@ -14,12 +14,9 @@ namespace {
 struct BleedSurveyTuning {
   /// A leak counts this many times over where two microphones show only one delay between them.
   float lone_margin = tunable("separate.bleed.lone_margin", 8.0F, 1, 200);
-  /// A microphone without a player is a second one on the player who explains this share of its
-  /// energy, or else ambient.
-  double second_share = tunable("separate.bleed.second_share", 0.8, 0.3, 0.95);
-  /// One that is far from its own sound is ambient if it holds this much of the players near that
-  /// sound, in multiples of its own.
-  double ambient_share = tunable("separate.bleed.ambient_share", 0.25, 0.05, 2);
+  /// A microphone without a player is ambient unless close ones beside it, on one player, explain
+  /// this share of its energy.
+  float second_share = tunable("separate.bleed.second_share", 0.8F, 0.3, 0.95);
 };
 const BleedSurveyTuning kBleedSurvey;
 
@@ -30,42 +27,44 @@ Grid same_in(const std::vector<Index>& numbers) {
   });
 }
 
-// A microphone that the others explain throughout joins the player who is loudest in it. The two
-// channels of a stereo track join the same one.
-void join_players(const CellPowers& powers, const Grid& leaks, BleedSurvey& survey) {
-  const std::vector<CellPowers::Account> accounts = powers.accounts(leaks);
-  Eigen::MatrixXd explained = Eigen::MatrixXd::Zero(leaks.rows(), leaks.rows());
-  for (Index m = 0; m < leaks.rows(); ++m) {
-    if (!accounts[m].has_player) explained.col(m) = accounts[m].explained;
+// For each microphone without a player, a row with the share of it that each other explains. The
+// two channels of a stereo track, which are the `same`, count together.
+Grid explained_in(const std::vector<CellPowers::Account>& accounts, const Grid& same) {
+  Grid explained = 0 * same;
+  for (Index m = 0; m < same.rows(); ++m) {
+    if (!accounts[m].has_player) explained.row(m) = accounts[m].explained.cast<float>();
   }
-  explained *= same_in(survey.players).matrix().cast<double>();
-  for (Index m = 0; m < leaks.rows(); ++m) {
+  explained = same.matrix() * explained.matrix();
+  return explained.colwise() / (explained.rowwise().sum() + 1e-30F);
+}
+
+// A microphone that the others explain throughout joins the player who is loudest in it.
+void join_players(const std::vector<CellPowers::Account>& accounts, std::vector<Index>& players) {
+  const Grid explained = explained_in(accounts, same_in(players));
+  for (Index m = 0; m < explained.rows(); ++m) {
     if (accounts[m].has_player) continue;
     Index loudest = 0;
-    explained.col(m).maxCoeff(&loudest);
-    const auto [first, second] = std::minmax({survey.players[m], survey.players[loudest]});
-    std::ranges::replace(survey.players, second, first);
-  }
-  const Eigen::MatrixXd same = same_in(survey.players).cast<double>();
-  for (Index m = 0; m < leaks.rows(); ++m) {
-    survey.is_ambient[m] =
-        !accounts[m].has_player &&
-        explained.col(m).dot(same.col(m)) < kBleedSurvey.second_share * explained.col(m).sum();
+    explained.row(m).maxCoeff(&loudest);
+    const auto [first, second] = std::minmax({players[m], players[loudest]});
+    std::ranges::replace(players, second, first);
   }
 }
 
-// Drum overheads have the cymbals for their own, but are there for the whole kit. They are about as
-// far from the cymbals as the drums' microphones are, and hold those drums about as loudly.
-void find_overheads(const std::vector<CellPowers::Account>& accounts, const Grid& is_distant,
-                    BleedSurvey& survey) {
-  for (Index m = 0; m < is_distant.rows(); ++m) {
-    const double held =
-        (accounts[m].explained * is_distant.row(m).transpose().cast<double>()).sum();
-    if (held <= kBleedSurvey.ambient_share * accounts[m].own) continue;
-    for (Index k = 0; k < is_distant.rows(); ++k) {
-      if (survey.players[k] == survey.players[m]) survey.is_ambient[k] = true;
+// 1 for each microphone that is close to a player of its own, or is explained by such microphones
+// on one player and is not behind them. Being beside a distant one makes it no closer.
+Signal close_microphones(const std::vector<CellPowers::Account>& accounts,
+                         const PairFindings& pairs, const Grid& known, const Grid& joined) {
+  const Grid beside = explained_in(accounts, known) * joined * pairs.is_heard * (1 - pairs.is_late);
+  const Signal distant = pairs.distant();
+  Signal is_close = Signal::Zero(known.rows());
+  for (Index step = 0; step < known.rows(); ++step) {
+    for (Index m = 0; m < known.rows(); ++m) {
+      const float share = (beside.row(m).transpose() * is_close).sum();
+      if (accounts[m].has_player ? distant[m] == 0 : share >= kBleedSurvey.second_share)
+        is_close[m] = 1;
     }
   }
+  return is_close;
 }
 
 }  // namespace
@@ -86,22 +85,31 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
   const CellPowers powers(excerpts.cells(progress.part(0.2, 0.4)), excerpts.bands());
 
   Grid& leaks = survey.leaks;
-  Grid is_own = Grid::Zero(powers.size(), channels);
   parallel_for(channels, [&](Index m) {
     for (Index k = 0; k < channels; ++k) {
       if (survey.players[m] != survey.players[k]) leaks(m, k) = powers.leak(m, k);
     }
   });
-  const std::vector<CellPowers::Account> accounts = powers.accounts(leaks);
-  for (Index m = 0; m < channels; ++m) {
-    if (accounts[m].has_player) is_own.col(m) = powers.own_cells(m, accounts[m].excess);
-  }
-  const PairFindings pairs(excerpts.phases(is_own, progress.part(0.4, 1)), files);
-  const Signal is_mixdown =
-      (same_in(survey.players).matrix() * pairs.mixdowns().matrix()).array().sign();
+  std::vector<CellPowers::Account> accounts;
+  const auto find_pairs = [&](const Progress& own) {
+    accounts = powers.accounts(leaks);
+    Grid is_own = Grid::Zero(powers.size(), channels);
+    for (Index m = 0; m < channels; ++m) {
+      if (accounts[m].has_player) is_own.col(m) = powers.own_cells(m, accounts[m].excess);
+    }
+    return PairFindings(excerpts.phases(is_own, own), files);
+  };
+  PairFindings pairs = find_pairs(progress.part(0.4, 0.9));
+  const Grid known = same_in(survey.players);
+  const Signal is_mixdown = pairs.mixdowns(known);
   const Grid are_microphones = (1 - is_mixdown).matrix() * (1 - is_mixdown).matrix().transpose();
   leaks *= are_microphones * (1 - pairs.is_panned);
-  join_players(powers, leaks * (1 + (kBleedSurvey.lone_margin - 1) * pairs.has_one_delay), survey);
+  // A mixdown explains every track, and so hides whose sound is whose.
+  if (is_mixdown.sum() > 0) pairs = find_pairs(progress.part(0.9, 1));
+  join_players(powers.accounts(leaks * (1 + (kBleedSurvey.lone_margin - 1) * pairs.has_one_delay)),
+               survey.players);
+  const Signal is_close = close_microphones(accounts, pairs, known, same_in(survey.players));
+  const Signal is_ambient = known.matrix() * (1 - is_close + is_mixdown).matrix();
 
   // What one microphone of a player shares with another, all of them do.
   const Eigen::MatrixXf joined = same_in(survey.players);
@@ -110,10 +118,9 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
   leaks *= 1 - shares;
   for (Index m = 0; m < channels; ++m) {
     shares.col(m).maxCoeff(&survey.players[m]);
-    if (is_mixdown[m] > 0) survey.is_ambient[m] = true;
+    survey.is_ambient[m] = is_ambient[m] > 0;
     survey.has_bleed[m] = (pairs.is_heard.row(m) * leaks.row(m) > 0).any();
   }
-  find_overheads(accounts, pairs.is_distant * leaks.sign(), survey);
   return survey;
 }
 

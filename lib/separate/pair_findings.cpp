@@ -18,8 +18,9 @@ struct PairTuning {
   float overlap = tunable("separate.bleed.overlap", 0.35F, 0.2, 0.8);
   /// From this on they are in any case.
   float sure_overlap = tunable("separate.bleed.sure_overlap", 0.8F, 0.5, 1);
-  /// A microphone is far from its own sound if that has less than this share of a round trip.
-  float least_lead = tunable("separate.bleed.least_lead", 0.28F, 0, 0.45);
+  /// A microphone is far from its own sound if that has less than this share of its round
+  /// trips, on average.
+  float least_lead = tunable("separate.bleed.least_lead", 0.33F, 0, 0.45);
 };
 const PairTuning kPairs;
 
@@ -28,6 +29,12 @@ const PairTuning kPairs;
 bool is_round_trip(Index lags, Index bins) {
   constexpr Index kRoundTripsPerWindow = 85;
   return lags * kRoundTripsPerWindow >= 4 * bins;
+}
+
+// By 1 ms, or 34 cm.
+bool is_behind(std::optional<Index> lag, Index bins) {
+  constexpr Index kMillisecondsPerWindow = 128;
+  return lag && *lag * kMillisecondsPerWindow >= 4 * bins;
 }
 
 // A circular correlation. Its size is four times the number of bins, and spans one window.
@@ -100,9 +107,11 @@ PairFindings::PairFindings(const TakeExcerpts::Phases& phases, const std::vector
     : is_heard(Grid::Zero(std::ssize(files), std::ssize(files))),
       has_one_delay(is_heard),
       shares_player(is_heard),
-      is_distant(is_heard),
+      is_late(is_heard),
       is_instant(is_heard),
-      is_panned(is_heard) {
+      is_panned(is_heard),
+      leads_(is_heard),
+      are_of_two_(is_heard) {
   const Index channels = std::ssize(files);
   const bool is_stereo_file = channels == 2 && files[0] == files[1];
   parallel_for(channels * channels, [&](Index pair) {
@@ -114,14 +123,17 @@ PairFindings::PairFindings(const TakeExcerpts::Phases& phases, const std::vector
     const Delays delays(phases.of_own.col(pair), phases.of_own.col(reverse));
     is_heard(m, k) = there ? 1 : 0;
     is_heard(k, m) = back ? 1 : 0;
-    is_distant(m, k) = delays.lead < kPairs.least_lead ? 1 : 0;
-    is_distant(k, m) = 1 - delays.lead < kPairs.least_lead ? 1 : 0;
+    is_late(m, k) = is_behind(there, phases.of_own.rows()) ? 1 : 0;
+    is_late(k, m) = is_behind(back, phases.of_own.rows()) ? 1 : 0;
+    leads_(m, k) = std::clamp(delays.lead, 0.0F, 1.0F);
+    leads_(k, m) = 1 - leads_(m, k);
     const auto set = [&, m = m, k = k](Grid& finding, bool holds) {
       finding(m, k) = finding(k, m) = holds ? 1 : 0;
     };
     const bool are_apart = delays.are_surely_of_two() ||
                            (there && back && is_round_trip(*there + *back, phases.of_own.rows()));
     set(has_one_delay, there && back && !are_apart);
+    set(are_of_two_, delays.are_of_two);
     set(shares_player, delays.are_of_one());
     const auto is_zero = [](std::optional<Index> lag) { return lag && std::abs(*lag) <= 1; };
     const bool at_once = is_zero(there) || is_zero(back);
@@ -130,10 +142,16 @@ PairFindings::PairFindings(const TakeExcerpts::Phases& phases, const std::vector
   });
 }
 
-Signal PairFindings::mixdowns() const {
-  Eigen::MatrixXf is_late = 1 - is_instant;
-  is_late.diagonal().setZero();
-  return ((is_instant.matrix() * is_late).array() * is_instant).rowwise().maxCoeff().sign();
+Signal PairFindings::distant() const {
+  return (((leads_ - kPairs.least_lead) * are_of_two_).rowwise().sum() < 0 ||
+          (is_late * shares_player).rowwise().sum() > 0)
+      .cast<float>();
+}
+
+Signal PairFindings::mixdowns(const Grid& same) const {
+  const Grid holds = (same.matrix() * is_instant.matrix()).array() * (1 - same);
+  const Grid are_apart = (1 - is_instant) * (1 - same);
+  return ((holds.matrix() * are_apart.matrix()).array() * holds).rowwise().maxCoeff().sign();
 }
 
 }  // namespace stemfill

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 #include <vector>
 
 #include "core/tunable.h"
@@ -210,10 +211,15 @@ MicrophoneSpectra without_crosstalk(const MicrophoneSpectra& heard, const Grid& 
   }
   MicrophoneSpectra own = heard;
   Grid presences = Grid::Ones(heard.frames(), heard.channels());
+  // A distant microphone holds the close ones' sound. Taken out of them before it has lost that, it
+  // would cancel them, and then have nothing left to lose it by. So the most bleed goes first.
+  std::vector<Index> order(heard.channels());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index m) { return -leaks.row(m).sum(); });
   const Index steps = kCrosstalk.rounds * heard.channels();
   for (Index step = 0; step < steps; ++step) {
     progress(step, steps);
-    filters[step % heard.channels()].update(own, presences);
+    filters[order[step % heard.channels()]].update(own, presences);
   }
   spare_unisons(heard, own);
   return own;

@@ -35,7 +35,11 @@ Signal trust_in(const MicrophoneSpectra& heard, const MicrophoneSpectra& own, In
   // A partial fills three bins.
   const Signal doubts = 3 * smoothed(traces.min(energies) / total, {1, 1}, {1});
   const float mean = (doubts * energies).sum() / total;
-  return (1 + (kUnison.caution * mean * doubts).square()).inverse();
+  const auto power_of = [&](const MicrophoneSpectra& spectra) -> Signal {
+    return smoothed(Signal(spectra.power(m).rowwise().sum()), {1, 1}, {1}) + 1e-20F;
+  };
+  return (power_of(heard) / power_of(own)).min(1).square() /
+         (1 + (kUnison.caution * mean * doubts).square());
 }
 
 }  // namespace

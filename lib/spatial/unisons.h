@@ -16,6 +16,9 @@ namespace stemfill {
 /// is the share of all b that is in doubt at one partial. Many small shares cancel, and a few large
 /// ones can cost more than the other bins gain. So with U the mean of u, weighted by |b|^2, only
 /// b / (1 + (400 U u_f)^2) is taken out.
+///
+/// Out of phase, a unison can instead leave s louder than x, which no true bleed does. In such a
+/// partial b is also scaled by (sum |x|^2 / sum |s|^2)^2.
 void spare_unisons(const MicrophoneSpectra& heard, MicrophoneSpectra& own);
 
 }  // namespace stemfill

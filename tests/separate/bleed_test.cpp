@@ -34,6 +34,33 @@ std::pair<Stems, Stems> close_microphones(const Stems& players) {
   return {players, tracks};
 }
 
+// Two drums and the cymbals, each struck alone.
+Stems solo_hits(int seed) {
+  constexpr Index kBeat = 1000;
+  Stems drums(3, Samples::Zero(kTakeLength, 1));
+  Random random(seed, 3);
+  for (int beat = 0; beat < kTakeLength / kBeat; ++beat) {
+    drums[static_cast<std::size_t>(3 * random.uniform())].middleRows(beat * kBeat, kBeat) =
+        (0.5 + random.uniform()) * noise(kBeat, 1, 100 * seed + beat) *
+        Eigen::ArrayXd::LinSpaced(kBeat, 0, -6).exp();
+  }
+  return drums;
+}
+
+// The tracks of the two drums, and a stereo one of the overheads.
+Stems at_a_kit(const Stems& drums) {
+  Stems tracks = close_microphones({drums[0], drums[1]}).second;
+  Samples overheads(kTakeLength, 2);
+  for (int m = 0; m < 2; ++m) {
+    tracks[m] += heard_at(drums[2], 8 + m, 0.15, 20 + m);
+    overheads.col(m) = heard_at(drums[2], 9 - m, 0.3, 30 + m) +
+                       heard_at(drums[0], 18, 0.2, 40 + m) +
+                       heard_at(drums[1], 15 + m, 0.2, 50 + m);
+  }
+  tracks.push_back(overheads);
+  return tracks;
+}
+
 }  // namespace
 
 TEST_CASE("bleed is taken out over many blocks, also while a player rests") {
@@ -98,31 +125,56 @@ TEST_CASE("a microphone in the room keeps every player") {
 }
 
 TEST_CASE("drum overheads keep the whole kit, although the cymbals are theirs alone") {
-  auto [own, tracks] = close_microphones({talker(1), talker(2)});
-  const Samples cymbals = talker(3);
-  for (int m = 0; m < 2; ++m) tracks[m] += heard_at(cymbals, 8 + m, 0.15, 20 + m);
-  Samples overheads(kTakeLength, 2);
-  for (int m = 0; m < 2; ++m) {
-    overheads.col(m) = heard_at(cymbals, 9 - m, 0.3, 30 + m) + heard_at(own[0], 18, 0.2, 40 + m) +
-                       heard_at(own[1], 15 + m, 0.2, 50 + m);
-  }
-  SUBCASE("one") { tracks.emplace_back(overheads.col(0)); }
-  SUBCASE("a stereo pair") { tracks.push_back(overheads); }
+  const Stems own{talker(1), talker(2), talker(3)};
+  Stems tracks = at_a_kit(own);
+  SUBCASE("one") { tracks[2] = tracks[2].col(0).eval(); }
+  SUBCASE("a stereo pair") {}
   const Cleaned cleaned(tracks);
   CHECK((cleaned.tracks[2] == tracks[2]).all());
   CHECK(contains(cleaned.summary.warnings.at(0), "overheads"));
   CHECK(snr(own[0], cleaned.tracks[0]) > snr(own[0], tracks[0]) + 3);
 }
 
+TEST_CASE("overheads keep drums that are struck alone, whichever is the loudest") {
+  for (int seed = 1; seed <= 7; ++seed) {
+    for (const auto& [drum, gain] : {std::pair(0, 1.0), {0, 5.0}, {2, 5.0}, {2, 0.0}}) {
+      CAPTURE(seed);
+      Stems drums = solo_hits(seed);
+      drums[drum] *= gain;
+      Stems tracks = at_a_kit(drums);
+      // As two mono tracks, the second of which mostly repeats the first.
+      tracks.emplace_back(tracks[2].col(0) + 0.3 * tracks[2].col(1));
+      tracks[2] = delayed(tracks[2].col(0), 2);
+      const Stems cleaned = Cleaned(tracks).tracks;
+      for (std::size_t n = 2; n < tracks.size(); ++n) CHECK((cleaned[n] == tracks[n]).all());
+      for (std::size_t n = 0; n < 2; ++n)
+        CHECK(snr(drums[n], cleaned[n]) >= snr(drums[n], tracks[n]));
+    }
+  }
+}
+
+TEST_CASE("an overhead loses the drums before it is taken out of them, wherever it is listed") {
+  const Stems drums = solo_hits(1);
+  Stems tracks = at_a_kit(drums);
+  tracks[2] = tracks[2].col(0).eval();
+  const Samples cleaned = Cleaned(tracks).tracks[0];
+  CHECK(snr(drums[0], cleaned) > snr(drums[0], tracks[0]) + 10);
+  const Samples first = Cleaned({tracks[0], tracks[2]}).tracks[0];
+  CHECK((first != tracks[0]).any());
+  CHECK((first == Cleaned({tracks[2], tracks[0]}).tracks[1]).all());
+}
+
 TEST_CASE("a recorder's mixdown passes through, and the tracks beside it are cleaned") {
-  Stems players{talker(1), talker(2)};
-  players[1].topRows(kTakeLength * 4 / 5).setZero();
-  auto [own, tracks] = close_microphones(players);
-  SUBCASE("in mono") { tracks.emplace_back(tracks[0] + tracks[1]); }
-  SUBCASE("in stereo") { tracks.push_back(panned(tracks[0], tracks[1])); }
-  const Cleaned cleaned(tracks);
-  CHECK((cleaned.tracks[2] == tracks[2]).all());
-  CHECK(snr(own[1], cleaned.tracks[1]) > snr(own[1], tracks[1]) + 10);
+  for (const int seed : {1, 3, 7}) {
+    Stems players{talker(seed), talker(seed + 1)};
+    players[1].topRows(kTakeLength * 4 / 5).setZero();
+    const auto [own, tracks] = close_microphones(players);
+    for (const Samples& mixdown : {Samples(tracks[0] + tracks[1]), panned(tracks[0], tracks[1])}) {
+      const Cleaned cleaned({tracks[0], tracks[1], mixdown});
+      CHECK((cleaned.tracks[2] == mixdown).all());
+      CHECK(snr(own[1], cleaned.tracks[1]) > snr(own[1], tracks[1]) + 10);
+    }
+  }
 }
 
 TEST_CASE("tracks without bleed pass through in their own shapes") {

@@ -51,7 +51,8 @@ TEST_CASE("a loud partial that was taken for bleed is given back, and the true b
   player.row(kPartial) *= 20;
   const Spectrogram bleed = gaussian(0.3F);
   Spectrogram found = player;
-  found.row(kPartial) *= 0.7F;
+  SUBCASE("in phase") { found.row(kPartial) *= 0.7F; }
+  SUBCASE("out of phase") { found.row(kPartial) *= 3; }
   REQUIRE((found - player).abs2().sum() > bleed.abs2().sum());
 
   MicrophoneSpectra own(std::vector{found});

@@ -16,19 +16,28 @@ struct ArrayModelTuning {
   double window = tunable("separate.array.window", 0.256, 0.06, 0.6);
   /// The least ArrivalTimes::evidence, or phase_lead, that shows delays between the channels.
   float least_evidence = tunable("separate.array.least_evidence", 0.3F, 0.05, 0.6);
-  float least_phase_lead = tunable("separate.array.least_phase_lead", 0.5F, 0.2, 4);
-  /// The least diversity, or phase_spread, that shows them to be more than one channel being late.
+  float least_phase_lead = tunable("separate.array.least_phase_lead", 0.025F, 0.01, 0.1);
+  /// Under this phase_spread the channels differ mostly in level. The delays then need this much
+  /// evidence, and this much diversity to be more than one channel being late.
+  float least_phase_spread = tunable("separate.array.least_phase_spread", 0.6F, 0.3, 1);
+  float sure_evidence = tunable("separate.array.sure_evidence", 0.75F, 0.3, 0.95);
   float least_diversity = tunable("separate.array.least_diversity", 0.02F, 0.002, 0.2);
-  float least_phase_spread = tunable("separate.array.least_phase_spread", 0.8F, 0.3, 1);
+  /// Sources straight ahead of an array have no delays. It has less bass_spread and less panning
+  /// than these, unlike a mix with stereo reverberation.
+  float most_bass_spread = tunable("separate.array.most_bass_spread", 0.4F, 0.1, 0.8);
+  float most_panning = tunable("separate.array.most_panning", 0.003F, 0.001, 0.01);
 };
 const ArrayModelTuning kArrayModel;
 
 bool is_from_microphones(const ArrivalTimes& arrivals) {
-  const bool has_delays = arrivals.evidence >= kArrayModel.least_evidence;
   if (arrivals.phase_spread < kArrayModel.least_phase_spread) {
-    return has_delays && arrivals.diversity >= kArrayModel.least_diversity;
+    return arrivals.evidence >= kArrayModel.sure_evidence &&
+           arrivals.diversity >= kArrayModel.least_diversity;
   }
-  return has_delays || arrivals.phase_lead >= kArrayModel.least_phase_lead;
+  return arrivals.evidence >= kArrayModel.least_evidence ||
+         arrivals.phase_lead >= kArrayModel.least_phase_lead ||
+         (arrivals.bass_spread < kArrayModel.most_bass_spread &&
+          arrivals.panning < kArrayModel.most_panning);
 }
 
 // Under a Hann window, whose soft edge lets an attack in well ahead of its reverberation.

@@ -17,6 +17,9 @@ struct ArrayPoolTuning {
   float decay = tunable("separate.array.decay", 0.7F, 0.3, 0.9);
   /// The trust is 0 up to this reliability, and 1 from twice as much.
   double least_reliability = tunable("separate.array.least_reliability", 0.045, 0.01, 0.1);
+  /// The support counts for no more than this much of the evidence above its least.
+  double evidence_share = tunable("separate.array.evidence_share", 0.3, 0.05, 0.5);
+  double least_evidence = tunable("separate.array.least_order_evidence", 1.4, 0.5, 2);
 };
 const ArrayPoolTuning kArrayPool;
 
@@ -81,6 +84,8 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
     support += weight * fits[r].permutations.support;
     members.push_back(std::move(fits[r]));
   }
+  support = std::min(support, kArrayPool.evidence_share *
+                                  ((weights * evidences).sum() - kArrayPool.least_evidence));
   const double reliability = std::fmax(support * std::pow(clarity_of(images), 2), 0);
   trust = std::clamp(reliability / kArrayPool.least_reliability - 1, 0.0, 1.0);
 }

@@ -14,7 +14,8 @@ namespace stemfill {
 ///   x / N + trust (s_n - x / N),   s_n = sum_r p_r s_rn,   p_r in proportion to e_r^4
 ///
 /// A wrong order costs SDR however little of it is used, so the trust is 0 until the order is
-/// likely to be right. It grows with the fits' mean Permutations::support, times the least c_n^2:
+/// likely to be right. It grows with the lesser of the fits' mean Permutations::support and
+/// 0.3 (e - 1.4), for their mean e, times the least c_n^2:
 ///
 ///   c_n = the mean of P_n / (P_n + R_n), weighted by P_n = |s_n|^2
 ///

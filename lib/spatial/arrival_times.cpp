@@ -15,7 +15,8 @@ constexpr Index kStretch = 4;  // frames
 constexpr Index kMostStretches = 256;
 constexpr double kTopFrequency = 8000;  // Hz
 constexpr double kLongestDelay = 0.01;  // seconds, or 3.4 m
-constexpr double kBroadBand = 1000;     // Hz
+constexpr double kBand = 125;           // Hz
+constexpr Index kBassBands = 2;
 constexpr Index kOversampling = 8;
 
 // The weights of a stretch's bins.
@@ -41,45 +42,58 @@ std::deque<Index> best_columns(const Grid& scores, Index count) {
 }
 
 // Stokes's parameters (|a|^2 - |b|^2) / p and 2 Im(a b*) / p, with p = |a|^2 + |b|^2, measure the
-// differences in level and in phase on one scale. These are their moments, once a is advanced by
-// `turn` radians for each bin and they are averaged over bands of `width` bins.
-struct StokesMoments {
-  StokesMoments(const SpectrogramView& a, const SpectrogramView& b, float turn, Index width) {
-    const Index bins = a.rows() / width * width;
-    const float a_gain = 1 / std::sqrt(a.abs2().mean() + 1e-30F);
-    const float b_gain = 1 / std::sqrt(b.abs2().mean() + 1e-30F);
+// differences in level and in phase on one scale. They are taken in one frame of each stretch,
+// times their weights, once a is advanced by `turn` radians for each bin.
+struct StokesParameters {
+  StokesParameters(const SpectrogramView& a, const SpectrogramView& b, float turn) {
+    const auto frames = Eigen::seq(0, Eigen::indexing::last, kStretch);
     const Eigen::ArrayXcf advance =
-        a_gain *
-        (Complex(0, turn) * Signal::LinSpaced(bins, 0, static_cast<float>(bins - 1))).exp();
-    const auto band_sums_of = [&](const Signal& values) -> Signal {
-      return values.reshaped(width, bins / width).colwise().sum();
-    };
-    Eigen::Array2d sums(0, 0);
-    Eigen::Array2d squares(0, 0);
-    double total = 1e-30;
-    for (Index frame = 0; frame < a.cols(); frame += kStretch) {
-      const Eigen::ArrayXcf first = a.col(frame).head(bins) * advance;
-      const Eigen::ArrayXcf second = b.col(frame).head(bins) * b_gain;
-      // The weight of a bin is p / (p + floor).
-      constexpr float kFloor = 2e-4F;
-      const Signal inverse = (first.abs2() + second.abs2() + kFloor).inverse();
-      const Signal weights = band_sums_of(1 - kFloor * inverse).max(1e-6F);
-      const Signal levels = band_sums_of((first.abs2() - second.abs2()) * inverse);
-      const Signal phases = band_sums_of(2 * (first * second.conjugate()).imag() * inverse);
-      sums += Eigen::Array2d(levels.sum(), phases.sum());
-      squares +=
-          Eigen::Array2d((levels.square() / weights).sum(), (phases.square() / weights).sum());
-      total += weights.sum();
-    }
-    const Eigen::Array2f variances = (squares / total - (sums / total).square()).cast<float>();
-    level_variance = variances[0];
-    phase_variance = variances[1];
-    phase_square = static_cast<float>(squares[1] / total);
+        (Complex(0, turn) * Signal::LinSpaced(a.rows(), 0, static_cast<float>(a.rows() - 1))).exp();
+    const Spectrogram first = a(Eigen::indexing::all, frames).colwise() *
+                              Eigen::ArrayXcf(advance / std::sqrt(a.abs2().mean() + 1e-30F));
+    const Spectrogram second =
+        b(Eigen::indexing::all, frames) / std::sqrt(b.abs2().mean() + 1e-30F);
+    // The weight of a bin is p / (p + floor).
+    constexpr float kFloor = 2e-4F;
+    const Grid inverse = (first.abs2() + second.abs2() + kFloor).inverse();
+    weights = (1 - kFloor * inverse).max(1e-6F);
+    levels = centred((first.abs2() - second.abs2()) * inverse, weights);
+    phases = 2 * (first * second.conjugate()).imag() * inverse;
   }
 
-  float level_variance;
-  float phase_variance;
-  float phase_square;
+  // Over the lowest `bins`.
+  [[nodiscard]] float variance(const Grid& values, Index bins) const {
+    const auto own = weights.topRows(bins);
+    return (centred(values.topRows(bins), own).square() / own).sum() / own.sum();
+  }
+
+  // The mean product of the values two to four bands of `width` bins apart. Reverberation and
+  // single partials have no part in it.
+  [[nodiscard]] float shared(const Grid& values, Index width) const {
+    const Index bands = values.rows() / width;
+    const auto products = [&](const Grid& bins) {
+      const Grid sums = Grid(bins.topRows(bands * width))
+                            .reshaped(width, Eigen::AutoSize)
+                            .colwise()
+                            .sum()
+                            .reshaped(bands, bins.cols());
+      float sum = 0;
+      for (Index step = 2; step <= std::min<Index>(4, bands); ++step) {
+        sum += (sums.topRows(bands - step) * sums.bottomRows(bands - step)).sum();
+      }
+      return sum;
+    };
+    return products(values) / (products(weights) + 1e-30F);
+  }
+
+  Grid weights;
+  Grid levels;
+  Grid phases;
+
+ private:
+  static Grid centred(const Grid& values, const Grid& by) {
+    return values - by * (values.sum() / by.sum());
+  }
 };
 
 }  // namespace
@@ -135,14 +149,18 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
     with_one_delay += correlations[m].rowwise().sum().maxCoeff(&lag);
     const float turn =
         2 * std::numbers::pi_v<float> * static_cast<float>(lag - reach) / static_cast<float>(size);
-    // The floors are what mono sound would leave.
     const auto pairs = static_cast<float>(channels - 1);
     const SpectrogramView own = spectra[m].topRows(bins);
-    const StokesMoments fine(own, spectra[loudest].topRows(bins), turn, 1);
-    found.phase_spread += fine.phase_variance / (fine.level_variance + 0.03F) / pairs;
-    const StokesMoments broad(own, spectra[loudest].topRows(bins), 0,
-                              std::clamp<Index>(std::lround(kBroadBand / spacing), 1, bins));
-    found.phase_lead += broad.phase_square / (broad.level_variance + 0.002F) / pairs;
+    const StokesParameters undone(own, spectra[loudest].topRows(bins), turn);
+    constexpr float kOfMono = 0.03F;  // the variance that mono sound would leave
+    found.phase_spread += undone.variance(undone.phases, bins) /
+                          (undone.variance(undone.levels, bins) + kOfMono) / pairs;
+    const StokesParameters given(own, spectra[loudest].topRows(bins), 0);
+    const Index width = std::clamp<Index>(std::lround(kBand / spacing), 1, bins);
+    found.bass_spread += given.variance(given.phases, std::min(kBassBands * width, bins)) /
+                         (given.variance(given.phases, bins) + 1e-20F) / pairs;
+    found.panning += given.shared(given.levels, width) / pairs;
+    found.phase_lead += std::abs(given.shared(given.phases, width)) / pairs;
   }
   Signal best = Signal::Zero(count);
   for (Index source = 0; const Index stretch : best_columns(scores, sources)) {

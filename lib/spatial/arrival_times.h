@@ -22,9 +22,14 @@ struct ArrivalTimes {
   /// Once that one delay is undone, the variance of the channels' phase differences over that of
   /// their level differences. Panning spreads only the levels, and a room spreads both alike.
   float phase_spread = 0;
-  /// The mean square of the phase differences over the variance of the level differences, where
-  /// each is averaged over 1 kHz so that reverberation cancels. It shows delays that are too short
-  /// for `evidence`, as between microphones a few centimetres apart.
+  /// The variance of the phase differences under 250 Hz, over that at all frequencies. Microphones
+  /// that are close together hear the same bass, however the room rings.
+  float bass_spread = 0;
+  /// The covariance of the level differences between bands 250 to 500 Hz apart, which reverberation
+  /// and single partials leave at 0. A panned source has one level difference in all bands.
+  float panning = 0;
+  /// The size of the same for the phase differences. It shows delays that are too short for
+  /// `evidence`, as between microphones a few centimetres apart.
   float phase_lead = 0;
 };
 

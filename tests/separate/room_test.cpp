@@ -1,4 +1,5 @@
 #include "microphones.h"
+#include "separate/array_pool.h"
 #include "spatial/arrival_times.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/spectral/stft.h"
@@ -18,8 +19,17 @@ Stems in_a_room(const Stems& sources, Index channels) {
   return images;
 }
 
-// All sources reach the second microphone `step` samples late, and then reverberate.
-Stems in_line(const Stems& sources, Index step) {
+// Noise from all around at two microphones, which hear its bass alike.
+Samples diffuse_noise(Index length, int seed) {
+  Samples sound = noise(length, 2, seed);
+  sound.col(1) -= delayed(sound.col(1), 1);
+  return sound.matrix() * Eigen::Matrix2d{{1, 1}, {0.7, -0.7}};
+}
+
+Samples wide_noise(Index length, int seed) { return noise(length, 2, seed); }
+
+// All sources reach the second channel `step` samples late, and then reverberate as that noise.
+Stems in_line(const Stems& sources, Index step, const auto& reverberation) {
   constexpr Index kTail = 600;
   Stems images;
   for (int n = 0; n < std::ssize(sources); ++n) {
@@ -27,7 +37,7 @@ Stems in_line(const Stems& sources, Index step) {
     Samples& image = images.emplace_back(length, 2);
     image << sources[n], delayed(sources[n], step);
     const Samples tail =
-        noise(kTail, 2, 70 + n).colwise() * Eigen::ArrayXd::LinSpaced(kTail, 0, -4).exp();
+        reverberation(kTail, 70 + n).colwise() * Eigen::ArrayXd::LinSpaced(kTail, 0, -4).exp();
     const Samples echoes = 1.4 * tail / tail.matrix().norm();
     for (Index lag = 1; lag < kTail; ++lag) {
       for (int m = 0; m < 2; ++m)
@@ -74,14 +84,46 @@ TEST_CASE("a panned mix with one channel late is not taken for a room") {
   CHECK(separated(mixture, with_sources(2)).summary.method != Method::kFastMnmf);
 }
 
+TEST_CASE("a mix with stereo reverberation is not taken for a room") {
+  const Stems sources{talker(1, 0.5, kTakeLength / 2), talker(2, -0.5, kTakeLength / 2)};
+  Stems images = in_line(sources, 0, wide_noise);
+  SUBCASE("with nothing panned") {}
+  SUBCASE("with its bass in mono, and its sources a little to the sides") {
+    images = in_line(sources, 0, diffuse_noise);
+    for (int n = 0; n < 2; ++n) images[n].col(n) *= 0.7;
+  }
+  CHECK(separated(images[0] + images[1], with_sources(2)).summary.method != Method::kFastMnmf);
+}
+
 TEST_CASE("sources whose places cannot be found get equal shares, unless a method is named") {
-  const Samples mixture = noise(kTakeLength / 2, 2, 1);
+  const Samples mixture = diffuse_noise(kTakeLength / 2, 1);
   const Separated found = separated(mixture, with_sources(2));
   CHECK(snr(mixture / 2, found.stems[0]) > 100);
   CHECK(contains(found.summary.warnings.at(0), "nothing was separated"));
   const Separated forced = separated(mixture, with_sources(2, Method::kFastMnmf));
   CHECK(snr(mixture / 2, forced.stems[0]) < 40);
   CHECK(contains(forced.summary.warnings.at(0), "unreliable"));
+}
+
+TEST_CASE(
+    "clear stems on which all runs agree are not trusted if their order has little evidence") {
+  const Stems images = in_a_room({talker(1), talker(2)}, 2);
+  const Samples mixture = images[0] + images[1];
+  const Stft stft({Window::kHann, 1024, 256}, mixture.rows());
+  const Spectrograms spectra{stft.forward(mixture.col(0).cast<float>()),
+                             stft.forward(mixture.col(1).cast<float>())};
+  ArrayProblem problem{MicrophoneSpectra(spectra),
+                       {},
+                       kSeparationRate / 1024.0,
+                       Grid{{0, 0}, {2, -3}} / kSeparationRate};
+  problem.power = problem.scales = Signal::Ones(problem.spectra.rows());
+  problem.spectra.scale((problem.spectra.mean_power() + 1e-20F).rsqrt());
+  problem.places = nearness_to(problem.delays, problem.spectra, problem.spacing);
+  std::vector<ArrayFit> fits = fit_array(problem, {}, {});
+  CHECK(ArrayPool(fits, problem).trust == 1);
+  // As with a drum loop over a held chord, where each stem would lose 2 dB.
+  for (ArrayFit& fit : fits) fit.permutations.evidence = 1.48F;
+  CHECK(ArrayPool(fits, problem).trust == 0);
 }
 
 TEST_CASE("no stem is left with only the reverberation of two sources") {
@@ -97,7 +139,7 @@ TEST_CASE("no stem is left with only the reverberation of two sources") {
     low += delayed(low, 1);
     high -= delayed(high, 1);
   }
-  const Stems images = in_line({low / 2, high}, 2);
+  const Stems images = in_line({low / 2, high}, 2, wide_noise);
   const Samples mixture = images[0] + images[1];
   const Stems stems = separated(mixture, with_sources(2)).stems;
   for (int n = 0; n < 2; ++n)
@@ -105,7 +147,7 @@ TEST_CASE("no stem is left with only the reverberation of two sources") {
 }
 
 TEST_CASE("talkers in line with the microphones lose nothing") {
-  const Stems images = in_line({talker(1, 0.1), talker(2, -0.1)}, 0);
+  const Stems images = in_line({talker(1, 0.1), talker(2, -0.1)}, 0, diffuse_noise);
   const Samples mixture = images[0] + images[1];
   const Separated found = separated(mixture, with_sources(2));
   CHECK(found.summary.method == Method::kFastMnmf);

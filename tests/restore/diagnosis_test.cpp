@@ -373,6 +373,25 @@ TEST_CASE("a dropout that holds a clipped value is listed, and filled on request
   CHECK(snr(clean, repaired(damaged, with_doubtful())) > snr(clean, repaired(damaged)) + 6);
 }
 
+TEST_CASE("a long clipped crest, as of wind on the microphone, is no dropout") {
+  const Samples pop = synthesised(1.5, [](double t) {
+    return 0.2 * std::exp(-std::pow((t - 0.75) / 0.02, 2)) * sine(15, t - 0.75 + 0.25 / 15);
+  });
+  const Diagnosis diagnosis =
+      diagnose(MemorySource(clipped(take(1.5) + 2 * pop, -0.06, 0.06), kTakeRate));
+  CHECK(!diagnosis.faults.empty());
+  CHECK(diagnosis.doubtful.empty());
+}
+
+TEST_CASE("a dropout is found from its first sample if its silence has an offset") {
+  const Intervals cuts{{8003, 8083}};
+  const Samples damaged = with_dropouts(drone(2), cuts);
+  for (const double offset : {0.0, 8.0 / 32768, -0.1}) {  // the second is that of A-law
+    CAPTURE(offset);
+    CHECK(dropouts_in(damaged + offset) == cuts);
+  }
+}
+
 TEST_CASE("long mutes of one length are only listed where nothing shows that the sound went on") {
   const Samples hiss = noise(6 * kTakeRate, 1, 3);
   Intervals mutes;

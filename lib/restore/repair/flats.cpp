@@ -42,9 +42,15 @@ double abruptness(const Waveform& side) {
          slopes.tail(kEdge).mean() / slopes.mean();
 }
 
-/// The surprisal of `flat` under the model of the sound before it. `quantum` is the width of the
-/// range of values that round to the flat's.
-double bits_of(const Waveform& passage, Interval flat, Index order, double quantum) {
+/// What the model of the sound before a flat makes of it.
+struct Surprise {
+  double bits;        ///< the flat's surprisal
+  bool follows_jump;  ///< the sample before it is already off the waveform
+};
+
+/// `quantum` is the width of the range of values that round to the flat's.
+Surprise surprise_at(const Waveform& passage, Interval flat, Index order, double quantum) {
+  constexpr double kJump = 3;  // standard deviations
   const Autoregression model(passage.head(flat.start), order);
   const Waveform errors = model.errors(passage);
   const double variance =
@@ -53,7 +59,7 @@ double bits_of(const Waveform& passage, Interval flat, Index order, double quant
   const Waveform whitened = suspects.whitened(model.gradient(errors, flat));
   const Waveform deviations = std::sqrt(variance) / quantum / suspects.diagonal();
   const double nats = whitened.square().sum() / (2 * variance) + deviations.max(1).log().sum();
-  return nats / std::numbers::ln2;
+  return {nats / std::numbers::ln2, std::abs(errors[flat.start - 1]) > kJump * std::sqrt(variance)};
 }
 
 /// The run `span` of equal samples, unless it is part of the waveform.
@@ -82,8 +88,10 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   const Waveform passage = range.of(samples);
   const Waveform distances = (passage - value).abs();
   const double quantum = (distances > rounding_error(passage)).select(distances, louder).minCoeff();
-  if (bits_of(passage, flat.span.shifted(-range.start), order, quantum) < kFlats.least_bits)
-    return std::nullopt;
+  const auto [bits, follows_jump] =
+      surprise_at(passage, flat.span.shifted(-range.start), order, quantum);
+  if (bits < kFlats.least_bits) return std::nullopt;
+  if (follows_jump) flat.span = span;  // silence with an offset, and no held value
   flat.is_cut = true;
   flat.height = std::sqrt(std::abs(samples[flat.span.start - 1] * samples[flat.span.end]));
   return flat;
@@ -166,10 +174,13 @@ std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::v
       flats.push_back(flat);
     }
   }
-  // These have no loudness, since a clipped crest would agree with its sides too.
+  // These have no loudness, since a clipped crest would agree with its sides too. A long crest, as
+  // of wind on the microphone, leaves the rail no faster than the sound moves.
   for (const Interval& held : held_values(samples, std::move(plateaus), rate)) {
-    if (held.start > 0 && held.end < whole.end && held.size() <= samples_in(kLongestDropout, rate))
+    if (held.start > 0 && held.size() <= samples_in(kLongestDropout, rate) &&
+        ends_in_jump(samples, held, rate, 1)) {
       flats.push_back({.span = {held.start + 1, held.end}, .is_cut = true});
+    }
   }
   std::ranges::sort(flats, {}, &Flat::span);
   return flats;

@@ -99,6 +99,12 @@ double dither_of(const WaveformView& block, const Intervals& plateaus, double pe
   return strays > 1 + count / 16 ? dither : 0;
 }
 
+/// No plateau this short is remarkable.
+Index common_length(int rate) {
+  constexpr double kSeconds = 0.0025;
+  return std::max<Index>(samples_in(kSeconds, rate), 1);
+}
+
 }  // namespace
 
 BlockPeak score_peak(const WaveformView& block, const Extremes& extremes, double sign) {
@@ -141,25 +147,23 @@ const Rail* rail_at(const std::vector<Rail>& rails, double sample) {
   return rail != rails.end() && rail->holds(sample) ? &*rail : nullptr;
 }
 
+bool ends_in_jump(const WaveformView& samples, Interval plateau, int rate, double factor) {
+  const Interval near = plateau.widened(common_length(rate)).within({0, samples.size()});
+  if (plateau.size() <= common_length(rate) || plateau.end == near.end) return false;
+  Waveform steps =
+      (near.of(samples).tail(near.size() - 1) - near.of(samples).head(near.size() - 1)).abs();
+  const double last = std::exchange(steps[plateau.end - 1 - near.start], 0);
+  return last > factor * steps.maxCoeff();
+}
+
 Intervals held_values(const WaveformView& samples, Intervals plateaus, int rate) {
   constexpr Index kFar = 4;
-  constexpr double kCommonSeconds = 0.0025;  // no plateau this short is remarkable
   if (plateaus.empty()) return {};
   std::ranges::sort(plateaus, {}, &Interval::size);
-
-  const Index common = std::max<Index>(samples_in(kCommonSeconds, rate), 1);
-  const auto ends_in_jump = [&](Interval plateau) {
-    const Interval near = plateau.widened(common).within({0, samples.size()});
-    if (plateau.size() <= common || plateau.end == near.end) return false;
-    Waveform steps =
-        (near.of(samples).tail(near.size() - 1) - near.of(samples).head(near.size() - 1)).abs();
-    const double last = std::exchange(steps[plateau.end - 1 - near.start], 0);
-    return last > kFar * steps.maxCoeff();
-  };
-  Index longest = std::max(common, plateaus[(plateaus.size() - 1) / 2].size());
+  Index longest = std::max(common_length(rate), plateaus[(plateaus.size() - 1) / 2].size());
   Intervals held;
   for (const Interval& plateau : plateaus) {
-    if (plateau.size() > kFar * longest || ends_in_jump(plateau)) {
+    if (plateau.size() > kFar * longest || ends_in_jump(samples, plateau, rate, kFar)) {
       held.push_back(plateau);
     } else {
       longest = std::max(longest, plateau.size());

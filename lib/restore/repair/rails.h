@@ -31,6 +31,9 @@ std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks);
 /// The one of these `rails` that holds `sample`, if any.
 const Rail* rail_at(const std::vector<Rail>& rails, double sample);
 
+/// Whether `plateau` lasts over 2.5 ms, and is left by a step over `factor` times any near it.
+bool ends_in_jump(const WaveformView& samples, Interval plateau, int rate, double factor);
+
 /// Those of the `plateaus` on rails that may be dropouts which hold a clipped value: they are far
 /// longer than the others, or are left by a far larger step than any near them.
 Intervals held_values(const WaveformView& samples, Intervals plateaus, int rate);

@@ -37,12 +37,14 @@ def parse() -> argparse.Namespace:
 def main() -> None:
     options = parse()
     if options.slice:
-        pieces, options.limit = guard.slice_pieces(), guard.CASES_PER_KIND
+        pieces = guard.slice_pieces()
     elif options.multitracks:
         pieces = multitracks.pieces(options.multitracks)
     else:
         pieces = corpus.pieces(options.part)
     cases = select(options.jobs or JOBS, pieces, options.only, options.limit)
+    if options.slice:
+        cases = list(filter(guard.is_in_slice, cases))
     results = []
     for job in dict.fromkeys(case.job for case in cases):
         own = run([case for case in cases if case.job == job], options.program)

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from .cases import Case
 from .corpus import Piece, pieces
 from .running import Result
 from .tables import Summary, by_kind
 
 RECORD = Path(__file__).with_name("slice.json")
 CASES_PER_KIND = 2
+# The first cases of these kinds are only listed, and a gain of 0 guards nothing.
+MORE_CASES = {"dropouts-held": 4, "dropouts-uneven": 3, "dropouts-lone": 12}
 TOLERANCE = 0.2  # dB, for other processors and library versions
 
 Figures = dict[str, dict[str, float]]
@@ -19,6 +22,10 @@ Figures = dict[str, dict[str, float]]
 def slice_pieces() -> list[Piece]:
     """Those of the tuning part whose packages are small."""
     return [piece for piece in pieces("tune") if piece.family in ("phone", "samples")]
+
+
+def is_in_slice(case: Case) -> bool:
+    return case.number < MORE_CASES.get(case.kind.name, CASES_PER_KIND)
 
 
 def figures(results: list[Result]) -> Figures:

@@ -392,6 +392,20 @@ TEST_CASE("a dropout is found from its first sample if its silence has an offset
   }
 }
 
+TEST_CASE("faded pauses count against a cut if silence is half a step off zero, as in A-law") {
+  Samples sound = with_dropouts(drone(2), {{8003, 8083}});
+  for (const Index start : {1000, 2900, 5400, 10100, 12300, 14900}) {
+    const Waveform fade = Waveform::LinSpaced(160, 1, 0);
+    sound.middleRows(start - 160, 160).col(0) *= fade;
+    sound.middleRows(start, 400) = 0;
+    sound.middleRows(start + 400, 160).col(0) *= fade.reverse();
+  }
+  for (const double offset : {0.0, 0.5}) {
+    CAPTURE(offset);
+    CHECK(dropouts_in(((32768 * sound).round() + offset) / 32768).empty());
+  }
+}
+
 TEST_CASE("long mutes of one length are only listed where nothing shows that the sound went on") {
   const Samples hiss = noise(6 * kTakeRate, 1, 3);
   Intervals mutes;

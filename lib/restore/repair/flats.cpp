@@ -63,8 +63,10 @@ Surprise surprise_at(const Waveform& passage, Interval flat, Index order, double
 }
 
 /// The run `span` of equal samples, unless it is part of the waveform.
-std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval room, int rate) {
+std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval room, int rate,
+                            double finest_step) {
   const double value = samples[span.start];
+  const bool is_zero = 2 * std::abs(value) <= finest_step;  // A-law's is half a step off
   const Index reach = std::max(samples_in(kFlats.side, rate), 3 * kFlats.order);
   const Interval range = span.widened(reach).within(room);
   // Both lead up to the flat, and are relative to it.
@@ -73,10 +75,10 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   const auto peak = [](const Waveform& side) { return side.matrix().lpNorm<Eigen::Infinity>(); };
   const auto [quieter, louder] = std::minmax({peak(before), peak(after)});
   // A held value's first sample is the last good one.
-  Flat flat{{span.start + (value == 0 ? 0 : 1), span.end}, quieter, louder};
-  // The silence of A-law, or of a recording with an offset, is not at zero.
+  Flat flat{{span.start + (is_zero ? 0 : 1), span.end}, quieter, louder};
+  // The silence of a recording with an offset is not at zero.
   const bool is_long = span.size() > samples_in(kLongestDropout, rate);
-  const auto pause = value == 0 || is_long ? std::optional(flat) : std::nullopt;
+  const auto pause = is_zero || is_long ? std::optional(flat) : std::nullopt;
 
   const Index order = std::min(kFlats.order, std::min(before.size(), after.size()) / 4);
   if (order == 0 || is_long) return pause;
@@ -112,7 +114,8 @@ Intervals runs_in(const WaveformView& samples, double finest_step) {
   return runs;
 }
 
-std::vector<Flat> flats_among(const Intervals& runs, const WaveformView& samples, int rate) {
+std::vector<Flat> flats_among(const Intervals& runs, const WaveformView& samples, int rate,
+                              double finest_step) {
   Intervals breaks;
   std::ranges::copy_if(runs, std::back_inserter(breaks),
                        [](Interval run) { return run.size() >= kFlats.order; });
@@ -123,7 +126,7 @@ std::vector<Flat> flats_among(const Intervals& runs, const WaveformView& samples
     const auto next = std::ranges::upper_bound(breaks, run);
     const Interval room{previous == breaks.begin() ? 0 : std::prev(previous)->end,
                         next == breaks.end() ? samples.size() : next->start};
-    if (const auto flat = examine(samples, run, room, rate)) flats.push_back(*flat);
+    if (const auto flat = examine(samples, run, room, rate, finest_step)) flats.push_back(*flat);
   }
   return flats;
 }
@@ -148,7 +151,7 @@ std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::v
   Intervals plateaus;
   for (const Interval& run : runs_in(samples, finest_step))
     (rail_at(rails, samples[run.start]) != nullptr ? plateaus : runs).push_back(run);
-  const std::vector<Flat> examined = flats_among(runs, samples, rate);
+  const std::vector<Flat> examined = flats_among(runs, samples, rate, finest_step);
   const Index frame = std::max<Index>(samples_in(kFlats.side, rate), 1);
   Waveform peaks;
   if (std::ranges::any_of(examined, &Flat::is_cut)) {

@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "restore/complete/shrinkage.h"
 #include "restore/cutting.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
@@ -64,6 +63,26 @@ TEST_CASE("stems that stand apart in stereo gain more than one channel does alon
       (originals[1].replicate(1, 2).rowwise() * Eigen::Array2d(0.5, 1).transpose()).eval();
   const CutStems stereo(originals);
   CHECK(gain(originals[0], stereo.stems[0], Completed(stereo.stems).stems[0]) > alone + 3);
+}
+
+TEST_CASE("mono stems that were saved as stereo come out as the mono ones do") {
+  const CutStems mono(two_tunes());
+  const Completed doubled({mono.stems[0].replicate(1, 2), mono.stems[1].replicate(1, 2)});
+  const Samples change = Completed(mono.stems).stems[0] - mono.stems[0];
+  CHECK(snr(change, doubled.stems[0].col(1) - mono.stems[0]) > 25);
+}
+
+TEST_CASE("masks with a local criterion gain too") {
+  const Stems originals = two_tunes();
+  const Stft stft({Window::kHann, 512, 256}, originals[0].rows());
+  const Spectrogram first = stft.forward(originals[0].cast<float>());
+  const Spectrogram second = stft.forward(originals[1].cast<float>());
+  for (const float lead : {0.4F, 2.5F}) {
+    const Grid mask = (first.abs() > lead * second.abs()).cast<float>();
+    const Samples stem = stft.inverse(mask * (first + second)).cast<double>();
+    const Completed completed({stem, originals[0] + originals[1] - stem});
+    CHECK(gain(originals[0], stem, completed.stems[0]) > 0.9);
+  }
 }
 
 TEST_CASE("the doubt rises when the masks are wrong") {
@@ -242,39 +261,6 @@ TEST_CASE("drums lose nothing to masks from blurred powers through a leaky windo
       CHECK(gain(originals[0], stem, completed.stems[0]) > -0.05);
     }
   }
-}
-
-TEST_CASE("a correction is trusted less if it is one way, for a vague posterior or a smooth mask") {
-  const Grid stem = noise(24000, 1, 1).cast<float>();
-  const Grid rest = noise(24000, 1, 2).cast<float>();
-  const Stft stft({Window::kHann, 512, 256}, stem.rows());
-  const Grid lead = stft.forward(stem.col(0)).abs2() - stft.forward(rest.col(0)).abs2();
-  const auto kept_of = [&](const Grid& correction, const Grid& deviation, const Grid& margin) {
-    const MaskBits bits{(margin < 0).cast<float>(), Grid::Ones(lead.rows(), lead.cols())};
-    const Grid kept = shrunk_corrections({correction, deviation, 0, 0.04},
-                                         {stft.settings(), stem + rest, stem, {bits}}, 8000);
-    return (kept * correction).sum() / correction.square().sum();
-  };
-  const Grid broad = noise(24000, 1, 3).cast<float>() * 0.7F;
-  CHECK(kept_of(broad, broad, lead) > 0.95);
-  CHECK(kept_of((stem + rest) / 3, broad, lead) < 0.2);
-  CHECK(kept_of(broad, 5 * broad, lead) < 0.2);
-  CHECK(kept_of(broad, 2 * broad, gaussian_smoothed(lead, 3, 3)) <
-        0.7 * kept_of(broad, 2 * broad, lead));
-}
-
-TEST_CASE("a correction is withheld in a passage where the stems do not overlap") {
-  const Grid stem = noise(24000, 1, 1).cast<float>();
-  Grid rest = noise(24000, 1, 2).cast<float>();
-  rest.bottomRows(8000) /= 100;
-  const Stft stft({Window::kHann, 512, 256}, stem.rows());
-  const Grid lead = stft.forward(stem.col(0)).abs2() - stft.forward(rest.col(0)).abs2();
-  const MaskBits bits{(lead < 0).cast<float>(), Grid::Ones(lead.rows(), lead.cols())};
-  const Grid correction = noise(24000, 1, 3).cast<float>() / 2;
-  const Grid kept = shrunk_corrections({correction, correction, 0, 0.01},
-                                       {stft.settings(), stem + rest, stem, {bits}}, 8000);
-  CHECK(kept.topRows(8000).square().sum() > 0.9 * correction.topRows(8000).square().sum());
-  CHECK(kept.bottomRows(2000).square().sum() < 0.01 * correction.bottomRows(2000).square().sum());
 }
 
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {

@@ -75,7 +75,7 @@ TEST_CASE("the likelihood's gradient gives its slope along any line") {
         bits.push_back({(static_cast<float>(stems) *
                          random_grid(grid.bins(), grid.frames(kLength), 5 + channel))
                             .floor(),
-                        confidence});
+                        confidence, Signal::LinSpaced(stems, -0.3F, 0.3F)});
       }
       const auto signals = [&](Index count, int seed) -> Grid {
         return noise(kLength, 2 * count, seed).cast<float>();

@@ -112,7 +112,6 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
       average(estimate.deviation, prior.deviation());
     }
   }
-  estimate.violation = likelihood.violation();
   return estimate;
 }
 

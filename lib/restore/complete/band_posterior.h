@@ -32,7 +32,6 @@ struct BandEstimate {
   Grid corrections;  ///< to add to the stems
   Grid deviation;    ///< see SourcePrior::deviation()
   float doubt = 0;
-  double violation = 0;  ///< MaskLikelihood::violation() after the last round
 };
 
 /// The stems that best suit both the masks and a model of their own sound.

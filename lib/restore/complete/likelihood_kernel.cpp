@@ -82,12 +82,15 @@ void measure_margins_lanes(const MaskFrame& given, const float* magnitude, const
                            float* margins) {
   for_each_vector(given.bins, [=, frame = given](auto tag, std::ptrdiff_t bin) HWY_ATTR {
     const auto phase = load_complex(tag, frame.phase + bin);
-    auto last = magnitude != nullptr ? hn::LoadU(tag, magnitude + bin) : hn::Zero(tag);
+    const auto size = magnitude != nullptr ? hn::LoadU(tag, magnitude + bin) : hn::Zero(tag);
+    auto last = size;
     for (std::ptrdiff_t stem = 0; stem + 1 < frame.stems; ++stem) {
       last = last - along(stem_value(tag, frame, stem, bin), phase);
     }
     const auto part = [&](std::ptrdiff_t stem) HWY_ATTR {
-      return stem + 1 < frame.stems ? along(stem_value(tag, frame, stem, bin), phase) : last;
+      const auto own =
+          stem + 1 < frame.stems ? along(stem_value(tag, frame, stem, bin), phase) : last;
+      return hn::NegMulAdd(hn::Set(tag, frame.biases[stem] / 2), size, own);
     };
     for_each_bit(tag, frame, bin, part, [&](std::ptrdiff_t bit, auto won, auto lost) HWY_ATTR {
       hn::StoreU((won - lost) * hn::LoadU(tag, sharpness + bit), tag, margins + bit);

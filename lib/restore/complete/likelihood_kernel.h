@@ -2,7 +2,8 @@
 
 // A mask says that the winner w of a bin is louder than each other stem j. With a the part of a
 // stem along the phase of the mixture x, that is a_w > a_j: exactly for two stems, and nearly for
-// more. Each such bit has the margin and the cost
+// more. A biased mask asks a lead of b |x| of a stem, so a is taken less half of that. Each such
+// bit has the margin and the cost
 //
 //   z = (a_w - a_j - target) / sigma
 //   max(-z, 0)^2 / 2
@@ -20,6 +21,7 @@ struct MaskFrame {
   std::ptrdiff_t bins;
   std::ptrdiff_t stems;
   const float* winner;
+  const float* biases;  ///< b, for each stem
   const std::complex<float>* phase;
   /// The bins of each stem but the last are at every `stride`th of these.
   std::complex<float>* const* values;

@@ -7,6 +7,24 @@
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
+namespace {
+
+// The share of two channels' changes of winner, from bin to bin, that both make. Loud bins count
+// most. It is 1 where one mask cut both, as in a mono recording that was saved as stereo.
+float shared_changes(const std::vector<MaskBits>& bits, const std::vector<Grid>& magnitudes) {
+  if (bits.size() == 1) return 0;
+  const Index rows = magnitudes[0].rows() - 1;
+  const auto changes = [&](const Grid& winner) {
+    return (winner.topRows(rows) - winner.bottomRows(rows)).abs().min(1);
+  };
+  const Grid both = magnitudes[0].min(magnitudes[1]);
+  const Grid weight = both.topRows(rows).min(both.bottomRows(rows));
+  const auto left = changes(bits[0].winner);
+  const auto right = changes(bits[1].winner);
+  return (weight * left * right).sum() / ((weight * left.max(right)).sum() + 1e-12F);
+}
+
+}  // namespace
 
 MaskLikelihood::MaskLikelihood(const StftSettings& grid, const Grid& mixture, Index stems,
                                const std::vector<MaskBits>& bits)
@@ -24,16 +42,23 @@ MaskLikelihood::MaskLikelihood(const StftSettings& grid, const Grid& mixture, In
     size = size.sqrt();
     phase *= Grid((size + 1e-15F).inverse());
   }
+  // Bits that repeat each other, in overlapping frames or in both channels, share their weight.
+  weight_ = kPosterior.weight /
+            std::pow(static_cast<float>(grid.redundancy() / 2), kPosterior.repeat_exponent) /
+            (1 + shared_changes(bits, magnitudes_));
 }
 
 MaskFrame MaskLikelihood::frame_of(Index frame, Index channel, Stft::Frames frames) const {
-  return {stft_.bins(),     stems_,   &bits_[channel].winner(0, frame), &phases_[channel](0, frame),
-          &frames[channel], channels_};
+  return {stft_.bins(),
+          stems_,
+          &bits_[channel].winner(0, frame),
+          bits_[channel].biases.data(),
+          &phases_[channel](0, frame),
+          &frames[channel],
+          channels_};
 }
 
 void MaskLikelihood::begin(const Grid& signals, const Grid& deviation, float doubt) {
-  weight_ = kPosterior.weight / std::pow(static_cast<float>(stft_.settings().redundancy() / 2),
-                                         kPosterior.repeat_exponent);
   // The prior's floor is not in the deviation. Without it the bits of faint bins would be far
   // stiffer than the prior, and stall the solver.
   const float floor = kPosterior.floor * stft_.window().square().sum();

@@ -11,6 +11,7 @@ namespace stemfill {
 struct MaskBits {
   Grid winner;      ///< the number of the stem that got the bin
   Grid confidence;  ///< from 0 where that is unknown to 1 where it was read back beyond doubt
+  Signal biases;    ///< for each stem: see mask_bias.h
 };
 
 /// What binary masks say of stems: see likelihood_kernel.h. Signals are laid out as for

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "restore/complete/band_posterior.h"
+#include "restore/complete/mask_bias.h"
 #include "restore/complete/shrinkage.h"
 #include "restore/complete/subbands.h"
 #include "restore/complete/tuning.h"
@@ -29,10 +30,11 @@ Grid own_shares(StftSettings grid, const Signal& mixture) {
 
 // The bits of one band. One that was decided by leakage, or that is too faint beside the error of
 // reading it back, says little.
-MaskBits bits_in(const Subband& band, const MaskedChannel& channel, const Signal& mixture) {
+MaskBits bits_in(const Subband& band, const MaskedChannel& channel, const Signal& mixture,
+                 Index stems) {
   const Stft stft(band.grid, mixture.size());
   const Interval rows = band.bins.within({0, channel.mixture.rows()});
-  MaskBits bits{Grid::Zero(stft.bins(), stft.frames()), Grid::Zero(stft.bins(), stft.frames())};
+  MaskBits bits{Grid::Zero(stft.bins(), stft.frames()), Grid::Zero(stft.bins(), stft.frames()), {}};
   const auto part = [&](const auto& grid) { return grid.middleRows(rows.start, rows.size()); };
   const Grid power = part(channel.mixture).abs2();
   Grid error = part(channel.error);
@@ -44,6 +46,7 @@ MaskBits bits_in(const Subband& band, const MaskedChannel& channel, const Signal
   bits.confidence.topRows(rows.size()) =
       power / (power + kPosterior.misfit_weight * smoothed(error, {1, 1}, {1, 1}) + 1e-20F);
   if (band.grid.window != Window::kBlackman) bits.confidence *= own_shares(band.grid, mixture);
+  bits.biases = biases_of(part(channel.winner), power.sqrt(), band.grid, stems);
   return bits;
 }
 
@@ -95,11 +98,12 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
   const Signal stakes = stakes_of(channels);
   std::vector<Grid> mixtures = subbands.split(mixture);
   std::vector<Grid> parts = subbands.split(stems);
+  const Index count = stems.cols() / mixture.cols() + 1;
   Signal doubts(bands.size());
   parallel_for(std::ssize(bands), progress, [&](Index n, const Progress& own) {
     MaskedBand band{bands[n].grid, std::move(mixtures[n]), std::move(parts[n]), {}};
     for (Index channel = 0; channel < mixture.cols(); ++channel) {
-      band.bits.push_back(bits_in(bands[n], channels[channel], band.mixture.col(channel)));
+      band.bits.push_back(bits_in(bands[n], channels[channel], band.mixture.col(channel), count));
     }
     const float level = std::sqrt(band.mixture.square().mean()) + 1e-10F;
     band.mixture /= level;

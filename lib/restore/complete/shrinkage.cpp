@@ -1,6 +1,7 @@
 #include "restore/complete/shrinkage.h"
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "restore/complete/tuning.h"
@@ -82,24 +83,35 @@ double odds_of_mask(const MaskBits& bits, const StftSettings& grid, const Signal
          std::pow(roughness + kShrinkage.least_roughness, kShrinkage.roughness_exponent);
 }
 
+// What the masks alone say of a stem's correction.
+struct MaskSigns {
+  double odds = 1;
+  double bias = 0;
+};
+
 Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
-            double odds_of_masks, double rate) {
+            const MaskSigns& masks, double rate) {
   const Index size = fast_fft_size_near(kShrinkage.window * rate);
   const Stft stft({Window::kHann, size, size / 2}, stem.rows());
   const auto local_mean = [](const Grid& power) {
     return gaussian_smoothed(power, kShrinkage.reach, kShrinkage.reach);
   };
-  const Grid overlap = local_mean(power_of(stft, stem).min(power_of(stft, rest)));
+  const Grid own = power_of(stft, stem);
+  const Grid others = power_of(stft, rest);
+  const Grid overlap = local_mean(own.min(others));
   const auto [change, transfer] = change_of(stft, correction, stem + rest);
-  const double vagueness = power_of(stft, deviation).sum() / (overlap.sum() + kLeastEnergy);
-  const double faintness = deviation.square().sum() /
-                           (std::min(stem.square().sum(), rest.square().sum()) + kLeastEnergy);
+  const double vagueness =
+      power_of(stft, deviation).sum() /
+      (std::sqrt(overlap.sum()) * std::sqrt(std::min(own.sum(), others.sum())) + kLeastEnergy);
+  const Signal course = change.colwise().sum();
+  const double evenness = std::pow(course.mean() + kLeastEnergy, 2) /
+                          (course.square().mean() + kLeastEnergy * kLeastEnergy);
   const double brevity =
-      std::max(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 1.0);
-  const double odds = kShrinkage.odds * brevity * odds_of_masks *
-                      (1 + std::pow(kShrinkage.faint_caution * faintness, 2)) *
-                      std::pow(vagueness, kShrinkage.overlap_exponent) *
-                      std::exp(kShrinkage.transfer_weight * transfer * transfer);
+      1 + std::pow(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 2) / evenness;
+  const double surplus = transfer - kShrinkage.biased_transfer * masks.bias;
+  const double odds = kShrinkage.odds * brevity * masks.odds *
+                      std::pow(vagueness, kShrinkage.variance_exponent) *
+                      std::exp(kShrinkage.transfer_weight * surplus * surplus);
   const Grid gains = static_cast<float>(kShrinkage.step / (1 + odds)) /
                      (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy));
   Grid kept(correction.rows(), correction.cols());
@@ -111,9 +123,7 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
 
 Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate) {
   const Index channels = band.mixture.cols();
-  double odds_of_masks =
-      std::pow(estimate.violation / kPosterior.ideal_violation, kShrinkage.violation_exponent) *
-      std::exp(kShrinkage.doubt_weight * estimate.doubt);
+  double odds_of_masks = 1;
   for (Index n = 0; n < channels; ++n) {
     odds_of_masks *= std::pow(odds_of_mask(band.bits[n], band.grid, band.mixture.col(n)),
                               1 / static_cast<double>(channels));
@@ -123,9 +133,11 @@ Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, do
   std::vector<Grid> steps(count);
   parallel_for(count, [&](Index stem) {
     const Grid own = channels_of(stem, band.stems, band.mixture);
+    const double bias =
+        std::midpoint(band.bits.front().biases[stem], band.bits.back().biases[stem]);
     steps[stem] = shrunk(channels_of(stem, estimate.corrections, 0 * band.mixture),
                          estimate.deviation.middleCols(stem * channels, channels), own,
-                         band.mixture - own, odds_of_masks, rate);
+                         band.mixture - own, {odds_of_masks, bias}, rate);
   });
   if (count == 1) return steps[0];
   Grid excess = 0 * band.mixture;

@@ -71,6 +71,13 @@ struct PosteriorTuning {
   /// the leakage from other bands. Distrust of leakage is worth 0.3 and 1.4 for leaky windows.
   float misfit_weight = tunable("complete.posterior.misfit_weight", 37.5F, 1, 200);
 
+  // A mask's bias: see mask_bias.h. Allowing for it is worth 0.5 on masks with a local criterion.
+
+  /// A bin counts as a null of the mixture below this share of its neighbours' power.
+  float null_depth = tunable("complete.posterior.null_depth", 0.08F, 0.01, 0.3);
+  /// A measure of this size is halved. Those of fair masks scatter by half as much.
+  float chance_bias = tunable("complete.posterior.chance_bias", 0.2F, 0.05, 0.5);
+
   // How far to doubt.
 
   /// MaskLikelihood::violation() after one round, at half overlap, at which the doubt is 0.
@@ -83,11 +90,11 @@ struct PosteriorTuning {
 inline const PosteriorTuning kPosterior;
 
 /// How far a correction is followed: see shrinkage.h. The exponents were fitted together, as a
-/// logistic model, to the gains of 3,203 tuning stems under a steep penalty on any loss. Shrinkage
+/// logistic model, to the gains of 3,961 tuning stems under a steep penalty on any loss. Shrinkage
 /// is worth 11 dB in the worst case.
 struct ShrinkageTuning {
   /// The factor on a correction that is trusted.
-  float step = tunable("complete.shrinkage.step", 1.2F, 0.8, 1.4);
+  float step = tunable("complete.shrinkage.step", 1.13F, 0.8, 1.4);
   /// The window in which powers are compared, in seconds.
   float window = tunable("complete.shrinkage.window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
@@ -95,27 +102,21 @@ struct ShrinkageTuning {
   /// The local power of a correction, over that of the overlap, at which it is halved there.
   float trust = tunable("complete.shrinkage.trust", 50.0F, 5, 300);
   /// The odds of a loss if every other factor is 1.
-  float odds = tunable("complete.shrinkage.odds", 0.027F, 0.005, 0.2);
-  /// They rise in inverse proportion to a recording's length below this, in seconds.
-  float passage = tunable("complete.shrinkage.passage", 4.0F, 1, 12);
-  /// They double where this times the variance equals the energy of the stem or of the rest. A stem
-  /// that is mostly holes says little of itself.
-  float faint_caution = tunable("complete.shrinkage.faint_caution", 1.3F, 0, 10);
-  /// The exponent of the posterior's variance over the stems' overlap, the best sign of a loss.
-  float overlap_exponent = tunable("complete.shrinkage.overlap_exponent", 1.77F, 0, 4);
-  /// That of the violation that is left, over an ideal mask's.
-  float violation_exponent = tunable("complete.shrinkage.violation_exponent", 0.58F, 0, 2);
+  float odds = tunable("complete.shrinkage.odds", 0.085F, 0.005, 0.3);
+  /// They double for a correction that is spread evenly over this many seconds.
+  float passage = tunable("complete.shrinkage.passage", 5.0F, 1, 12);
+  /// The exponent of the posterior's variance, the best sign of a loss.
+  float variance_exponent = tunable("complete.shrinkage.variance_exponent", 1.55F, 0, 4);
   /// That of the mask's roughness, negated.
-  float roughness_exponent = tunable("complete.shrinkage.roughness_exponent", 1.1F, 0, 4);
+  float roughness_exponent = tunable("complete.shrinkage.roughness_exponent", 0.8F, 0, 4);
   /// What is added to the roughness. That of an ideal mask is about 0.3.
   float least_roughness = tunable("complete.shrinkage.least_roughness", 0.05F, 0.01, 0.5);
-  /// The rise in the log of the odds if a correction only raises, or only lowers, its stem. Worth 2
-  /// in the worst case, a mask that is biased by 8 dB.
-  float transfer_weight = tunable("complete.shrinkage.transfer_weight", 5.8F, 0, 15);
-  /// That for each unit of doubt.
-  float doubt_weight = tunable("complete.shrinkage.doubt_weight", 6.3F, 0, 15);
+  /// The share of a mask's bias that a sound correction transfers.
+  float biased_transfer = tunable("complete.shrinkage.biased_transfer", 0.33F, 0, 1);
+  /// The rise in the log of the odds if a correction only raises, or only lowers, its stem.
+  float transfer_weight = tunable("complete.shrinkage.transfer_weight", 6.9F, 0, 15);
   /// That if every bit were decided by leakage or noise.
-  float leakage_weight = tunable("complete.shrinkage.leakage_weight", 3.8F, 0, 10);
+  float leakage_weight = tunable("complete.shrinkage.leakage_weight", 3.5F, 0, 10);
 };
 inline const ShrinkageTuning kShrinkage;
 

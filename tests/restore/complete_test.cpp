@@ -216,6 +216,18 @@ TEST_CASE("every window gains on steady partials, whose leakage decides distant 
   }
 }
 
+TEST_CASE("masks are found between held notes whose partials nearly meet") {
+  const auto tone = [](double pitch, double vibrato) {
+    const Waveform time = Waveform::LinSpaced(40000, 0, 5);
+    const Waveform phase = 2 * std::numbers::pi * pitch * (time + vibrato * (31.4 * time).sin());
+    Samples sound = Samples::Zero(40000, 1);
+    for (int k = 1; k <= 6; ++k) sound += 0.1 / k * (k * phase).sin();
+    return sound;
+  };
+  const CutStems cut({tone(196, 6e-5), tone(392.5, 2e-5)}, cut_with({Window::kHamming, 512, 128}));
+  CHECK(Completed(cut.stems).summary.stft == cut.stft);
+}
+
 TEST_CASE("low drums at short windows, and a kick beside a sub-bass, are found and not harmed") {
   constexpr int kRate = 44100;
   const auto drum = [](double pitch, double decay, Index period, int seed) {

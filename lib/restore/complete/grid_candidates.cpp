@@ -163,6 +163,12 @@ void try_conventions(Contender& search, int rate, const StftOptions& known,
   std::vector<Index> all = powers;
   all.insert(all.end(), round.begin(), round.end());
   search.attempt(rate, untrimmed, grids_of(round, {2, 4}));
+  // Held notes show a dense grid only under the very window that cut them.
+  for (const Window window : {Window::kHann, Window::kHamming}) {
+    StftOptions exact = untrimmed;
+    exact.window = window;
+    if (!known.window) search.attempt(rate, exact, grids_of(powers, {4}));
+  }
   for (const int other : others) search.attempt(other, untrimmed, grids_of(powers, {2, 4}));
   search.attempt(rate, known, grids_of(powers, {8}));
   search.attempt(rate, untrimmed, grids_of(all, {3}));

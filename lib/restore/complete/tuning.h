@@ -102,7 +102,7 @@ struct ShrinkageTuning {
   /// The local power of a correction, over that of the overlap, at which it is halved there.
   float trust = tunable("complete.shrinkage.trust", 50.0F, 5, 300);
   /// The odds of a loss if every other factor is 1.
-  float odds = tunable("complete.shrinkage.odds", 0.085F, 0.005, 0.3);
+  float odds = tunable("complete.shrinkage.odds", 0.13F, 0.005, 0.3);
   /// They double for a correction that is spread evenly over this many seconds.
   float passage = tunable("complete.shrinkage.passage", 5.0F, 1, 12);
   /// The exponent of the posterior's variance, the best sign of a loss.

@@ -28,6 +28,16 @@ Grid winner_of(const std::vector<Grid>& gains) {
   return winner;
 }
 
+// A note on a crossover leaves its bits in doubt, so the mask that never changes is tried too.
+RecoveredMask read_back(const Stft& stft, const Spectrogram& mixture, const Signal& stem) {
+  RecoveredMask found = recover_mask(stft, mixture, stem, recovery_steps(stft.settings()));
+  Grid steady =
+      Signal((found.gains.rowwise().mean() > 0.5F).cast<float>()).replicate(1, stft.frames());
+  Misfit misfit = mask_misfit(stft, mixture, stem, steady);
+  if (misfit.error.sum() < found.misfit.error.sum()) found = {std::move(steady), std::move(misfit)};
+  return found;
+}
+
 // An edit switches between stems in time alone, and a crossover in frequency alone. Neither has
 // holes.
 bool switches_both_ways(const Grid& winner, const Spectrogram& mixture,
@@ -75,7 +85,7 @@ MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlo
       misfits[stem] = mask_misfit(stft, mixture, signal, gains[stem]);
       return;
     }
-    RecoveredMask found = recover_mask(stft, mixture, signal, recovery_steps(stft.settings()));
+    RecoveredMask found = read_back(stft, mixture, signal);
     gains[stem] = std::move(found.gains);
     misfits[stem] = std::move(found.misfit);
   });

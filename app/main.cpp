@@ -12,6 +12,7 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/mman.h>
 #endif
 
 namespace stemfill::app {
@@ -32,6 +33,13 @@ void keep_freed_memory() {
   // Each arena keeps a hoard of its own, but many threads in one wait for each other.
   mallopt(M_ARENA_MAX, std::max(2, static_cast<int>(std::thread::hardware_concurrency()) / 2));
   // NOLINTEND(concurrency-mt-unsafe)
+
+  // The start of the heap gets huge pages. A short job would spend a third of its time on the
+  // first faults of small ones.
+  constexpr int kFirstBytes = 30 * kMebibyte;
+  void* start = std::aligned_alloc(kMebibyte, kFirstBytes);
+  if (start != nullptr) madvise(start, kFirstBytes, MADV_HUGEPAGE);
+  std::free(start);
 #endif
 }
 

@@ -10,6 +10,7 @@
 #include "core/tunable.h"
 #include "separate/common_ratio.h"
 #include "spectral/fft.h"
+#include "spectral/phasors.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
@@ -37,17 +38,6 @@ constexpr double kTurn = 2 * std::numbers::pi;
 constexpr double kHumHop = 0.05;
 constexpr double kLineSpacing = 24;  // Hz, at least
 constexpr std::size_t kMostLines = 128;
-
-using Phasors = Eigen::ArrayXcd;
-
-// exp(i step n) for n from 0.
-Phasors rotation(double step, Index count) {
-  Phasors phasors(count);
-  const std::complex<double> turn = std::polar(1.0, step);
-  std::complex<double> phasor = 1;
-  for (std::complex<double>& value : phasors) value = std::exchange(phasor, phasor * turn);
-  return phasors;
-}
 
 // The delta that maximises |sum_t w_t c_t exp(-i delta t)|^2 / (sum_t w_t + 1 / A^2) plus its log
 // prior: on a grid, and then by Newton's method. `weighted` is w_t c_t.

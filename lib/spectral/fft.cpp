@@ -9,6 +9,7 @@
 #include <mutex>
 #include <numbers>
 
+#include "spectral/phasors.h"
 #include "spectral/stft_kernel.h"
 
 namespace stemfill {
@@ -64,10 +65,8 @@ bool is_halved(Index size) {
 
 // -i exp(-2 pi i k / size), up to a quarter of the size.
 Eigen::ArrayXcf twiddles_for(Index size) {
-  return Eigen::ArrayXcf::NullaryExpr(size / 4 + 1, [&](Index k) {
-    const double turns = static_cast<double>(k) / static_cast<double>(size) + 0.25;
-    return Complex(std::polar(1.0, -2 * std::numbers::pi * turns));
-  });
+  const Phasors turns = rotation(-2 * std::numbers::pi / static_cast<double>(size), size / 4 + 1);
+  return turns.cast<Complex>() * Complex(0, -1);
 }
 
 }  // namespace

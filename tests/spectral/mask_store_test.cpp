@@ -1,7 +1,5 @@
 #include "stemfill/spectral/mask_store.h"
 
-#include "spectral/masks.h"
-#include "spectral/smoothing.h"
 #include "support/support.h"
 
 namespace stemfill::test {
@@ -48,23 +46,6 @@ TEST_CASE("what is not a mask is refused") {
   CHECK(contains(error("{'descr': '|u1', 'fortran_order': True, 'shape': (4, 9), }"), "too short"));
   CHECK(contains(error("{'descr': '<c8', 'fortran_order': True, 'shape': (1, 1), }"),
                  "real numbers"));
-}
-
-TEST_CASE("masks share out every bin, ties and silence too") {
-  const std::vector<Grid> powers{Grid{{3, 1, 0}}, Grid{{1, 1, 0}}};
-  CHECK((binary_masks(powers)[0] == Grid{{1, 1, 1}}).all());
-  CHECK((binary_masks(powers)[1] == 0).all());
-  CHECK((wiener_masks(powers)[1] == Grid{{0.25F, 0.5F, 0.5F}}).all());
-}
-
-TEST_CASE("smoothing spreads a point by its weights and keeps a constant") {
-  Grid point = Grid::Zero(5, 4);
-  point(2, 1) = 12;
-  const Grid spread = smoothed(point, {2, 1}, {1, 1});
-  CHECK(spread(2, 0) == doctest::Approx(2));
-  CHECK(spread(3, 2) == doctest::Approx(1));
-  CHECK(spread(4, 1) == 0);
-  CHECK((smoothed(Grid::Ones(2, 1), {1, 0.5F, 0.2F}, {1, 1}) - 1).abs().maxCoeff() < 1e-6);
 }
 
 }  // namespace

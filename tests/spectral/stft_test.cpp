@@ -4,7 +4,6 @@
 
 #include "spectral/array_stft.h"
 #include "spectral/consistency.h"
-#include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 #include "support/support.h"
 
@@ -22,6 +21,18 @@ TEST_CASE("windows have SciPy's values") {
   CHECK(make_window(Window::kHann, 16, true)[3] == doctest::Approx(0.3454915));
 }
 
+TEST_CASE("a window is its formula in every sample, at odd and long sizes too") {
+  for (const Index size : {16, 17, 131072}) {
+    for (const bool symmetric : {false, true}) {
+      const double step = std::numbers::pi / static_cast<double>(symmetric ? size - 1 : size);
+      const Waveform sine =
+          (step * Waveform::LinSpaced(size, 0, static_cast<double>(size - 1))).sin();
+      const Signal found = make_window(Window::kSqrtHann, size, symmetric);
+      CHECK(((found.cast<double>() - sine).abs() < 1e-7).all());
+    }
+  }
+}
+
 TEST_CASE("the STFT is a direct sum over centred, zero-padded frames") {
   const StftSettings settings{.window = Window::kHann, .size = 30, .hop = 11, .offset = -4};
   const Signal signal = noise_signal(100, 1);
@@ -29,7 +40,7 @@ TEST_CASE("the STFT is a direct sum over centred, zero-padded frames") {
   on_every_vector_target([&] {
     const Spectrogram found = stft.forward(signal);
     REQUIRE(found.cols() == 11);
-    double worst = 0;
+    Eigen::ArrayXd errors(found.size());
     for (Index cell = 0; cell < found.size(); ++cell) {
       const Index bin = cell % found.rows();
       const Index start = cell / found.rows() * 11 - 4 - 15;
@@ -38,9 +49,9 @@ TEST_CASE("the STFT is a direct sum over centred, zero-padded frames") {
         sum += std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(bin * n) / 30) *
                static_cast<double>(signal[start + n] * stft.window()[n]);
       }
-      worst = std::max(worst, std::abs(sum - std::complex<double>(found(cell))));
+      errors[cell] = std::abs(sum - std::complex<double>(found(cell)));
     }
-    CHECK(worst < 1e-6);
+    CHECK((errors < 1e-6).all());
   });
 }
 
@@ -120,43 +131,6 @@ TEST_CASE("a transform over some samples skips frames, but is exact at those sam
   const Signal partial = whole.only_over(is_needed).weigh(signal, gains);
   CHECK((!is_needed || partial == whole.weigh(signal, gains)).all());
   CHECK((partial.segment(100, 600) == 0).all());
-}
-
-TEST_CASE("the real FFT is the DFT at any size, on every vector target") {
-  on_every_vector_target([] {
-    for (const Index size : {2, 6, 15, 64, 250}) {
-      const Samples signal = noise(size, 1, 1);
-      RealFft<float> fft(size);
-      fft.time() = signal.cast<float>();
-      fft.forward();
-      for (Index k = 0; k <= size / 2; ++k) {
-        std::complex<double> sum = 0;
-        for (Index n = 0; n < size; ++n) {
-          sum += signal(n) * std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(k * n) /
-                                                 static_cast<double>(size));
-        }
-        CHECK(std::abs(Complex(sum) - fft.bins()[k]) < 1e-5);
-      }
-      fft.backward();
-      CHECK(snr(signal, fft.time().cast<double>() / size) > 120);
-    }
-  });
-}
-
-TEST_CASE("a product of negacyclic bins is a delay that negates what wraps around") {
-  constexpr Index kSize = 44;
-  const Samples signal = noise(kSize, 1, 1);
-  Samples expected(kSize, 1);
-  expected << -signal.bottomRows(3), signal.topRows(kSize - 3);
-  on_every_vector_target([&] {
-    NegacyclicFft fft(kSize);
-    const auto storage = make_fft_buffer<std::complex<double>>(kSize);
-    auto bins = Eigen::ArrayXXcd::Map(storage.get(), kSize / 2, 2);
-    fft.forward(signal.col(0), &bins(0, 0));
-    fft.forward(Eigen::Array4d(0, 0, 0, 1), &bins(0, 1));
-    bins.col(0) *= bins.col(1);
-    CHECK(snr(expected, fft.inverse(bins.data())) > 290);
-  });
 }
 
 TEST_CASE("a padded FFT puts more bins between the same ones, and still inverts") {

@@ -7,6 +7,7 @@
 #include "core/random.h"
 #include "factor/matrix/column_units.h"
 #include "factor/matrix/hold_out.h"
+#include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -27,6 +28,8 @@ constexpr int kHighestWeightStep = 2;
 constexpr double kWorthwhileGain = 0.02;
 // Twice the rank costs twice the time, so it must lower the error by this share.
 constexpr double kPriceOfDoubling = 0.01;
+// A candidate falls behind if its error on the first folds is above the least by this share.
+constexpr double kRaceMargin = 0.02;
 constexpr int kMostSearchSteps = 8;
 
 struct Candidate {
@@ -145,25 +148,41 @@ class ModelSearch {
     return model;
   }
 
-  // Fits those of `candidates` that are new, and returns the best of all so far.
-  Candidate judge(std::vector<Candidate> candidates, const Progress& progress) {
-    std::erase_if(candidates,
-                  [&](const Candidate& one) { return !errors_.emplace(one, 0).second; });
-    const Index folds = std::min(kMostSearchedFolds, std::ssize(hold_out_.folds()));
-    Eigen::ArrayXXd errors(folds, candidates.size());
+  // The squared error of each candidate on these folds, with the price of its rank.
+  [[nodiscard]] Eigen::ArrayXd errors_on(Interval folds, const std::vector<Candidate>& candidates,
+                                         const Progress& progress) const {
+    Eigen::ArrayXXd errors(folds.size(), candidates.size());
     parallel_for(errors.size(), progress, [&](Index job, const Progress& step) {
-      const HoldOut::Fold& fold = hold_out_.folds()[job % folds];
-      NmfOptions options = model_of(candidates[job / folds], fold.shown.weights).nmf;
+      const HoldOut::Fold& fold = hold_out_.folds()[folds.start + job % folds.size()];
+      const Candidate& candidate = candidates[job / folds.size()];
+      NmfOptions options = model_of(candidate, fold.shown.weights).nmf;
       options.restarts = 1;
       options.keep_history = false;
       const NmfResult fit = factorize_fold(fold.shown, options, step);
-      errors(job) = hold_out_.errors(fold, fit.factors.product()).square().sum();
+      errors(job) = hold_out_.errors(fold, fit.factors.product()).square().sum() *
+                    (1 + kPriceOfDoubling * std::log2(candidate.rank));
     });
-    for (Index i = 0; i < errors.cols(); ++i) {
-      const double error =
-          errors.col(i).sum() * (1 + kPriceOfDoubling * std::log2(candidates[i].rank));
-      errors_[candidates[i]] = std::isnan(error) ? HUGE_VAL : error;
+    return errors.isNaN().select(HUGE_VAL, errors).colwise().sum().transpose();
+  }
+
+  // Fits those of `candidates` that are new, and returns the best of all so far. One that falls
+  // behind on the first half of the folds is not fitted to the rest.
+  Candidate judge(std::vector<Candidate> candidates, const Progress& progress) {
+    std::erase_if(candidates,
+                  [&](const Candidate& one) { return !errors_.emplace(one, HUGE_VAL).second; });
+    const Index folds = std::min(kMostSearchedFolds, std::ssize(hold_out_.folds()));
+    const Index half = ceil_div(folds, 2);
+    const double share = half == folds ? 1 : 0.7;
+    const Eigen::ArrayXd first = errors_on({0, half}, candidates, progress.part(0, share));
+    for (const double error : first) least_first_error_ = std::min(least_first_error_, error);
+
+    std::vector<Candidate> contenders;
+    for (Index n = 0; n < first.size(); ++n) {
+      if (first[n] > (1 + kRaceMargin) * least_first_error_) continue;
+      errors_[contenders.emplace_back(candidates[n])] = first[n];
     }
+    const Eigen::ArrayXd second = errors_on({half, folds}, contenders, progress.part(share, 1));
+    for (Index n = 0; n < second.size(); ++n) errors_[contenders[n]] += second[n];
     const auto by_error = [](const auto& entry) { return entry.second; };
     return std::ranges::min_element(errors_, {}, by_error)->first;
   }
@@ -173,7 +192,8 @@ class ModelSearch {
   PartialMatrix sample_;
   HoldOut hold_out_;
   int shorter_side_;
-  std::map<Candidate, double> errors_;
+  std::map<Candidate, double> errors_;   // infinite for one that fell behind
+  double least_first_error_ = HUGE_VAL;  // of any candidate, on the first half of the folds
 };
 
 }  // namespace

@@ -22,7 +22,6 @@ std::string words(std::initializer_list<std::uint64_t> values) {
   return bytes;
 }
 
-// Cues 20 samples apart. The last is a region.
 template <class Fields>
 Fields libsndfile_reads(const Path& path, int command) {
   SF_INFO info{};
@@ -33,6 +32,7 @@ Fields libsndfile_reads(const Path& path, int command) {
   return fields;
 }
 
+// Cues 20 samples apart. The last is a region.
 std::string named_cues(std::uint64_t count) {
   std::string points = words({count});
   std::string labels = "adtl";

@@ -92,15 +92,16 @@ bool is_steady_noise(const Grid& example, const MixturePowers& mixture, bool is_
   if (fluctuates > kNoiseExample.nearly_steady) return false;
 
   const NoiseSpectrum noise(example, settings, known);
+  const bool needs_floor = !is_named && fluctuates > kNoiseExample.steady;
+  const bool has_tones =
+      is_tonal(noise.variances().sqrt(), ceil_div(kPeakReach * settings.size, rate));
+  if (!needs_floor && !has_tones) return true;
+
   const std::optional<float> ratio = noise.common_ratio_in(heard);
   const Eigen::ArrayXf powers = ratio.value_or(1) * noise.variances();
   // One held note is as steady as hum, but it is not there all the time.
-  if (is_tonal(powers.sqrt(), ceil_div(kPeakReach * settings.size, rate)) &&
-      powers.min(floors_of(heard)).sum() < powers.sum() / 10) {
-    return false;
-  }
-  return is_named || fluctuates <= kNoiseExample.steady ||
-         (ratio && powers.mean() < kNoiseExample.most_share * heard.mean());
+  if (has_tones && powers.min(floors_of(heard)).sum() < powers.sum() / 10) return false;
+  return !needs_floor || (ratio && powers.mean() < kNoiseExample.most_share * heard.mean());
 }
 
 }  // namespace

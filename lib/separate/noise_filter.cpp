@@ -18,16 +18,17 @@ namespace {
 struct DenoiseTuning {
   /// In the first round xi = max(p - `oversubtraction`, 0), with p = |x|^2 / n under a Gaussian
   /// with these deviations in bins and frames.
-  float oversubtraction = tunable("separate.noise.oversubtraction", 2.0F, 1, 3);
+  float oversubtraction = tunable("separate.noise.oversubtraction", 2.1F, 1, 3);
   float smoothing_bins = tunable("separate.noise.smoothing_bins", 0.8F, 0, 3);
   float smoothing_frames = tunable("separate.noise.smoothing_frames", 1.2F, 0, 4);
-  /// The rounds after it, and the rank and iterations of their NMF, which later rounds resume.
-  int rounds = tunable("separate.noise.rounds", 3, 0, 5);
-  int rank = tunable("separate.noise.rank", 32, 8, 96);
+  /// The rounds after it, and the rank and iterations of their NMF, which later rounds resume. One
+  /// round gains nearly as much, but leaves musical noise.
+  int rounds = tunable("separate.noise.rounds", 2, 0, 5);
+  int rank = tunable("separate.noise.rank", 24, 8, 96);
   int iterations = tunable("separate.noise.iterations", 8, 4, 40);
-  int later_iterations = tunable("separate.noise.later_iterations", 6, 2, 20);
+  int later_iterations = tunable("separate.noise.later_iterations", 4, 2, 20);
   /// Its bands grow one bin wider after each so many bins.
-  Index bins_per_widening = tunable("separate.noise.bins_per_widening", Index{96}, 16, 512);
+  Index bins_per_widening = tunable("separate.noise.bins_per_widening", Index{64}, 16, 512);
   /// c.
   float scale = tunable("separate.noise.scale", 1.0F, 0.5, 3);
   /// Added to q and z. The steady noise that it lets through masks musical noise.
@@ -98,13 +99,8 @@ class NoiseFilter {
     });
   }
 
-  // The estimate in these samples.
-  [[nodiscard]] auto noise(Interval samples) const {
-    return samples.of(sums_) / samples.of(stft_.coverage());
-  }
-
-  // Of each sample from the `first`. It is linear between the frames.
-  void posterior_variance(Index first, Eigen::Ref<Signal> variance) const {
+  // The estimate from the `first` sample on. It fills `variance`, which is linear between frames.
+  [[nodiscard]] NoiseEstimate estimate(Index first, Eigen::Ref<Signal> variance) const {
     const Index hop = stft_.settings().hop;
     for (Index done = 0; done < variance.size();) {
       const auto [frame, past] = std::div(first + done - stft_.settings().offset, hop);
@@ -113,6 +109,7 @@ class NoiseFilter {
           errors_[frame] + ramp_.segment(past, count) * (errors_[frame + 1] - errors_[frame]);
       done += count;
     }
+    return {&sums_[first], &stft_.coverage()[first], variance.data()};
   }
 
  private:
@@ -157,18 +154,11 @@ class NoiseFilter {
 // Sets `wanted` to what the filters leave of `noisy`, on average.
 void subtract_noise(const std::vector<std::optional<NoiseFilter>>& filters, const Signal& noisy,
                     Signal& wanted) {
-  const NoiseFilter& first = *filters.front();
-  const NoiseFilter& last = *filters.back();
   constexpr Index kSamplesPerTask = 1 << 12;
   parallel_chunks(noisy.size(), kSamplesPerTask, [&](Index start, Index count) {
     Grid variances(count, 2);
-    first.posterior_variance(start, variances.col(0));
-    last.posterior_variance(start, variances.col(1));
-    const Interval samples{start, start + count};
-    const Signal shorter = first.noise(samples);
-    samples.of(wanted) = samples.of(noisy) - shorter -
-                         (last.noise(samples) - shorter) /
-                             (1 + (variances.col(1) / variances.col(0)).square().square());
+    subtract_mean(&noisy[start], filters.front()->estimate(start, variances.col(0)),
+                  filters.back()->estimate(start, variances.col(1)), count, &wanted[start]);
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <vector>
 
 #include "core/quantile.h"
 #include "core/tunable.h"
@@ -72,10 +74,20 @@ Eigen::ArrayXf floors_of(const Grid& powers, double quantile) {
 Grid band_ratios(const Grid& powers, const Eigen::ArrayXf& variances) {
   const Index bins = powers.rows();
   Grid ratios(std::max<Index>(bins / kFloorBand, 1), powers.cols());
-  parallel_for(powers.cols(), [&](Index frame) {
-    const Eigen::ArrayXf column = powers.col(frame) / variances;
-    for (Index band = 0; band < ratios.rows(); ++band) {
-      ratios(band, frame) = part_of({0, bins}, band, ratios.rows()).of(column).mean();
+  std::vector<Interval> bands;
+  Eigen::ArrayXf weights = variances.inverse();
+  for (Index band = 0; band < ratios.rows(); ++band) {
+    const Interval own = bands.emplace_back(part_of({0, bins}, band, ratios.rows()));
+    own.of(weights) /= static_cast<float>(own.size());
+  }
+  constexpr Index kFramesPerTask = 16;
+  parallel_chunks(powers.cols(), kFramesPerTask, [&](Index first, Index count) {
+    for (Index frame = first; frame < first + count; ++frame) {
+      const float* column = &powers(0, frame);
+      std::ranges::transform(bands, &ratios(0, frame), [&](Interval band) {
+        return std::transform_reduce(column + band.start, column + band.end, &weights[band.start],
+                                     0.0F);
+      });
     }
   });
   return ratios;

@@ -54,6 +54,19 @@ float estimate_noise_lanes(FrameNoise noise, const std::complex<float>* noisy, c
   return (hn::GetLane(hn::SumOfLanes(whole, sums)) + rest) / static_cast<float>(noise.bins);
 }
 
+void subtract_mean_lanes(const float* noisy, NoiseEstimate a, NoiseEstimate b, std::ptrdiff_t count,
+                         float* wanted) {
+  for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
+    const auto at = [&](const float* values) HWY_ATTR { return hn::LoadU(tag, values + n); };
+    const auto first = at(a.sums) / at(a.coverage);
+    const auto second = at(b.sums) / at(b.coverage);
+    const auto ratio = at(b.variance) / at(a.variance);
+    const auto square = ratio * ratio;
+    const auto mean = first + (second - first) / hn::MulAdd(square, square, hn::Set(tag, 1));
+    hn::StoreU(at(noisy) - mean, tag, wanted + n);
+  });
+}
+
 }  // namespace stemfill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -63,6 +76,7 @@ namespace stemfill {
 HWY_EXPORT(ratios_to_noise_lanes);
 HWY_EXPORT(prior_snr_lanes);
 HWY_EXPORT(estimate_noise_lanes);
+HWY_EXPORT(subtract_mean_lanes);
 
 void ratios_to_noise(const FrameNoise& noise, const std::complex<float>* values, float* ratios,
                      float* roots) {
@@ -77,6 +91,11 @@ void prior_snr_from(const float* ratios, const float* roots, std::ptrdiff_t bins
 float estimate_noise(const FrameNoise& noise, const std::complex<float>* noisy, const float* snr,
                      std::complex<float>* out) {
   return HWY_DYNAMIC_DISPATCH(estimate_noise_lanes)(noise, noisy, snr, out);
+}
+
+void subtract_mean(const float* noisy, const NoiseEstimate& a, const NoiseEstimate& b,
+                   std::ptrdiff_t count, float* wanted) {
+  HWY_DYNAMIC_DISPATCH(subtract_mean_lanes)(noisy, a, b, count, wanted);
 }
 
 }  // namespace stemfill

@@ -1,6 +1,6 @@
 #pragma once
 
-// The noise filter's loops over one frame's bins, on the widest vectors that the CPU has.
+// The noise filter's loops over bins and samples, on the widest vectors that the CPU has.
 
 #include <complex>
 #include <cstddef>
@@ -27,5 +27,16 @@ void prior_snr_from(const float* ratios, const float* roots, std::ptrdiff_t bins
 /// variance, n snr / (1 + snr).
 float estimate_noise(const FrameNoise& noise, const std::complex<float>* noisy, const float* snr,
                      std::complex<float>* out);
+
+/// One window's estimate of the noise in each sample, sums / coverage, and its posterior variance.
+struct NoiseEstimate {
+  const float* sums;
+  const float* coverage;
+  const float* variance;
+};
+
+/// wanted = noisy less the mean of two estimates, each weighted by its variance^-4.
+void subtract_mean(const float* noisy, const NoiseEstimate& a, const NoiseEstimate& b,
+                   std::ptrdiff_t count, float* wanted);
 
 }  // namespace stemfill

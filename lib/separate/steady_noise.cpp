@@ -61,9 +61,11 @@ Eigen::MatrixXd principal_axes(const Spectrograms& spectra) {
 }
 
 // samples x gains. Eigen's own product is several times slower on so few columns.
-Waveform mix_of(const Samples& samples, const Eigen::VectorXd& gains) {
-  Waveform mix = gains[0] * samples.col(0);
-  for (Index n = 1; n < gains.size(); ++n) mix += gains[n] * samples.col(n);
+template <class Real>
+Eigen::ArrayX<Real> mix_of(const Eigen::ArrayXX<Real>& samples, const Eigen::VectorXd& gains) {
+  const auto part = [&](Index n) { return static_cast<Real>(gains[n]) * samples.col(n); };
+  Eigen::ArrayX<Real> mix = part(0);
+  for (Index n = 1; n < gains.size(); ++n) mix += part(n);
   return mix;
 }
 
@@ -142,14 +144,14 @@ BlockPlan SteadyNoise::plan() const {
 }
 
 Samples SteadyNoise::in(const Samples& audio, const Progress& progress) const {
-  Samples on_axes(audio.rows(), audio.cols());
+  Grid on_axes(audio.rows(), audio.cols());
   parallel_for(audio.cols(), progress, [&](Index axis, const Progress& own) {
     const Signal signal = level_.normalised(mix_of(audio, rotation_.col(axis)));
-    on_axes.col(axis) = level_.restored(on_axis(axes_[axis], signal, own));
+    on_axes.col(axis) = on_axis(axes_[axis], signal, own);
   });
   Samples noise(audio.rows(), audio.cols());
   parallel_for(audio.cols(), [&](Index channel) {
-    noise.col(channel) = mix_of(on_axes, rotation_.row(channel));
+    noise.col(channel) = level_.restored(mix_of(on_axes, rotation_.row(channel)));
   });
   return noise;
 }

@@ -69,7 +69,7 @@ TEST_CASE("what is left of hiss is steady, with no musical noise") {
   CHECK(left.matrix().norm() < 0.12 * 0.02 * std::sqrt(19000));
   // For Gaussian noise this is 2; isolated peaks raise it to tens.
   const Grid powers = whole_frame_powers(left.cast<float>(), {Window::kHann, 256, 128});
-  CHECK(powers.square().mean() / (powers.mean() * powers.mean()) < 4);
+  CHECK(powers.square().mean() / (powers.mean() * powers.mean()) < 3.5);
 }
 
 TEST_CASE("hum is followed in phase, through drift and across blocks") {

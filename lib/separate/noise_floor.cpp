@@ -80,8 +80,8 @@ Grid band_ratios(const Grid& powers, const Eigen::ArrayXf& variances) {
     const Interval own = bands.emplace_back(part_of({0, bins}, band, ratios.rows()));
     own.of(weights) /= static_cast<float>(own.size());
   }
-  constexpr Index kFramesPerTask = 16;
-  parallel_chunks(powers.cols(), kFramesPerTask, [&](Index first, Index count) {
+  constexpr Index kFramesAtOnce = 16;
+  parallel_chunks(powers.cols(), kFramesAtOnce, [&](Index first, Index count) {
     for (Index frame = first; frame < first + count; ++frame) {
       const float* column = &powers(0, frame);
       std::ranges::transform(bands, &ratios(0, frame), [&](Interval band) {

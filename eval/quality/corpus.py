@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import tracks
+from . import rendering, tracks
 from .audio import Audio
 from .cache import cached, code_digest, digest, package_files
 
@@ -58,7 +58,7 @@ class Piece:
 
     @property
     def key(self) -> str:
-        return digest(self.name, self.stamp, code_digest("audio", "tracks", "corpus"))
+        return digest(self.name, self.stamp, code_digest("audio", "tracks", "rendering", "corpus"))
 
     def sources(self) -> Audio:
         """Sources x 2 channels x samples, at tracks.RATE, each with an RMS of 1."""
@@ -117,7 +117,7 @@ def bass_line(name: str) -> Audio:
 
 
 def midi(package: str, number: int, font: str, instruments: tuple[int, ...]) -> list[Audio]:
-    return tracks.rendered(package_files(package, "*.mid")[number], font, instruments)
+    return rendering.rendered(package_files(package, "*.mid")[number], font, instruments)
 
 
 def _piece(family: str, name: str, *sources: Callable[[], Audio], top_rate: int = 48000) -> Piece:
@@ -163,7 +163,7 @@ def _rendered(side: int) -> Iterator[Piece]:
     files += [("planetblupi-music-midi", number) for number in range(side, 8, 2)]
     for index, (package, number) in enumerate(files):
         family = ("band", "chamber")[index % 2]
-        instruments = (tracks.CHAMBER * 2)[(index // 2 + side) % 10 :][:4] if index % 2 else ()
+        instruments = (rendering.CHAMBER * 2)[(index // 2 + side) % 10 :][:4] if index % 2 else ()
         record = partial(midi, package, number, FONTS[index % 3 == 2], instruments)
         yield Piece(f"{family}/{package.split('-')[0]}-{number}", family, record)
 

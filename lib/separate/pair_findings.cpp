@@ -16,8 +16,17 @@ struct PairTuning {
   float least_peak = tunable("separate.bleed.least_peak", 5.0F, 4, 10);
   /// Two are on one player from this Delays::overlap on, unless their delays are those of two.
   float overlap = tunable("separate.bleed.overlap", 0.35F, 0.2, 0.8);
-  /// From this on they are in any case.
+  /// There a peak counts as at least this high, or the faint bleed in a player's own cells would
+  /// do.
+  float least_top = tunable("separate.bleed.least_top", 0.5F, 0.1, 0.8);
+  /// Reverberation flattens the peaks, but leaves one source coherent in each bin. Where the own
+  /// cells of both are this coherent, this overlap is enough.
+  float coherence = tunable("separate.bleed.coherence", 0.6F, 0.4, 1);
+  float coherent_overlap = tunable("separate.bleed.coherent_overlap", 0.13F, 0.05, 0.35);
+  /// With the delays of two it takes this much, and this much more for each millisecond of the
+  /// lesser lead. An echo can fake a round trip, but the nearer microphone then leads both ways.
   float sure_overlap = tunable("separate.bleed.sure_overlap", 0.8F, 0.5, 1);
+  float overlap_per_lead = tunable("separate.bleed.overlap_per_lead", 0.2F, 0, 0.5);
   /// A microphone is far from its own sound if that has less than this share of its round
   /// trips, on average.
   float least_lead = tunable("separate.bleed.least_lead", 0.33F, 0, 0.45);
@@ -31,10 +40,14 @@ bool is_round_trip(Index lags, Index bins) {
   return lags * kRoundTripsPerWindow >= 4 * bins;
 }
 
+float milliseconds_of(Index lag, Index bins) {
+  constexpr float kWindow = 128;
+  return kWindow * static_cast<float>(lag) / static_cast<float>(4 * bins);
+}
+
 // By 1 ms, or 34 cm.
 bool is_behind(std::optional<Index> lag, Index bins) {
-  constexpr Index kMillisecondsPerWindow = 128;
-  return lag && *lag * kMillisecondsPerWindow >= 4 * bins;
+  return lag && milliseconds_of(*lag, bins) >= 1;
 }
 
 // A circular correlation. Its size is four times the number of bins, and spans one window.
@@ -72,21 +85,25 @@ struct Delays {
     Index second_peak = 0;
     const Eigen::Array2f tops(first.maxCoeff(&first_peak), second.maxCoeff(&second_peak));
     constexpr float kChance = 0.1F;
-    overlap = first.min(second).maxCoeff() / std::max(tops.mean(), kChance);
-    are_of_two = std::sqrt(tops.prod()) > kChance &&
-                 is_round_trip(second_peak - first_peak, in_first.size());
-    if (!are_of_two) return;
-    lead = static_cast<float>(in_first.size() - first_peak) /
-           static_cast<float>(second_peak - first_peak);
-  }
-
-  [[nodiscard]] bool are_of_one() const {
-    return overlap >= (are_of_two ? kPairs.sure_overlap : kPairs.overlap);
+    const Eigen::Array2f scales = tops.max(kPairs.least_top);
+    overlap = (first / scales[0]).min(second / scales[1]).maxCoeff();
+    const Index bins = in_first.size();
+    are_of_two = std::sqrt(tops.prod()) > kChance && is_round_trip(second_peak - first_peak, bins);
+    if (!are_of_two) {
+      const float coherence = std::min(in_first.abs().sum(), in_second.abs().sum());
+      are_of_one =
+          overlap >= (coherence >= kPairs.coherence ? kPairs.coherent_overlap : kPairs.overlap);
+      return;
+    }
+    lead = static_cast<float>(bins - first_peak) / static_cast<float>(second_peak - first_peak);
+    const float lesser = milliseconds_of(std::min(bins - first_peak, second_peak - bins), bins);
+    are_of_one = overlap >= kPairs.sure_overlap + kPairs.overlap_per_lead * lesser;
   }
 
   [[nodiscard]] bool are_surely_of_two() const { return are_of_two && overlap < kPairs.overlap; }
 
-  float overlap = 0;  // the highest correlation that both have at one lag, over their mean peak
+  float overlap = 0;  // the highest correlation that both have at one lag, each over its peak
+  bool are_of_one = false;
   bool are_of_two = false;
   // By which its own sound reaches the first earlier, over the sum of both leads.
   float lead = 0.5F;
@@ -134,7 +151,7 @@ PairFindings::PairFindings(const TakeExcerpts::Phases& phases, const std::vector
                            (there && back && is_round_trip(*there + *back, phases.of_own.rows()));
     set(has_one_delay, there && back && !are_apart);
     set(are_of_two_, delays.are_of_two);
-    set(shares_player, delays.are_of_one());
+    set(shares_player, delays.are_of_one);
     const auto is_zero = [](std::optional<Index> lag) { return lag && std::abs(*lag) <= 1; };
     const bool at_once = is_zero(there) || is_zero(back);
     set(is_instant, at_once);

@@ -1,4 +1,5 @@
 #include "microphones.h"
+#include "separate/pair_findings.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill::test {
@@ -103,6 +104,38 @@ TEST_CASE("microphones on a lone source pass through, whatever was done to one")
     const Cleaned cleaned(tracks);
     for (std::size_t n = 0; n < tracks.size(); ++n) CHECK((cleaned.tracks[n] == tracks[n]).all());
   }
+}
+
+TEST_CASE("an echo in the bass of a filtered microphone is no second player") {
+  const Samples near = talker(1);
+  Samples bass = near;
+  for (int pole = 0; pole < 8; ++pole) bass = (bass + delayed(bass, 1)) / 2;
+  const Samples treble = delayed(near, 4) - bass;
+  const Samples far = delayed(treble, 10) + 0.05 * (0.7 * delayed(bass, 10) + delayed(bass, 40));
+  const Cleaned cleaned({near, far});
+  CHECK((cleaned.tracks[0] == near).all());
+  CHECK((cleaned.tracks[1] == far).all());
+}
+
+TEST_CASE("two microphones share a player if their own sounds have one delay") {
+  // The phases of a sound that reaches its own microphone so many milliseconds before the other.
+  const auto peak = [](float height, float lead) -> Eigen::ArrayXcf {
+    constexpr Index kBins = 256;  // of a window of 128 ms
+    const Signal turns = Signal::LinSpaced(kBins, 0, kBins - 1) * lead / 128;
+    return height / kBins * (Complex(0, 2 * std::numbers::pi_v<float>) * turns).exp();
+  };
+  const auto are_of_one = [](const Eigen::ArrayXcf& first, const Eigen::ArrayXcf& second) {
+    TakeExcerpts::Phases phases{Spectrogram::Zero(first.size(), 4),
+                                Spectrogram::Zero(first.size(), 4)};
+    phases.of_own.middleCols(1, 2) << first, second;
+    return PairFindings(phases, {0, 1}).shares_player(0, 1) == 1;
+  };
+  // The second has a faint peak at the first's delay. Beside a direct input that is its bleed. Far
+  // from a lone drum, the rest of its sound is late echoes.
+  CHECK(!are_of_one(peak(0.8F, 3.5F), peak(0.12F, -3.5F)));
+  CHECK(are_of_one(peak(0.8F, 3.5F), peak(0.12F, -3.5F) + peak(0.7F, -50)));
+  // Two drums that are often struck together.
+  CHECK(!are_of_one(peak(0.5F, 2.5F) + peak(0.45F, -1.5F), peak(0.5F, 1.5F)));
 }
 
 TEST_CASE("a stereo mix passes through, and a stereo file of two microphones does not") {

@@ -48,13 +48,13 @@ ArrayEnsemble::ArrayEnsemble(const std::vector<AudioSources>& examples,
     : stft_(stft), sources_(arrivals.delays.cols()), bands_(stft, channels.shape().rate) {
   const ArrayProblem problem = problem_of(examples, channels, arrivals);
   ArrayPool pool(fit_array(problem, options, progress), problem);
-  trust_ = pool.trust;
+  const Eigen::MatrixXf contrasts = pool.contrasts();
+  least_trust_ = pool.trust.minCoeff();
+  parts_any_ = !contrasts.isZero(0);
+  Eigen::MatrixXf mixing = reordering(order_of(pool.images));
+  if (!options.asks_for_array()) mixing *= contrasts;
   members_ = std::move(pool.members);
-  const std::vector<Index> order = order_of(pool.images);
-  for (ArrayFit& member : members_) {
-    reorder_sources(order, member);
-    if (!options.asks_for_array()) member.permutations.probabilities *= static_cast<float>(trust_);
-  }
+  for (ArrayFit& member : members_) mix_sources(mixing, member);
 }
 
 ArrayProblem ArrayEnsemble::problem_of(const std::vector<AudioSources>& examples,

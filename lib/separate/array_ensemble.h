@@ -20,13 +20,15 @@ class ArrayEnsemble {
 
   [[nodiscard]] Index size() const { return std::ssize(members_); }
   [[nodiscard]] Index rank() const { return members_.front().model.rank(); }
-  /// How far the stems may move from equal shares: from 0 to 1.
-  [[nodiscard]] double trust() const { return trust_; }
+  /// The least of the sources' ArrayPool::trust.
+  [[nodiscard]] float least_trust() const { return least_trust_; }
+  /// Whether any two sources are trusted enough to be told apart.
+  [[nodiscard]] bool parts_any() const { return parts_any_; }
   /// Whether each source is more like its own example than like any other.
   [[nodiscard]] bool matches_examples() const { return matches_examples_; }
 
-  /// Each source's image in a block of the channels, times trust() unless the method was asked for
-  /// by name. Only H is fitted again, so a source stays in its stem.
+  /// Each source's image in a block of the channels, or unless the method was asked for by name,
+  /// their ArrayPool::contrasts(). Only H is fitted again, so a source stays in its stem.
   [[nodiscard]] std::vector<Samples> stems_of(const Samples& block, const Progress& progress) const;
 
  private:
@@ -40,9 +42,10 @@ class ArrayEnsemble {
   Normalisation normalisation_;
   Grid scales_;  // bins x channels: what the spectra are divided by
   std::vector<Grid> example_bases_;
-  // The probabilities of each are in the stems' order, and times its weight.
+  // The probabilities of each are mixed for the stems, and times its weight.
   std::vector<ArrayFit> members_;
-  double trust_ = 1;
+  float least_trust_ = 1;
+  bool parts_any_ = true;
   bool matches_examples_ = true;
 };
 

@@ -1,6 +1,7 @@
 #include "separate/array_model.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <string_view>
 
@@ -14,30 +15,19 @@ namespace {
 struct ArrayModelTuning {
   /// The window is the power of two nearest to this many seconds.
   double window = tunable("separate.array.window", 0.256, 0.06, 0.6);
-  /// The least ArrivalTimes::evidence, or phase_lead, that shows delays between the channels.
-  float least_evidence = tunable("separate.array.least_evidence", 0.3F, 0.05, 0.6);
-  float least_phase_lead = tunable("separate.array.least_phase_lead", 0.025F, 0.01, 0.1);
-  /// Under this phase_spread the channels differ mostly in level. The delays then need this much
-  /// evidence, and this much diversity to be more than one channel being late.
-  float least_phase_spread = tunable("separate.array.least_phase_spread", 0.6F, 0.3, 1);
-  float sure_evidence = tunable("separate.array.sure_evidence", 0.75F, 0.3, 0.95);
-  float least_diversity = tunable("separate.array.least_diversity", 0.02F, 0.002, 0.2);
-  /// Sources straight ahead of an array have no delays. It has less bass_spread and less panning
-  /// than these, unlike a mix with stereo reverberation.
-  float most_bass_spread = tunable("separate.array.most_bass_spread", 0.4F, 0.1, 0.8);
-  float most_panning = tunable("separate.array.most_panning", 0.003F, 0.001, 0.01);
+  /// Under this ArrivalTimes::spread, the channels are as good as one.
+  float least_spread = tunable("separate.array.least_spread", 0.08F, 0.02, 0.2);
+  /// The least ArrivalTimes::panning that shows a mix, where there are no delays.
+  float least_panning = tunable("separate.array.least_panning", 0.008F, 0.002, 0.02);
 };
 const ArrayModelTuning kArrayModel;
 
-bool is_from_microphones(const ArrivalTimes& arrivals) {
-  if (arrivals.phase_spread < kArrayModel.least_phase_spread) {
-    return arrivals.evidence >= kArrayModel.sure_evidence &&
-           arrivals.diversity >= kArrayModel.least_diversity;
-  }
-  return arrivals.evidence >= kArrayModel.least_evidence ||
-         arrivals.phase_lead >= kArrayModel.least_phase_lead ||
-         (arrivals.bass_spread < kArrayModel.most_bass_spread &&
-          arrivals.panning < kArrayModel.most_panning);
+// The NMF tells places by level, and makes stems worse where none differs in it. FastMNMF falls
+// back on equal shares, so it gets the doubtful cases. Between spaced microphones a difference in
+// level comes with a delay.
+bool is_mono_or_panned(const ArrivalTimes& arrivals) {
+  return arrivals.spread < kArrayModel.least_spread ||
+         arrivals.panning * std::pow(1 - arrivals.evidence, 3.0F) >= kArrayModel.least_panning;
 }
 
 // Under a Hann window, whose soft edge lets an attack in well ahead of its reverberation.
@@ -86,7 +76,7 @@ SeparationOptions options_for(const ArrayRequest& request, Index distinct,
 }
 
 std::string_view unreliability_of(const ArrayEnsemble& model, bool is_asked) {
-  if (!is_asked && model.trust() == 0) {
+  if (!is_asked && !model.parts_any()) {
     return "nothing was separated: the sources' places are too unclear, so each stem is an equal "
            "share of the mixture. The method fastmnmf tries regardless";
   }
@@ -112,8 +102,8 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
   const auto channels =
       std::make_shared<DistinctChannels>(request.mixture, request.glimpse.spectra);
   const double spacing = shape.rate / static_cast<double>(request.short_size);
-  if (!is_asked && !is_from_microphones(arrival_times(channels->among(request.glimpse.spectra),
-                                                      spacing, request.sources))) {
+  if (!is_asked && is_mono_or_panned(arrival_times(channels->among(request.glimpse.spectra),
+                                                   spacing, request.sources))) {
     return std::nullopt;
   }
   const ArrivalTimes arrivals = arrivals_in(*channels, request.sources);
@@ -124,8 +114,8 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
       is_asked ? options_for(request, channels->count(), summary) : options;
   const auto model =
       std::make_shared<ArrayEnsemble>(request.examples, used, *channels, stft, arrivals, progress);
-  constexpr double kReliable = 0.8;
-  const bool is_reliable = model->trust() >= kReliable;
+  constexpr float kReliable = 0.8F;
+  const bool is_reliable = model->least_trust() >= kReliable;
   if (!is_asked && !is_blind && !(is_reliable && model->matches_examples())) return std::nullopt;
   if (!is_reliable) summary.warnings.emplace_back(unreliability_of(*model, is_asked));
   summary.method = used.method.value_or(Method::kFastMnmf);

@@ -15,11 +15,12 @@ struct ArrayPoolTuning {
   double sharpness = tunable("separate.array.sharpness", 4.0, 0, 20);
   /// The share of a sound's power that may be left in the room one frame later.
   float decay = tunable("separate.array.decay", 0.7F, 0.3, 0.9);
-  /// The trust is 0 up to this reliability, and 1 from twice as much.
-  double least_reliability = tunable("separate.array.least_reliability", 0.045, 0.01, 0.1);
-  /// The support counts for no more than this much of the evidence above its least.
-  double evidence_share = tunable("separate.array.evidence_share", 0.3, 0.05, 0.5);
-  double least_evidence = tunable("separate.array.least_order_evidence", 1.4, 0.5, 2);
+  /// The trust rises from 0 to 1 between these values of (N - 1) v,
+  float least_support = tunable("separate.array.least_support", 0.3F, 0.1, 0.4);
+  float full_support = tunable("separate.array.full_support", 0.45F, 0.41, 0.7);
+  /// and between these of a stem's c.
+  float least_clarity = tunable("separate.array.least_clarity", 0.55F, 0.3, 0.6);
+  float full_clarity = tunable("separate.array.full_clarity", 0.65F, 0.61, 0.9);
 };
 const ArrayPoolTuning kArrayPool;
 
@@ -37,12 +38,12 @@ Spectrograms aligned_images(const ArrayFit& fit, const ArrayProblem& problem) {
   return images;
 }
 
-// The least of all sources' c.
-double clarity_of(const Spectrograms& images) {
+// Each source's c.
+Signal clarity_of(const Spectrograms& images) {
   Grid total = Grid::Zero(images[0].rows(), images[0].cols());
   for (const Spectrogram& image : images) total += image.abs2();
-  double least = 1;
-  for (const Spectrogram& image : images) {
+  Signal clarity(std::ssize(images));
+  for (Index n = 0; const Spectrogram& image : images) {
     const Grid power = image.abs2();
     Signal others = Signal::Zero(power.rows());
     double clear = 0;
@@ -51,9 +52,14 @@ double clarity_of(const Spectrograms& images) {
       others = (total.col(frame) - own).max(kArrayPool.decay * others);
       clear += (own.square() / (own + others + 1e-30F)).sum();
     }
-    least = std::min(least, clear / (power.sum() + 1e-30));
+    clarity[n++] = static_cast<float>(clear / (power.sum() + 1e-30));
   }
-  return least;
+  return clarity;
+}
+
+// From 0 at `low`, and for NaN, to 1 at `high`.
+float ramp(float value, float low, float high) {
+  return std::fmin(std::fmax((value - low) / (high - low), 0.0F), 1.0F);
 }
 
 }  // namespace
@@ -70,7 +76,7 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
   // Each fit's sources are paired with the mean of those before it.
   const Index sources = problem.delays.cols();
   images.assign(sources, Spectrogram::Zero(problem.spectra.bins(), problem.spectra.frames()));
-  double support = 0;
+  float support = 0;
   for (Index r = 0; r < weights.size(); ++r) {
     if (weights[r] == 0) continue;
     const Spectrograms own = aligned_images(fits[r], problem);
@@ -79,24 +85,31 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
     const std::vector<Index> order = matching(overlaps / (overlaps.abs().maxCoeff() + 1e-30));
     const auto weight = static_cast<float>(weights[r]);
     for (Index n = 0; n < sources; ++n) images[n] += weight * own[order[n]];
-    reorder_sources(order, fits[r]);
-    fits[r].permutations.probabilities *= weight;
+    mix_sources(weight * reordering(order), fits[r]);
     support += weight * fits[r].permutations.support;
     members.push_back(std::move(fits[r]));
   }
-  support = std::min(support, kArrayPool.evidence_share *
-                                  ((weights * evidences).sum() - kArrayPool.least_evidence));
-  const double reliability = std::fmax(support * std::pow(clarity_of(images), 2), 0);
-  trust = std::clamp(reliability / kArrayPool.least_reliability - 1, 0.0, 1.0);
+  trust = ramp(static_cast<float>(sources - 1) * support, kArrayPool.least_support,
+               kArrayPool.full_support) *
+          clarity_of(images).unaryExpr([](float clarity) {
+            return ramp(clarity, kArrayPool.least_clarity, kArrayPool.full_clarity);
+          });
 }
 
-void reorder_sources(const std::vector<Index>& order, ArrayFit& fit) {
+Eigen::MatrixXf ArrayPool::contrasts() const {
+  const Grid own = trust.replicate(1, trust.size());
+  const Eigen::MatrixXf pairs = own.min(own.transpose()) / trust.size();
+  return Eigen::MatrixXf(pairs.rowwise().sum().asDiagonal()) - pairs;
+}
+
+void mix_sources(const Eigen::MatrixXf& mixing, ArrayFit& fit) {
+  auto by_source = fit.permutations.probabilities.reshaped(Eigen::AutoSize, mixing.cols());
+  by_source = (by_source.matrix() * mixing.transpose()).eval();
+}
+
+Eigen::MatrixXf reordering(const std::vector<Index>& order) {
   const Index sources = std::ssize(order);
-  Grid& probabilities = fit.permutations.probabilities;
-  const Grid old = probabilities;
-  for (Index n = 0; n < sources; ++n) {
-    probabilities.middleCols(n * sources, sources) = old.middleCols(order[n] * sources, sources);
-  }
+  return Eigen::MatrixXf::Identity(sources, sources)(order, Eigen::indexing::all);
 }
 
 }  // namespace stemfill

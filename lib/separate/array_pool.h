@@ -11,11 +11,13 @@ namespace stemfill {
 ///
 /// With s_rn the estimate of source n by fit r, and e_r its Permutations::evidence, stem n of N is
 ///
-///   x / N + trust (s_n - x / N),   s_n = sum_r p_r s_rn,   p_r in proportion to e_r^4
+///   x / N + sum_k min(trust_n, trust_k) (s_n - s_k) / N
 ///
-/// A wrong order costs SDR however little of it is used, so the trust is 0 until the order is
-/// likely to be right. It grows with the lesser of the fits' mean Permutations::support and
-/// 0.3 (e - 1.4), for their mean e, times the least c_n^2:
+///   s_n = sum_r p_r s_rn,   p_r in proportion to e_r^4
+///
+/// That is s_n where all are trusted, and an equal share for a source that is not. A wrong order
+/// costs SDR however little of it is used, so the trust is 0 until the order is likely to be right.
+/// It grows with (N - 1) v, for the fits' mean Permutations::support v, and with
 ///
 ///   c_n = the mean of P_n / (P_n + R_n), weighted by P_n = |s_n|^2
 ///
@@ -24,14 +26,21 @@ namespace stemfill {
 struct ArrayPool {
   ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem);
 
+  /// The matrix that makes of the s_n what their stems add to x / N.
+  [[nodiscard]] Eigen::MatrixXf contrasts() const;
+
   /// Those that count. The probabilities of each are times p_r.
   std::vector<ArrayFit> members;
   /// s, at the loudest channel.
   Spectrograms images;
-  double trust = 0;
+  /// For each source, from 0 to 1.
+  Signal trust;
 };
 
-/// Source n of the fit becomes what `order[n]` was.
-void reorder_sources(const std::vector<Index>& order, ArrayFit& fit);
+/// Source n of the fit becomes sum_k `mixing`(n, k) times what source k was.
+void mix_sources(const Eigen::MatrixXf& mixing, ArrayFit& fit);
+
+/// The mixing under which source n becomes what `order[n]` was.
+Eigen::MatrixXf reordering(const std::vector<Index>& order);
 
 }  // namespace stemfill

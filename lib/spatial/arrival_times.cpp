@@ -5,6 +5,7 @@
 #include <numbers>
 #include <vector>
 
+#include "core/quantile.h"
 #include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
 
@@ -13,10 +14,10 @@ namespace {
 
 constexpr Index kStretch = 4;  // frames
 constexpr Index kMostStretches = 256;
-constexpr double kTopFrequency = 8000;  // Hz
-constexpr double kLongestDelay = 0.01;  // seconds, or 3.4 m
-constexpr double kBand = 125;           // Hz
-constexpr Index kBassBands = 2;
+constexpr double kTopFrequency = 8000;   // Hz
+constexpr double kLongestDelay = 0.01;   // seconds, or 3.4 m
+constexpr double kLongestSkew = 0.0005;  // seconds
+constexpr double kBand = 125;            // Hz
 constexpr Index kOversampling = 8;
 
 // The weights of a stretch's bins.
@@ -43,7 +44,7 @@ std::deque<Index> best_columns(const Grid& scores, Index count) {
 
 // Stokes's parameters (|a|^2 - |b|^2) / p and 2 Im(a b*) / p, with p = |a|^2 + |b|^2, measure the
 // differences in level and in phase on one scale. They are taken in one frame of each stretch,
-// times their weights, once a is advanced by `turn` radians for each bin.
+// less their means and times their weights, once a is advanced by `turn` radians for each bin.
 struct StokesParameters {
   StokesParameters(const SpectrogramView& a, const SpectrogramView& b, float turn) {
     const auto frames = Eigen::seq(0, Eigen::indexing::last, kStretch);
@@ -53,24 +54,25 @@ struct StokesParameters {
                               Eigen::ArrayXcf(advance / std::sqrt(a.abs2().mean() + 1e-30F));
     const Spectrogram second =
         b(Eigen::indexing::all, frames) / std::sqrt(b.abs2().mean() + 1e-30F);
-    // The weight of a bin is p / (p + floor).
+    // The weight is (p - hiss) / (p + floor): steady noise differs between any two channels.
     constexpr float kFloor = 2e-4F;
-    const Grid inverse = (first.abs2() + second.abs2() + kFloor).inverse();
-    weights = (1 - kFloor * inverse).max(1e-6F);
+    const Grid power = first.abs2() + second.abs2() + 1e-12F;
+    const Signal hiss = Signal::NullaryExpr(
+        power.rows(), [&](Index bin) { return 8 * quantile_of(power.row(bin), 0.2); });
+    weights = (power.colwise() - hiss).max(1e-3F * power) / (power + kFloor);
+    const Grid inverse = weights / power;
     levels = centred((first.abs2() - second.abs2()) * inverse, weights);
-    phases = 2 * (first * second.conjugate()).imag() * inverse;
+    phases = centred(2 * (first * second.conjugate()).imag() * inverse, weights);
   }
 
-  // Over the lowest `bins`.
-  [[nodiscard]] float variance(const Grid& values, Index bins) const {
-    const auto own = weights.topRows(bins);
-    return (centred(values.topRows(bins), own).square() / own).sum() / own.sum();
+  [[nodiscard]] float variance() const {
+    return ((levels.square() + phases.square()) / weights).sum() / weights.sum();
   }
 
-  // The mean product of the values two to four bands of `width` bins apart. Reverberation and
+  // The mean product of the levels two to four bands of `width` bins apart. Reverberation and
   // single partials have no part in it.
-  [[nodiscard]] float shared(const Grid& values, Index width) const {
-    const Index bands = values.rows() / width;
+  [[nodiscard]] float shared_level(Index width) const {
+    const Index bands = levels.rows() / width;
     const auto products = [&](const Grid& bins) {
       const Grid sums = Grid(bins.topRows(bands * width))
                             .reshaped(width, Eigen::AutoSize)
@@ -83,7 +85,7 @@ struct StokesParameters {
       }
       return sum;
     };
-    return products(values) / (products(weights) + 1e-30F);
+    return products(levels) / (products(weights) + 1e-30F);
   }
 
   Grid weights;
@@ -132,7 +134,9 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
 
   Eigen::ArrayXX<Index> peaks = Eigen::ArrayXX<Index>::Constant(channels, count, reach);
   Grid scores = Grid::Zero(count, count);  // of each stretch, for each proposal
-  float without_delays = 0;
+  const Index skew = std::min<Index>(std::lround(kLongestSkew * rate), reach);
+  const Index width = std::clamp<Index>(std::lround(kBand / spacing), 1, bins);
+  const auto pairs = static_cast<float>(channels - 1);
   float with_one_delay = 0;
   for (Index m = 0; m < channels; ++m) {
     if (m == loudest) continue;
@@ -144,23 +148,15 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
       correlations[m].col(stretch).maxCoeff(&peaks(m, stretch));
       scores.col(stretch) += correlations[m].row(peaks(m, stretch)).transpose();
     }
-    without_delays += correlations[m].row(reach).abs().sum();
+    const Signal sums = correlations[m].rowwise().sum();
+    with_one_delay += sums.segment(reach - skew, 2 * skew + 1).maxCoeff();
     Index lag = 0;
-    with_one_delay += correlations[m].rowwise().sum().maxCoeff(&lag);
+    sums.maxCoeff(&lag);
     const float turn =
         2 * std::numbers::pi_v<float> * static_cast<float>(lag - reach) / static_cast<float>(size);
-    const auto pairs = static_cast<float>(channels - 1);
-    const SpectrogramView own = spectra[m].topRows(bins);
-    const StokesParameters undone(own, spectra[loudest].topRows(bins), turn);
-    constexpr float kOfMono = 0.03F;  // the variance that mono sound would leave
-    found.phase_spread += undone.variance(undone.phases, bins) /
-                          (undone.variance(undone.levels, bins) + kOfMono) / pairs;
-    const StokesParameters given(own, spectra[loudest].topRows(bins), 0);
-    const Index width = std::clamp<Index>(std::lround(kBand / spacing), 1, bins);
-    found.bass_spread += given.variance(given.phases, std::min(kBassBands * width, bins)) /
-                         (given.variance(given.phases, bins) + 1e-20F) / pairs;
-    found.panning += given.shared(given.levels, width) / pairs;
-    found.phase_lead += std::abs(given.shared(given.phases, width)) / pairs;
+    const StokesParameters stokes(spectra[m].topRows(bins), spectra[loudest].topRows(bins), turn);
+    found.spread += stokes.variance() / pairs;
+    found.panning += stokes.shared_level(width) / pairs;
   }
   Signal best = Signal::Zero(count);
   for (Index source = 0; const Index stretch : best_columns(scores, sources)) {
@@ -168,11 +164,7 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
         (peaks.col(stretch) - reach).cast<float>() / static_cast<float>(rate);
     best = best.max(scores.col(stretch));
   }
-  const auto lead_over = [&](float score) {
-    return std::max(best.sum() - score, 0.0F) / (best.sum() + 1e-30F);
-  };
-  found.evidence = lead_over(without_delays);
-  found.diversity = lead_over(with_one_delay);
+  found.evidence = std::clamp((best.sum() - with_one_delay) / (best.sum() + 1e-30F), 0.0F, 1.0F);
   return found;
 }
 

@@ -14,23 +14,15 @@ struct ArrivalTimes {
   Grid delays;
   /// For each channel, -1 if it is wired the other way round from the loudest, and otherwise 1.
   Signal polarities;
-  /// How much better these explain the phases between the channels than no delays do: about 0 for
-  /// a panned mix, and up to 1.
+  /// How much better these explain the phases between the channels than one short delay for all
+  /// sources does: about 0 for a panned mix, also from a tape head that is askew, and up to 1.
   float evidence = 0;
-  /// The same beside one delay for all sources, as from a tape head that is askew.
-  float diversity = 0;
-  /// Once that one delay is undone, the variance of the channels' phase differences over that of
-  /// their level differences. Panning spreads only the levels, and a room spreads both alike.
-  float phase_spread = 0;
-  /// The variance of the phase differences under 250 Hz, over that at all frequencies. Microphones
-  /// that are close together hear the same bass, however the room rings.
-  float bass_spread = 0;
+  /// The variance of the channels' differences in level and in phase, once one delay is undone. It
+  /// is 0 for mono sound, also in steady noise, and 2/3 where the channels are unrelated.
+  float spread = 0;
   /// The covariance of the level differences between bands 250 to 500 Hz apart, which reverberation
   /// and single partials leave at 0. A panned source has one level difference in all bands.
   float panning = 0;
-  /// The size of the same for the phase differences. It shows delays that are too short for
-  /// `evidence`, as between microphones a few centimetres apart.
-  float phase_lead = 0;
 };
 
 /// Finds each source's delays by the phase transform (Knapp and Carter 1976), without knowing where

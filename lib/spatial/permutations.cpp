@@ -231,11 +231,12 @@ Permutations permutations_of(const std::vector<Grid>& powers, const std::vector<
 
   // A loud partial outweighs its band, and would be sure of whatever order it has.
   const Matrix others = terms.attacks(odds, 0) - terms.own_attacks(odds);
-  const Matrix scores = scores_of(odds, others) + kPermutation.partials * terms.partials(odds);
+  const Matrix partials = terms.partials(odds);
+  const Matrix scores = scores_of(odds, others) + kPermutation.partials * partials;
   const Grid probabilities = marginals_of(scores);
   odds = probabilities - 1 / terms.size();
   Permutations found{Grid(bins, sources * sources), terms.expected(scores, odds),
-                     terms.expected(terms.place() + others, odds)};
+                     terms.expected(terms.place() + others + partials, odds)};
   for (Index n = 0; n < sources; ++n) {
     found.probabilities.middleCols(n * sources, sources) =
         probabilities.col(n).reshaped(sources, bins).transpose();

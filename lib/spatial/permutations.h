@@ -14,8 +14,8 @@ struct Permutations {
   /// The expected score of a bin's order, averaged over the bins by their power. It is 0 where all
   /// orders are alike, and above 2 where the sources are well separated.
   float evidence = 0;
-  /// The same for the place and the attacks in the bins around alone, each with a weight of 1.
-  /// These come from outside a partial, so they check its order. Above 0.2 it is mostly right.
+  /// The same for the place, the attacks in the bins around and the other partials alone, each with
+  /// a weight of 1. These come from outside a partial, so they check its order.
   float support = 0;
 };
 

@@ -74,8 +74,12 @@ TEST_CASE("the delays of two talkers are found, and a panned mix shows none") {
   const Signal steps = (found.delays.row(1) - found.delays.row(0)) * kSeparationRate;
   CHECK(std::abs(steps.maxCoeff() - 2) < 0.2);
   CHECK(std::abs(steps.minCoeff() + 3) < 0.2);
-  CHECK(found.evidence > 0.5);
-  CHECK(times_of(panned(talkers[0], talkers[1])).evidence < 0.05);
+  // One short delay explains one of the two.
+  CHECK(found.evidence > 0.3);
+  CHECK(found.panning < 0.003);
+  const ArrivalTimes mix = times_of(panned(talkers[0], talkers[1]));
+  CHECK(mix.evidence < 0.05);
+  CHECK(mix.panning > 0.3);
 }
 
 TEST_CASE("a panned mix with one channel late is not taken for a room") {
@@ -84,15 +88,20 @@ TEST_CASE("a panned mix with one channel late is not taken for a room") {
   CHECK(separated(mixture, with_sources(2)).summary.method != Method::kFastMnmf);
 }
 
-TEST_CASE("a mix with stereo reverberation is not taken for a room") {
+TEST_CASE("a panned mix with stereo reverberation is not taken for a room") {
   const Stems sources{talker(1, 0.5, kTakeLength / 2), talker(2, -0.5, kTakeLength / 2)};
-  Stems images = in_line(sources, 0, wide_noise);
-  SUBCASE("with nothing panned") {}
-  SUBCASE("with its bass in mono, and its sources a little to the sides") {
-    images = in_line(sources, 0, diffuse_noise);
-    for (int n = 0; n < 2; ++n) images[n].col(n) *= 0.7;
-  }
+  Stems images;
+  SUBCASE("as it is") { images = in_line(sources, 0, wide_noise); }
+  SUBCASE("with its bass in mono") { images = in_line(sources, 0, diffuse_noise); }
+  SUBCASE("with one channel late") { images = in_line(sources, 1, wide_noise); }
+  for (int n = 0; n < 2; ++n) images[n].col(n) *= 0.7;
   CHECK(separated(images[0] + images[1], with_sources(2)).summary.method != Method::kFastMnmf);
+}
+
+TEST_CASE("mono sound with faint hiss in each channel is not taken for a room") {
+  const Samples mono = talker(1, 0, kTakeLength / 4).replicate(1, 2);
+  const Samples mixture = mono + 0.003 * noise(mono.rows(), 2, 5);
+  CHECK(separated(mixture, with_sources(2)).summary.method != Method::kFastMnmf);
 }
 
 TEST_CASE("sources whose places cannot be found get equal shares, unless a method is named") {
@@ -105,8 +114,7 @@ TEST_CASE("sources whose places cannot be found get equal shares, unless a metho
   CHECK(contains(forced.summary.warnings.at(0), "unreliable"));
 }
 
-TEST_CASE(
-    "clear stems on which all runs agree are not trusted if their order has little evidence") {
+TEST_CASE("clear stems on which all runs agree are not trusted if their order has little support") {
   const Stems images = in_a_room({talker(1), talker(2)}, 2);
   const Samples mixture = images[0] + images[1];
   const Stft stft({Window::kHann, 1024, 256}, mixture.rows());
@@ -120,10 +128,10 @@ TEST_CASE(
   problem.spectra.scale((problem.spectra.mean_power() + 1e-20F).rsqrt());
   problem.places = nearness_to(problem.delays, problem.spectra, problem.spacing);
   std::vector<ArrayFit> fits = fit_array(problem, {}, {});
-  CHECK(ArrayPool(fits, problem).trust == 1);
-  // As with a drum loop over a held chord, where each stem would lose 2 dB.
-  for (ArrayFit& fit : fits) fit.permutations.evidence = 1.48F;
-  CHECK(ArrayPool(fits, problem).trust == 0);
+  CHECK(ArrayPool(fits, problem).trust.minCoeff() == 1);
+  // As with a few loud partials, where each stem may lose 2 dB.
+  for (ArrayFit& fit : fits) fit.permutations.support = 0.28F;
+  CHECK(ArrayPool(fits, problem).trust.maxCoeff() == 0);
 }
 
 TEST_CASE("no stem is left with only the reverberation of two sources") {
@@ -141,18 +149,36 @@ TEST_CASE("no stem is left with only the reverberation of two sources") {
   }
   const Stems images = in_line({low / 2, high}, 2, wide_noise);
   const Samples mixture = images[0] + images[1];
-  const Stems stems = separated(mixture, with_sources(2)).stems;
+  const Separated found = separated(mixture, with_sources(2));
+  CHECK(found.summary.method == Method::kFastMnmf);
   for (int n = 0; n < 2; ++n)
-    CHECK(likeness(images[n], stems[n]) > likeness(images[n], mixture) - 1e-3);
+    CHECK(likeness(images[n], found.stems[n]) > likeness(images[n], mixture) - 1e-3);
+}
+
+TEST_CASE("a stem that holds no source stays an equal share, and the others are still separated") {
+  const Stems images = in_a_room({talker(1, 0.5), talker(2, -0.5)}, 3);
+  const Samples mixture = images[0] + images[1] + 0.003 * noise(kTakeLength, 3, 5);
+  const Separated found = separated(mixture, with_sources(3));
+  const auto best = [&](const auto& score) {
+    return std::max({score(found.stems[0]), score(found.stems[1]), score(found.stems[2])});
+  };
+  CHECK(best([&](const Samples& stem) { return snr(mixture / 3, stem); }) > 100);
+  for (const Samples& image : images)
+    CHECK(best([&](const Samples& stem) { return likeness(image, stem); }) > 0.95);
+  CHECK(contains(found.summary.warnings.at(0), "unreliable"));
 }
 
 TEST_CASE("talkers in line with the microphones lose nothing") {
-  const Stems images = in_line({talker(1, 0.1), talker(2, -0.1)}, 0, diffuse_noise);
+  const Stems talkers{talker(1, 0.1), talker(2, -0.1)};
+  Stems images;
+  SUBCASE("close together") { images = in_line(talkers, 0, diffuse_noise); }
+  SUBCASE("so far apart that their bass differs") { images = in_line(talkers, 0, wide_noise); }
   const Samples mixture = images[0] + images[1];
   const Separated found = separated(mixture, with_sources(2));
   CHECK(found.summary.method == Method::kFastMnmf);
-  CHECK(std::max(snr(images[0], found.stems[0]), snr(images[0], found.stems[1])) >
-        snr(images[0], mixture / 2) - 0.05);
+  const bool is_swapped = snr(images[0], found.stems[1]) > snr(images[0], found.stems[0]);
+  for (int n = 0; n < 2; ++n)
+    CHECK(snr(images[n], found.stems[is_swapped ? 1 - n : n]) > snr(images[n], mixture / 2) - 0.05);
 }
 
 TEST_CASE("ILRMA on copies of one channel says what was done") {

@@ -54,7 +54,9 @@ TEST_CASE("a loud partial follows the others of its note, and does not vouch for
   CHECK(permutations_of(powers, places).support < 0.05);
 
   for (const Index bin : {5, 15, 25, 35, 45}) powers[0].row(bin) += note;
-  CHECK(permutations_of(powers, places).probabilities(120, 1) > 0.7);
+  const Permutations found = permutations_of(powers, places);
+  CHECK(found.probabilities(120, 1) > 0.7);
+  CHECK(found.support > 0.1);
 }
 
 TEST_CASE("bins that have nothing in common, like single notes, are put in order by their place") {

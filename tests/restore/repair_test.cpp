@@ -1,6 +1,7 @@
 #include "core/random.h"
 #include "damage.h"
 #include "restore/repair/bands.h"
+#include "restore/repair/saturation.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill::test {
@@ -59,12 +60,26 @@ TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
 }
 
 TEST_CASE("peaks that were saturated before they clipped are not overshot") {
-  const Samples clean = (16 * take(3)).tanh();
-  for (const double rail : {0.85, 0.9}) {
-    CAPTURE(rail);
-    const Samples damaged = clipped(clean, -rail, rail);
-    CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged));
+  const Samples loud = 24 * take(3);
+  const Samples straight = clipped(loud, -0.6, 0.6);
+  const Samples soft_knee = straight + 0.4 * ((loud - straight) / 0.4).tanh();
+  for (const Samples& clean : {Samples(loud.tanh()), Samples(loud.atan()), soft_knee}) {
+    for (const double rail : {0.85, 0.95}) {
+      CAPTURE(rail);
+      const Samples damaged = clipped(clean, -rail, rail);
+      CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged) + 6);
+    }
   }
+}
+
+TEST_CASE("noise that lost its tails to clipping is not taken for saturated") {
+  const Waveform hiss = clipped(noise(8000, 1, 2), -0.08, 0.08).col(0);
+  Intervals plateaus;
+  for (Index n = 0; n < hiss.size(); ++n) {
+    if (std::abs(hiss[n]) == 0.08) plateaus.push_back({n, n + 1});
+  }
+  const Saturation saturation(hiss, {0, hiss.size()}, merged(plateaus), {}, kTakeRate);
+  CHECK((saturation.undone(hiss) == hiss).all());
 }
 
 TEST_CASE("a dropout that holds a clipped value is not made a burst") {

@@ -7,6 +7,7 @@
 #include "core/tunable.h"
 #include "restore/repair/declip_kernel.h"
 #include "restore/repair/rails.h"
+#include "restore/repair/saturation.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 #include "stemfill/spectral/stft.h"
@@ -83,14 +84,6 @@ struct DeclipTuning {
   float tilt_corner = tunable("repair.declip.tilt_corner", 300.0F, 30, 3000);
   /// Quiet frames have less distortion, so the threshold follows a frame's energy to this power.
   float energy_exponent = tunable("repair.declip.energy_exponent", 0.3F, 0, 1);
-
-  /// The trial clips this many seconds again, at this share of their rails.
-  double trial_seconds = tunable("repair.declip.trial_seconds", 0.4, 0.1, 2);
-  double trial_level = tunable("repair.declip.trial_level", 0.8, 0.6, 0.95);
-  /// If the restored peaks then grow by more than this factor, the trial's slope is raised to this
-  /// power.
-  double growth = tunable("repair.declip.growth", 1.05, 1, 1.3);
-  double distrust = tunable("repair.declip.distrust", 3.0, 0, 5);
 };
 const DeclipTuning kDeclip;
 
@@ -270,10 +263,12 @@ Intervals plateaus_of(const Waveform& samples, const std::vector<ClippedPassage>
 
 /// Declips the samples of `range`.
 void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPassage>& passages,
-                  const Intervals& gaps, int rate, const Progress& progress) {
-  const double peak = range.of(samples).abs().maxCoeff();
+                  const Intervals& gaps, const Saturation& saturation, int rate,
+                  const Progress& progress) {
+  const Waveform unbent = saturation.undone(range.of(samples));
+  const double peak = unbent.abs().maxCoeff();
   if (peak == 0) return;
-  const Signal observed = (range.of(samples) / peak).cast<float>();
+  const Signal observed = (unbent / peak).cast<float>();
   Bounds bounds{observed, observed, observed};
   const auto for_each_clipped = [&](const auto& use) {
     for (const auto& [span, rail, count] : passages) {
@@ -297,46 +292,12 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
     gap.within(range).shifted(-range.start).of(bounds.upper) = kUnbounded;
   }
 
-  const Signal restored = restore_within(bounds, rate, progress);
+  const Waveform restored =
+      saturation.applied(peak * restore_within(bounds, rate, progress).cast<double>());
   for_each_clipped([&](Index n, const Rail& rail) {
-    const double value = peak * restored[n - range.start];
+    const double value = restored[n - range.start];
     samples[n] = rail.is_upper() ? std::max(value, samples[n]) : std::min(value, samples[n]);
   });
-}
-
-/// The share of the change from `clipped` to `restored` that can be trusted, by a trial around the
-/// largest change. Saturation bends a crest below the rail too, so the less of the bend is known,
-/// the higher the crest is rebuilt. Plain clipping shows no such growth.
-double trusted_share(const Waveform& clipped, const Waveform& restored,
-                     const std::vector<ClippedPassage>& passages, const Intervals& gaps,
-                     Interval limits, int rate) {
-  Index largest = 0;
-  if ((restored - clipped).abs().maxCoeff(&largest) == 0) return 1;
-  const Index reach = samples_in(kDeclip.trial_seconds / 2, rate);
-  const Interval range = Interval{largest, largest + 1}.widened(reach).within(limits);
-  Waveform trial = clipped;
-  std::vector<ClippedPassage> lowered;
-  for (const auto& [span, rail, count] : passages) {
-    if (!span.overlaps(range)) continue;
-    const Interval part = span.widened(reach).within(range);
-    const double level = kDeclip.trial_level * rail.edge();
-    for (double& sample : part.of(trial)) {
-      if (sample / level > 1) sample = level;
-    }
-    lowered.push_back({part, {level, level}});
-  }
-  const Waveform lower = range.of(trial);
-  declip_range(trial, range, lowered, gaps, rate, {});
-
-  const auto slope = [](const Waveform& y, const Waveform& x) {
-    return (x != 0).any() ? (x * y).sum() / x.square().sum() : 1;
-  };
-  const Waveform excess = range.of(restored) - range.of(clipped);
-  if (slope(range.of(trial) - range.of(clipped), excess) <= kDeclip.growth) return 1;
-  // What the trial cut from known samples, against what it gave them back.
-  const double share =
-      slope(range.of(clipped) - lower, (excess == 0).select(range.of(trial) - lower, 0));
-  return std::pow(std::clamp(share, 0.0, 1.0), kDeclip.distrust);
 }
 
 }  // namespace
@@ -351,12 +312,12 @@ void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, cons
   }
   if (ranges.empty()) return;
   ranges = merged(std::move(ranges));
-  const Waveform clipped = samples;
+  const Saturation saturation(samples, limits, merged(plateaus_of(samples, passages, limits)), gaps,
+                              rate);
   parallel_for(std::ssize(ranges), [&](Index n) {
-    declip_range(samples, ranges[n], passages, gaps, rate, progress.step(n, std::ssize(ranges)));
+    declip_range(samples, ranges[n], passages, gaps, saturation, rate,
+                 progress.step(n, std::ssize(ranges)));
   });
-  const double share = trusted_share(clipped, samples, passages, gaps, limits, rate);
-  if (share < 1) samples = clipped + share * (samples - clipped);
 }
 
 }  // namespace stemfill

@@ -18,7 +18,7 @@ namespace stemfill {
 /// step. WH, an NMF of the magnitudes, takes the place of the paper's neighbourhood: notes that
 /// recur or last fit it, and distortion does not.
 ///
-/// The restored peaks are shrunk if a trial at a lower rail shows that the sound was saturated.
+/// If the sound was saturated before it clipped, that is undone first and applied again after.
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
             Interval limits, int rate, const Progress& progress = {});
 

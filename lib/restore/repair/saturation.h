@@ -1,0 +1,44 @@
+#pragma once
+
+// A crest that was saturated before it clipped is lower than its flanks imply. Saturation is a
+// static curve f, so it shows below the rail too. If y = f(x) and x is autoregressive with the
+// error variance sigma^2, the N known samples have the log likelihood
+//
+//   -N log sigma - sum log f'(x)
+//
+// and the likeliest f is the one whose inverse makes the sound easiest to predict.
+
+#include <vector>
+
+#include "stemfill/core/interval.h"
+
+namespace stemfill {
+
+/// An odd curve that is the identity up to `knee`, and knee + room tanh((x - knee) / room) beyond.
+struct Bend {
+  double knee = 0;
+  double room = 0;
+
+  [[nodiscard]] Waveform applied(const Waveform& x) const;
+  [[nodiscard]] Waveform undone(const Waveform& y) const;
+  /// The slope where the curve has the values `y`.
+  [[nodiscard]] Waveform slopes(const Waveform& y) const;
+};
+
+/// The likeliest f, as a chain of bends. It is the identity unless the evidence is clear.
+class Saturation {
+ public:
+  /// Fitted to `range` of `samples`. `plateaus` are clipped and `gaps` are unknown; each list is
+  /// sorted and disjoint.
+  Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
+             const Intervals& gaps, int rate);
+
+  [[nodiscard]] Waveform applied(Waveform x) const;
+  /// `y` is no higher than the samples that were fitted.
+  [[nodiscard]] Waveform undone(Waveform y) const;
+
+ private:
+  std::vector<Bend> bends_;  ///< in the order in which they are undone
+};
+
+}  // namespace stemfill

@@ -16,8 +16,15 @@ from .scores import snr
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
 UNDAMAGED = 300  # files of each kind
-DEAL = 3  # seeds them: raise it after changing a rule with the reporting part in view
+DEAL = 4  # seeds them: raise it after changing a rule with the reporting part in view
 SHORT = 3  # seconds: the length of each
+CURVES: dict[str, Callable[[Audio], Audio]] = {
+    "tanh": np.tanh,
+    "biased": lambda x: np.tanh(x + 0.4) - np.tanh(0.4),
+    "arctan": np.arctan,
+    "diode": lambda x: np.sign(x) * -np.expm1(-abs(x)),
+    "cubic": lambda x: 3 * x.clip(-1, 1) - x.clip(-1, 1) ** 3,
+}
 
 
 def take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
@@ -54,7 +61,8 @@ def label(span: slice, rate: int) -> str:
 def handled(audio: Audio, rate: int, draw: Draw) -> tuple[Audio, int]:
     """Resampled or coded, if the kind asks for it."""
     if (then := draw("then", [""])) == "coded":
-        bit_rate = f"{len(audio) * 16 * round(6 * rate / 44100)}k"
+        kbit = draw("kbit", [96])  # a second and channel, at 44.1 kHz
+        bit_rate = f"{len(audio) * 16 * round(kbit / 16 * rate / 44100)}k"
         audio = through_ffmpeg(audio, rate, draw("codec", (".mp3", ".m4a")), "-b:a", bit_rate)
     new_rate = rate if then != "resampled" else 44100 if rate == 48000 else 48000
     return resampled(audio, rate, new_rate), new_rate
@@ -82,7 +90,7 @@ def clipped(piece: Piece, draw: Draw) -> Trial:
 def clipped_after_saturation(piece: Piece, draw: Draw) -> Trial:
     """The saturation is intended, and the light clipping after it is not."""
     audio, rate = short_take(piece, draw)
-    clean = np.tanh(draw("drive", (2, 4, 8)) * audio)
+    clean = CURVES[draw("curve", ["tanh"])](draw("drive", (2, 4, 8)) * audio)
     rail = np.quantile(abs(clean), 1 - draw("share", (0.003, 0.01, 0.03)))
     return trial(clean, stored(clean.clip(-rail, rail), draw), rate)
 
@@ -165,14 +173,7 @@ def distorted(piece: Piece, draw: Draw) -> Trial:
     audio, rate = short_take(piece, draw)
     inner_rate = rate * draw("oversampling", (1, 4))
     driven = resampled(audio, rate, inner_rate) * draw("drive", (3, 6, 12, 30, 80))
-    shapes: dict[str, Callable[[Audio], Audio]] = {
-        "tanh": np.tanh,
-        "biased": lambda x: np.tanh(x + 0.4) - np.tanh(0.4),
-        "arctan": np.arctan,
-        "diode": lambda x: np.sign(x) * -np.expm1(-abs(x)),
-        "cubic": lambda x: 3 * x.clip(-1, 1) - x.clip(-1, 1) ** 3,
-    }
-    audio = resampled(shapes[draw("shape", list(shapes))](driven), inner_rate, rate)
+    audio = resampled(CURVES[draw("shape", list(CURVES))](driven), inner_rate, rate)
     if cabinet := draw("cabinet_hz", (0, 0, 3000, 5000)):
         audio = lfilter(*butter(2, min(cabinet, 0.4 * rate), fs=rate), audio)
     return intact(0.8 * audio / abs(audio).max(), rate, draw)
@@ -292,14 +293,18 @@ LIMITERS += [f"volume={drive},asoftclip=type=tanh" for drive in (2, 4)]
 MASTERS: Choices = {"effect": LIMITERS, "stems": [4], "then": ("", "", "", "resampled", "coded")}
 TUNES: Choices = {"then": ("", "", "", "", "resampled", "coded")}
 SAMPLES: Choices = {"rate": [44100], "stems": [1]}
+OTHER_CURVES: Choices = {"curve": list(CURVES)[1:], "drive": (1.4, 2, 4)}
+BLURS: Choices = {"then": ("resampled", "coded"), "kbit": (96, 192), "rail": (0.8, 0.8, 1)}
 
 KINDS = (
     Kind("clipped-20db", 12, clipped, {"snr_db": [20]}),
     Kind("clipped-10db", 12, clipped, {"snr_db": [10]}),
     Kind("clipped-3db", 6, clipped, {"snr_db": [3], "channels": [1]}),
     Kind("clipped-saturated", 60, clipped_after_saturation),
-    Kind("clipped-resampled", 20, clipped, {"then": ["resampled"], "rail": (0.8, 0.8, 1)}),
-    Kind("clipped-coded", 30, clipped, {"then": ["coded"], "rail": (0.8, 0.8, 1)}),
+    Kind("clipped-bent", 100, clipped_after_saturation, OTHER_CURVES),
+    Kind("clipped-resampled", 20, clipped, {**BLURS, "then": ["resampled"]}),
+    Kind("clipped-coded", 60, clipped, {**BLURS, "then": ["coded"]}),
+    Kind("clipped-speech", 40, clipped, {**BLURS, "stems": [1]}, SPEECH),
     Kind("dropouts", 40, with_dropouts),
     Kind("dropouts-held", 20, with_dropouts, {"held": [True]}),
     Kind("dropouts-uneven", 40, with_dropouts, {"uneven": [True], "gap_ms": (2, 5, 10, 20, 40)}),

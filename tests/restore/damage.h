@@ -39,6 +39,15 @@ inline double sine(double hertz, double time) {
   return std::sin(2 * std::numbers::pi * hertz * time);
 }
 
+/// Six unrelated partials from `lowest` Hz up, with an RMS of 1.
+inline Samples dense_chord(double seconds, double lowest) {
+  return synthesised(seconds, [=](double t) {
+    double sum = 0;
+    for (const double square : {1, 2, 3, 5, 7, 11}) sum += sine(lowest * std::sqrt(square), t);
+    return sum / std::numbers::sqrt3;
+  });
+}
+
 inline Samples quantised(const Samples& samples, double steps = 32768) {
   return (samples * steps).round() / steps;
 }
@@ -63,6 +72,18 @@ inline Samples blurred(const Samples& samples, double noise_level = 0.01) {
   result.middleRows(1, inner) += 0.02 * (samples.topRows(inner) + samples.bottomRows(inner) -
                                          2 * samples.middleRows(1, inner));
   return result;
+}
+
+/// At `factor` times the rate, by a sinc under a Hann window.
+inline Samples upsampled(const Samples& mono, Index factor) {
+  const Index reach = 32 * factor;
+  const Waveform angles = Waveform::LinSpaced(2 * reach + 1, -32, 32) * std::numbers::pi;
+  const Waveform pulse =
+      (angles == 0).select(1, angles.sin() / angles) * (angles / 64).cos().square();
+  Waveform sound = Waveform::Zero(factor * mono.rows() + 2 * reach);
+  for (Index n = 0; n < mono.rows(); ++n)
+    sound.segment(factor * n, pulse.size()) += mono(n) * pulse;
+  return sound.segment(reach, factor * mono.rows());
 }
 
 /// A damped oscillation of 12 samples is added at each of `starts`.

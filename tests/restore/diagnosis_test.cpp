@@ -348,6 +348,43 @@ TEST_CASE("two clips are only listed, at whatever phase their one partial joins"
   }
 }
 
+TEST_CASE("equal gaps between clips are only listed, though a hum joins in phase across them") {
+  const Samples hum = synthesised(4, [](double t) { return 0.16 * sine(100, t); });
+  const Samples hiss = noise(hum.rows() + 2, 1, 2);
+  const Samples middle = hiss.middleRows(1, hum.rows());
+  const Samples sides = (hiss.topRows(hum.rows()) + hiss.bottomRows(hum.rows())) / 2;
+  const Samples steady = hum + middle + sides;
+  Samples edited = steady;
+  Intervals gaps;
+  for (double sign = -1; const Index start : {5000, 9100, 15300, 20200, 26900}) {
+    gaps.push_back({start, start + 400});
+    edited.bottomRows(hum.rows() - start) =
+        (hum + middle + sign * sides).bottomRows(hum.rows() - start);
+    sign = -sign;  // dull and bright noise in turn
+  }
+  const Diagnosis diagnosis = diagnose(MemorySource(with_dropouts(edited, gaps), kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(diagnosis.doubtful.size() == gaps.size());
+  CHECK(dropouts_in(with_dropouts(steady, gaps)) == gaps);
+}
+
+TEST_CASE("a few crests prove a rail that is only slightly blurred") {
+  const Samples clean = take(1);
+  const double rail = 0.7 * clean.abs().maxCoeff();
+  const Faults faults = faults_in(upsampled(clipped(clean, -rail, rail), 3), 3 * kTakeRate);
+  REQUIRE(!faults.empty());
+  CHECK(faults[0].kind == Damage::kClipping);
+}
+
+TEST_CASE("a wide blur that hides little is only listed") {
+  const Samples damaged = clipped(dense_chord(6, 30) / 2, -1, 1);
+  const Samples ripple = synthesised(6, [](double t) { return std::fmod(3091.7 * t, 1) - 0.5; });
+  CHECK(faults_in(damaged + 0.03 * ripple).at(0).kind == Damage::kClipping);
+  const Diagnosis diagnosis = diagnose(MemorySource(damaged + 0.1 * ripple, kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(!diagnosis.doubtful.empty());
+}
+
 TEST_CASE("a cut needs more evidence in a recording with many edits") {
   Samples sound = drone(40);
   sound.topRows(16000) += 0.3 * noise(16000, 1, 8);
@@ -545,11 +582,7 @@ TEST_CASE("a ceiling with a wide skirt and nothing beyond it is no blurred rail"
 }
 
 TEST_CASE("a limited sound is left alone after coarse quantisation or coding") {
-  const Samples chord = synthesised(6, [](double t) {
-    double sum = 0;
-    for (const double square : {1, 2, 3, 5, 7, 11}) sum += sine(97 * std::sqrt(square), t);
-    return sum / std::numbers::sqrt3;
-  });
+  const Samples chord = dense_chord(6, 97);
   CHECK(faults_in(quantised(limited_to(1, chord / 2, 40, 8), 15)).empty());
 
   // The limiter lets a tenth through, which is clipped: little of the tail lies on the ceiling.

@@ -78,8 +78,16 @@ TEST_CASE("noise that lost its tails to clipping is not taken for saturated") {
   for (Index n = 0; n < hiss.size(); ++n) {
     if (std::abs(hiss[n]) == 0.08) plateaus.push_back({n, n + 1});
   }
-  const Saturation saturation(hiss, {0, hiss.size()}, merged(plateaus), {}, kTakeRate);
+  const Saturation saturation(hiss, {0, hiss.size()}, merged(plateaus), {}, 0, kTakeRate);
   CHECK((saturation.undone(hiss) == hiss).all());
+}
+
+TEST_CASE("the ringing of clipping that was resampled is not taken for saturation") {
+  const Samples sound = dense_chord(1, 97) / 3;
+  const double rail = 0.5;
+  const Samples clean = upsampled(sound, 3);
+  const Samples damaged = upsampled(clipped(sound, -rail, rail), 3);
+  CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged) + 15);
 }
 
 TEST_CASE("a dropout that holds a clipped value is not made a burst") {

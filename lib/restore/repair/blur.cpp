@@ -106,7 +106,8 @@ Interval likeliest_band(const Histogram& histogram) {
 std::optional<JudgedRail> find_blurred_rail(const std::vector<Waveform>& excerpts, double sign,
                                             const Histogram& histogram) {
   const Interval bins = likeliest_band(histogram);
-  if (bins.empty()) return std::nullopt;
+  // The top bin alone is an exact rail with dither, which is known more closely as that.
+  if (bins.empty() || bins.start == Histogram::kBins - 1) return std::nullopt;
   const double middle = static_cast<double>(bins.start + bins.end) / 2;
   const double level = std::copysign(middle * histogram.bin_width(), sign);
   const Blur blur{static_cast<double>(bins.size()) / middle, sign == 0};

@@ -29,17 +29,21 @@ struct CeilingTuning {
 
   /// The top band ends this far below a blur, clear of its skirt.
   double skirt = tunable("repair.ceiling.skirt", 0.02, 0, 0.05);
-  /// This many flanks rise into the blur, and the median one is at most this many times slower in
-  /// the top band. One that takes fewer samples than `jump` shows no shape, and is not counted.
-  double flanks = tunable("repair.ceiling.flanks", 200.0, 16, 600);
-  double slowing = tunable("repair.ceiling.slowing", 1.7, 1.2, 2.5);
+  /// This many flanks times its width rise into the blur, and the median one is at most this many
+  /// times slower in the top band. One that takes fewer samples than `jump` shows no shape, and is
+  /// not counted.
+  double flanks = tunable("repair.ceiling.flanks", 4000.0, 1000, 12000);
+  double slowing = tunable("repair.ceiling.slowing", 1.6, 1.2, 2.5);
   double jump = tunable("repair.ceiling.jump", 1.5, 0, 4);
   /// The density decays toward it by at least this rate.
   double decay = tunable("repair.ceiling.decay", 1.3, 0, 3);
   /// It holds at least this share of the tail that the decay implies. A limiter puts fewer there.
   double blurred_tail = tunable("repair.ceiling.blurred_tail", 0.33, 0, 0.8);
-  /// The model expects its samples to lie this much higher; half of that makes it worth listing.
-  double overshoot = tunable("repair.ceiling.overshoot", 0.06, 0.02, 0.15);
+  /// It is worth listing if the model expects its samples to lie this much higher. For clipping,
+  /// that must also be this many times its width, times the squared slowing: a fast limiter bends
+  /// the flanks, and leaves a wide blur that hides little.
+  double overshoot = tunable("repair.ceiling.overshoot", 0.03, 0.01, 0.1);
+  double widths = tunable("repair.ceiling.widths", 0.75, 0.3, 2);
   /// The range of the uniform noise that fills a coder's empty band, which would otherwise tell the
   /// model what the clipped samples were.
   double noise = tunable("repair.ceiling.noise", 0.035, 0, 0.1);
@@ -161,7 +165,7 @@ std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double h
 
 std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Blur& blur) {
   const double overshoot = overshoot_of(excerpts, blur);
-  if (overshoot < kCeiling.overshoot / 2) return std::nullopt;
+  if (overshoot < kCeiling.overshoot) return std::nullopt;
 
   const double top = 1 - blur.width - kCeiling.skirt;
   std::vector<Waveform> heights;
@@ -171,13 +175,16 @@ std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Bl
     add_slowings(heights.back(), top, 1 - blur.width / 2, slowings);
     add_slowings(heights.back().reverse(), top, 1 - blur.width / 2, slowings);
   }
-  const auto flanks = static_cast<double>(slowings.size());
-  const auto bent = static_cast<double>(
-      std::ranges::count_if(slowings, [](double ratio) { return ratio > kCeiling.slowing; }));
+  if (static_cast<double>(slowings.size()) < kCeiling.flanks * blur.width)
+    return Damage::kPossibleClipping;
+  const auto median = slowings.begin() + std::ssize(slowings) / 2;
+  std::ranges::nth_element(slowings, median);
+  const double slowing = *median;
   const Density density(heights, top);
   const double held = count_between(heights, top, std::numeric_limits<double>::max());
-  const bool was_cut_off = overshoot >= kCeiling.overshoot && flanks >= kCeiling.flanks &&
-                           bent <= flanks / 2 && density.decay >= kCeiling.decay &&
+  const bool was_cut_off = slowing <= kCeiling.slowing &&
+                           overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
+                           density.decay >= kCeiling.decay &&
                            density.tail_share(held) >= kCeiling.blurred_tail;
   return was_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }

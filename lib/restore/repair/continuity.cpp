@@ -7,6 +7,8 @@
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
 #include "restore/repair/prediction.h"
+#include "spectral/fft.h"
+#include "stemfill/spectral/stft_settings.h"
 
 namespace stemfill {
 namespace {
@@ -16,6 +18,9 @@ struct ContinuityTuning {
   double side = tunable("repair.continuity.side", 0.07, 0.03, 0.25);
   /// The sound is whitened down to a floor with this share of its power.
   double floor = tunable("repair.continuity.floor", 0.5, 0.02, 2);
+  /// Spectra are of this many seconds. Their usual change is measured this far on each side.
+  double window = tunable("repair.continuity.window", 0.02, 0.01, 0.06);
+  double context = tunable("repair.continuity.context", 0.6, 0.2, 1.5);
 };
 const ContinuityTuning kContinuity;
 
@@ -41,6 +46,48 @@ Autoregression whitener_of(const Waveform& before, const Waveform& after) {
   }
   lags[0] *= 1 + kContinuity.floor;
   return Autoregression(solve_yule_walker(lags).predictor);
+}
+
+/// The log of the squared Hellinger distance between the magnitude spectra of the two ends of
+/// `stretch`, each as long as `window`.
+double spectral_distance(const WaveformView& stretch, const Waveform& window,
+                         RealFft<double>& fft) {
+  const auto magnitudes = [&](const WaveformView& frame) -> Waveform {
+    fft.time() = window * frame;
+    fft.forward();
+    return fft.bins().abs2().sqrt();
+  };
+  const Waveform a = magnitudes(stretch.head(window.size()));
+  const Waveform b = magnitudes(stretch.tail(window.size()));
+  constexpr double kSame = 1e-4;
+  const double total = (a + b).sum();
+  return std::log(kSame + (total > 0 ? (a.sqrt() - b.sqrt()).square().sum() / total : 0));
+}
+
+/// See Continuity::change.
+double change_across(const AudioSource& source, Index channel, Interval gap, Interval room) {
+  const int rate = source.shape().rate;
+  const Index size = fast_fft_size_near(kContinuity.window * rate);
+  const Interval range = gap.widened(samples_in(kContinuity.context, rate)).within(room);
+  const Interval across = gap.widened(size);
+  if (across.within(range) != across) return 0;
+  const Waveform sound = source.read(range.start, range.size()).col(channel);
+  const Waveform window = make_window(Window::kHann, size).cast<double>();
+  RealFft<double> fft(size);
+  const auto distance = [&](Interval stretch) {
+    return spectral_distance(stretch.shifted(-range.start).of(sound), window, fft);
+  };
+  std::vector<double> usual;
+  for (const Index direction : {-1, 1}) {
+    for (Interval stretch = across.shifted(direction * (gap.size() + size));
+         stretch.within(range) == stretch; stretch = stretch.shifted(direction * size)) {
+      usual.push_back(distance(stretch));
+    }
+  }
+  if (usual.empty()) return 0;
+  const auto median = usual.begin() + std::ssize(usual) / 2;
+  std::ranges::nth_element(usual, median);
+  return distance(across) - *median;
 }
 
 }  // namespace
@@ -80,7 +127,8 @@ Continuity continuity_of(const AudioSource& source, Index channel, Interval gap,
   const Index count = reach + overlap;
   const Waveform backward = continued(after, reach + kWhiteningOrder).tail(count + kWhiteningOrder);
   return {whitened_agreement(continued(before, reach), backward.reverse(), count),
-          std::max(std::min(with_itself(before), with_itself(after)), 0.0)};
+          std::max(std::min(with_itself(before), with_itself(after)), 0.0),
+          change_across(source, channel, gap, room)};
 }
 
 }  // namespace stemfill

@@ -8,10 +8,13 @@
 
 namespace stemfill {
 
-/// Agreements, as Fisher's z. Each is about 0 where the sound cannot be foreseen that far.
 struct Continuity {
+  // Agreements, as Fisher's z. Each is about 0 where the sound cannot be foreseen that far.
   double across = 0;  ///< of the two sides' continuations
   double usual = 0;   ///< the lower of those of each side's end with its own continuation, or 0
+  /// The log of how much more the magnitude spectrum changes across the gap than it does, at the
+  /// median, over the same time on the two sides. It is 0 if they are too short to tell.
+  double change = 0;
 };
 
 /// Only `room` is read.

@@ -304,16 +304,18 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
 
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
             Interval limits, int rate, const Progress& progress) {
+  const Index context = samples_in(kDeclip.context, rate);
   Intervals ranges;
-  for (const ClippedPassage& passage : passages) {
-    const Index context = samples_in(kDeclip.context, rate);
-    if (passage.span.overlaps(limits))
-      ranges.push_back(passage.span.widened(context).within(limits));
+  double blur = 0;
+  for (const auto& [span, rail, count] : passages) {
+    if (!span.overlaps(limits)) continue;
+    ranges.push_back(span.widened(context).within(limits));
+    blur = std::max(blur, rail.high - rail.low);
   }
   if (ranges.empty()) return;
   ranges = merged(std::move(ranges));
-  const Saturation saturation(samples, limits, merged(plateaus_of(samples, passages, limits)), gaps,
-                              rate);
+  const Intervals plateaus = merged(plateaus_of(samples, passages, limits));
+  const Saturation saturation(samples, limits, plateaus, gaps, blur, rate);
   parallel_for(std::ssize(ranges), [&](Index n) {
     declip_range(samples, ranges[n], passages, gaps, saturation, rate,
                  progress.step(n, std::ssize(ranges)));

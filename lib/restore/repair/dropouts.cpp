@@ -22,7 +22,10 @@ struct DropoutTuning {
   /// The sides of a cut must agree to within this much of what the sound does with itself, and
   /// those of a short one to this share of it.
   double shortfall = tunable("repair.dropouts.shortfall", 1.0, 0.5, 3);
-  double share = tunable("repair.dropouts.share", 0.2, 0.05, 0.6);
+  double share = tunable("repair.dropouts.share", 0.1, 0.02, 0.6);
+  /// A change of the spectrum counts against a cut by this much, beyond this allowance.
+  double change = tunable("repair.dropouts.change", 0.3, 0, 1);
+  double allowance = tunable("repair.dropouts.allowance", 0.5, 0, 1.5);
   /// The evidence within this many seconds is added up, and must exceed this.
   double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
   double least = tunable("repair.dropouts.least", 0.65, 0, 1.5);
@@ -101,10 +104,11 @@ std::map<Interval, Damage> judge_cuts(const AudioSource& source, Index channel,
     if (kinds[n] == Silence::kPause || std::ranges::none_of(near(flats[n]), is_plain)) return;
     const Interval room{n > 0 ? flats[n - 1].span.end : 0,
                         n + 1 < std::ssize(flats) ? flats[n + 1].span.start : shape.length};
-    const auto [across, usual] = continuity_of(source, channel, flats[n].span, room);
+    const auto [across, usual, change] = continuity_of(source, channel, flats[n].span, room);
     const double share = is_short(flats[n], shape.rate) ? kDropouts.share : 0;
-    evidence[n] =
-        std::max(across - std::max(share * usual, usual - kDropouts.shortfall), kDropouts.pause);
+    const double needed = std::max(share * usual, usual - kDropouts.shortfall) +
+                          kDropouts.change * std::max(change - kDropouts.allowance, 0.0);
+    evidence[n] = std::max(across - needed, kDropouts.pause);
   });
 
   std::map<Interval, double> totals;

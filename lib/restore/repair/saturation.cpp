@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/random.h"
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
 
@@ -20,6 +21,8 @@ struct SaturationTuning {
   double high = tunable("repair.saturation.high", 0.7, 0.5, 0.95);
   /// A bend must raise the log likelihood by this much.
   double least_nats = tunable("repair.saturation.least_nats", 10.0, 2, 100);
+  /// The most noise that is added to hide a blur, as a share of the peak.
+  double noise = tunable("repair.saturation.noise", 0.01, 0, 0.05);
 };
 const SaturationTuning kSaturation;
 
@@ -144,11 +147,17 @@ Waveform Bend::slopes(const Waveform& y) const {
 }
 
 Saturation::Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
-                       const Intervals& gaps, int rate) {
+                       const Intervals& gaps, double blur, int rate) {
   // Levels are fitted relative to the peak, so that no result depends on the scale.
   const double scale = range.of(samples).abs().maxCoeff();
   auto frames = highest_frames(samples, range, kSaturation.high * scale, plateaus, gaps, rate);
-  for (FlankFrame& frame : frames) frame.samples /= scale;
+  // The ringing beside a blurred plateau would pass for a sharp bend, so it is drowned in noise.
+  const double noise = std::min(blur / scale, kSaturation.noise);
+  Random random(0);
+  for (FlankFrame& frame : frames) {
+    for (double& sample : frame.samples)
+      sample = std::clamp(sample / scale + noise * (random.uniform() - 0.5), -1.0, 1.0);
+  }
   Waveform peak = Waveform::Ones(1);
   double straight = log_likelihood(frames, std::nullopt);
   for (const double knee : kKnees) {

@@ -29,9 +29,9 @@ struct Bend {
 class Saturation {
  public:
   /// Fitted to `range` of `samples`. `plateaus` are clipped and `gaps` are unknown; each list is
-  /// sorted and disjoint.
+  /// sorted and disjoint. `blur` is the width of the widest rail.
   Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
-             const Intervals& gaps, int rate);
+             const Intervals& gaps, double blur, int rate);
 
   [[nodiscard]] Waveform applied(Waveform x) const;
   /// `y` is no higher than the samples that were fitted.

@@ -73,10 +73,10 @@ TEST_CASE("peaks that were saturated before they clipped are not overshot") {
 }
 
 TEST_CASE("noise that lost its tails to clipping is not taken for saturated") {
-  const Waveform hiss = clipped(noise(8000, 1, 2), -0.08, 0.08).col(0);
+  const Waveform hiss = clipped(noise(8000, 1, 2), -0.2, 0.2).col(0);
   Intervals plateaus;
   for (Index n = 0; n < hiss.size(); ++n) {
-    if (std::abs(hiss[n]) == 0.08) plateaus.push_back({n, n + 1});
+    if (std::abs(hiss[n]) == 0.2) plateaus.push_back({n, n + 1});
   }
   const Saturation saturation(hiss, {0, hiss.size()}, merged(plateaus), {}, 0, kTakeRate);
   CHECK((saturation.undone(hiss) == hiss).all());

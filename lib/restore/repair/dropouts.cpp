@@ -22,7 +22,7 @@ struct DropoutTuning {
   /// The sides of a cut must agree to within this much of what the sound does with itself, and
   /// those of a short one to this share of it.
   double shortfall = tunable("repair.dropouts.shortfall", 1.0, 0.5, 3);
-  double share = tunable("repair.dropouts.share", 0.1, 0.02, 0.6);
+  double share = tunable("repair.dropouts.share", 0.2, 0.05, 0.6);
   /// A change of the spectrum counts against a cut by this much, beyond this allowance.
   double change = tunable("repair.dropouts.change", 0.3, 0, 1);
   double allowance = tunable("repair.dropouts.allowance", 0.5, 0, 1.5);

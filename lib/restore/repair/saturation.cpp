@@ -171,7 +171,7 @@ Saturation::Saturation(const Waveform& samples, Interval range, const Intervals&
 }
 
 Waveform Saturation::applied(Waveform x) const {
-  for (auto bend = bends_.rbegin(); bend != bends_.rend(); ++bend) x = bend->applied(x);
+  for (auto left = std::ssize(bends_); left > 0; --left) x = bends_[left - 1].applied(x);
   return x;
 }
 

@@ -106,17 +106,6 @@ TEST_CASE("microphones on a lone source pass through, whatever was done to one")
   }
 }
 
-TEST_CASE("an echo in the bass of a filtered microphone is no second player") {
-  const Samples near = talker(1);
-  Samples bass = near;
-  for (int pole = 0; pole < 8; ++pole) bass = (bass + delayed(bass, 1)) / 2;
-  const Samples treble = delayed(near, 4) - bass;
-  const Samples far = delayed(treble, 10) + 0.05 * (0.7 * delayed(bass, 10) + delayed(bass, 40));
-  const Cleaned cleaned({near, far});
-  CHECK((cleaned.tracks[0] == near).all());
-  CHECK((cleaned.tracks[1] == far).all());
-}
-
 TEST_CASE("two microphones share a player if their own sounds have one delay") {
   // The phases of a sound that reaches its own microphone so many milliseconds before the other.
   const auto peak = [](float height, float lead) -> Eigen::ArrayXcf {
@@ -134,6 +123,8 @@ TEST_CASE("two microphones share a player if their own sounds have one delay") {
   // from a lone drum, the rest of its sound is late echoes.
   CHECK(!are_of_one(peak(0.8F, 3.5F), peak(0.12F, -3.5F)));
   CHECK(are_of_one(peak(0.8F, 3.5F), peak(0.12F, -3.5F) + peak(0.7F, -50)));
+  // An echo outweighs the direct sound in the nearer one's cells, and fakes a round trip.
+  CHECK(are_of_one(peak(0.6F, 10) + peak(0.35F, 3.5F), peak(0.6F, -3.5F)));
   // Two drums that are often struck together.
   CHECK(!are_of_one(peak(0.5F, 2.5F) + peak(0.45F, -1.5F), peak(0.5F, 1.5F)));
 }

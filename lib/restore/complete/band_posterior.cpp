@@ -97,6 +97,7 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
   };
 
   Grid signals = band.stems;
+  Grid first;
   BandEstimate estimate;
   estimate.doubt = options.doubt.value_or(0);
   for (int round = 0; round < options.rounds; ++round) {
@@ -107,11 +108,14 @@ BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
     climb(prior, likelihood, options.steps, signals);
     if (round == 0 && !options.doubt)
       estimate.doubt = doubt_from(likelihood.violation(), band.grid);
+    if (round < averaged) average(first, signals - band.stems);
     if (round + averaged >= options.rounds) {
       average(estimate.corrections, signals - band.stems);
       average(estimate.deviation, prior.deviation());
     }
   }
+  const Grid& last = estimate.corrections;
+  estimate.drift = 1 - dot(first, last) / std::sqrt(dot(first, first) * dot(last, last) + 1e-20);
   return estimate;
 }
 

@@ -32,6 +32,8 @@ struct BandEstimate {
   Grid corrections;  ///< to add to the stems
   Grid deviation;    ///< see SourcePrior::deviation()
   float doubt = 0;
+  /// 1 less the cosine between the corrections and those of the first round with each prior.
+  double drift = 0;
 };
 
 /// The stems that best suit both the masks and a model of their own sound.

@@ -1,7 +1,6 @@
 #include "restore/complete/shrinkage.h"
 
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "restore/complete/tuning.h"
@@ -83,14 +82,9 @@ double odds_of_mask(const MaskBits& bits, const StftSettings& grid, const Signal
          std::pow(roughness + kShrinkage.least_roughness, kShrinkage.roughness_exponent);
 }
 
-// What the masks alone say of a stem's correction.
-struct MaskSigns {
-  double odds = 1;
-  double bias = 0;
-};
-
+// `shared_odds` is the factor of the odds that is the same for all stems.
 Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
-            const MaskSigns& masks, double rate) {
+            double shared_odds, double rate) {
   const Index size = fast_fft_size_near(kShrinkage.window * rate);
   const Stft stft({Window::kHann, size, size / 2}, stem.rows());
   const auto local_mean = [](const Grid& power) {
@@ -108,10 +102,9 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
                           (course.square().mean() + kLeastEnergy * kLeastEnergy);
   const double brevity =
       1 + std::pow(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 2) / evenness;
-  const double surplus = transfer - kShrinkage.biased_transfer * masks.bias;
-  const double odds = kShrinkage.odds * brevity * masks.odds *
+  const double odds = kShrinkage.odds * brevity * shared_odds *
                       std::pow(vagueness, kShrinkage.variance_exponent) *
-                      std::exp(kShrinkage.transfer_weight * surplus * surplus);
+                      std::exp(kShrinkage.transfer_weight * transfer * transfer);
   const Grid gains = static_cast<float>(kShrinkage.step / (1 + odds)) /
                      (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy));
   Grid kept(correction.rows(), correction.cols());
@@ -123,9 +116,9 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
 
 Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate) {
   const Index channels = band.mixture.cols();
-  double odds_of_masks = 1;
+  double shared_odds = std::exp(kShrinkage.drift_weight * estimate.drift);
   for (Index n = 0; n < channels; ++n) {
-    odds_of_masks *= std::pow(odds_of_mask(band.bits[n], band.grid, band.mixture.col(n)),
+    shared_odds *= std::pow(odds_of_mask(band.bits[n], band.grid, band.mixture.col(n)),
                               1 / static_cast<double>(channels));
   }
   // The second of two stems mirrors the first, and has no deviation of its own.
@@ -133,11 +126,9 @@ Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, do
   std::vector<Grid> steps(count);
   parallel_for(count, [&](Index stem) {
     const Grid own = channels_of(stem, band.stems, band.mixture);
-    const double bias =
-        std::midpoint(band.bits.front().biases[stem], band.bits.back().biases[stem]);
     steps[stem] = shrunk(channels_of(stem, estimate.corrections, 0 * band.mixture),
                          estimate.deviation.middleCols(stem * channels, channels), own,
-                         band.mixture - own, {odds_of_masks, bias}, rate);
+                         band.mixture - own, shared_odds, rate);
   });
   if (count == 1) return steps[0];
   Grid excess = 0 * band.mixture;

@@ -42,7 +42,7 @@ struct PosteriorTuning {
   /// 0.8.
   float variance_left = tunable("complete.posterior.variance_left", 0.19F, 0.02, 1);
   /// It rises to 1 with this power of the doubt over kPoorDoubt.
-  float doubt_exponent = tunable("complete.posterior.doubt_exponent", 3.0F, 1, 8);
+  float doubt_exponent = tunable("complete.posterior.doubt_exponent", 8.0F, 1, 16);
   /// The least power of a stem and the least variance behind a bit, as a share of the mean power of
   /// the band's mixture.
   float floor = tunable("complete.posterior.floor", 9e-05F, 1e-06, 1e-3);
@@ -62,7 +62,7 @@ struct PosteriorTuning {
   /// The softness of an ideal mask's edge, as a share of the stems' power.
   float least_softness = tunable("complete.posterior.least_softness", 0.044F, 0.01, 0.3);
   /// What each unit of doubt adds to it.
-  float softness = tunable("complete.posterior.softness", 4.3F, 1, 10);
+  float softness = tunable("complete.posterior.softness", 2.5F, 1, 10);
   /// The margin by which a winner is expected to win, in sigmas. Worth 0.07 and 0.2.
   float target_in_sigmas = tunable("complete.posterior.target_in_sigmas", 3.5F, 0.5, 6);
   /// The most that this can be, as a share of the mixture's magnitude. Worth 0.15 and 0.9.
@@ -90,11 +90,11 @@ struct PosteriorTuning {
 inline const PosteriorTuning kPosterior;
 
 /// How far a correction is followed: see shrinkage.h. The exponents were fitted together, as a
-/// logistic model, to the gains of 3,961 tuning stems under a steep penalty on any loss. Shrinkage
+/// logistic model, to the gains of 4,792 tuning stems under a steep penalty on any loss. Shrinkage
 /// is worth 11 dB in the worst case.
 struct ShrinkageTuning {
   /// The factor on a correction that is trusted.
-  float step = tunable("complete.shrinkage.step", 1.13F, 0.8, 1.4);
+  float step = tunable("complete.shrinkage.step", 1.12F, 0.8, 1.4);
   /// The window in which powers are compared, in seconds.
   float window = tunable("complete.shrinkage.window", 0.124F, 0.02, 0.3);
   /// The standard deviation of their local mean, in bins and in frames.
@@ -102,21 +102,22 @@ struct ShrinkageTuning {
   /// The local power of a correction, over that of the overlap, at which it is halved there.
   float trust = tunable("complete.shrinkage.trust", 50.0F, 5, 300);
   /// The odds of a loss if every other factor is 1.
-  float odds = tunable("complete.shrinkage.odds", 0.13F, 0.005, 0.3);
+  float odds = tunable("complete.shrinkage.odds", 0.072F, 0.005, 0.3);
   /// They double for a correction that is spread evenly over this many seconds.
-  float passage = tunable("complete.shrinkage.passage", 5.0F, 1, 12);
+  float passage = tunable("complete.shrinkage.passage", 3.0F, 1, 12);
   /// The exponent of the posterior's variance, the best sign of a loss.
-  float variance_exponent = tunable("complete.shrinkage.variance_exponent", 1.55F, 0, 4);
+  float variance_exponent = tunable("complete.shrinkage.variance_exponent", 1.33F, 0, 4);
   /// That of the mask's roughness, negated.
-  float roughness_exponent = tunable("complete.shrinkage.roughness_exponent", 0.8F, 0, 4);
+  float roughness_exponent = tunable("complete.shrinkage.roughness_exponent", 1.28F, 0, 4);
   /// What is added to the roughness. That of an ideal mask is about 0.3.
   float least_roughness = tunable("complete.shrinkage.least_roughness", 0.05F, 0.01, 0.5);
-  /// The share of a mask's bias that a sound correction transfers.
-  float biased_transfer = tunable("complete.shrinkage.biased_transfer", 0.33F, 0, 1);
   /// The rise in the log of the odds if a correction only raises, or only lowers, its stem.
-  float transfer_weight = tunable("complete.shrinkage.transfer_weight", 6.9F, 0, 15);
+  float transfer_weight = tunable("complete.shrinkage.transfer_weight", 5.7F, 0, 15);
   /// That if every bit were decided by leakage or noise.
-  float leakage_weight = tunable("complete.shrinkage.leakage_weight", 3.5F, 0, 10);
+  float leakage_weight = tunable("complete.shrinkage.leakage_weight", 2.2F, 0, 10);
+  /// That if the last rounds' correction were at right angles to the first rounds'. The prior has
+  /// then learnt from its own estimates what the masks never said.
+  float drift_weight = tunable("complete.shrinkage.drift_weight", 5.9F, 0, 15);
 };
 inline const ShrinkageTuning kShrinkage;
 

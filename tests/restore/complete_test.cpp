@@ -72,16 +72,37 @@ TEST_CASE("mono stems that were saved as stereo come out as the mono ones do") {
   CHECK(snr(change, doubled.stems[0].col(1) - mono.stems[0]) > 25);
 }
 
+// The part of the mixture in which `source` is `lead` times as loud as the rest.
+Samples cut_with_lead(const Samples& source, const Samples& rest, const StftSettings& grid,
+                      float lead) {
+  const Stft stft(grid, source.rows());
+  const Spectrogram first = stft.forward(source.cast<float>());
+  const Spectrogram second = stft.forward(rest.cast<float>());
+  const Grid mask = (first.abs() > lead * second.abs()).cast<float>();
+  return stft.inverse(mask * (first + second)).cast<double>();
+}
+
 TEST_CASE("masks with a local criterion gain too") {
   const Stems originals = two_tunes();
-  const Stft stft({Window::kHann, 512, 256}, originals[0].rows());
-  const Spectrogram first = stft.forward(originals[0].cast<float>());
-  const Spectrogram second = stft.forward(originals[1].cast<float>());
   for (const float lead : {0.4F, 2.5F}) {
-    const Grid mask = (first.abs() > lead * second.abs()).cast<float>();
-    const Samples stem = stft.inverse(mask * (first + second)).cast<double>();
+    const Samples stem = cut_with_lead(originals[0], originals[1], {Window::kHann, 512, 256}, lead);
     const Completed completed({stem, originals[0] + originals[1] - stem});
     CHECK(gain(originals[0], stem, completed.stems[0]) > 0.9);
+  }
+}
+
+TEST_CASE("a voice and a hum that a mask parted all but perfectly lose nothing") {
+  const Eigen::ArrayXd turn = Eigen::ArrayXd::LinSpaced(6 * kCutRate, 0, 6 * kCutRate - 1) *
+                              (2 * std::numbers::pi / kCutRate);
+  const Eigen::ArrayXd phase = 190 * turn + 25 * (1.7 * turn).sin();
+  Samples voice = Samples::Zero(turn.size(), 1);
+  for (int k = 1; k <= 8; ++k) voice += (k * phase).sin() * (1.3 * turn).sin().max(0).square() / k;
+  const Samples hum = (50 * turn).sin();
+  for (const auto& [size, lead] : {std::pair(512, 2.0F), {1024, 0.5F}, {1024, 2.0F}}) {
+    const Samples stem = cut_with_lead(voice, hum, {Window::kHamming, size, size / 4}, lead);
+    const Completed completed({stem, voice + hum - stem});
+    REQUIRE(completed.summary.stft.has_value());
+    CHECK(gain(voice, stem, completed.stems[0]) > -0.1);
   }
 }
 

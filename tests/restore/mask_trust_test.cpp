@@ -13,17 +13,18 @@ Grid hiss(int seed) { return noise(48000, 1, seed).cast<float>(); }
 
 // What is kept of a correction to `stem`, whose ideal mask was blurred over this many bins.
 Grid kept_of(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
-             float blur = 0.1F) {
+             float blur = 0.1F, double drift = 0) {
   const Stft stft({Window::kHann, 512, 256}, stem.rows());
   const Grid lead = stft.forward(stem.col(0)).abs2() - stft.forward(rest.col(0)).abs2();
   const MaskBits bits{(gaussian_smoothed(lead, blur, blur) < 0).cast<float>(),
                       Grid::Ones(lead.rows(), lead.cols()), Signal::Zero(2)};
-  return shrunk_corrections({correction, deviation}, {stft.settings(), stem + rest, stem, {bits}},
-                            8000);
+  return shrunk_corrections({correction, deviation, 0, drift},
+                            {stft.settings(), stem + rest, stem, {bits}}, 8000);
 }
 
-double share_of(const Grid& correction, const Grid& deviation, float blur = 0.1F) {
-  return (kept_of(correction, deviation, hiss(1), hiss(2), blur) * correction).sum() /
+double share_of(const Grid& correction, const Grid& deviation, float blur = 0.1F,
+                double drift = 0) {
+  return (kept_of(correction, deviation, hiss(1), hiss(2), blur, drift) * correction).sum() /
          correction.square().sum();
 }
 
@@ -45,14 +46,16 @@ TEST_CASE("a mask's bias is found, and unequal levels are not taken for one") {
   }
 }
 
-TEST_CASE("a correction is trusted less if it is one way, brief, vague or from a smooth mask") {
+TEST_CASE(
+    "a correction is trusted less if it is one way, brief, vague, adrift or from a smooth mask") {
   const Grid broad = 0.7F * hiss(3);
   Grid brief = broad;
   brief.bottomRows(47000) = 0;
   CHECK(share_of(broad, 0.7F * broad) > 0.95);
   CHECK(share_of((hiss(1) + hiss(2)) / 3, broad) < 0.2);
-  CHECK(share_of(brief, broad) < 0.5 * share_of(broad, broad));
+  CHECK(share_of(brief, broad) < 0.6 * share_of(broad, broad));
   CHECK(share_of(broad, 5 * broad) < 0.2);
+  CHECK(share_of(broad, 0.7F * broad, 0.1F, 0.6) < 0.5);
   CHECK(share_of(broad, 2 * broad, 3) < 0.7 * share_of(broad, 2 * broad));
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "restore/complete/tuning.h"
+#include "restore/complete/winners.h"
 
 namespace stemfill {
 namespace {
@@ -67,7 +68,7 @@ Signal biases_of(const Grid& winner, const Grid& magnitude, const StftSettings& 
   const Grid depth = (Grid(lattice.inner(magnitude)) / root.square()).square();
   const Grid weights = root * (-depth / kPosterior.null_depth).exp();
   for (Index stem = 0; stem < (stems == 2 ? 1 : stems); ++stem) {
-    const Grid is_won = 1 - (winner - static_cast<float>(stem)).abs().min(1);
+    const Grid is_won = 1 - differ(winner, static_cast<float>(stem));
     const double measure =
         balanced_mean(1 - 2 * lattice.inner(is_won), weights, lattice.sum_around(is_won));
     const double strength = std::pow(measure / kPosterior.chance_bias, 4);

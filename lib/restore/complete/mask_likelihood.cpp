@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "restore/complete/tuning.h"
+#include "restore/complete/winners.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 
@@ -15,7 +16,7 @@ float shared_changes(const std::vector<MaskBits>& bits, const std::vector<Grid>&
   if (bits.size() == 1) return 0;
   const Index rows = magnitudes[0].rows() - 1;
   const auto changes = [&](const Grid& winner) {
-    return (winner.topRows(rows) - winner.bottomRows(rows)).abs().min(1);
+    return differ(winner.topRows(rows), winner.bottomRows(rows));
   };
   const Grid both = magnitudes[0].min(magnitudes[1]);
   const Grid weight = both.topRows(rows).min(both.bottomRows(rows));

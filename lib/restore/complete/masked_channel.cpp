@@ -51,11 +51,9 @@ bool switches_both_ways(const Grid& winner, const Spectrogram& mixture,
     const Signal power = mixture.col(frame).abs2();
     const auto own = winner.col(frame);
     in_time +=
-        ((own - winner.col(frame + 1)).abs().min(1) * power.min(mixture.col(frame + 1).abs2()))
-            .sum();
+        (differ(own, winner.col(frame + 1)) * power.min(mixture.col(frame + 1).abs2())).sum();
     in_frequency +=
-        ((own.head(bins) - own.tail(bins)).abs().min(1) * power.head(bins).min(power.tail(bins)))
-            .sum();
+        (differ(own.head(bins), own.tail(bins)) * power.head(bins).min(power.tail(bins))).sum();
   }
   return std::min(in_time, in_frequency) >= kNegligible * std::max(in_time, in_frequency);
 }

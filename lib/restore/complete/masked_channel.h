@@ -4,6 +4,7 @@
 
 #include "restore/complete/identification.h"
 #include "restore/complete/stem_block.h"
+#include "restore/complete/winners.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {
@@ -22,9 +23,7 @@ struct MaskedChannel {
   /// edit that moved the frame grid.
   Signal explained;
 
-  [[nodiscard]] Grid mask(Index stem) const {
-    return (1 - (winner - static_cast<float>(stem)).abs()).max(0);
-  }
+  [[nodiscard]] Grid mask(Index stem) const { return 1 - differ(winner, static_cast<float>(stem)); }
 };
 
 }  // namespace stemfill

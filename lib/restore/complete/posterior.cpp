@@ -8,6 +8,7 @@
 #include "restore/complete/shrinkage.h"
 #include "restore/complete/subbands.h"
 #include "restore/complete/tuning.h"
+#include "restore/complete/winners.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
@@ -59,7 +60,7 @@ Signal stakes_of(const std::vector<MaskedChannel>& channels) {
     for (Index frame = 0; frame < channel.mixture.cols(); ++frame) {
       const Signal power = channel.mixture.col(frame).abs2();
       const auto winner = channel.winner.col(frame);
-      stakes.head(bins - 1) += (winner.head(bins - 1) - winner.tail(bins - 1)).abs().min(1) *
+      stakes.head(bins - 1) += differ(winner.head(bins - 1), winner.tail(bins - 1)) *
                                power.head(bins - 1).min(power.tail(bins - 1));
     }
   }

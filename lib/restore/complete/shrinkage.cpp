@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "restore/complete/tuning.h"
+#include "restore/complete/winners.h"
 #include "spectral/fft.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
@@ -62,9 +63,7 @@ double roughness_of(const Grid& winner, const Grid& magnitude, double step) {
     return grid.middleRows(n * apart, grid.rows() - 2 * apart);
   };
   const Grid weight = part(magnitude, 0).min(part(magnitude, 1)).min(part(magnitude, 2));
-  const auto changes = [&](Index n) {
-    return (part(winner, n) - part(winner, n + 1)).abs().min(1);
-  };
+  const auto changes = [&](Index n) { return differ(part(winner, n), part(winner, n + 1)); };
   return 2 * (weight * changes(0) * changes(1)).sum() /
          ((weight * (changes(0) + changes(1))).sum() + kLeastEnergy);
 }
@@ -102,9 +101,11 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
                           (course.square().mean() + kLeastEnergy * kLeastEnergy);
   const double brevity =
       1 + std::pow(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 2) / evenness;
-  const double odds = kShrinkage.odds * brevity * shared_odds *
-                      std::pow(vagueness, kShrinkage.variance_exponent) *
-                      std::exp(kShrinkage.transfer_weight * transfer * transfer);
+  const double faintness = kPosterior.floor * (own + others).sum() / (overlap.sum() + kLeastEnergy);
+  const double odds =
+      faintness * faintness + kShrinkage.odds * brevity * shared_odds *
+                                  std::pow(vagueness, kShrinkage.variance_exponent) *
+                                  std::exp(kShrinkage.transfer_weight * transfer * transfer);
   const Grid gains = static_cast<float>(kShrinkage.step / (1 + odds)) /
                      (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy));
   Grid kept(correction.rows(), correction.cols());
@@ -119,7 +120,7 @@ Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, do
   double shared_odds = std::exp(kShrinkage.drift_weight * estimate.drift);
   for (Index n = 0; n < channels; ++n) {
     shared_odds *= std::pow(odds_of_mask(band.bits[n], band.grid, band.mixture.col(n)),
-                              1 / static_cast<double>(channels));
+                            1 / static_cast<double>(channels));
   }
   // The second of two stems mirrors the first, and has no deviation of its own.
   const Index count = estimate.deviation.cols() / channels;

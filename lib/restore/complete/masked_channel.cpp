@@ -100,8 +100,6 @@ MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlo
       all.explained(stft.settings(), std::max(kMostMisfit, cut.misfit + kOverBestMisfit));
   explained = per_sample(stft, frames);
   if (!switches_both_ways(winner, mixture, all.shared)) explained.setZero();
-  misfit = static_cast<float>((frames.cast<double>() * all.error).sum() /
-                              ((frames.cast<double>() * all.shared).sum() + 1e-30));
   error = std::move(all.power);
 }
 

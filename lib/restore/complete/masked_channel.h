@@ -17,8 +17,6 @@ struct MaskedChannel {
   Spectrogram mixture;
   Grid winner;  ///< the number of the stem that got each bin
   Grid error;   ///< the power of what the masks leave unexplained of the stems
-  /// That power over the stems' overlap, where the masks explain them.
-  float misfit = 0;
   /// For each sample, from 1 where the masks explain the stems to 0 where they do not, as after an
   /// edit that moved the frame grid.
   Signal explained;

@@ -117,9 +117,7 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
     parts[n] = level * shrunk_corrections(estimate, band, bands[n].rate);
     doubts[n] = stake * estimate.doubt;
   });
-  // Noise on the stems, as from a codec, is no source's, and is better left where it is.
-  const float misfit = (channels.front().misfit + channels.back().misfit) / 2;
-  return {subbands.join(parts) / (1 + kPosterior.noise_caution * misfit), doubts.sum()};
+  return {subbands.join(parts), doubts.sum()};
 }
 
 }  // namespace stemfill

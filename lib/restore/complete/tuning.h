@@ -84,8 +84,6 @@ struct PosteriorTuning {
   float ideal_violation = tunable("complete.posterior.ideal_violation", 0.0156F, 0.003, 0.5);
   /// That at which it is kPoorDoubt.
   float poor_violation = tunable("complete.posterior.poor_violation", 0.125F, 0.003, 0.5);
-  /// Corrections are divided by 1 + this times the misfit's share of the overlap.
-  float noise_caution = tunable("complete.posterior.noise_caution", 4.0F, 0.5, 40);
 };
 inline const PosteriorTuning kPosterior;
 

@@ -23,6 +23,17 @@ double amplitude_at(double hertz, const Samples& sound) {
   return std::hypot(part(0), part(0.25 / hertz));
 }
 
+/// Whether a curve is fitted to `mono` once that is clipped at `rail`.
+bool seems_saturated(const Samples& mono, double rail) {
+  const Waveform sound = clipped(mono, -rail, rail).col(0);
+  Intervals plateaus;
+  for (Index n = 0; n < sound.size(); ++n) {
+    if (std::abs(sound[n]) == rail) plateaus.push_back({n, n + 1});
+  }
+  const Saturation saturation(sound, {0, sound.size()}, merged(plateaus), {}, 0, kTakeRate);
+  return (saturation.undone(sound) != sound).any();
+}
+
 TEST_CASE("declipping restores the peaks and changes nothing else") {
   const Samples clean = take(1.5);
   const Samples damaged = clipped(clean, -0.06, 0.05);
@@ -73,13 +84,15 @@ TEST_CASE("peaks that were saturated before they clipped are not overshot") {
 }
 
 TEST_CASE("noise that lost its tails to clipping is not taken for saturated") {
-  const Waveform hiss = clipped(noise(8000, 1, 2), -0.2, 0.2).col(0);
-  Intervals plateaus;
-  for (Index n = 0; n < hiss.size(); ++n) {
-    if (std::abs(hiss[n]) == 0.2) plateaus.push_back({n, n + 1});
-  }
-  const Saturation saturation(hiss, {0, hiss.size()}, merged(plateaus), {}, 0, kTakeRate);
-  CHECK((saturation.undone(hiss) == hiss).all());
+  CHECK_FALSE(seems_saturated(noise(8000, 1, 2), 0.2));
+}
+
+TEST_CASE("one note with a round crest is not taken for a saturated recording") {
+  const Samples note = synthesised(
+      0.05, [](double t) { return 0.2 * std::tanh(2 * std::exp(-40 * t) * sine(200, t)); });
+  Samples sound = noise(8000, 1, 2);
+  sound.topRows(note.rows()) = note;
+  CHECK_FALSE(seems_saturated(sound, 0.2));
 }
 
 TEST_CASE("the ringing of clipping that was resampled is not taken for saturation") {

@@ -16,10 +16,10 @@ namespace {
 struct SaturationTuning {
   /// The curve is fitted to this many frames of these seconds: those with the most known samples
   /// above this share of the peak.
-  Index frames = tunable("repair.saturation.frames", Index{8}, 2, 32);
-  double seconds = tunable("repair.saturation.seconds", 0.04, 0.02, 0.1);
+  Index frames = tunable("repair.saturation.frames", Index{24}, 2, 48);
+  double seconds = tunable("repair.saturation.seconds", 0.02, 0.01, 0.1);
   double high = tunable("repair.saturation.high", 0.7, 0.5, 0.95);
-  /// A bend must raise the log likelihood by this much.
+  /// A bend must raise the log likelihood by this much, not counting the frame that gains most.
   double least_nats = tunable("repair.saturation.least_nats", 10.0, 2, 100);
   /// The most noise that is added to hide a blur, as a share of the peak.
   double noise = tunable("repair.saturation.noise", 0.01, 0, 0.05);
@@ -97,13 +97,16 @@ double log_likelihood(const Waveform& sound, const Intervals& flanks) {
   return nats;
 }
 
-double log_likelihood(const std::vector<FlankFrame>& frames, const std::optional<Bend>& bend) {
-  double nats = 0;
-  for (const auto& [samples, flanks] : frames) {
-    nats += log_likelihood(bend ? bend->undone(samples) : samples, flanks);
+/// Of each of the `frames`, if it went through `bend`.
+Eigen::ArrayXd log_likelihoods(const std::vector<FlankFrame>& frames,
+                               const std::optional<Bend>& bend) {
+  Eigen::ArrayXd nats(std::ssize(frames));
+  for (Index n = 0; n < nats.size(); ++n) {
+    const auto& [samples, flanks] = frames[n];
+    nats[n] = log_likelihood(bend ? bend->undone(samples) : samples, flanks);
     if (!bend) continue;
     const Waveform log_slopes = bend->slopes(samples).log();
-    for (const Interval& flank : flanks) nats -= predicted_of(flank).of(log_slopes).sum();
+    for (const Interval& flank : flanks) nats[n] -= predicted_of(flank).of(log_slopes).sum();
   }
   return nats;
 }
@@ -111,22 +114,28 @@ double log_likelihood(const std::vector<FlankFrame>& frames, const std::optional
 /// The likeliest bend from `knee` on, if it is clearly likelier than none, which has `straight`.
 /// The search climbs along the drive t, which leaves a slope of 1 / cosh(t)^2 at the `peak`.
 std::optional<Bend> likeliest_bend(const std::vector<FlankFrame>& frames, double knee, double peak,
-                                   double straight) {
+                                   const Eigen::ArrayXd& straight) {
   constexpr double kStep = 0.25;
   constexpr double kMostDrive = 5;
   const auto bend_at = [&](double drive) { return Bend{knee, (peak - knee) / std::tanh(drive)}; };
+  const auto gains_at = [&](double drive) -> Eigen::ArrayXd {
+    return log_likelihoods(frames, bend_at(drive)) - straight;
+  };
   double drive = 0;
-  double below = straight;
-  double best = straight;
-  double above = log_likelihood(frames, bend_at(kStep));
+  double below = 0;
+  double best = 0;
+  double above = gains_at(kStep).sum();
   while (above > best && drive < kMostDrive) {
     drive += kStep;
     below = std::exchange(best, above);
-    above = log_likelihood(frames, bend_at(drive + kStep));
+    above = gains_at(drive + kStep).sum();
   }
-  if (best <= straight + kSaturation.least_nats) return std::nullopt;
+  if (best <= kSaturation.least_nats) return std::nullopt;
   // The top of the parabola through the last three.
   if (above <= best) drive += kStep / 2 * (above - below) / (2 * best - above - below);
+  // Saturation bends every loud frame, while one frame alone may hold a note with a round crest.
+  const Eigen::ArrayXd gains = gains_at(drive);
+  if (gains.sum() - gains.maxCoeff() <= kSaturation.least_nats) return std::nullopt;
   return bend_at(drive);
 }
 
@@ -159,14 +168,14 @@ Saturation::Saturation(const Waveform& samples, Interval range, const Intervals&
       sample = std::clamp(sample / scale + noise * (random.uniform() - 0.5), -1.0, 1.0);
   }
   Waveform peak = Waveform::Ones(1);
-  double straight = log_likelihood(frames, std::nullopt);
+  Eigen::ArrayXd straight = log_likelihoods(frames, std::nullopt);
   for (const double knee : kKnees) {
     const auto bend = likeliest_bend(frames, knee * peak[0], peak[0], straight);
     if (!bend) continue;
     bends_.push_back({scale * bend->knee, scale * bend->room});
     peak = bend->undone(peak);
     for (FlankFrame& frame : frames) frame.samples = bend->undone(frame.samples);
-    straight = log_likelihood(frames, std::nullopt);
+    straight = log_likelihoods(frames, std::nullopt);
   }
 }
 

@@ -19,15 +19,21 @@ struct ArrayModelTuning {
   float least_spread = tunable("separate.array.least_spread", 0.08F, 0.02, 0.2);
   /// The least ArrivalTimes::panning that shows a mix, where there are no delays.
   float least_panning = tunable("separate.array.least_panning", 0.008F, 0.002, 0.02);
+  /// The same for ArrivalTimes::bass_spread over spread.
+  float least_bass_width = tunable("separate.array.least_bass_width", 0.4F, 0.2, 0.8);
 };
 const ArrayModelTuning kArrayModel;
 
 // The NMF tells places by level, and makes stems worse where none differs in it. FastMNMF falls
 // back on equal shares, so it gets the doubtful cases. Between spaced microphones a difference in
-// level comes with a delay.
-bool is_mono_or_panned(const ArrivalTimes& arrivals) {
-  return arrivals.spread < kArrayModel.least_spread ||
-         arrivals.panning * std::pow(1 - arrivals.evidence, 3.0F) >= kArrayModel.least_panning;
+// level comes with a delay. So does a difference in the bass: without one, that is a mix's stereo
+// reverberation, which can hide its panning.
+bool is_mono_or_mixed(const ArrivalTimes& arrivals) {
+  if (arrivals.spread < kArrayModel.least_spread) return true;
+  const float undelayed = std::pow(1 - arrivals.evidence, 3.0F);
+  const float bass_width = arrivals.is_coincident ? arrivals.bass_spread / arrivals.spread : 0;
+  return undelayed * arrivals.panning >= kArrayModel.least_panning ||
+         undelayed * bass_width >= kArrayModel.least_bass_width;
 }
 
 // Under a Hann window, whose soft edge lets an attack in well ahead of its reverberation.
@@ -102,8 +108,8 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
   const auto channels =
       std::make_shared<DistinctChannels>(request.mixture, request.glimpse.spectra);
   const double spacing = shape.rate / static_cast<double>(request.short_size);
-  if (!is_asked && is_mono_or_panned(arrival_times(channels->among(request.glimpse.spectra),
-                                                   spacing, request.sources))) {
+  if (!is_asked && is_mono_or_mixed(arrival_times(channels->among(request.glimpse.spectra), spacing,
+                                                  request.sources))) {
     return std::nullopt;
   }
   const ArrivalTimes arrivals = arrivals_in(*channels, request.sources);

@@ -21,7 +21,7 @@ struct ArrayRequest {
 };
 
 /// Separation by FastMNMF or ILRMA, where the options ask for that. If they name no model, it is
-/// used where the channels differ and are not a panned mix, and where any examples clearly belong
+/// used where the channels differ and are not a studio mix, and where any examples clearly belong
 /// to one source each. Otherwise there is no result.
 std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSummary& summary,
                                     const Progress& progress);

@@ -18,6 +18,7 @@ constexpr double kTopFrequency = 8000;   // Hz
 constexpr double kLongestDelay = 0.01;   // seconds, or 3.4 m
 constexpr double kLongestSkew = 0.0005;  // seconds
 constexpr double kBand = 125;            // Hz
+constexpr Index kBassBands = 2;
 constexpr Index kOversampling = 8;
 
 // The weights of a stretch's bins.
@@ -65,8 +66,10 @@ struct StokesParameters {
     phases = centred(2 * (first * second.conjugate()).imag() * inverse, weights);
   }
 
-  [[nodiscard]] float variance() const {
-    return ((levels.square() + phases.square()) / weights).sum() / weights.sum();
+  // Over the lowest `bins`.
+  [[nodiscard]] float variance(Index bins) const {
+    return ((levels.square() + phases.square()) / weights).topRows(bins).sum() /
+           weights.topRows(bins).sum();
   }
 
   // The mean product of the levels two to four bands of `width` bins apart. Reverberation and
@@ -152,10 +155,12 @@ ArrivalTimes arrival_times(std::span<const SpectrogramView> spectra, double spac
     with_one_delay += sums.segment(reach - skew, 2 * skew + 1).maxCoeff();
     Index lag = 0;
     sums.maxCoeff(&lag);
+    if (lag != reach) found.is_coincident = false;
     const float turn =
         2 * std::numbers::pi_v<float> * static_cast<float>(lag - reach) / static_cast<float>(size);
     const StokesParameters stokes(spectra[m].topRows(bins), spectra[loudest].topRows(bins), turn);
-    found.spread += stokes.variance() / pairs;
+    found.spread += stokes.variance(bins) / pairs;
+    found.bass_spread += stokes.variance(std::min(kBassBands * width, bins)) / pairs;
     found.panning += stokes.shared_level(width) / pairs;
   }
   Signal best = Signal::Zero(count);

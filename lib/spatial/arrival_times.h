@@ -17,9 +17,14 @@ struct ArrivalTimes {
   /// How much better these explain the phases between the channels than one short delay for all
   /// sources does: about 0 for a panned mix, also from a tape head that is askew, and up to 1.
   float evidence = 0;
+  /// Whether the best single delay is 0 in every channel, to within about 5 microseconds.
+  bool is_coincident = true;
   /// The variance of the channels' differences in level and in phase, once one delay is undone. It
   /// is 0 for mono sound, also in steady noise, and 2/3 where the channels are unrelated.
   float spread = 0;
+  /// The same under 250 Hz. Microphones that are close together hear the same bass, however the
+  /// room rings.
+  float bass_spread = 0;
   /// The covariance of the level differences between bands 250 to 500 Hz apart, which reverberation
   /// and single partials leave at 0. A panned source has one level difference in all bands.
   float panning = 0;

@@ -98,6 +98,13 @@ TEST_CASE("a panned mix with stereo reverberation is not taken for a room") {
   CHECK(separated(images[0] + images[1], with_sources(2)).summary.method != Method::kFastMnmf);
 }
 
+TEST_CASE("a mix whose panning is lost in its stereo reverberation is not taken for a room") {
+  const Stems sources{talker(1, 0.5, kTakeLength / 2), talker(2, -0.5, kTakeLength / 2)};
+  Stems images = in_line(sources, 0, wide_noise);
+  for (int n = 0; n < 2; ++n) images[n].col(n) *= 0.95;
+  CHECK(separated(images[0] + images[1], with_sources(2)).summary.method != Method::kFastMnmf);
+}
+
 TEST_CASE("mono sound with faint hiss in each channel is not taken for a room") {
   const Samples mono = talker(1, 0, kTakeLength / 4).replicate(1, 2);
   const Samples mixture = mono + 0.003 * noise(mono.rows(), 2, 5);
@@ -172,7 +179,9 @@ TEST_CASE("talkers in line with the microphones lose nothing") {
   const Stems talkers{talker(1, 0.1), talker(2, -0.1)};
   Stems images;
   SUBCASE("close together") { images = in_line(talkers, 0, diffuse_noise); }
-  SUBCASE("so far apart that their bass differs") { images = in_line(talkers, 0, wide_noise); }
+  SUBCASE("so far apart that their bass and their delay differ") {
+    images = in_line(talkers, 1, wide_noise);
+  }
   const Samples mixture = images[0] + images[1];
   const Separated found = separated(mixture, with_sources(2));
   CHECK(found.summary.method == Method::kFastMnmf);

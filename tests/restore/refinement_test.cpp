@@ -182,6 +182,14 @@ TEST_CASE("a dropped band goes back to the stem that is loud below it") {
   CHECK_FALSE(Refined(Separator()(sources), mixture).survey.cutoff.has_value());
 }
 
+TEST_CASE("a missing source above a dull stem is no dropped band") {
+  const Eigen::ArrayXd time = Waveform::LinSpaced(kTrackLength, 0, kTrackLength - 1);
+  Tracks sources = players(2);
+  sources[1] += 4 * (0.55 * std::numbers::pi * time).sin();
+  const Samples stem = Separator()(sources)[0];
+  CHECK_FALSE(Refined({stem}, sum_of(sources)).survey.cutoff.has_value());
+}
+
 TEST_CASE("stems get nothing from a mixture that they were not cut from") {
   const Tracks sources = players(3);
   const Samples mixture = sources[0] + sources[1];

@@ -95,6 +95,7 @@ class Surveyor {
   }
 
   // The lowest bin above which the stems' share of the mixture is 20 dB less than just below it.
+  // Their own spectrum must fall as far, or else it is only that a missing source begins there.
   [[nodiscard]] Index find_dropped_bin() const {
     constexpr double kLowestCutoff = 3000;  // Hz
     constexpr double kDrop = 0.01;
@@ -107,8 +108,10 @@ class Surveyor {
       const Index above = grid_.bins() - bin;
       const Index below = bin / 16;
       if (!(mixture.tail(above).sum() > kRounding * mixture.sum())) break;
-      if (sum.tail(above).sum() * mixture.segment(bin - below, below).sum() <
-          kDrop * mixture.tail(above).sum() * sum.segment(bin - below, below).sum()) {
+      const double edge = kDrop * sum.segment(bin - below, below).sum();
+      if (sum.tail(above).head(std::min(above, below)).sum() < edge &&
+          sum.tail(above).sum() * mixture.segment(bin - below, below).sum() <
+              edge * mixture.tail(above).sum()) {
         return bin - kSkirt;
       }
     }

@@ -26,14 +26,17 @@ const ArrayModelTuning kArrayModel;
 
 // The NMF tells places by level, and makes stems worse where none differs in it. FastMNMF falls
 // back on equal shares, so it gets the doubtful cases. Between spaced microphones a difference in
-// level comes with a delay. So does a difference in the bass: without one, that is a mix's stereo
-// reverberation, which can hide its panning.
-bool is_mono_or_mixed(const ArrivalTimes& arrivals) {
-  if (arrivals.spread < kArrayModel.least_spread) return true;
-  const float undelayed = std::pow(1 - arrivals.evidence, 3.0F);
-  const float bass_width = arrivals.is_coincident ? arrivals.bass_spread / arrivals.spread : 0;
-  return undelayed * arrivals.panning >= kArrayModel.least_panning ||
-         undelayed * bass_width >= kArrayModel.least_bass_width;
+// level comes with a delay.
+bool is_mono_or_panned(const ArrivalTimes& arrivals) {
+  return arrivals.spread < kArrayModel.least_spread ||
+         arrivals.panning * std::pow(1 - arrivals.evidence, 3.0F) >= kArrayModel.least_panning;
+}
+
+// Bass that differs with no delay is mostly a mix's stereo reverberation, which can hide its
+// panning. Only sources straight ahead of distant microphones give the same.
+bool is_likely_mixed(const ArrivalTimes& arrivals) {
+  return arrivals.is_coincident && arrivals.bass_spread * std::pow(1 - arrivals.evidence, 3.0F) >=
+                                       kArrayModel.least_bass_width * arrivals.spread;
 }
 
 // Under a Hann window, whose soft edge lets an attack in well ahead of its reverberation.
@@ -108,9 +111,12 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
   const auto channels =
       std::make_shared<DistinctChannels>(request.mixture, request.glimpse.spectra);
   const double spacing = shape.rate / static_cast<double>(request.short_size);
-  if (!is_asked && is_mono_or_mixed(arrival_times(channels->among(request.glimpse.spectra), spacing,
-                                                  request.sources))) {
-    return std::nullopt;
+  bool must_be_reliable = false;
+  if (!is_asked) {
+    const ArrivalTimes glimpsed =
+        arrival_times(channels->among(request.glimpse.spectra), spacing, request.sources);
+    if (is_mono_or_panned(glimpsed)) return std::nullopt;
+    must_be_reliable = !is_blind || is_likely_mixed(glimpsed);
   }
   const ArrivalTimes arrivals = arrivals_in(*channels, request.sources);
 
@@ -122,7 +128,7 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
       std::make_shared<ArrayEnsemble>(request.examples, used, *channels, stft, arrivals, progress);
   constexpr float kReliable = 0.8F;
   const bool is_reliable = model->least_trust() >= kReliable;
-  if (!is_asked && !is_blind && !(is_reliable && model->matches_examples())) return std::nullopt;
+  if (must_be_reliable && !(is_reliable && model->matches_examples())) return std::nullopt;
   if (!is_reliable) summary.warnings.emplace_back(unreliability_of(*model, is_asked));
   summary.method = used.method.value_or(Method::kFastMnmf);
   summary.models = model->size();

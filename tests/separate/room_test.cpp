@@ -99,7 +99,8 @@ TEST_CASE("a panned mix with stereo reverberation is not taken for a room") {
 }
 
 TEST_CASE("a mix whose panning is lost in its stereo reverberation is not taken for a room") {
-  const Stems sources{talker(1, 0.5, kTakeLength / 2), talker(2, -0.5, kTakeLength / 2)};
+  // Steady sounds, for which FastMNMF has only equal shares.
+  const Stems sources{noise(kTakeLength / 4, 1, 1), noise(kTakeLength / 4, 1, 2)};
   Stems images = in_line(sources, 0, wide_noise);
   for (int n = 0; n < 2; ++n) images[n].col(n) *= 0.95;
   CHECK(separated(images[0] + images[1], with_sources(2)).summary.method != Method::kFastMnmf);

@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "core/quantile.h"
 #include "core/random.h"
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
@@ -177,9 +178,8 @@ std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Bl
   }
   if (static_cast<double>(slowings.size()) < kCeiling.flanks * blur.width)
     return Damage::kPossibleClipping;
-  const auto median = slowings.begin() + std::ssize(slowings) / 2;
-  std::ranges::nth_element(slowings, median);
-  const double slowing = *median;
+  const double slowing =
+      quantile_of(Eigen::ArrayXd::Map(slowings.data(), std::ssize(slowings)), 0.5);
   const Density density(heights, top);
   const double held = count_between(heights, top, std::numeric_limits<double>::max());
   const bool was_cut_off = slowing <= kCeiling.slowing &&

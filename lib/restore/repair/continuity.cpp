@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/quantile.h"
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
 #include "restore/repair/prediction.h"
@@ -85,9 +86,7 @@ double change_across(const AudioSource& source, Index channel, Interval gap, Int
     }
   }
   if (usual.empty()) return 0;
-  const auto median = usual.begin() + std::ssize(usual) / 2;
-  std::ranges::nth_element(usual, median);
-  return distance(across) - *median;
+  return distance(across) - quantile_of(Eigen::ArrayXd::Map(usual.data(), std::ssize(usual)), 0.5);
 }
 
 }  // namespace

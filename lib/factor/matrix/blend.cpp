@@ -5,6 +5,7 @@
 
 #include "factor/matrix/column_units.h"
 #include "factor/matrix/neighbours.h"
+#include "factor/matrix/regression.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -23,12 +24,13 @@ struct Proposal {
 
 std::vector<Grid> propose(Estimator estimator, const PartialMatrix& matrix, const Grid& estimate) {
   if (estimator == Estimator::kColumnMeans) return {matrix.mean_estimate()};
+  if (estimator == Estimator::kRegression) return {regress_linearly(matrix, estimate)};
   if (estimator == Estimator::kSimilarColumns) return regress_on_similar_columns(matrix, estimate);
   if (estimator == Estimator::kAdjacentColumns) return {follow_adjacent_columns(matrix, estimate)};
   std::vector<Grid> estimates =
       propose(estimator == Estimator::kSimilarRows ? Estimator::kSimilarColumns
                                                    : Estimator::kAdjacentColumns,
-              {matrix.values.transpose(), matrix.weights.transpose()}, estimate.transpose());
+              matrix.transposed(), estimate.transpose());
   for (Grid& one : estimates) one.transposeInPlace();
   return estimates;
 }
@@ -150,14 +152,13 @@ EstimatorShares blend_with_neighbours(const HoldOut& hold_out, std::vector<Grid>
   Blend blend(hold_out, estimates);
   if (hold_out.folds().empty()) return blend.shares();
   std::vector estimators{Estimator::kColumnMeans};
-  blend.improve(estimators, {});
+  if (suits_regression(estimates.back())) estimators.push_back(Estimator::kRegression);
+  blend.improve(estimators, progress.part(0, 0.2));
   estimators = {Estimator::kSimilarRows, Estimator::kSimilarColumns, Estimator::kAdjacentRows,
                 Estimator::kAdjacentColumns};
   for (int round = 0; round < kMostNeighbourRounds && !estimators.empty(); ++round) {
-    const double share = 1.0 / kMostNeighbourRounds;
-    const double gain =
-        blend.improve(estimators, progress.part(round * share, (round + 1) * share));
-    if (!(gain > kWorthwhileRound)) break;
+    const Progress step = progress.part(0.2, 1).step(round, kMostNeighbourRounds);
+    if (!(blend.improve(estimators, step) > kWorthwhileRound)) break;
   }
   return blend.shares();
 }

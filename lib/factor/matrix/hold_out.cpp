@@ -9,8 +9,6 @@ namespace stemfill {
 namespace {
 
 constexpr Index kFoldsInAll = 8;
-// With this many cells, a mean squared error is known to about 3%.
-constexpr Index kEnoughHiddenCells = 1500;
 // If the columns with holes yield fewer, the other columns give cells too.
 constexpr Index kFewHiddenCells = 200;
 // A thin column gives this many in all folds together, if it can spare them.
@@ -23,12 +21,12 @@ using Counts = Eigen::ArrayX<Index>;
 // Makes folds by copying the matrix's holes to other rows of their columns.
 class HoleCopier {
  public:
-  HoleCopier(const PartialMatrix& matrix, std::uint64_t seed)
+  HoleCopier(const PartialMatrix& matrix, std::uint64_t seed, Index enough_cells)
       : matrix_(matrix),
         rows_(matrix.values.rows()),
         seen_(matrix.seen_in_columns()),
-        folds_(std::min(kFoldsInAll, ceil_div(kFoldsInAll * kEnoughHiddenCells,
-                                              std::max<Index>(seen_.sum(), 1)))),
+        folds_(std::min(kFoldsInAll,
+                        ceil_div(kFoldsInAll * enough_cells, std::max<Index>(seen_.sum(), 1)))),
         quotas_((seen_ + kFoldsInAll - 1) / kFoldsInAll),
         holes_of_row_(rows_),
         turns_(seen_.size()),
@@ -133,10 +131,10 @@ class HoleCopier {
 
 }  // namespace
 
-HoldOut::HoldOut(const PartialMatrix& matrix, std::uint64_t seed) : matrix_(matrix) {
-  const Grid squares = (matrix.values - matrix.mean_estimate()).square();
-  deviations_ = PartialMatrix{squares, matrix.weights}.column_means().sqrt().max(kLeastDeviation);
-  HoleCopier copier(matrix, seed);
+HoldOut::HoldOut(const PartialMatrix& matrix, std::uint64_t seed, Index enough_cells)
+    : matrix_(matrix) {
+  deviations_ = matrix.column_variances().sqrt().max(kLeastDeviation);
+  HoleCopier copier(matrix, seed, enough_cells);
   for (Index number = 0; number < copier.fold_count(); ++number) {
     Fold fold = copier.next_fold();
     if (!fold.hidden.empty()) folds_.push_back(std::move(fold));

@@ -20,8 +20,9 @@ class HoldOut {
     std::vector<Index> hidden;  ///< positions in column-major order
   };
 
-  /// `matrix` has columns of similar scale, and must outlive this.
-  HoldOut(const PartialMatrix& matrix, std::uint64_t seed);
+  /// `matrix` has columns of similar scale, and must outlive this. Folds are added until they hide
+  /// `enough_cells`: with n, a root-mean-square error is known to about 1 / √(2n) of itself.
+  HoldOut(const PartialMatrix& matrix, std::uint64_t seed, Index enough_cells);
 
   /// Empty if no cell can be spared.
   [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
@@ -32,7 +33,7 @@ class HoldOut {
   }
 
   /// The errors of `estimate` in the cells that `fold` hides. They are in units of their column's
-  /// standard deviation, so that every column has its say, and carry the roots of their weights.
+  /// standard deviation, so that all columns count alike, and carry the roots of their weights.
   [[nodiscard]] Eigen::ArrayXd errors(const Fold& fold, const Grid& estimate) const;
 
  private:

@@ -7,6 +7,7 @@
 #include "core/random.h"
 #include "factor/matrix/column_units.h"
 #include "factor/matrix/hold_out.h"
+#include "factor/matrix/regression.h"
 #include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
 
@@ -16,16 +17,12 @@ namespace {
 constexpr Index kMostSearchedCells = 1 << 18;
 // Rows or columns, counted in full ones. More say little that is new of the shorter side.
 constexpr double kMostSearchedLines = 768;
-constexpr Index kMostSearchedFolds = 4;
 constexpr int kFirstRank = 16;
 constexpr int kHighestRank = 64;
 // Weights are kWeightRatio to a power, in the unit of weight_unit().
 constexpr double kWeightRatio = 2.5;
-constexpr std::array kFirstWeightSteps{-5, -3};
 constexpr int kLowestWeightStep = -12;
 constexpr int kHighestWeightStep = 2;
-// The walk ends after a step that lowers the squared error by less than this share.
-constexpr double kWorthwhileGain = 0.02;
 // Twice the rank costs twice the time, so it must lower the error by this share.
 constexpr double kPriceOfDoubling = 0.01;
 // A candidate falls behind if its error on the first folds is above the least by this share.
@@ -76,11 +73,12 @@ PartialMatrix search_sample(const PartialMatrix& matrix, std::uint64_t seed) {
 
 class ModelSearch {
  public:
-  ModelSearch(const PartialMatrix& matrix, const ModelRequest& request)
+  ModelSearch(const PartialMatrix& matrix, const ModelRequest& request, const Effort& effort)
       : whole_(matrix),
         request_(request),
+        effort_(effort),
         sample_(search_sample(matrix, request.seed)),
-        hold_out_(sample_, request.seed),
+        hold_out_(sample_, request.seed, effort.hidden_cells),
         shorter_side_(static_cast<int>(std::min(sample_.values.rows(), sample_.values.cols()))) {}
 
   MatrixModel run(const Progress& progress) {
@@ -93,7 +91,7 @@ class ModelSearch {
     for (int step = 1; step <= kMostSearchSteps; ++step) {
       const double before = errors_.at(best);
       best = judge(candidates_around(best), step_progress(step));
-      if (errors_.at(best) >= (1 - kWorthwhileGain) * before) break;
+      if (errors_.at(best) >= (1 - effort_.worthwhile_gain) * before) break;
     }
     return model_of(best, whole_.weights);
   }
@@ -113,7 +111,7 @@ class ModelSearch {
     const int rank = request_.rank.value_or(std::min(kFirstRank, half_side));
     std::vector<Candidate> candidates;
     for (const Method method : methods) {
-      for (const int step : kFirstWeightSteps) {
+      for (const int step : effort_.first_weight_steps) {
         candidates.push_back({method, rank, request_.penalty ? 0 : step});
       }
     }
@@ -158,6 +156,7 @@ class ModelSearch {
       NmfOptions options = model_of(candidate, fold.shown.weights).nmf;
       options.restarts = 1;
       options.keep_history = false;
+      if (!request_.tolerance) options.tolerance *= effort_.tolerance_factor;
       const NmfResult fit = factorize_fold(fold.shown, options, step);
       errors(job) = hold_out_.errors(fold, fit.factors.product()).square().sum() *
                     (1 + kPriceOfDoubling * std::log2(candidate.rank));
@@ -170,7 +169,7 @@ class ModelSearch {
   Candidate judge(std::vector<Candidate> candidates, const Progress& progress) {
     std::erase_if(candidates,
                   [&](const Candidate& one) { return !errors_.emplace(one, HUGE_VAL).second; });
-    const Index folds = std::min(kMostSearchedFolds, std::ssize(hold_out_.folds()));
+    const Index folds = std::min(effort_.most_folds, std::ssize(hold_out_.folds()));
     const Index half = ceil_div(folds, 2);
     const double share = half == folds ? 1 : 0.7;
     const Eigen::ArrayXd first = errors_on({0, half}, candidates, progress.part(0, share));
@@ -189,6 +188,7 @@ class ModelSearch {
 
   const PartialMatrix& whole_;
   const ModelRequest& request_;
+  const Effort& effort_;
   PartialMatrix sample_;
   HoldOut hold_out_;
   int shorter_side_;
@@ -219,9 +219,26 @@ MatrixModel plain_model(const ModelRequest& request) {
   return model;
 }
 
+Effort effort_for(const Grid& values, const ModelRequest& request) {
+  if (request.method || !suits_regression(values)) {
+    return {.hidden_cells = 1500,
+            .most_folds = 4,
+            .first_weight_steps = {-5, -3},
+            .worthwhile_gain = 0.02,
+            .tolerance_factor = 1,
+            .averages_folds = true};
+  }
+  return {.hidden_cells = 800,
+          .most_folds = 2,
+          .first_weight_steps = {-5},
+          .worthwhile_gain = 0.1,
+          .tolerance_factor = 3,
+          .averages_folds = false};
+}
+
 MatrixModel choose_model(const PartialMatrix& matrix, const ModelRequest& request,
-                         const Progress& progress) {
-  return ModelSearch(matrix, request).run(progress);
+                         const Effort& effort, const Progress& progress) {
+  return ModelSearch(matrix, request, effort).run(progress);
 }
 
 }  // namespace stemfill

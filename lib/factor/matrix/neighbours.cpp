@@ -26,7 +26,7 @@ class NeighbourRegression {
   NeighbourRegression(const PartialMatrix& matrix, const Grid& estimate)
       : rows_(estimate.rows()),
         weights_(with_padded_rows(matrix.weights)),
-        filled_(with_padded_rows(estimate + matrix.weights.min(1) * (matrix.values - estimate))),
+        filled_(with_padded_rows(matrix.filled_from(estimate))),
         centre_(filled_.topRows(rows_).rowwise().mean()),
         pool_(std::min(estimate.cols(), kLargestPool)),
         pool_terms_(pool_.size(), 2 * rows_),

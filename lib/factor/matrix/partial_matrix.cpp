@@ -13,6 +13,18 @@ Grid PartialMatrix::mean_estimate() const {
   return estimate;
 }
 
+Eigen::ArrayXf PartialMatrix::column_variances() const {
+  return PartialMatrix{(values - mean_estimate()).square(), weights}.column_means();
+}
+
+Grid PartialMatrix::filled_from(const Grid& estimate) const {
+  return estimate + weights.min(1) * (values - estimate);
+}
+
+PartialMatrix PartialMatrix::transposed() const {
+  return {values.transpose(), weights.transpose()};
+}
+
 Eigen::ArrayX<Index> PartialMatrix::seen_in_columns() const {
   return (weights > 0).colwise().count();
 }

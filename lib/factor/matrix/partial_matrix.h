@@ -13,6 +13,10 @@ struct PartialMatrix {
   [[nodiscard]] Eigen::ArrayXf column_means() const;
   /// Those, each repeated down its column.
   [[nodiscard]] Grid mean_estimate() const;
+  [[nodiscard]] Eigen::ArrayXf column_variances() const;
+  /// The values, with `estimate` in the holes. A weight under 1 mixes the two.
+  [[nodiscard]] Grid filled_from(const Grid& estimate) const;
+  [[nodiscard]] PartialMatrix transposed() const;
   [[nodiscard]] Eigen::ArrayX<Index> seen_in_columns() const;
   /// Those with under a quarter of the average number of values.
   [[nodiscard]] Eigen::ArrayX<bool> thin_columns() const;

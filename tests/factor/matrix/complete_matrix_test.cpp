@@ -1,6 +1,9 @@
 #include "stemfill/factor/matrix/complete_matrix.h"
 
+#include <Eigen/Cholesky>
+
 #include "factor/matrix/blend.h"
+#include "factor/matrix/regression.h"
 #include "stemfill/core/parallel.h"
 #include "support/support.h"
 
@@ -83,6 +86,32 @@ TEST_CASE("neighbours fill what no low rank can") {
         0.6 * rmse_in_holes(holed, complete_matrix(holed, {}, nmf_alone).filled, truth));
 }
 
+TEST_CASE("the regression comes near the conditional means of Gaussian rows") {
+  const Eigen::MatrixXd mixing = test::noise(8, 8, 1).matrix();
+  const Eigen::MatrixXd covariance = mixing.transpose().lazyProduct(mixing) / 100;
+  const ArrayXXd truth = 1 + test::noise(2000, 8, 2).matrix().lazyProduct(mixing).array();
+  const ArrayXXd holed = with_holes(truth);
+  ArrayXXd best = truth;
+  for (Index row = 0; row < truth.rows(); ++row) {
+    std::vector<Index> seen;
+    for (Index column = 0; column < truth.cols(); ++column) {
+      if (!std::isnan(holed(row, column))) seen.push_back(column);
+    }
+    const Eigen::VectorXd offsets = truth(row, seen) - 1;
+    const Eigen::VectorXd shares = Eigen::MatrixXd(covariance(seen, seen)).llt().solve(offsets);
+    best.row(row) = 1 + covariance(Eigen::indexing::all, seen).lazyProduct(shares).array();
+  }
+  const double least = rmse_in_holes(holed, best, truth);
+
+  const PartialMatrix tall{holed.isNaN().select(0, holed).cast<float>(),
+                           (!holed.isNaN()).cast<float>()};
+  const Grid start = tall.mean_estimate();
+  const Grid filled = regress_linearly(tall, start);
+  CHECK(rmse_in_holes(holed, start.cast<double>(), truth) > 1.5 * least);
+  CHECK(rmse_in_holes(holed, filled.cast<double>(), truth) < 1.1 * least);
+  CHECK((regress_linearly(tall.transposed(), start.transpose()) == filled.transpose()).all());
+}
+
 TEST_CASE("the short, skewed columns of a wide table are not filled too low") {
   const Eigen::MatrixXd shared = test::noise(16, 2, 1).matrix() * test::noise(2, 600, 2).matrix();
   const ArrayXXd truth = (30 * shared.array() + 4 * test::noise(16, 600, 3)).exp();
@@ -95,7 +124,7 @@ TEST_CASE("hidden cells are shaped like the holes") {
   PartialMatrix matrix{test::random_grid(400, 10, 1), Grid::Ones(400, 10)};
   matrix.weights.block(340, 2, 60, 3).setZero();
   matrix.values *= matrix.weights;
-  const HoldOut hold_out(matrix, 0);
+  const HoldOut hold_out(matrix, 0, 1500);
   REQUIRE(hold_out.folds().size() > 1);
   for (const HoldOut::Fold& fold : hold_out.folds()) {
     const Grid hidden = matrix.weights - fold.shown.weights;

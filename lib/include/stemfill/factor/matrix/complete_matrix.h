@@ -46,16 +46,18 @@ enum class Estimator {
   kSimilarColumns,
   kAdjacentRows,
   kAdjacentColumns,
+  kRegression,
 };
-inline constexpr Names<Estimator, 6> kEstimatorNames{
+inline constexpr Names<Estimator, 7> kEstimatorNames{
     {{"NMF", Estimator::kNmf},
      {"column means", Estimator::kColumnMeans},
      {"similar rows", Estimator::kSimilarRows},
      {"similar columns", Estimator::kSimilarColumns},
      {"adjacent rows", Estimator::kAdjacentRows},
-     {"adjacent columns", Estimator::kAdjacentColumns}}};
+     {"adjacent columns", Estimator::kAdjacentColumns},
+     {"regression", Estimator::kRegression}}};
 
-/// How much of a result comes from each Estimator, in that order. Each builds on those before it.
+/// How much of a result comes from each Estimator, in that order.
 using EstimatorShares = Eigen::Array<double, kEstimatorNames.size(), 1>;
 
 struct MatrixOptions {
@@ -96,10 +98,10 @@ struct MatrixCompletion {
 ///
 /// With a method and a rank, the fill is exactly that NMF of the values as they are. Otherwise the
 /// columns are brought to one scale, what is open is chosen on held-out cells, several fits are
-/// averaged and, unless a method is named, blended with neighbour models and then, column by
-/// column, with the mean as far as held-out cells favour that. Such a fill lies between
-/// zero and twice the largest value in its column. A row without any value gets the columns' means,
-/// and a column without any gets the rows' means.
+/// averaged and, unless a method is named, blended with a linear regression and neighbour models
+/// and then, column by column, with the mean as far as held-out cells favour that. Such a fill lies
+/// between zero and twice the largest value in its column. A row without any value gets the
+/// columns' means, and a column without any gets the rows' means.
 ///
 /// `weights` is empty, or says how far each value is trusted. Only their ratios matter, and a
 /// weight of 0 makes its cell missing. Throws, naming the cell, on a negative or infinite entry.

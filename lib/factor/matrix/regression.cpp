@@ -1,0 +1,70 @@
+#include "factor/matrix/regression.h"
+
+#include <Eigen/Cholesky>
+
+#include "factor/product.h"
+#include "stemfill/core/parallel.h"
+
+namespace stemfill {
+namespace {
+
+constexpr int kEmIterations = 12;
+// A hole's variance given the rest of its row, as a share of its column's, before any is known.
+constexpr double kFirstVarianceShare = 0.3;
+// The covariance is shrunk as if so many more rows had been seen, with independent columns.
+constexpr double kPriorRows = 2;
+// The least such rows, as a share of the real ones: single-precision sums stay positive definite.
+constexpr double kLeastShrinkage = 1e-4;
+constexpr Index kMostRegressors = 128;
+constexpr Index kLeastAspect = 3;
+constexpr Index kRowsPerTask = 512;
+
+}  // namespace
+
+bool suits_regression(const Grid& matrix) {
+  const Index shorter = std::min(matrix.rows(), matrix.cols());
+  return shorter <= kMostRegressors && matrix.size() >= kLeastAspect * shorter * shorter;
+}
+
+// EM for Gaussian rows z with the precision P. Given the rest of its row, a cell has the mean
+// zⱼ − (P z)ⱼ / Pⱼⱼ and the variance 1 / Pⱼⱼ. The E step sets the holes to those means, column by
+// column: one Gauss-Seidel sweep toward their joint mean. The M step adds those
+// variances to the rows' scatter, and leaves out the covariances between a row's holes.
+Grid regress_linearly(const PartialMatrix& matrix, const Grid& estimate) {
+  if (estimate.rows() < estimate.cols()) {
+    return regress_linearly(matrix.transposed(), estimate.transpose()).transpose();
+  }
+  const auto rows = static_cast<double>(estimate.rows());
+  const Grid holes = (matrix.weights == 0).cast<float>();
+  const Eigen::ArrayXd hole_counts = holes.colwise().sum().cast<double>();
+  const Eigen::ArrayXd spreads = matrix.column_variances().max(1e-8F).cast<double>();
+  const double prior_rows = std::max(kPriorRows, kLeastShrinkage * rows);
+
+  Grid centred = matrix.filled_from(estimate);
+  Eigen::Array<float, 1, Eigen::Dynamic> means = Eigen::ArrayXf::Zero(estimate.cols());
+  Eigen::ArrayXd variances = kFirstVarianceShare * spreads;
+  for (int iteration = 0; iteration < kEmIterations; ++iteration) {
+    const Eigen::Array<float, 1, Eigen::Dynamic> shift = centred.colwise().mean();
+    centred.rowwise() -= shift;
+    means += shift;
+    Eigen::MatrixXd scatter = gram_of(centred).cast<double>();
+    scatter.diagonal().array() += hole_counts * variances + prior_rows * spreads;
+    const Eigen::MatrixXd precision =
+        scatter.llt().solve(Eigen::MatrixXd::Identity(scatter.rows(), scatter.cols())) *
+        (rows + prior_rows);
+    variances = precision.diagonal().array().inverse();
+    const Eigen::MatrixXf slopes = (precision * variances.matrix().asDiagonal()).cast<float>();
+    parallel_chunks(centred.rows(), kRowsPerTask, [&](Index first, Index count) {
+      auto part = centred.middleRows(first, count);
+      Eigen::VectorXf residuals(count);
+      for (Index column = 0; column < part.cols(); ++column) {
+        if (hole_counts[column] == 0) continue;
+        residuals.noalias() = part.matrix() * slopes.col(column);
+        part.col(column) -= holes.col(column).segment(first, count) * residuals.array();
+      }
+    });
+  }
+  return centred.rowwise() + means;
+}
+
+}  // namespace stemfill

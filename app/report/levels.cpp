@@ -41,7 +41,7 @@ double Levels::decibels(double energy, Index samples) const {
   return 10 * std::log10(energy / static_cast<double>(samples * channels));
 }
 
-Interval Levels::most_telling(Index length) const {
+Interval Levels::most_changed(Index length) const {
   if (length >= length_) return {0, length_};
   const Index count = std::max<Index>(length / block_, 1);
   // The middle counts most, so that a lone event is heard with what comes before and after it.

@@ -11,7 +11,7 @@ class Levels {
   Levels(const Section& section, int rate, const Progress& progress);
 
   /// The `length` samples with the largest sum of |later version| x |difference| over their blocks.
-  [[nodiscard]] Interval most_telling(Index length) const;
+  [[nodiscard]] Interval most_changed(Index length) const;
   [[nodiscard]] plot::Figure curves() const;
 
   static ScoreTable empty_table(const Section& section);

@@ -60,7 +60,7 @@ class Player {
         context.decodeAudioData(await (await fetch(audio.src)).arrayBuffer())));
     } catch {
       this.clock.value = "This browser cannot play the audio.";
-      active = null;
+      if (active === this) this.pause();
     }
     if (active === this && !this.voices.length) this.sound();
   }

@@ -100,9 +100,10 @@ Section stem_section(const StemScores& stem, const Study& study,
     }
   }
   if (!study.is_of_several()) {
-    if (stem.baseline) {
-      section.add_difference(inputs.front().mixture != nullptr ? "Removed" : "Added or removed", 2,
-                             1);
+    if (stem.baseline && inputs.front().mixture != nullptr) {
+      section.add_difference("Removed", section.before, section.after);
+    } else if (stem.baseline) {
+      section.add_difference("Added or removed", section.after, section.before);
     }
     section.add_difference("Error", section.after, 0);
   }

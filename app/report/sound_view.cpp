@@ -40,7 +40,7 @@ SoundView::SoundView(const Report& report, const Section& section, Index played_
     : section_(section),
       rate_(report.rate),
       levels_(section, rate_, progress.part(0, 0.2)),
-      played_{levels_.most_telling(played_length), rate_,
+      played_{levels_.most_changed(played_length), rate_,
               window_size_near(report.window_seconds, rate_), kDetailRows, kPictureColumns},
       detail_(section, played_, progress.part(0.2, 0.3)) {
   const Index length = section.versions.front().audio.length();
@@ -48,6 +48,10 @@ SoundView::SoundView(const Report& report, const Section& section, Index played_
   overview_.emplace(section,
                     Raster{{0, length}, rate_, played_.window_size, kOverviewRows, kPictureColumns},
                     progress.part(0.3, 1));
+}
+
+float SoundView::loudest() const {
+  return overview_ ? std::max(detail_.loudest(), overview_->loudest()) : detail_.loudest();
 }
 
 std::string SoundView::players() const {

@@ -13,7 +13,8 @@ class SoundView {
             const Progress& progress);
 
   [[nodiscard]] const Levels& levels() const { return levels_; }
-  [[nodiscard]] float loudest() const { return detail_.loudest(); }
+  /// In dB, of all its spectrograms.
+  [[nodiscard]] float loudest() const;
 
   /// With `top` dB at the bright end of the spectrograms' scale.
   [[nodiscard]] std::string html(double top) const;

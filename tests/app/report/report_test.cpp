@@ -5,6 +5,7 @@
 #include "report/levels.h"
 #include "report/panels.h"
 #include "report/restore_report.h"
+#include "report/sound_view.h"
 #include "report/waveforms.h"
 #include "stemfill/core/parallel.h"
 #include "support/support.h"
@@ -46,8 +47,21 @@ TEST_CASE("the part of a long sound that is played is centred on its change") {
   const MemorySource first(before, kPageRate);
   const MemorySource second(after, kPageRate);
   const report::Section section{"x", {{"a", all_of(first)}, {"b", all_of(second)}}};
-  const Interval span = report::Levels(section, kPageRate, {}).most_telling(10 * kPageRate);
+  const Interval span = report::Levels(section, kPageRate, {}).most_changed(10 * kPageRate);
   CHECK(std::abs(span.start - 65 * kPageRate) < kPageRate);
+}
+
+TEST_CASE("the spectrograms' scale reaches a loud passage that is not played") {
+  Samples before = 0.001 * noise(40 * kPageRate, 1, 1);
+  const Eigen::ArrayXd phase = Eigen::ArrayXd::LinSpaced(4000, 0, 3999) * std::numbers::pi / 4;
+  before.topRows(4000) = 0.1 * phase.sin();
+  Samples after = before;
+  after.middleRows(30 * kPageRate, 100) *= 2;
+  const MemorySource first(before, kPageRate);
+  const MemorySource second(after, kPageRate);
+  const report::Report page = report::bleed_report({&first}, {&second});
+  const report::SoundView view(page, page.sections.front(), 5 * kPageRate, {});
+  CHECK(view.loudest() == doctest::Approx(-20).epsilon(0.01));
 }
 
 TEST_CASE("only the holes of a bass that are audibly filled are tinted") {

@@ -101,12 +101,6 @@ class RepairCommand final : public Command {
     return output_ ? format_.path_in(*output_, title_of(input).string()) : Path();
   }
 
-  /// AudioOutputs lowers such a file so that no peak clips, and says so itself.
-  [[nodiscard]] bool writes_integers(const Path& path) const {
-    if (!format_.samples) return format_.container_for(path) == Container::kFlac;
-    return format_.samples != SampleType::kFloat && format_.samples != SampleType::kDouble;
-  }
-
   void repair_file(Job& job, const Item& item) {
     const auto source = job.open(item.input);
     if (regions_) {
@@ -131,7 +125,8 @@ class RepairCommand final : public Command {
     if (sink != nullptr) {
       RepairSummary summary =
           repair(*source, diagnosis.faults, *sink, progress.part(search_share, 1));
-      if (summary.overload && !writes_integers(item.output)) {
+      // An integer file is lowered to fit, and finish() says so.
+      if (summary.overload && !is_integer(format_.samples_for(item.output))) {
         summary.warnings.push_back(describe_overload(*summary.overload) +
                                    "; `format=pcm24` applies it");
       }

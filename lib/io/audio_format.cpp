@@ -36,4 +36,10 @@ Container AudioFormat::container_for(const Path& path) const {
   return named;
 }
 
+SampleType AudioFormat::samples_for(const Path& path, bool needs_double) const {
+  if (samples) return *samples;
+  if (container_for(path) == Container::kFlac) return SampleType::kPcm24;
+  return needs_double ? SampleType::kDouble : SampleType::kFloat;
+}
+
 }  // namespace stemfill

@@ -17,15 +17,14 @@ constexpr Index kMaxFlacChannels = 8;
 struct Encoding {
   int subtype;
   int bits;
-  bool is_integer;
 };
 
 Encoding encoding_of(SampleType type) {
-  constexpr std::array<Encoding, 5> kEncodings{{{SF_FORMAT_PCM_16, 16, true},
-                                                {SF_FORMAT_PCM_24, 24, true},
-                                                {SF_FORMAT_PCM_32, 32, true},
-                                                {SF_FORMAT_FLOAT, 32, false},
-                                                {SF_FORMAT_DOUBLE, 64, false}}};
+  constexpr std::array<Encoding, 5> kEncodings{{{SF_FORMAT_PCM_16, 16},
+                                                {SF_FORMAT_PCM_24, 24},
+                                                {SF_FORMAT_PCM_32, 32},
+                                                {SF_FORMAT_FLOAT, 32},
+                                                {SF_FORMAT_DOUBLE, 64}}};
   return kEncodings.at(static_cast<std::size_t>(type));
 }
 
@@ -40,7 +39,7 @@ class AudioOutputs::Writer final : public AudioSink {
         channels_(shape.channels),
         encoding_(encoding_of(samples)),
         sound_(file, shape, container, encoding_.subtype, encoding_.bits, metadata) {
-    if (encoding_.is_integer) waiting_ = File::scratch();
+    if (is_integer(samples)) waiting_ = File::scratch();
   }
 
   void write(const Eigen::Ref<const Samples>& block) override {
@@ -119,10 +118,7 @@ AudioSink& AudioOutputs::add(const Path& path, const AudioShape& shape) {
 
 AudioSink& AudioOutputs::add(const Path& path, const AudioShape& shape, const AudioReader* origin) {
   const Container container = format_.container_for(path);
-  SampleType samples = SampleType::kFloat;
-  if (origin != nullptr && origin->needs_double()) samples = SampleType::kDouble;
-  if (container == Container::kFlac) samples = SampleType::kPcm24;
-  samples = format_.samples.value_or(samples);
+  const SampleType samples = format_.samples_for(path, origin != nullptr && origin->needs_double());
   if (container == Container::kFlac &&
       (encoding_of(samples).bits > 24 || shape.channels > kMaxFlacChannels)) {
     throw UsageError("flac cannot hold {} channel(s) of {} samples; choose another format",

@@ -31,7 +31,7 @@ class FfmpegTrack {
   void describe(Description& description) const;
 
  private:
-  /// With so many samples of `silence` before it. If it `is_cut`, it may end within a packet.
+  /// One part, after so many samples of `silence`. If it `is_cut`, it may end within a packet.
   [[nodiscard]] Decoded decode_part(const FileMap::Part& part, std::int64_t silence,
                                     bool is_cut = false) const;
   [[noreturn]] void fail_as_changing() const;

@@ -61,7 +61,6 @@ TEST_CASE("matrix refuses bad input and writes nothing") {
   CHECK(folder.files() == std::vector<std::string>{"in.csv"});
 }
 
-// Found by fuzzing: such a file's bytes were swapped through a null pointer.
 TEST_CASE("matrix refuses a .npy file without cells") {
   const ScratchFolder folder;
   for (const Index columns : {Index{2}, Index{1} << 40}) {

@@ -30,11 +30,10 @@ constexpr std::string_view kChannelMaskTag = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK"
 void read_flac_blocks(const Chunks& blocks, Description& description);
 Chunks flac_blocks(const Description& description, Losses& lost);
 
-// These two correct the tags that ffprobe found, and leave those of any other container alone.
-
-/// Adds the tempo, and gives each value of an item a tag of its own.
+/// Corrects ffprobe's tags of an MP4, and leaves any other file's alone: adds the tempo, and gives
+/// each value of an item a tag of its own.
 void add_mp4_tags(const File& file, Description& description);
-/// ffprobe takes DESCRIPTION for COMMENT, and keeps one of the two. This keeps both.
+/// The same for Ogg: ffprobe takes DESCRIPTION for COMMENT and keeps one, where this keeps both.
 void add_ogg_remarks(const File& file, Description& description);
 
 /// Returns whether the file ends in such a tag.

@@ -19,6 +19,10 @@ inline constexpr Names<SampleType, 5> kSampleTypeNames{{{"pcm16", SampleType::kP
                                                         {"float", SampleType::kFloat},
                                                         {"double", SampleType::kDouble}}};
 
+constexpr bool is_integer(SampleType type) {
+  return type != SampleType::kFloat && type != SampleType::kDouble;
+}
+
 /// How audio is written.
 struct AudioFormat {
   /// Unset: what the file's extension says, or WAV where we choose the name.
@@ -33,6 +37,8 @@ struct AudioFormat {
   [[nodiscard]] Path path_in(const Path& folder, std::string_view name) const;
   /// The container of a file at `path`. Throws if its extension says something else.
   [[nodiscard]] Container container_for(const Path& path) const;
+  /// The sample type of a file at `path`, made from audio that may need 64-bit floats.
+  [[nodiscard]] SampleType samples_for(const Path& path, bool needs_double = false) const;
 };
 
 }  // namespace stemfill

@@ -24,7 +24,7 @@ Path title_of(const Path& path);
 /// and the like are passed over.
 std::vector<Path> list_audio_files(const Path& folder);
 
-/// The same with the videos and stem files: all that is a recording in itself.
+/// Those of list_audio_files(), and the videos and stem files.
 std::vector<Path> list_recordings(const Path& folder);
 
 struct StemFiles {
@@ -32,7 +32,7 @@ struct StemFiles {
   std::optional<Path> mixture;  ///< the file named `mixture`, if any
 };
 
-/// The same as stems and mixture. Throws if two are named as the mixture.
+/// The files of list_audio_files(), as stems and mixture. Throws if two are named as the mixture.
 StemFiles list_stems(const Path& folder);
 
 struct Song {

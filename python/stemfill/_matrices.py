@@ -104,8 +104,8 @@ def complete_matrix(
     """Fills the NaN or masked cells of a nonnegative matrix.
 
     With both a method and a rank, the fill is exactly that NMF. Otherwise what is open is chosen on
-    held-out cells, several fits are averaged and, unless a method is named, blended with
-    neighbour models. A column in which that does not beat its mean gets the mean.
+    held-out cells, several fits are averaged and, unless a method is named, blended with a linear
+    regression and neighbour models. A column in which that does not beat its mean gets the mean.
 
     Args:
         weights: How far to trust each cell; 0 makes it missing.

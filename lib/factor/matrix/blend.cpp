@@ -156,8 +156,8 @@ EstimatorShares blend_with_neighbours(const HoldOut& hold_out, std::vector<Grid>
   blend.improve(estimators, progress.part(0, 0.2));
   estimators = {Estimator::kSimilarRows, Estimator::kSimilarColumns, Estimator::kAdjacentRows,
                 Estimator::kAdjacentColumns};
-  for (int round = 0; round < kMostNeighbourRounds && !estimators.empty(); ++round) {
-    const Progress step = progress.part(0.2, 1).step(round, kMostNeighbourRounds);
+  for (int index = 0; index < kMostNeighbourRounds && !estimators.empty(); ++index) {
+    const Progress step = progress.part(0.2, 1).step(index, kMostNeighbourRounds);
     if (!(blend.improve(estimators, step) > kWorthwhileRound)) break;
   }
   return blend.shares();

@@ -16,7 +16,7 @@ from .scores import snr
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
 UNDAMAGED = 300  # files of each kind
-DEAL = 4  # seeds them: raise it after changing a rule with the reporting part in view
+DEAL = 5  # seeds them: raise it after changing a rule with the reporting part in view
 SHORT = 3  # seconds: the length of each
 CURVES: dict[str, Callable[[Audio], Audio]] = {
     "tanh": np.tanh,
@@ -25,6 +25,25 @@ CURVES: dict[str, Callable[[Audio], Audio]] = {
     "diode": lambda x: np.sign(x) * -np.expm1(-abs(x)),
     "cubic": lambda x: 3 * x.clip(-1, 1) - x.clip(-1, 1) ** 3,
 }
+
+
+def with_knee(knee: float, bend: Callable[[Audio], Audio]) -> Callable[[Audio], Audio]:
+    """A curve that is straight up to `knee`, and goes on toward 1 as `bend` does from 0."""
+    room = 1 - knee
+    return lambda x: x.clip(-knee, knee) + room * bend((x - x.clip(-knee, knee)) / room)
+
+
+def quarter_sine(x: Audio) -> Audio:
+    return np.sin(x.clip(-np.pi / 2, np.pi / 2))
+
+
+SOFT_CLIPPERS: dict[str, Callable[[Audio], Audio]] = {
+    "sine": quarter_sine,
+    "algebraic": lambda x: x / (1 + x**6) ** (1 / 6),
+    **{f"sine from {knee}": with_knee(knee, quarter_sine) for knee in (0.5, 0.8)},
+    **{f"tanh from {knee}": with_knee(knee, np.tanh) for knee in (0.6, 0.8, 0.9)},
+}
+SHAPES = CURVES | SOFT_CLIPPERS
 
 
 def take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
@@ -90,7 +109,7 @@ def clipped(piece: Piece, draw: Draw) -> Trial:
 def clipped_after_saturation(piece: Piece, draw: Draw) -> Trial:
     """The saturation is intended, and the light clipping after it is not."""
     audio, rate = short_take(piece, draw)
-    clean = CURVES[draw("curve", ["tanh"])](draw("drive", (2, 4, 8)) * audio)
+    clean = SHAPES[draw("curve", ["tanh"])](draw("drive", (2, 4, 8)) * audio)
     rail = np.quantile(abs(clean), 1 - draw("share", (0.003, 0.01, 0.03)))
     return trial(clean, stored(clean.clip(-rail, rail), draw), rate)
 
@@ -173,7 +192,7 @@ def distorted(piece: Piece, draw: Draw) -> Trial:
     audio, rate = short_take(piece, draw)
     inner_rate = rate * draw("oversampling", (1, 4))
     driven = resampled(audio, rate, inner_rate) * draw("drive", (3, 6, 12, 30, 80))
-    audio = resampled(CURVES[draw("shape", list(CURVES))](driven), inner_rate, rate)
+    audio = resampled(SHAPES[draw("shape", list(CURVES))](driven), inner_rate, rate)
     if cabinet := draw("cabinet_hz", (0, 0, 3000, 5000)):
         audio = lfilter(*butter(2, min(cabinet, 0.4 * rate), fs=rate), audio)
     return intact(0.8 * audio / abs(audio).max(), rate, draw)
@@ -294,6 +313,8 @@ MASTERS: Choices = {"effect": LIMITERS, "stems": [4], "then": ("", "", "", "resa
 TUNES: Choices = {"then": ("", "", "", "", "resampled", "coded")}
 SAMPLES: Choices = {"rate": [44100], "stems": [1]}
 OTHER_CURVES: Choices = {"curve": list(CURVES)[1:], "drive": (1.4, 2, 4)}
+KNEES: Choices = {"curve": list(SOFT_CLIPPERS), "drive": (1.4, 2, 4)}
+ROUNDED: Choices = {"shape": list(SOFT_CLIPPERS), "drive": (2, 3, 4, 6), "cabinet_hz": [0]}
 BLURS: Choices = {"then": ("resampled", "coded"), "kbit": (96, 192), "rail": (0.8, 0.8, 1)}
 
 KINDS = (
@@ -302,6 +323,7 @@ KINDS = (
     Kind("clipped-3db", 6, clipped, {"snr_db": [3], "channels": [1]}),
     Kind("clipped-saturated", 60, clipped_after_saturation),
     Kind("clipped-bent", 100, clipped_after_saturation, OTHER_CURVES),
+    Kind("clipped-rounded", 100, clipped_after_saturation, KNEES),
     Kind("clipped-resampled", 20, clipped, {**BLURS, "then": ["resampled"]}),
     Kind("clipped-coded", 60, clipped, {**BLURS, "then": ["coded"]}),
     Kind("clipped-speech", 40, clipped, {**BLURS, "stems": [1]}, SPEECH),
@@ -322,6 +344,7 @@ KINDS = (
     undamaged_kind("undamaged-gated", undamaged, {"effect": GATES, "stems": [1]}, SPEECH),
     undamaged_kind("undamaged-mastered", mastered, {"then": MASTERS["then"]}),
     undamaged_kind("undamaged-distorted", distorted),
+    undamaged_kind("undamaged-rounded", distorted, ROUNDED),
     undamaged_kind("undamaged-repitched", repitched, {"stems": [1]}, ("drums", "samples")),
     undamaged_kind("undamaged-muted", muted, {"stems": [1]}),
     undamaged_kind("undamaged-edited", edited),

@@ -56,6 +56,12 @@ inline Samples clipped(const Samples& samples, double low, double high) {
   return samples.max(low).min(high);
 }
 
+/// Straight up to `knee`, and from there along a tanh toward 1.
+inline Samples soft_clipped(const Samples& samples, double knee) {
+  const Samples straight = clipped(samples, -knee, knee);
+  return straight + (1 - knee) * ((samples - straight) / (1 - knee)).tanh();
+}
+
 inline Samples with_dropouts(Samples samples, const Intervals& spans, bool held = false) {
   for (const Interval& span : spans) {
     for (Index n = span.start; n < span.end; ++n)

@@ -220,6 +220,24 @@ TEST_CASE("a gate that chatters at the zero crossings of a loud, deep sound is l
   CHECK(dropouts_in(with_dropouts(tone, at_crests), 44100) == at_crests);
 }
 
+TEST_CASE(
+    "cuts that follow each other within milliseconds are a gate's, and count against others") {
+  const Intervals lone{{8003, 8083}};
+  Intervals cuts = lone;
+  for (const Index start : {11000, 11050, 11130, 11170, 11230})
+    cuts.push_back({start, start + 20 + start % 7});
+  CHECK(dropouts_in(with_dropouts(drone(2), lone)) == lone);
+  CHECK(dropouts_in(with_dropouts(drone(2), cuts)).empty());
+}
+
+TEST_CASE("an edit whose sides happen to join in one channel of two is only listed") {
+  const Intervals cuts{{8003, 8083}};
+  Samples sound = drone(2).replicate(1, 2);
+  CHECK(dropouts_in(with_dropouts(sound, cuts)) == cuts);
+  sound.col(1).tail(sound.rows() - 8083) *= -1;
+  CHECK(dropouts_in(with_dropouts(sound, cuts)).empty());
+}
+
 TEST_CASE("speech through a gate with an attack and a release is left alone") {
   const Samples speech = noise(32000, 1, 3) * synthesised(4, [](double t) {
                            return 0.01 + std::pow(sine(1.9, t + sine(0.37, t) / 5), 4);
@@ -601,6 +619,22 @@ TEST_CASE("distortion is left alone after a cabinet's filter") {
   }
 }
 
+TEST_CASE("a soft clipper leaves no blurred rail") {
+  for (const double knee : {0.85, 0.9}) {
+    CAPTURE(knee);
+    const Samples rounded = soft_clipped(0.6 * dense_chord(6, 97), knee);
+    CHECK(faults_in(rounded).empty());
+    CHECK(faults_in(quantised(rounded / 2)).empty());
+  }
+}
+
+TEST_CASE("the little that a limiter lets through to its clipper is only listed") {
+  const Samples master = clipped(limited_to(1, 2 * dense_chord(3, 97), 40, 40), -0.98, 0.98);
+  const Diagnosis diagnosis = diagnose(MemorySource(master, kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(!diagnosis.doubtful.empty());
+}
+
 TEST_CASE("the crests of a deep drum are no rail") {
   const Samples drum = synthesised(3, [](double t) {
     const double since = std::fmod(t, 0.25);
@@ -679,7 +713,7 @@ TEST_CASE("clicks are found only on request, each from its first sample") {
 }
 
 TEST_CASE("with labels, only what they mark is repaired unless more is asked for") {
-  const MemorySource source(with_dropouts(clipped(take(2), -0.06, 0.06), {{3000, 3100}}),
+  const MemorySource source(with_dropouts(clipped(take(2), -0.06, 0.06), {{8300, 8460}}),
                             kTakeRate);
   const std::vector<Label> cough{{0.5, 0.6, "cough"}};
   const Diagnosis marked = diagnose(source, {.regions = cough, .find = {}});

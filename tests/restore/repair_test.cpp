@@ -72,8 +72,7 @@ TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
 
 TEST_CASE("peaks that were saturated before they clipped are not overshot") {
   const Samples loud = 24 * take(3);
-  const Samples straight = clipped(loud, -0.6, 0.6);
-  const Samples soft_knee = straight + 0.4 * ((loud - straight) / 0.4).tanh();
+  const Samples soft_knee = soft_clipped(loud, 0.6);
   for (const Samples& clean : {Samples(loud.tanh()), Samples(loud.atan()), soft_knee}) {
     for (const double rail : {0.85, 0.95}) {
       CAPTURE(rail);
@@ -81,6 +80,23 @@ TEST_CASE("peaks that were saturated before they clipped are not overshot") {
       CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged) + 6);
     }
   }
+}
+
+TEST_CASE("peaks under a curve that ends just above the rail are not overshot") {
+  const Samples driven = clipped(dense_chord(3, 97) / 2 + 0.1 * noise(3 * kTakeRate, 1, 1), -1, 1);
+  const Samples clean = (3 * driven - driven.cube()) / 2;
+  for (const double rail : {0.85, 0.95}) {
+    CAPTURE(rail);
+    const Samples damaged = clipped(clean, -rail, rail);
+    CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged) + 5);
+  }
+}
+
+TEST_CASE("a smooth curve is found on pure tones too") {
+  const Samples driven = clipped(0.4 * dense_chord(3, 97), -1, 1);
+  const Samples clean = (3 * driven - driven.cube()) / 2;
+  const Samples damaged = clipped(clean, -0.85, 0.85);
+  CHECK(snr(clean, repaired(damaged)) > snr(clean, damaged) + 6);
 }
 
 TEST_CASE("noise that lost its tails to clipping is not taken for saturated") {

@@ -16,6 +16,8 @@ struct BlurTuning {
   double least_bits = tunable("repair.blur.least_bits", 20.0, 8, 100);
   /// The widest blur, as a share of its level.
   double widest = tunable("repair.blur.widest", 0.1, 0.03, 0.2);
+  /// A blur that was clipped again has this many samples on the exact rail for each one below it.
+  double clipped_again = tunable("repair.blur.clipped_again", 0.55, 0.3, 0.9);
   /// Ringing and coding errors gather at a plateau's corners, so samples count as clipped from this
   /// share of the rail below its blur.
   double margin = tunable("repair.blur.margin", 0.04, 0, 0.1);
@@ -112,7 +114,13 @@ std::optional<JudgedRail> find_blurred_rail(const std::vector<Waveform>& excerpt
   const double level = std::copysign(middle * histogram.bin_width(), sign);
   const Blur blur{static_cast<double>(bins.size()) / middle, sign == 0};
   // A band with nothing beyond it is at most half of a blur. A fast limiter leaves a wide one.
-  if ((bins.end == Histogram::kBins ? 2 : 1) * blur.width > kBlur.widest) return std::nullopt;
+  const bool is_half = bins.end == Histogram::kBins;
+  if ((is_half ? 2 : 1) * blur.width > kBlur.widest) return std::nullopt;
+  // Noise all but never repeats its extreme, unless it was clipped again: then its whole other half
+  // lies there. Anything between is the ceiling of a limiter or a curve.
+  constexpr double kSeldom = 0.01;
+  const double other_half = histogram.exact() / histogram.count(bins);
+  if (is_half && other_half > kSeldom && other_half < kBlur.clipped_again) return std::nullopt;
   std::vector<Waveform> scaled = excerpts;
   for (Waveform& excerpt : scaled) excerpt /= level;
   const auto kind = judge_blur(scaled, blur);

@@ -22,7 +22,7 @@ struct CeilingTuning {
   double crests = tunable("repair.ceiling.crests", 8.0, 2, 30);
   /// Within this of it, the density is at most this many times that in the next three such steps.
   double skin = tunable("repair.ceiling.skin", 0.01, 0.003, 0.03);
-  double crowding = tunable("repair.ceiling.crowding", 1.2, 1, 3);
+  double crowding = tunable("repair.ceiling.crowding", 1.05, 1, 3);
   /// This share of the crests may touch it with a single sample, and this much more if it holds the
   /// whole tail that the density's decay implies.
   double touches = tunable("repair.ceiling.touches", 0.1, 0.02, 0.4);
@@ -36,13 +36,15 @@ struct CeilingTuning {
   double flanks = tunable("repair.ceiling.flanks", 4000.0, 1000, 12000);
   double slowing = tunable("repair.ceiling.slowing", 1.6, 1.2, 2.5);
   double jump = tunable("repair.ceiling.jump", 1.5, 0, 4);
+  /// Its plateaus are no more domed than this. A soft clipper leaves them rising to their middles.
+  double doming = tunable("repair.ceiling.doming", 0.27, 0.05, 0.6);
   /// The density decays toward it by at least this rate.
   double decay = tunable("repair.ceiling.decay", 1.3, 0, 3);
   /// It holds at least this share of the tail that the decay implies. A limiter puts fewer there.
   double blurred_tail = tunable("repair.ceiling.blurred_tail", 0.33, 0, 0.8);
-  /// It is worth listing if the model expects its samples to lie this much higher. For clipping,
-  /// that must also be this many times its width, times the squared slowing: a fast limiter bends
-  /// the flanks, and leaves a wide blur that hides little.
+  /// Any rail hides at least this much, and a blur is worth listing if the model expects that. For
+  /// clipping, it must also hide this many times its width, times the squared slowing: a fast
+  /// limiter bends the flanks, and leaves a wide blur that hides little.
   double overshoot = tunable("repair.ceiling.overshoot", 0.03, 0.01, 0.1);
   double widths = tunable("repair.ceiling.widths", 0.75, 0.3, 2);
   /// The range of the uniform noise that fills a coder's empty band, which would otherwise tell the
@@ -102,6 +104,34 @@ void add_slowings(const Waveform& heights, double top, double summit,
   }
 }
 
+/// The mean sign of the rise from shoulder to middle, of the plateaus above `top` whose flanks aim
+/// well beyond it. It is 0 for noise on a rail, and 1 for crests under a curve that still rises.
+double doming_of(const std::vector<Waveform>& excerpts, double top) {
+  constexpr Index kShortest = 5;
+  double higher = 0;
+  double lower = 0;
+  for (const Waveform& heights : excerpts) {
+    for (Interval run{2, 2}; run.end + 2 <= heights.size(); ++run.end) {
+      run.start = run.end;
+      while (run.end + 2 < heights.size() && heights[run.end] > top) ++run.end;
+      if (run.size() < kShortest) continue;
+      // A parabola of length n whose ends have the slope s is s n / 4 high.
+      const double slope = std::min(heights[run.start] - heights[run.start - 2],
+                                    heights[run.end - 1] - heights[run.end + 1]) /
+                           2;
+      if (slope * static_cast<double>(run.size()) / 4 <= 2 * (1 - top)) continue;
+      const Index middle = run.size() / 2;
+      const Index shoulder = std::max<Index>(run.size() / 8, 1);
+      for (const double rise : {heights[run.start + middle] - heights[run.start + shoulder],
+                                heights[run.end - 1 - middle] - heights[run.end - 1 - shoulder]}) {
+        higher += rise > 0 ? 1 : 0;
+        lower += rise < 0 ? 1 : 0;
+      }
+    }
+  }
+  return (higher - lower) / std::max(higher + lower, 1.0);
+}
+
 /// How much further out the model expects the samples in `blur`, if they are unknown.
 double overshoot_of(const std::vector<Waveform>& excerpts, const Blur& blur) {
   constexpr Index kEnough = 4000;  // samples in the blur
@@ -158,8 +188,11 @@ std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double h
   const double crowd = count_between(excerpts, 1 - kCeiling.skin, 1);
   const double below = count_between(excerpts, 1 - 4 * kCeiling.skin, 1 - kCeiling.skin) / 3 + 1;
   const double tail_share = Density(excerpts, 1).tail_share(held);
+  // Held samples over the density just below them are their mean excess, if the tail is
+  // exponential.
   const bool is_cut_off = crests >= kCeiling.crests &&
                           crowd - 2 * std::sqrt(crowd) <= kCeiling.crowding * below &&
+                          held * kCeiling.skin >= kCeiling.overshoot * crowd &&
                           touches / crests < kCeiling.touches + kCeiling.tail * tail_share;
   return is_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
@@ -182,10 +215,10 @@ std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Bl
       quantile_of(Eigen::ArrayXd::Map(slowings.data(), std::ssize(slowings)), 0.5);
   const Density density(heights, top);
   const double held = count_between(heights, top, std::numeric_limits<double>::max());
-  const bool was_cut_off = slowing <= kCeiling.slowing &&
-                           overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
-                           density.decay >= kCeiling.decay &&
-                           density.tail_share(held) >= kCeiling.blurred_tail;
+  const bool was_cut_off =
+      slowing <= kCeiling.slowing && doming_of(heights, top) <= kCeiling.doming &&
+      overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
+      density.decay >= kCeiling.decay && density.tail_share(held) >= kCeiling.blurred_tail;
   return was_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 

@@ -91,11 +91,15 @@ double change_across(const AudioSource& source, Index channel, Interval gap, Int
 
 }  // namespace
 
-Continuity continuity_of(const AudioSource& source, Index channel, Interval gap, Interval room) {
+std::optional<Continuity> continuity_of(const AudioSource& source, Index channel, Interval gap,
+                                        Interval room) {
   const Index least = samples_in(kContinuity.side, source.shape().rate);
   const Index side =
       std::min({std::max(3 * gap.size(), least), gap.start - room.start, room.end - gap.end});
-  if (side < kShortOrder) return {};
+  // Each side is continued this far into the other, so that a short gap has enough to compare.
+  constexpr double kOverlapSeconds = 0.005;
+  const Index most_overlap = samples_in(kOverlapSeconds, source.shape().rate);
+  if (side < std::max(most_overlap, kShortOrder)) return std::nullopt;
   Waveform passage = source.read(gap.start - side, gap.size() + 2 * side).col(channel);
   passage -= (passage.head(side) + passage.tail(side)).mean() / 2;
   // One model is fitted to both sides, so that a gliding pitch is continued at its mean.
@@ -115,9 +119,7 @@ Continuity continuity_of(const AudioSource& source, Index channel, Interval gap,
     return sound;
   };
 
-  // Each side is continued a little into the other, so that a short gap has enough to compare.
-  constexpr double kOverlapSeconds = 0.005;
-  const Index overlap = std::min(samples_in(kOverlapSeconds, source.shape().rate), side / 3);
+  const Index overlap = std::min(most_overlap, side / 3);
   const Index reach = gap.size() + overlap;
   const auto with_itself = [&](const Waveform& past) {
     const Index hidden = std::min(reach, side / 2);
@@ -125,9 +127,9 @@ Continuity continuity_of(const AudioSource& source, Index channel, Interval gap,
   };
   const Index count = reach + overlap;
   const Waveform backward = continued(after, reach + kWhiteningOrder).tail(count + kWhiteningOrder);
-  return {whitened_agreement(continued(before, reach), backward.reverse(), count),
-          std::max(std::min(with_itself(before), with_itself(after)), 0.0),
-          change_across(source, channel, gap, room)};
+  return Continuity{whitened_agreement(continued(before, reach), backward.reverse(), count),
+                    std::max(std::min(with_itself(before), with_itself(after)), 0.0),
+                    change_across(source, channel, gap, room)};
 }
 
 }  // namespace stemfill

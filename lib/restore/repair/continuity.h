@@ -3,6 +3,8 @@
 // Did a sound go on under a gap? If it did, its two sides, continued across the gap, agree about as
 // well as each agrees with its own continuation. The sides of a rest or an edit have no reason to.
 
+#include <optional>
+
 #include "stemfill/core/interval.h"
 #include "stemfill/io/audio.h"
 
@@ -17,7 +19,8 @@ struct Continuity {
   double change = 0;
 };
 
-/// Only `room` is read.
-Continuity continuity_of(const AudioSource& source, Index channel, Interval gap, Interval room);
+/// Only `room` is read. Unset if that leaves too little of a side to continue.
+std::optional<Continuity> continuity_of(const AudioSource& source, Index channel, Interval gap,
+                                        Interval room);
 
 }  // namespace stemfill

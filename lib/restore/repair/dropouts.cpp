@@ -25,16 +25,14 @@ struct DropoutTuning {
   double share = tunable("repair.dropouts.share", 0.2, 0.05, 0.6);
   /// A change of the spectrum counts against a cut by this much, beyond this allowance.
   double change = tunable("repair.dropouts.change", 0.3, 0, 1);
-  double allowance = tunable("repair.dropouts.allowance", 0.5, 0, 1.5);
+  double allowance = tunable("repair.dropouts.allowance", 0.3, 0, 1.5);
   /// The evidence within this many seconds is added up, and must exceed this.
   double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
   double least = tunable("repair.dropouts.least", 0.65, 0, 1.5);
   /// Between clips, a sum that is higher by this much is e times as rare.
   double chance = tunable("repair.dropouts.chance", 0.12, 0, 0.3);
-  /// That of a pause. A silence that is no cut counts only if its louder side reaches this share of
-  /// the cut's level.
+  /// That of a pause.
   double pause = tunable("repair.dropouts.pause", -1.5, -4, -0.2);
-  double level_share = tunable("repair.dropouts.level_share", 0.3, 0.02, 1);
 
   /// A rhythm is sought within this many seconds.
   double bar = tunable("repair.dropouts.bar", 1.5, 0.5, 3);
@@ -85,8 +83,8 @@ Silence classify(const Flat& flat, std::span<const Flat> flats, int rate) {
   return is_plain ? Silence::kPlainCut : Silence::kCut;
 }
 
-/// The cuts of one channel, each as a dropout or a possible one.
-std::map<Interval, Damage> judge_cuts(const AudioSource& source, Index channel,
+/// The cuts of one channel, each with the evidence that it has beyond what a dropout needs.
+std::map<Interval, double> judge_cuts(const AudioSource& source, Index channel,
                                       std::span<const Flat> flats) {
   const AudioShape shape = source.shape();
   const auto number_of = [&](const Flat& flat) { return &flat - flats.data(); };
@@ -104,7 +102,9 @@ std::map<Interval, Damage> judge_cuts(const AudioSource& source, Index channel,
     if (kinds[n] == Silence::kPause || std::ranges::none_of(near(flats[n]), is_plain)) return;
     const Interval room{n > 0 ? flats[n - 1].span.end : 0,
                         n + 1 < std::ssize(flats) ? flats[n + 1].span.start : shape.length};
-    const auto [across, usual, change] = continuity_of(source, channel, flats[n].span, room);
+    const auto continuity = continuity_of(source, channel, flats[n].span, room);
+    if (!continuity) return;  // a gate's chatter
+    const auto [across, usual, change] = *continuity;
     const double share = is_short(flats[n], shape.rate) ? kDropouts.share : 0;
     const double needed = std::max(share * usual, usual - kDropouts.shortfall) +
                           kDropouts.change * std::max(change - kDropouts.allowance, 0.0);
@@ -118,8 +118,7 @@ std::map<Interval, Damage> judge_cuts(const AudioSource& source, Index channel,
     if (evidence[number_of(cut)] == kDropouts.pause) continue;
     for (const Flat& flat : near(cut)) {
       const bool is_between_sounds = flat.span.start > 1 && flat.span.end < shape.length;
-      if (is_between_sounds && (flat.is_cut || flat.louder >= kDropouts.level_share * cut.quieter))
-        total += evidence[number_of(flat)];
+      if (is_between_sounds) total += evidence[number_of(flat)];
     }
   }
 
@@ -128,12 +127,8 @@ std::map<Interval, Damage> judge_cuts(const AudioSource& source, Index channel,
       totals, [](const auto& entry) { return entry.second > kDropouts.least; });
   const double rarity =
       static_cast<double>(totals.size()) / static_cast<double>(std::max<Index>(passes, 1));
-  std::map<Interval, Damage> cuts;
-  for (const auto& [span, total] : totals) {
-    const bool is_dropout = total > kDropouts.least + kDropouts.chance * std::log(rarity);
-    cuts[span] = is_dropout ? Damage::kDropout : Damage::kPossibleDropout;
-  }
-  return cuts;
+  for (auto& [span, total] : totals) total -= kDropouts.least + kDropouts.chance * std::log(rarity);
+  return totals;
 }
 
 /// Whether exactly `span` of `samples` is flat, and too long to be so by chance.
@@ -146,22 +141,22 @@ bool is_same_flat(const WaveformView& samples, Interval span) {
 
 }  // namespace
 
-// A stream loses all its channels at once, so a dropout in one confirms the same flat in another.
-// One that all share becomes a single fault.
+// A stream loses all its channels at once, and an editor cuts them all, so the channels that
+// share a cut are judged together. The verdict also holds for the same flat in any other channel,
+// and one that all share becomes a single fault.
 Faults find_dropouts(const AudioSource& source, const std::vector<std::vector<Flat>>& flats) {
   const AudioShape shape = source.shape();
-  std::vector<std::map<Interval, Damage>> cuts(shape.channels);
+  std::vector<std::map<Interval, double>> cuts(shape.channels);
   parallel_for(shape.channels,
                [&](Index channel) { cuts[channel] = judge_cuts(source, channel, flats[channel]); });
-  std::map<Interval, Damage> spans;
+  std::map<Interval, double> margins;
   for (const auto& own : cuts) {
-    for (const auto& [span, kind] : own) {
-      if (kind == Damage::kDropout || !spans.contains(span)) spans[span] = kind;
-    }
+    for (const auto& [span, margin] : own) margins[span] += margin;
   }
 
   Faults faults;
-  for (const auto& [span, kind] : spans) {
+  for (const auto& [span, margin] : margins) {
+    const Damage kind = margin > 0 ? Damage::kDropout : Damage::kPossibleDropout;
     const Interval around{span.start - 2, span.end + 1};  // a cut has longer sides than these
     Samples samples;
     Faults shared;

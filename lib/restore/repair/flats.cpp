@@ -75,7 +75,7 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
   const auto peak = [](const Waveform& side) { return side.matrix().lpNorm<Eigen::Infinity>(); };
   const auto [quieter, louder] = std::minmax({peak(before), peak(after)});
   // A held value's first sample is the last good one.
-  Flat flat{{span.start + (is_zero ? 0 : 1), span.end}, quieter, louder};
+  Flat flat{{span.start + (is_zero ? 0 : 1), span.end}, quieter};
   // The silence of a recording with an offset is not at zero.
   const bool is_long = span.size() > samples_in(kLongestDropout, rate);
   const auto pause = is_zero || is_long ? std::optional(flat) : std::nullopt;

@@ -9,7 +9,6 @@ namespace stemfill {
 struct Flat {
   Interval span;
   double quieter = 0;  ///< the lower of the peaks on its two sides
-  double louder = 0;
   /// The model of the sound before it finds it unlikely, and no fade leads to it.
   bool is_cut = false;
   // For a cut, relative to the root mean square of the peaks around it:

@@ -21,13 +21,15 @@ struct SaturationTuning {
   double high = tunable("repair.saturation.high", 0.7, 0.5, 0.95);
   /// A bend must raise the log likelihood by this much, not counting the frame that gains most.
   double least_nats = tunable("repair.saturation.least_nats", 10.0, 2, 100);
-  /// The most noise that is added to hide a blur, as a share of the peak.
+  /// A curve that ends lower is preferred if its log likelihood is within this much.
+  double tolerance = tunable("repair.saturation.tolerance", 2.0, 0, 10);
+  /// The range of the noise that is added where the fit needs it, as a share of the peak.
   double noise = tunable("repair.saturation.noise", 0.01, 0, 0.05);
 };
 const SaturationTuning kSaturation;
 
 constexpr Index kFlankOrder = kShortOrder / 2;
-/// As shares of the peak. The first bend is a plain tanh, and the others sharpen its end.
+/// As shares of the peak. The first bend is the whole curve, and the others sharpen its end.
 constexpr std::array kKnees{0.0, 0.75, 0.94};
 
 /// A stretch with a model of its own. Its `flanks` are the runs of known samples that are longer
@@ -111,13 +113,23 @@ Eigen::ArrayXd log_likelihoods(const std::vector<FlankFrame>& frames,
   return nats;
 }
 
-/// The likeliest bend from `knee` on, if it is clearly likelier than none, which has `straight`.
-/// The search climbs along the drive t, which leaves a slope of 1 / cosh(t)^2 at the `peak`.
-std::optional<Bend> likeliest_bend(const std::vector<FlankFrame>& frames, double knee, double peak,
-                                   const Eigen::ArrayXd& straight) {
+struct FittedBend {
+  Bend bend;
+  double nats;  ///< what it adds to the log likelihood
+};
+
+/// If a bend of `shape` from `knee` on is clearly likelier than none, which has `straight`: the
+/// strongest that is about as likely as the best. The search climbs along the drive t,
+/// which leaves a slope of 1 / cosh(t)^2 at the `peak`.
+std::optional<FittedBend> fit_shape(const std::vector<FlankFrame>& frames, Bend::Shape shape,
+                                    double knee, double peak, const Eigen::ArrayXd& straight) {
   constexpr double kStep = 0.25;
   constexpr double kMostDrive = 5;
-  const auto bend_at = [&](double drive) { return Bend{knee, (peak - knee) / std::tanh(drive)}; };
+  const auto bend_at = [&](double drive) {
+    const double slope = std::pow(std::cosh(std::min(drive, kMostDrive)), -2);
+    const double height = std::sqrt(1 - (shape == Bend::Shape::kSine ? slope * slope : slope));
+    return Bend{shape, knee, (peak - knee) / height};
+  };
   const auto gains_at = [&](double drive) -> Eigen::ArrayXd {
     return log_likelihoods(frames, bend_at(drive)) - straight;
   };
@@ -125,58 +137,101 @@ std::optional<Bend> likeliest_bend(const std::vector<FlankFrame>& frames, double
   double below = 0;
   double best = 0;
   double above = gains_at(kStep).sum();
-  while (above > best && drive < kMostDrive) {
+  while (above > best) {
     drive += kStep;
     below = std::exchange(best, above);
     above = gains_at(drive + kStep).sum();
   }
   if (best <= kSaturation.least_nats) return std::nullopt;
-  // The top of the parabola through the last three.
-  if (above <= best) drive += kStep / 2 * (above - below) / (2 * best - above - below);
+  // The parabola through the last three.
+  const double curvature = 2 * best - above - below;
+  drive += kStep / 2 * (above - below) / curvature;
   // Saturation bends every loud frame, while one frame alone may hold a note with a round crest.
   const Eigen::ArrayXd gains = gains_at(drive);
   if (gains.sum() - gains.maxCoeff() <= kSaturation.least_nats) return std::nullopt;
-  return bend_at(drive);
+  return FittedBend{bend_at(drive + kStep * std::sqrt(2 * kSaturation.tolerance / curvature)),
+                    gains.sum() - kSaturation.tolerance};
+}
+
+struct Chain {
+  std::vector<Bend> bends;  ///< in the order in which they are undone
+  double nats = 0;
+};
+
+/// A bend of `shape` at each knee that needs one. The peak of `frames` is 1.
+Chain fit_chain(std::vector<FlankFrame> frames, Bend::Shape shape, Eigen::ArrayXd straight) {
+  Chain chain;
+  Waveform peak = Waveform::Ones(1);
+  for (const double knee : kKnees) {
+    const auto fit = fit_shape(frames, shape, knee * peak[0], peak[0], straight);
+    if (!fit) continue;
+    chain.bends.push_back(fit->bend);
+    chain.nats += fit->nats;
+    peak = fit->bend.undone(peak);
+    for (FlankFrame& frame : frames) frame.samples = fit->bend.undone(frame.samples);
+    straight = log_likelihoods(frames, std::nullopt);
+  }
+  return chain;
+}
+
+/// The bends of `frames`, whose samples are within `peak`, under uniform noise that is the share
+/// `noise` of that wide.
+std::vector<Bend> fit_bends(std::vector<FlankFrame> frames, double peak, double noise) {
+  // Levels are fitted relative to the highest, so that no result depends on the scale.
+  const double scale = peak * (1 + noise / 2);
+  Random random(0);
+  for (FlankFrame& frame : frames) {
+    for (double& sample : frame.samples)
+      sample = (sample + peak * noise * (random.uniform() - 0.5)) / scale;
+  }
+  const Eigen::ArrayXd straight = log_likelihoods(frames, std::nullopt);
+  Chain tanhs = fit_chain(frames, Bend::Shape::kTanh, straight);
+  // Slight bends are alike, so sound that no tanh fits needs no sines.
+  if (tanhs.bends.empty()) return {};
+  // Sines leave less room above the rail, so they are taken if they are about as likely.
+  Chain sines = fit_chain(std::move(frames), Bend::Shape::kSine, straight);
+  Chain& best = tanhs.nats > sines.nats + kSaturation.tolerance ? tanhs : sines;
+  for (Bend& bend : best.bends) bend = {bend.shape, scale * bend.knee, scale * bend.room};
+  return std::move(best.bends);
 }
 
 }  // namespace
 
 Waveform Bend::applied(const Waveform& x) const {
+  constexpr double kTop = std::numbers::pi / 2;
   const Waveform straight = x.max(-knee).min(knee);
-  return straight + room * ((x - straight) / room).tanh();
+  const Waveform rest = (x - straight) / room;
+  if (shape == Shape::kSine) return straight + room * rest.max(-kTop).min(kTop).sin();
+  return straight + room * rest.tanh();
 }
 
 Waveform Bend::undone(const Waveform& y) const {
   const Waveform straight = y.max(-knee).min(knee);
-  return straight + room / 2 * ((room + (y - straight)) / (room - (y - straight))).log();
+  const Waveform rest = (y - straight) / room;
+  if (shape == Shape::kSine) return straight + room * rest.asin();
+  return straight + room / 2 * ((1 + rest) / (1 - rest)).log();
 }
 
 Waveform Bend::slopes(const Waveform& y) const {
-  return 1 - ((y.abs() - knee).max(0) / room).square();
+  const Waveform left = 1 - ((y.abs() - knee).max(0) / room).square();
+  return shape == Shape::kSine ? left.sqrt() : left;
 }
 
 Saturation::Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
                        const Intervals& gaps, double blur, int rate) {
-  // Levels are fitted relative to the peak, so that no result depends on the scale.
-  const double scale = range.of(samples).abs().maxCoeff();
-  auto frames = highest_frames(samples, range, kSaturation.high * scale, plateaus, gaps, rate);
-  // The ringing beside a blurred plateau would pass for a sharp bend, so it is drowned in noise.
-  const double noise = std::min(blur / scale, kSaturation.noise);
-  Random random(0);
-  for (FlankFrame& frame : frames) {
-    for (double& sample : frame.samples)
-      sample = std::clamp(sample / scale + noise * (random.uniform() - 0.5), -1.0, 1.0);
+  const double peak = range.of(samples).abs().maxCoeff();
+  // A sample at the peak may be on a rail that too few touch, and would make any flat end likely.
+  Intervals censored = plateaus;
+  for (Index n = range.start; n < range.end; ++n) {
+    if (std::abs(samples[n]) == peak) censored.push_back({n, n + 1});
   }
-  Waveform peak = Waveform::Ones(1);
-  Eigen::ArrayXd straight = log_likelihoods(frames, std::nullopt);
-  for (const double knee : kKnees) {
-    const auto bend = likeliest_bend(frames, knee * peak[0], peak[0], straight);
-    if (!bend) continue;
-    bends_.push_back({scale * bend->knee, scale * bend->room});
-    peak = bend->undone(peak);
-    for (FlankFrame& frame : frames) frame.samples = bend->undone(frame.samples);
-    straight = log_likelihoods(frames, std::nullopt);
-  }
+  const auto frames = highest_frames(samples, range, kSaturation.high * peak,
+                                     merged(std::move(censored)), gaps, rate);
+  // Noise hides the end of a curve, so it is added only where it helps. The ringing beside a
+  // blurred plateau would pass for a sharp bend. And pure, deep tones stay so predictable under a
+  // smooth curve that all but its exact inverse make them less so.
+  if (blur < kSaturation.noise * peak) bends_ = fit_bends(frames, peak, blur / peak);
+  if (bends_.empty()) bends_ = fit_bends(frames, peak, kSaturation.noise);
 }
 
 Waveform Saturation::applied(Waveform x) const {

@@ -6,7 +6,10 @@
 //
 //   -N log sigma - sum log f'(x)
 //
-// and the likeliest f is the one whose inverse makes the sound easiest to predict.
+// and the likeliest f is the one whose inverse makes the sound easiest to predict. Beyond
+// the rail f is extrapolated, and a crest that is restored to over twice its true excess is worse
+// than a clipped one. So among the curves that fit about as well, the one that ends lowest is
+// taken.
 
 #include <vector>
 
@@ -14,8 +17,12 @@
 
 namespace stemfill {
 
-/// An odd curve that is the identity up to `knee`, and knee + room tanh((x - knee) / room) beyond.
+/// An odd curve that is the identity up to `knee`, and knee + room g((x - knee) / room) beyond.
 struct Bend {
+  /// g. The sine stays at 1 once it is there, much as polynomial soft clippers do.
+  enum class Shape { kSine, kTanh };
+
+  Shape shape = Shape::kSine;
   double knee = 0;
   double room = 0;
 
@@ -25,7 +32,7 @@ struct Bend {
   [[nodiscard]] Waveform slopes(const Waveform& y) const;
 };
 
-/// The likeliest f, as a chain of bends. It is the identity unless the evidence is clear.
+/// f, as a chain of bends. It is the identity unless the evidence is clear.
 class Saturation {
  public:
   /// Fitted to `range` of `samples`. `plateaus` are clipped and `gaps` are unknown; each list is

@@ -34,7 +34,7 @@ def with_knee(knee: float, bend: Callable[[Audio], Audio]) -> Callable[[Audio], 
 
 
 def quarter_sine(x: Audio) -> Audio:
-    return np.sin(x.clip(-np.pi / 2, np.pi / 2))
+    return np.asarray(np.sin(x.clip(-np.pi / 2, np.pi / 2)))
 
 
 SOFT_CLIPPERS: dict[str, Callable[[Audio], Audio]] = {

@@ -109,7 +109,7 @@ def complete_matrix(
 
     Args:
         weights: How far to trust each cell; 0 makes it missing.
-        factors: Fits a model even if no cell is missing.
+        factors: Tunes the NMF in `fit` fully, and fits it even if no cell is missing.
     """
     keywords = dict(locals())
     values, trust = as_matrix(matrix, "matrix"), as_matrix(weights, "weights")

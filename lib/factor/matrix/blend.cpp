@@ -147,8 +147,8 @@ Eigen::ArrayXd best_shares(const Eigen::ArrayXXd& errors) {
   return shares;
 }
 
-EstimatorShares blend_with_neighbours(const HoldOut& hold_out, std::vector<Grid>& estimates,
-                                      const Progress& progress) {
+EstimatorShares blend_estimates(const HoldOut& hold_out, std::vector<Grid>& estimates,
+                                const Progress& progress) {
   Blend blend(hold_out, estimates);
   if (hold_out.folds().empty()) return blend.shares();
   std::vector estimators{Estimator::kColumnMeans};

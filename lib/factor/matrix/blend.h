@@ -19,7 +19,7 @@ Eigen::ArrayXd best_shares(const Eigen::ArrayXXd& errors);
 
 /// Improves the NMF's `estimates`: one for each fold of `hold_out`, then one for its whole matrix.
 /// The same steps are taken on all, so the folds' errors still foretell those of the last.
-EstimatorShares blend_with_neighbours(const HoldOut& hold_out, std::vector<Grid>& estimates,
-                                      const Progress& progress = {});
+EstimatorShares blend_estimates(const HoldOut& hold_out, std::vector<Grid>& estimates,
+                                const Progress& progress = {});
 
 }  // namespace stemfill

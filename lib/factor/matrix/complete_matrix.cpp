@@ -56,13 +56,13 @@ std::vector<Index> positions_of(const Eigen::ArrayX<bool>& flags) {
 }
 
 // Returns an estimate of every cell, and notes its model in `result`, as fit_tuned() does.
-ArrayXXd fit_exactly(const ArrayXXd& values, const Grid& weights, const ModelRequest& request,
+ArrayXXd fit_exactly(const ArrayXXd& values, const Grid& weights, const MatrixOptions& options,
                      MatrixCompletion& result, const Progress& progress) {
   const double largest = (weights > 0).select(values, 0).maxCoeff();
   if (largest > kLargestExactValue || (largest > 0 && largest < 1 / kLargestExactValue)) {
     throw Error("the largest value, {}, is beyond single precision; rescale the matrix", largest);
   }
-  result.model = plain_model(request);
+  result.model = plain_model(options.model);
   result.fit = factorize(values.cast<float>(), (weights == 1).all() ? Grid() : weights,
                          result.model->nmf, {}, progress);
   const Grid estimate = result.fit.factors.product();
@@ -138,7 +138,7 @@ MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights
   const Eigen::ArrayX<bool> is_used_row = (trust > 0).rowwise().any();
   const Eigen::ArrayX<bool> is_used_column = (trust > 0).colwise().any();
   if (is_used_row.all() && is_used_column.all()) {
-    result.filled = fit(known, trust, options.model, result, progress);
+    result.filled = fit(known, trust, options, result, progress);
   } else {
     warn_of_empty_lines(is_used_row, "row", "column", result.warnings);
     warn_of_empty_lines(is_used_column, "column", "row", result.warnings);
@@ -146,7 +146,7 @@ MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights
     const std::vector<Index> columns = positions_of(is_used_column);
     result.filled = means_for_empty_lines(known, trust);
     result.filled(rows, columns) =
-        fit(known(rows, columns), trust(rows, columns), options.model, result, progress);
+        fit(known(rows, columns), trust(rows, columns), options, result, progress);
 
     const Factors used = std::move(result.fit.factors);
     auto& [bases, activations] = result.fit.factors;

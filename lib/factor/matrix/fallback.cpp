@@ -227,6 +227,7 @@ void fall_back_by_column(const PartialMatrix& matrix, const HoldOut& hold_out,
       estimate = mean + mix[0] * (estimate - mean) + mix[1] * line_through(shown, column, mean);
     }
   });
+  keep_plausible(matrix, estimates.back());  // rounding can take a mix of zeros below zero
 
   const Mix overall = mixes.lazyProduct(holes.matrix()) / holes.sum();
   shares *= overall[0];

@@ -7,7 +7,6 @@
 #include "core/random.h"
 #include "factor/matrix/column_units.h"
 #include "factor/matrix/hold_out.h"
-#include "factor/matrix/regression.h"
 #include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
 
@@ -217,23 +216,6 @@ MatrixModel plain_model(const ModelRequest& request) {
   nmf.seed = request.seed;
   nmf.validate();
   return model;
-}
-
-Effort effort_for(const Grid& values, const ModelRequest& request) {
-  if (request.method || !suits_regression(values)) {
-    return {.hidden_cells = 1500,
-            .most_folds = 4,
-            .first_weight_steps = {-5, -3},
-            .worthwhile_gain = 0.02,
-            .tolerance_factor = 1,
-            .averages_folds = true};
-  }
-  return {.hidden_cells = 800,
-          .most_folds = 2,
-          .first_weight_steps = {-5},
-          .worthwhile_gain = 0.1,
-          .tolerance_factor = 3,
-          .averages_folds = false};
 }
 
 MatrixModel choose_model(const PartialMatrix& matrix, const ModelRequest& request,

@@ -4,9 +4,12 @@
 
 namespace stemfill {
 
-/// Whether the shorter side is short enough for the longer one to determine its covariances, and
-/// for regress_linearly() to be quick.
+/// Whether regress_linearly() is worth trying: the shorter side is short enough for it to be quick,
+/// and the longer one is several times as long.
 bool suits_regression(const Grid& matrix);
+
+/// Whether it is, and every covariance that it needs also rests on that many observed pairs.
+bool determines_regression(const PartialMatrix& matrix);
 
 /// Fills each hole by the linear regression of its column on all the others, starting from
 /// `estimate`. A wide matrix is regressed by rows. The time for each cell grows with the shorter

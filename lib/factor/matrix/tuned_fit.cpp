@@ -90,13 +90,14 @@ void require_memory_to_tune(Index cells) {
 }  // namespace
 
 Eigen::ArrayXXd fit_tuned(const Eigen::ArrayXXd& values, const Grid& all_weights,
-                          const ModelRequest& request, MatrixCompletion& result,
+                          const MatrixOptions& options, MatrixCompletion& result,
                           const Progress& progress) {
   require_memory_to_tune(values.size());
+  const ModelRequest& request = options.model;
   const Grid weights = without_strays(values, all_weights, result.warnings);
   const ColumnUnits units(values, weights);
   const PartialMatrix matrix = units.measure(values, weights);
-  const Effort effort = effort_for(matrix.values, request);
+  const Effort effort = effort_for(matrix, options);
   result.model = choose_model(matrix, request, effort, progress.part(0, 0.4));
 
   const HoldOut hold_out(matrix, request.seed, effort.hidden_cells);
@@ -106,7 +107,7 @@ Eigen::ArrayXXd fit_tuned(const Eigen::ArrayXXd& values, const Grid& all_weights
                    progress.part(0.4, 0.8));
   result.fit.factors = units.restore(result.fit.factors);
   if (!request.method && (all_weights == 0).any()) {
-    result.shares = blend_with_neighbours(hold_out, estimates, progress.part(0.8, 1));
+    result.shares = blend_estimates(hold_out, estimates, progress.part(0.8, 1));
     fall_back_by_column(matrix, hold_out, estimates, *result.shares);
   }
   if (!hold_out.folds().empty()) {

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 
 #include "factor/matrix/blend.h"
+#include "factor/matrix/effort.h"
 #include "factor/matrix/regression.h"
 #include "stemfill/core/parallel.h"
 #include "support/support.h"
@@ -20,6 +21,15 @@ ArrayXXd low_rank_table(Index rows, Index columns, Index rank) {
 
 ArrayXXd with_holes(const ArrayXXd& truth) {
   return (test::random_grid(truth.rows(), truth.cols(), 3) < 0.25F).select(NAN, truth);
+}
+
+// Rank 2 before it is cut off at zero.
+ArrayXXd holed_table_with_zeros(Index rows) {
+  return ArrayXXd::NullaryExpr(rows, 10, [](Index row, Index column) -> double {
+    if ((7 * row + 3 * column) % 5 == 0) return NAN;
+    const Index square = row * row;
+    return std::max(0.0, std::sin(2 * square) + std::cos(square) * std::sin(column));
+  });
 }
 
 double rmse_in_holes(const ArrayXXd& holed, const ArrayXXd& filled, const ArrayXXd& truth) {
@@ -110,6 +120,40 @@ TEST_CASE("the regression comes near the conditional means of Gaussian rows") {
   CHECK(rmse_in_holes(holed, start.cast<double>(), truth) > 1.5 * least);
   CHECK(rmse_in_holes(holed, filled.cast<double>(), truth) < 1.1 * least);
   CHECK((regress_linearly(tall.transposed(), start.transpose()) == filled.transpose()).all());
+}
+
+TEST_CASE("tuning is cut short only where the regression can be relied on") {
+  const auto is_full = [](const Grid& values, const Grid& weights) {
+    return effort_for({values * weights, weights}, {}).hidden_cells == Effort().hidden_cells;
+  };
+  const Grid even = test::random_grid(300, 12, 1);
+  const Grid chance = test::random_grid(300, 12, 2);
+  const Grid most = (chance > 0.2F).cast<float>();
+  CHECK(!is_full(even, most));
+  CHECK(!is_full(even.transpose(), most.transpose()));
+  CHECK(is_full(even, 1 - most));
+  CHECK(is_full((chance > 0.98F).select(10 * even, even), most));
+
+  Grid never_together = most;
+  never_together.col(0) = 1 - most.col(1);
+  CHECK(is_full(even, never_together));
+}
+
+TEST_CASE("factors that are asked for are tuned as fully as those of a named method") {
+  const ArrayXXd holed = holed_table_with_zeros(200);
+  MatrixOptions options;
+  options.needs_factors = true;
+  const MatrixCompletion blended = complete_matrix(holed, {}, options);
+  options.model.method = blended.model->method;
+  const MatrixCompletion named = complete_matrix(holed, {}, options);
+  CHECK((blended.fit.factors.product() == named.fit.factors.product()).all());
+  CHECK(complete_matrix(holed).model->nmf.penalty_weight != named.model->nmf.penalty_weight);
+}
+
+TEST_CASE("a fill among zeros is not negative") {
+  for (const Index rows : {40, 60, 80}) {
+    CHECK(complete_matrix(holed_table_with_zeros(rows)).filled.minCoeff() >= 0);
+  }
 }
 
 TEST_CASE("the short, skewed columns of a wide table are not filled too low") {

@@ -63,7 +63,7 @@ using EstimatorShares = Eigen::Array<double, kEstimatorNames.size(), 1>;
 struct MatrixOptions {
   ModelRequest model;
   bool zeros_are_missing = false;
-  /// Fits a model even when no cell is missing.
+  /// Tunes the NMF fully, and fits it even when no cell is missing.
   bool needs_factors = false;
   /// Rounds the fill of each column whose observed values are all whole.
   bool whole_numbers = false;

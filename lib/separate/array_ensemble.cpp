@@ -52,8 +52,12 @@ ArrayEnsemble::ArrayEnsemble(const std::vector<AudioSources>& examples,
   least_trust_ = pool.trust.minCoeff();
   parts_any_ = !contrasts.isZero(0);
   Eigen::MatrixXf mixing = reordering(order_of(pool.images));
-  if (!options.asks_for_array()) mixing *= contrasts;
   members_ = std::move(pool.members);
+  if (!options.asks_for_array()) {
+    mixing *= contrasts;
+    for (ArrayFit& member : members_)
+      member.permutations.probabilities.colwise() *= pool.certainties;
+  }
   for (ArrayFit& member : members_) mix_sources(mixing, member);
 }
 

@@ -28,7 +28,8 @@ class ArrayEnsemble {
   [[nodiscard]] bool matches_examples() const { return matches_examples_; }
 
   /// Each source's image in a block of the channels, or unless the method was asked for by name,
-  /// their ArrayPool::contrasts(). Only H is fitted again, so a source stays in its stem.
+  /// what its cautious stem adds to an equal share. Only H is fitted again, so a source stays in
+  /// its stem.
   [[nodiscard]] std::vector<Samples> stems_of(const Samples& block, const Progress& progress) const;
 
  private:

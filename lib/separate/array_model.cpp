@@ -24,19 +24,26 @@ struct ArrayModelTuning {
 };
 const ArrayModelTuning kArrayModel;
 
-// The NMF tells places by level, and makes stems worse where none differs in it. FastMNMF falls
-// back on equal shares, so it gets the doubtful cases. Between spaced microphones a difference in
-// level comes with a delay.
-bool is_mono_or_panned(const ArrivalTimes& arrivals) {
-  return arrivals.spread < kArrayModel.least_spread ||
-         arrivals.panning * std::pow(1 - arrivals.evidence, 3.0F) >= kArrayModel.least_panning;
+enum class Recording { kRoom, kMix, kEither };
+
+// The NMF tells places by level, and makes stems worse where none differs in it. Between spaced
+// microphones a difference in level comes with a delay. Bass that differs with no delay is a mix's
+// stereo reverberation, which can hide its panning, or sources straight ahead of distant
+// microphones.
+Recording recording_of(const ArrivalTimes& arrivals) {
+  if (arrivals.spread < kArrayModel.least_spread) return Recording::kMix;
+  const float undelayed = std::pow(1 - arrivals.evidence, 3.0F);
+  if (undelayed * arrivals.panning >= kArrayModel.least_panning) return Recording::kMix;
+  const float bass = arrivals.is_coincident ? arrivals.bass_spread / arrivals.spread : 0;
+  return undelayed * bass >= kArrayModel.least_bass_width ? Recording::kEither : Recording::kRoom;
 }
 
-// Bass that differs with no delay is mostly a mix's stereo reverberation, which can hide its
-// panning. Only sources straight ahead of distant microphones give the same.
-bool is_likely_mixed(const ArrivalTimes& arrivals) {
-  return arrivals.is_coincident && arrivals.bass_spread * std::pow(1 - arrivals.evidence, 3.0F) >=
-                                       kArrayModel.least_bass_width * arrivals.spread;
+// One short run, which takes about as long as the NMF.
+SeparationOptions trial_of(SeparationOptions options) {
+  options.restarts = 1;
+  options.iterations = 24;
+  options.rank = 8;
+  return options;
 }
 
 // Under a Hann window, whose soft edge lets an attack in well ahead of its reverberation.
@@ -111,24 +118,26 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
   const auto channels =
       std::make_shared<DistinctChannels>(request.mixture, request.glimpse.spectra);
   const double spacing = shape.rate / static_cast<double>(request.short_size);
-  bool must_be_reliable = false;
-  if (!is_asked) {
-    const ArrivalTimes glimpsed =
-        arrival_times(channels->among(request.glimpse.spectra), spacing, request.sources);
-    if (is_mono_or_panned(glimpsed)) return std::nullopt;
-    must_be_reliable = !is_blind || is_likely_mixed(glimpsed);
-  }
+  const Recording recording =
+      is_asked ? Recording::kRoom
+               : recording_of(arrival_times(channels->among(request.glimpse.spectra), spacing,
+                                            request.sources));
+  if (recording == Recording::kMix) return std::nullopt;
   const ArrivalTimes arrivals = arrivals_in(*channels, request.sources);
 
   const Index size = window_size_near(kArrayModel.window, shape.rate);
   const StftSettings stft = options.stft.over({Window::kHann, size, size / 4});
+  if (recording == Recording::kEither &&
+      ArrayEnsemble({}, trial_of(options), *channels, stft, arrivals, {}).least_trust() == 0) {
+    return std::nullopt;
+  }
   const SeparationOptions used =
       is_asked ? options_for(request, channels->count(), summary) : options;
   const auto model =
       std::make_shared<ArrayEnsemble>(request.examples, used, *channels, stft, arrivals, progress);
   constexpr float kReliable = 0.8F;
   const bool is_reliable = model->least_trust() >= kReliable;
-  if (must_be_reliable && !(is_reliable && model->matches_examples())) return std::nullopt;
+  if (!is_asked && !is_blind && !(is_reliable && model->matches_examples())) return std::nullopt;
   if (!is_reliable) summary.warnings.emplace_back(unreliability_of(*model, is_asked));
   summary.method = used.method.value_or(Method::kFastMnmf);
   summary.models = model->size();

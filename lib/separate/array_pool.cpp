@@ -6,6 +6,7 @@
 
 #include "core/assignment.h"
 #include "core/tunable.h"
+#include "spatial/reverberation.h"
 
 namespace stemfill {
 namespace {
@@ -13,14 +14,21 @@ namespace {
 struct ArrayPoolTuning {
   /// A fit's weight is this power of its evidence.
   double sharpness = tunable("separate.array.sharpness", 4.0, 0, 20);
-  /// The share of a sound's power that may be left in the room one frame later.
-  float decay = tunable("separate.array.decay", 0.7F, 0.3, 0.9);
+  /// A partial's doubt is this many times its share of the power,
+  float leverage = tunable("separate.array.leverage", 2.0F, 0, 8);
+  /// and falls by a factor of e with this much support from its place.
+  float placed = tunable("separate.array.placed", 0.05F, 0.01, 0.2);
   /// The trust rises from 0 to 1 between these values of (N - 1) v,
   float least_support = tunable("separate.array.least_support", 0.3F, 0.1, 0.4);
   float full_support = tunable("separate.array.full_support", 0.45F, 0.41, 0.7);
   /// and between these of a stem's c.
   float least_clarity = tunable("separate.array.least_clarity", 0.55F, 0.3, 0.6);
   float full_clarity = tunable("separate.array.full_clarity", 0.65F, 0.61, 0.9);
+  /// It falls from 1 to 0 between these of L + rho / 3.
+  float least_risk = tunable("separate.array.least_risk", 0.99F, 0.9, 1.01);
+  float full_risk = tunable("separate.array.full_risk", 1.04F, 1.02, 1.2);
+  /// That fall is undone as the power spreads over this many partials, and up to twice as many.
+  float partials = tunable("separate.array.many_partials", 30.0F, 15, 100);
 };
 const ArrayPoolTuning kArrayPool;
 
@@ -39,22 +47,56 @@ Spectrograms aligned_images(const ArrayFit& fit, const ArrayProblem& problem) {
 }
 
 // Each source's c.
-Signal clarity_of(const Spectrograms& images) {
-  Grid total = Grid::Zero(images[0].rows(), images[0].cols());
-  for (const Spectrogram& image : images) total += image.abs2();
-  Signal clarity(std::ssize(images));
-  for (Index n = 0; const Spectrogram& image : images) {
-    const Grid power = image.abs2();
-    Signal others = Signal::Zero(power.rows());
-    double clear = 0;
-    for (Index frame = 0; frame < power.cols(); ++frame) {
-      const auto own = power.col(frame);
-      others = (total.col(frame) - own).max(kArrayPool.decay * others);
-      clear += (own.square() / (own + others + 1e-30F)).sum();
-    }
-    clarity[n++] = static_cast<float>(clear / (power.sum() + 1e-30));
+Signal clarity_of(const Spectrograms& images, const Grid& total) {
+  return Signal::NullaryExpr(std::ssize(images), [&](Index n) {
+    const Grid power = images[n].abs2();
+    return clear_power(power, total - power).sum() / (power.sum() + 1e-30F);
+  });
+}
+
+// Each bin's d, from its share of the power.
+Signal doubts_of(const Signal& shares, const Signal& placed) {
+  const Signal partials = lobe_sums(shares) + 1e-30F;
+  const Signal support = (lobe_sums(shares * placed) / partials).max(0);
+  return (kArrayPool.leverage * partials * (-support / kArrayPool.placed).exp()).min(1);
+}
+
+// rho, for the stems as they are once the `doubts` have drawn them towards equal shares.
+float confusion_of(const Spectrograms& images, const Signal& doubts) {
+  Spectrogram mixture = Spectrogram::Zero(images[0].rows(), images[0].cols());
+  for (const Spectrogram& image : images) mixture += image;
+  double most = 0;
+  for (const Spectrogram& image : images) {
+    const Spectrogram stem =
+        image +
+        (mixture / static_cast<float>(images.size()) - image).colwise() * doubts.cast<Complex>();
+    const Spectrogram rest = mixture - stem;
+    most = std::max(
+        most, overlap(stem, rest) / (std::sqrt(overlap(stem, stem) * overlap(rest, rest)) + 1e-30));
   }
-  return clarity;
+  return static_cast<float>(most);
+}
+
+// In each bin, source n of the fit becomes the sum of the shares of all that it owns.
+void hand_to(const Grid& owners, ArrayFit& fit) {
+  const Index sources = fit.model.sources();
+  auto probabilities = fit.permutations.probabilities.topRows(owners.rows());
+  Grid owned = Grid::Zero(owners.rows(), owners.cols());
+  for (Index pair = 0; pair < owners.cols(); ++pair) {
+    owned.middleCols(pair / sources * sources, sources) +=
+        probabilities.middleCols(pair % sources * sources, sources).colwise() * owners.col(pair);
+  }
+  probabilities = owned;
+}
+
+Spectrograms handed_to(const Grid& owners, const Spectrograms& images) {
+  const Index sources = std::ssize(images);
+  Spectrograms owned(sources, Spectrogram::Zero(images[0].rows(), images[0].cols()));
+  for (Index pair = 0; pair < owners.cols(); ++pair) {
+    owned[pair / sources] +=
+        images[pair % sources].colwise() * Eigen::ArrayXcf(owners.col(pair).cast<Complex>());
+  }
+  return owned;
 }
 
 // From 0 at `low`, and for NaN, to 1 at `high`.
@@ -77,6 +119,8 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
   const Index sources = problem.delays.cols();
   images.assign(sources, Spectrogram::Zero(problem.spectra.bins(), problem.spectra.frames()));
   float support = 0;
+  float lockstep = 0;
+  Signal placed = Signal::Zero(problem.spectra.bins());
   for (Index r = 0; r < weights.size(); ++r) {
     if (weights[r] == 0) continue;
     const Spectrograms own = aligned_images(fits[r], problem);
@@ -87,12 +131,31 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
     for (Index n = 0; n < sources; ++n) images[n] += weight * own[order[n]];
     mix_sources(weight * reordering(order), fits[r]);
     support += weight * fits[r].permutations.support;
+    lockstep += weight * fits[r].permutations.lockstep;
+    placed += weight * fits[r].permutations.placed;
     members.push_back(std::move(fits[r]));
   }
-  trust = ramp(static_cast<float>(sources - 1) * support, kArrayPool.least_support,
-               kArrayPool.full_support) *
-          clarity_of(images).unaryExpr([](float clarity) {
-            return ramp(clarity, kArrayPool.least_clarity, kArrayPool.full_clarity);
+
+  Grid total = Grid::Zero(problem.spectra.bins(), problem.spectra.frames());
+  for (const Spectrogram& image : images) total += image.abs2();
+  const Signal clarity = clarity_of(images, total);
+  const auto rivals = static_cast<float>(sources - 1);
+  const Signal shares = total.rowwise().sum() / (total.sum() + 1e-20F);
+  const Signal doubts = doubts_of(shares, rivals * placed);
+  certainties.setOnes(problem.spectra.rows());
+  certainties.head(doubts.size()) -= doubts;
+
+  const Grid owners = reverberation_owners(images);
+  images = handed_to(owners, images);
+  for (ArrayFit& member : members) hand_to(owners, member);
+
+  const float risk = lockstep + confusion_of(images, doubts) / 3;
+  const float partials = 1 / (shares * lobe_sums(shares)).sum();
+  trust = ramp(rivals * support, kArrayPool.least_support, kArrayPool.full_support) *
+          std::max(ramp(risk, kArrayPool.full_risk, kArrayPool.least_risk),
+                   ramp(partials, kArrayPool.partials, 2 * kArrayPool.partials)) *
+          clarity.unaryExpr([](float own) {
+            return ramp(own, kArrayPool.least_clarity, kArrayPool.full_clarity);
           });
 }
 

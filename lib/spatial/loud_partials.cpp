@@ -30,7 +30,10 @@ LoudPartials::LoudPartials(const Eigen::MatrixXf& powers, Index sources) : loude
   for (Index n = 0; n < count; ++n) {
     likeness.col(n) *= shares[n] * ((bins - bins[n]).abs() > kPartialReach + 1).cast<float>();
   }
-  weights_ = likeness.colwise() * Signal(shares / (likeness.rowwise().sum() + 1));
+  const Signal sums = likeness.rowwise().sum();
+  weights_ = likeness.colwise() * (shares / (sums + 1));
+  const Signal sizes = means(loudest_).sqrt();
+  lockstep_ = (sizes * sums / (sums + 1)).sum() / (sizes.sum() + 1e-30F);
 }
 
 Eigen::MatrixXf LoudPartials::votes(const Eigen::MatrixXf& odds) const {

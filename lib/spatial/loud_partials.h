@@ -20,9 +20,14 @@ class LoudPartials {
   /// power of the correlation between their magnitudes. It tends to 0 where none is like it.
   [[nodiscard]] Eigen::MatrixXf votes(const Eigen::MatrixXf& odds) const;
 
+  /// With S the sum of those weights, the mean of S / (S + 1) by magnitude. It is near 1 where a
+  /// few envelopes move all that is loud, as in a passage of a few notes, and about 0.8 for speech.
+  [[nodiscard]] float lockstep() const { return lockstep_; }
+
  private:
   std::vector<Index> loudest_;
   Eigen::MatrixXf weights_;
+  float lockstep_ = 0;
 };
 
 }  // namespace stemfill

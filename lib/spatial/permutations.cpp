@@ -104,7 +104,7 @@ class OrderScores {
 
   [[nodiscard]] float size() const { return static_cast<float>(sources_); }
   [[nodiscard]] const Matrix& place() const { return place_; }
-  [[nodiscard]] Matrix partials(const Matrix& odds) const { return partials_.votes(odds); }
+  [[nodiscard]] const LoudPartials& partials() const { return partials_; }
 
   // Those in the bins of its band and the two beside, and `of_whole` times those in all bins.
   [[nodiscard]] Matrix attacks(const Matrix& odds, float of_whole) const {
@@ -148,11 +148,14 @@ class OrderScores {
     return scores;
   }
 
-  // The expected score of a bin's order, averaged over the bins by their power.
-  [[nodiscard]] float expected(const Matrix& scores, const Matrix& odds) const {
+  // The expected score of each bin's order.
+  [[nodiscard]] Signal expected(const Matrix& scores, const Matrix& odds) const {
     const Signal rows = scores.cwiseProduct(odds).rowwise().sum();
-    const Signal by_bins = rows.reshaped(sources_, bins_).colwise().sum();
-    return (by_bins * power_).sum() / (power_.sum() + 1e-30F);
+    return rows.reshaped(sources_, bins_).colwise().sum();
+  }
+
+  [[nodiscard]] float mean_by_power(const Signal& values) const {
+    return (values * power_).sum() / (power_.sum() + 1e-30F);
   }
 
  private:
@@ -231,12 +234,16 @@ Permutations permutations_of(const std::vector<Grid>& powers, const std::vector<
 
   // A loud partial outweighs its band, and would be sure of whatever order it has.
   const Matrix others = terms.attacks(odds, 0) - terms.own_attacks(odds);
-  const Matrix partials = terms.partials(odds);
+  const Matrix partials = terms.partials().votes(odds);
   const Matrix scores = scores_of(odds, others) + kPermutation.partials * partials;
   const Grid probabilities = marginals_of(scores);
   odds = probabilities - 1 / terms.size();
-  Permutations found{Grid(bins, sources * sources), terms.expected(scores, odds),
-                     terms.expected(terms.place() + others + partials, odds)};
+  Permutations found{
+      .probabilities = Grid(bins, sources * sources),
+      .evidence = terms.mean_by_power(terms.expected(scores, odds)),
+      .support = terms.mean_by_power(terms.expected(terms.place() + others + partials, odds)),
+      .placed = terms.expected(terms.place(), odds),
+      .lockstep = terms.partials().lockstep()};
   for (Index n = 0; n < sources; ++n) {
     found.probabilities.middleCols(n * sources, sources) =
         probabilities.col(n).reshaped(sources, bins).transpose();

@@ -17,6 +17,10 @@ struct Permutations {
   /// The same for the place, the attacks in the bins around and the other partials alone, each with
   /// a weight of 1. These come from outside a partial, so they check its order.
   float support = 0;
+  /// For each bin, the expected score of its place alone.
+  Signal placed{};
+  /// As LoudPartials has it.
+  float lockstep = 0;
 };
 
 /// A bin's order has a probability in proportion to exp(score). Giving its source j to source n

@@ -29,17 +29,16 @@ Samples diffuse_noise(Index length, int seed) {
 Samples wide_noise(Index length, int seed) { return noise(length, 2, seed); }
 
 // All sources reach the second channel `step` samples late, and then reverberate as that noise.
-Stems in_line(const Stems& sources, Index step, const auto& reverberation) {
-  constexpr Index kTail = 600;
+Stems in_line(const Stems& sources, Index step, const auto& reverberation, Index ring = 600) {
   Stems images;
   for (int n = 0; n < std::ssize(sources); ++n) {
     const Index length = sources[n].rows();
     Samples& image = images.emplace_back(length, 2);
     image << sources[n], delayed(sources[n], step);
     const Samples tail =
-        reverberation(kTail, 70 + n).colwise() * Eigen::ArrayXd::LinSpaced(kTail, 0, -4).exp();
+        reverberation(ring, 70 + n).colwise() * Eigen::ArrayXd::LinSpaced(ring, 0, -4).exp();
     const Samples echoes = 1.4 * tail / tail.matrix().norm();
-    for (Index lag = 1; lag < kTail; ++lag) {
+    for (Index lag = 1; lag < ring; ++lag) {
       for (int m = 0; m < 2; ++m)
         image.col(m).tail(length - lag) += echoes(lag, m) * sources[n].col(0).head(length - lag);
     }
@@ -137,8 +136,14 @@ TEST_CASE("clear stems on which all runs agree are not trusted if their order ha
   problem.places = nearness_to(problem.delays, problem.spectra, problem.spacing);
   std::vector<ArrayFit> fits = fit_array(problem, {}, {});
   CHECK(ArrayPool(fits, problem).trust.minCoeff() == 1);
-  // As with a few loud partials, where each stem may lose 2 dB.
-  for (ArrayFit& fit : fits) fit.permutations.support = 0.28F;
+  SUBCASE("as with a few loud partials, where each stem may lose 2 dB") {
+    for (ArrayFit& fit : fits) fit.permutations.support = 0.28F;
+  }
+  SUBCASE("or if the stems are somewhat alike, and their few loud bins can fail together") {
+    for (ArrayFit& fit : fits) mix_sources(Eigen::MatrixXf{{0.85F, 0.15F}, {0.15F, 0.85F}}, fit);
+    CHECK(ArrayPool(fits, problem).trust.minCoeff() > 0.8);
+    problem.scales.tail(problem.scales.size() - 100) = 0;
+  }
   CHECK(ArrayPool(fits, problem).trust.maxCoeff() == 0);
 }
 
@@ -161,6 +166,30 @@ TEST_CASE("no stem is left with only the reverberation of two sources") {
   CHECK(found.summary.method == Method::kFastMnmf);
   for (int n = 0; n < 2; ++n)
     CHECK(likeness(images[n], found.stems[n]) > likeness(images[n], mixture) - 1e-3);
+}
+
+TEST_CASE("a source that is alone in its band keeps its reverberation") {
+  Samples low = talker(1);
+  Samples high = talker(2);
+  for (int pole = 0; pole < 6; ++pole) {
+    low = (low + delayed(low, 1)) / 2;
+    high = (high - delayed(high, 1)) / 2;
+  }
+  const Stems images{in_line({low}, 2, wide_noise, 1500)[0],
+                     in_line({high}, -3, wide_noise, 1500)[0]};
+  const Separated found = separated(images[0] + images[1], with_sources(2));
+  CHECK(found.summary.method == Method::kFastMnmf);
+  CHECK(snr(images[0], found.stems[0]) > 12);
+}
+
+TEST_CASE("a loud partial that comes from no source's place is shared") {
+  const Stems images = in_a_room({talker(1, 0.5), talker(2, -0.5)}, 2);
+  const Samples tone =
+      0.06 * Eigen::ArrayXd::LinSpaced(kTakeLength, 0, 0.3 * kTakeLength).sin().replicate(1, 2);
+  const Samples mixture = images[0] + images[1] + tone;
+  const Separated found = separated(mixture, with_sources(2));
+  CHECK(std::abs((found.stems[0] * tone).sum() / tone.square().sum() - 0.5) < 0.2);
+  CHECK(snr(images[0] + tone / 2, found.stems[0]) > snr(images[0] + tone / 2, mixture / 2) + 2);
 }
 
 TEST_CASE("a stem that holds no source stays an equal share, and the others are still separated") {

@@ -52,6 +52,7 @@ TEST_CASE("a loud partial that was taken for bleed is given back, and the true b
   const Spectrogram bleed = gaussian(0.3F);
   Spectrogram found = player;
   SUBCASE("in phase") { found.row(kPartial) *= 0.7F; }
+  SUBCASE("at right angles to what is left") { found.row(kPartial) *= Complex(0.64F, 0.48F); }
   SUBCASE("out of phase") { found.row(kPartial) *= 3; }
   REQUIRE((found - player).abs2().sum() > bleed.abs2().sum());
 

@@ -59,6 +59,16 @@ TEST_CASE("a loud partial follows the others of its note, and does not vouch for
   CHECK(found.support > 0.1);
 }
 
+TEST_CASE("the partials of a few notes are in lockstep, and unrelated bins are not") {
+  Random random(4);
+  std::vector<Grid> powers{random_powers(kOrderedBins, random),
+                           random_powers(kOrderedBins, random)};
+  const std::vector<Grid> places(2, Grid::Constant(kOrderedBins, kOrderedFrames, 0.5F));
+  CHECK(permutations_of(powers, places).lockstep < 0.3);
+  for (Grid& power : powers) power = power.pow(0.05F).rowwise() * random_powers(1, random).row(0);
+  CHECK(permutations_of(powers, places).lockstep > 0.95);
+}
+
 TEST_CASE("bins that have nothing in common, like single notes, are put in order by their place") {
   constexpr double kSpacing = 8;
   Random random(2);

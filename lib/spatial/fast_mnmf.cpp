@@ -38,9 +38,7 @@ void for_each_panel(const FastMnmf& model, const MicrophoneSpectra& mixture, con
                          .diagonaliser = &own.diagonaliser(bin, 0),
                          .gains = &own.gains(bin, 0),
                          .bases = &own.bases(bin, 0),
-                         .activations = own.activations.data(),
-                         .next = index + 1 < mixture.panels() ? mixture.values_of(index + 1)
-                                                              : std::span<const Complex>()});
+                         .activations = own.activations.data()});
     }
   });
 }

@@ -8,7 +8,6 @@
 #include <hwy/foreach_target.h>
 
 #include <hwy/aligned_allocator.h>
-#include <hwy/cache_control.h>
 #include <hwy/contrib/math/math-inl.h>
 
 #include "factor/panel-inl.h"
@@ -27,7 +26,6 @@ class PanelTerms {
  public:
   explicit PanelTerms(const FastMnmfPanel& panel)
       : panel_(panel),
-        upcoming_(panel.next),
         frames_(panel.frames),
         channels_(panel.channels),
         length_(frames_ + channels_),
@@ -262,13 +260,12 @@ class PanelTerms {
   // Gives `finish` the sum of `count` rows of terms, each times its gain, for each frame.
   template <class Finish>
   HWY_INLINE void combine(const Vec* terms, Index count, const float* gains, Index stride,
-                          const Finish& finish) {
+                          const Finish& finish) const {
     constexpr Index kRun = 4;
     const Index frames = frames_;
     const Index length = length_;
     for (Index next = 0; next < frames; next += kRun) {
       const Index first = std::min(next, frames - kRun);
-      prefetch();
       Vec sums[kRun];
       for (Vec& sum : sums) sum = hn::Zero(kTag);
       for (Index n = 0; n < count; ++n) {
@@ -281,14 +278,6 @@ class PanelTerms {
 #pragma GCC unroll 4
       for (Index t = 0; t < kRun; ++t) finish(sums[t], first + t);
     }
-  }
-
-  // Asks for a little more of the next panel, which then arrives while this one is worked on.
-  HWY_INLINE void prefetch() {
-    if (upcoming_.empty()) return;
-    hwy::Prefetch(upcoming_.data());
-    hwy::Prefetch(&upcoming_[kLanes / 2]);
-    upcoming_ = upcoming_.subspan(kLanes);
   }
 
   // Takes from `output` what `other` predicts of it, by weighted least squares.
@@ -316,7 +305,6 @@ class PanelTerms {
   }
 
   const FastMnmfPanel& panel_;
-  std::span<const std::complex<float>> upcoming_;
   Index frames_;
   Index channels_;
   Index length_;  // of a row of terms

@@ -5,7 +5,6 @@
 
 #include <complex>
 #include <cstddef>
-#include <span>
 
 namespace stemfill {
 
@@ -24,15 +23,14 @@ struct FastMnmfPanel {
   std::ptrdiff_t rank;
   std::ptrdiff_t frames;
   std::ptrdiff_t stride;
-  float noise;                                ///< delta
-  float degrees_of_freedom;                   ///< 0 for a Gaussian
-  const std::complex<float>* mixture;         ///< width x frames x channels
-  const float* weights;                       ///< each bin's, in the cost
-  std::complex<float>* diagonaliser;          ///< Q_mj is column m * channels + j
-  const float* gains;                         ///< g_nm is column n * channels + m
-  float* bases;                               ///< w_nk is column n * rank + k
-  const float* activations;                   ///< rank x frames x sources
-  std::span<const std::complex<float>> next;  ///< the mixture that will be read next
+  float noise;                         ///< delta
+  float degrees_of_freedom;            ///< 0 for a Gaussian
+  const std::complex<float>* mixture;  ///< width x frames x channels
+  const float* weights;                ///< each bin's, in the cost
+  std::complex<float>* diagonaliser;   ///< Q_mj is column m * channels + j
+  const float* gains;                  ///< g_nm is column n * channels + m
+  float* bases;                        ///< w_nk is column n * rank + k
+  const float* activations;            ///< rank x frames x sources
 };
 
 /// The negative and positive parts of the cost's gradient.

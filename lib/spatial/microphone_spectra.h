@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "stemfill/core/array.h"
@@ -31,10 +30,6 @@ class MicrophoneSpectra {
   }
   [[nodiscard]] auto panel(Index index, Index channel) {
     return values_.middleCols((index * channels_ + channel) * frames_, frames_);
-  }
-  /// That panel of each channel in turn.
-  [[nodiscard]] std::span<const Complex> values_of(Index index) const {
-    return {panel(index, 0).data(), static_cast<std::size_t>(channels_ * frames_ * width())};
   }
   /// May be called from several threads at once.
   void get_frame(Index frame, Index channel, Complex* bins) const;

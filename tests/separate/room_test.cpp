@@ -136,6 +136,15 @@ TEST_CASE("clear stems on which all runs agree are not trusted if their order ha
   problem.places = nearness_to(problem.delays, problem.spectra, problem.spacing);
   std::vector<ArrayFit> fits = fit_array(problem, {}, {});
   CHECK(ArrayPool(fits, problem).trust.minCoeff() == 1);
+  SUBCASE("and a partial with most of the power is shared unless its place confirms it") {
+    problem.scales[200] = 30;
+    CHECK(ArrayPool(fits, problem).certainties[200] > 0.5);
+    for (ArrayFit& fit : fits) fit.permutations.placed = 0;
+    const Signal certainties = ArrayPool(fits, problem).certainties;
+    CHECK(certainties[200] < 0.1);
+    CHECK(certainties[100] > 0.9);
+    return;
+  }
   SUBCASE("as with a few loud partials, where each stem may lose 2 dB") {
     for (ArrayFit& fit : fits) fit.permutations.support = 0.28F;
   }
@@ -180,16 +189,6 @@ TEST_CASE("a source that is alone in its band keeps its reverberation") {
   const Separated found = separated(images[0] + images[1], with_sources(2));
   CHECK(found.summary.method == Method::kFastMnmf);
   CHECK(snr(images[0], found.stems[0]) > 12);
-}
-
-TEST_CASE("a loud partial that comes from no source's place is shared") {
-  const Stems images = in_a_room({talker(1, 0.5), talker(2, -0.5)}, 2);
-  const Samples tone =
-      0.06 * Eigen::ArrayXd::LinSpaced(kTakeLength, 0, 0.3 * kTakeLength).sin().replicate(1, 2);
-  const Samples mixture = images[0] + images[1] + tone;
-  const Separated found = separated(mixture, with_sources(2));
-  CHECK(std::abs((found.stems[0] * tone).sum() / tone.square().sum() - 0.5) < 0.2);
-  CHECK(snr(images[0] + tone / 2, found.stems[0]) > snr(images[0] + tone / 2, mixture / 2) + 2);
 }
 
 TEST_CASE("a stem that holds no source stays an equal share, and the others are still separated") {

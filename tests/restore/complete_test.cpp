@@ -296,6 +296,26 @@ TEST_CASE("drums lose nothing to masks from blurred powers through a leaky windo
   }
 }
 
+// The bins of the mixture that are well above the mean magnitude of the rest.
+Samples through_gate(const Samples& sound, const Samples& rest, const StftSettings& grid) {
+  const Stft stft(grid, sound.rows());
+  const Spectrogram noisy = stft.forward((sound + rest).cast<float>());
+  const Signal thresholds = 2.5F * stft.forward(rest.cast<float>()).abs().rowwise().mean();
+  const Grid kept = (noisy.abs().colwise() - thresholds > 0).cast<float>();
+  return stft.inverse(kept * noisy).cast<double>();
+}
+
+TEST_CASE("a gate is not opened further to a noise that comes and goes") {
+  const Samples tune = melody(40000, kCutRate, 5) / 2;
+  const Waveform phases = Waveform::LinSpaced(40000, 0, 2 * std::numbers::pi * 7);
+  const Samples bursts = noise(40000, 1, 6) * (phases.sin() > 0.3).cast<double>();
+  const MemorySource mixture(tune + bursts, kCutRate);
+  const Samples gated = through_gate(tune, bursts, {Window::kHann, 256, 64});
+  const Completed completed({gated}, {}, {{}, &mixture, {}});
+  REQUIRE(contains(completed.summary.notes.back(), "noise gate"));
+  CHECK(gain(tune, gated, completed.stems[0]) > -0.15);
+}
+
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {
   const Samples tune = melody(40000, kCutRate, 5);
   const Samples hiss = noise(40000, 1, 6) / 3;
@@ -306,11 +326,7 @@ TEST_CASE("a spectral gate is told from a separator's masks, and softened") {
                                    {hum, {Window::kHann, 1024, 256}}}) {
     INFO(grid.describe());
     const MemorySource mixture(tune + rest, kCutRate);
-    const Stft stft(grid, tune.rows());
-    const Spectrogram noisy = stft.forward((tune + rest).cast<float>());
-    const Signal thresholds = 2.5F * stft.forward(rest.cast<float>()).abs().rowwise().mean();
-    const Grid kept = (noisy.abs().colwise() - thresholds > 0).cast<float>();
-    const Samples gated = stft.inverse(kept * noisy).cast<double>();
+    const Samples gated = through_gate(tune, rest, grid);
     const Completed completed({gated}, {}, {{}, &mixture, {}});
     CHECK(contains(completed.summary.notes.back(), "noise gate"));
     CHECK(gain(tune, gated, completed.stems[0]) > 0.3);

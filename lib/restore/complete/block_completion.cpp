@@ -33,13 +33,16 @@ Grid complete_apart(const Stft& stft, const StemBlock& block, const ChannelGroup
   return corrections;
 }
 
-// The same for the first of two stems, of which a gate let through the `gated` one.
-Grid complete_gated(const StemBlock& block, const ChannelGroup& group, Index gated, int rate) {
-  Grid corrections(block.mixture.rows(), group.channels.size());
-  for (Index n = 0; const Index channel : group.channels) {
-    corrections.col(n++) =
-        (gated == 0 ? 1 : -1) *
-        gate_correction(block.stem_signal(gated, channel), block.mixture_signal(channel), rate);
+// The same for the first of two stems, of which a gate let through the `gated` one, given the
+// posterior's corrections.
+Grid complete_gated(const StemBlock& block, const ChannelGroup& group, Index gated, int rate,
+                    Grid corrections) {
+  const float sign = gated == 0 ? 1 : -1;
+  for (Index n = 0; n < corrections.cols(); ++n) {
+    const Index channel = group.channels[n];
+    corrections.col(n) =
+        sign * gate_correction(block.stem_signal(gated, channel), block.mixture_signal(channel),
+                               sign * corrections.col(n), rate);
   }
   return corrections;
 }
@@ -123,8 +126,7 @@ BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
     } else {
       found = complete_together(stft, cut.rate, block, group, options, part);
       if (const auto gated = block.stems.size() == 2 ? gated_stem(group.masked) : std::nullopt) {
-        found = {kGate.filling * found.corrections +
-                 complete_gated(block, group, *gated, cut.rate)};
+        found = {complete_gated(block, group, *gated, cut.rate, std::move(found.corrections))};
         done.counts.gated += explained;
       }
     }

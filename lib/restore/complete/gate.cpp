@@ -9,6 +9,8 @@
 namespace stemfill {
 namespace {
 
+constexpr float kFloor = 1e-20F;
+
 // How far a mask is from a threshold on each row of `powers`: the sum of the magnitudes by which
 // holes exceed it, over the threshold's for each bin of the rarer kind. A misread bit lies near the
 // threshold, and adds little. Only the bins that are `is_known` count.
@@ -31,11 +33,22 @@ float excess_of_holes(const Grid& is_kept, const Grid& is_known, const Grid& pow
 
 struct WienerEstimate {
   Signal stem;
-  double risk;  // the error that the model expects, for each sample
+  double risk;          // the error that the model expects, for each sample
+  double unsteadiness;  // u: 0 if the noise is as steady as the model has it
 };
 
+// The RMS of log q, where q is a frame's power in the holes over the noise's. Frames count by their
+// power, so digital silence does not.
+double unsteadiness_of(const Grid& rest, const Grid& holes, const Signal& noise) {
+  constexpr float kLeast = 1e-3F;
+  const Grid levels = (((holes * rest).colwise() / noise).colwise().sum() + kLeast) /
+                      (holes.colwise().sum() + kLeast);
+  const Grid powers = rest.colwise().sum() + kFloor;
+  const Grid log_levels = (gaussian_smoothed(levels, 0, kGate.reach) + kLeast).log();
+  return std::sqrt((powers * log_levels.square()).sum() / powers.sum());
+}
+
 WienerEstimate wiener_estimate(const Signal& stem, const Signal& mixture, Index size) {
-  constexpr float kFloor = 1e-20F;
   const Stft stft({Window::kHann, size, size / 4}, stem.size());
   const auto local_mean = [](const Grid& grid) {
     return gaussian_smoothed(grid, kGate.reach, kGate.reach);
@@ -45,10 +58,11 @@ WienerEstimate wiener_estimate(const Signal& stem, const Signal& mixture, Index 
   // The rest holds all of the noise only where the gate was shut.
   Grid weights = local_mean(rest);
   weights = (weights / (weights + own + kFloor)).square().square() + 1e-9F;
-  const Signal noise = (weights * rest).rowwise().sum() / weights.rowwise().sum();
-  const Grid gains = own / (own.colwise() + (noise + kFloor));
+  const Signal noise = (weights * rest).rowwise().sum() / weights.rowwise().sum() + kFloor;
+  const Grid gains = own / (own.colwise() + noise);
   return {stft.weigh(mixture, gains) / stft.coverage(),
-          (gains.rowwise().mean() * noise).mean() / stft.window().square().sum() + kFloor};
+          (gains.rowwise().mean() * noise).mean() / stft.window().square().sum() + kFloor,
+          unsteadiness_of(rest, weights, noise)};
 }
 
 }  // namespace
@@ -73,7 +87,7 @@ std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels) {
   return std::nullopt;
 }
 
-Signal gate_correction(const Signal& stem, const Signal& mixture, int rate) {
+Signal gate_correction(const Signal& stem, const Signal& mixture, const Signal& filling, int rate) {
   std::vector<WienerEstimate> estimates(kGate.windows);
   parallel_for(kGate.windows, [&](Index n) {
     estimates[n] = wiener_estimate(stem, mixture, window_size_near(kGate.window * (1 << n), rate));
@@ -82,10 +96,15 @@ Signal gate_correction(const Signal& stem, const Signal& mixture, int rate) {
       kGate.windows, [&](Index n) { return std::pow(estimates[n].risk, -kGate.risk_exponent); });
   weights /= weights.sum();
   Signal correction = -stem;
+  double unsteadiness = 0;
   for (Index n = 0; n < kGate.windows; ++n) {
     correction += static_cast<float>(weights[n]) * estimates[n].stem;
+    unsteadiness += estimates[n].unsteadiness / kGate.windows;
   }
-  return kGate.step * correction;
+  const double share = correction.square().sum() / ((mixture - stem).square().sum() + kFloor);
+  const double odds =
+      std::exp(kGate.unsteadiness_weight * unsteadiness) * std::pow(share, kGate.share_exponent);
+  return (correction + kGate.filling * filling) / static_cast<float>(1 + odds);
 }
 
 }  // namespace stemfill

@@ -23,10 +23,13 @@ struct GateTuning {
   float risk_exponent = tunable("complete.gate.risk_exponent", 3.0F, 0, 8);
   /// The standard deviation of the local mean, in bins and in frames.
   float reach = tunable("complete.gate.reach", 1.0F, 0.5, 3);
-  /// The share of the way to the filter's output that the stem is moved.
-  float step = tunable("complete.gate.step", 0.65F, 0.3, 1);
-  /// The share of the posterior's correction that is added to that.
-  float filling = tunable("complete.gate.filling", 0.4F, 0, 1);
+  /// The share of the posterior's correction that is added to the filters'.
+  float filling = tunable("complete.gate.filling", 0.3F, 0, 1);
+  /// The rise in the log of the odds of a loss for each neper by which the noise's level varies.
+  /// Where the "noise" is an instrument, the worst case loses 7 dB more without it.
+  double unsteadiness_weight = tunable("complete.gate.unsteadiness_weight", 4.0, 0, 10);
+  /// The exponent in those odds of the correction's energy over the rest's.
+  double share_exponent = tunable("complete.gate.share_exponent", 1.25, 0.5, 4);
 };
 inline const GateTuning kGate;
 
@@ -36,6 +39,7 @@ std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels);
 
 /// What to add to a gated stem. It moves toward a weighted mean of Wiener filters v / (v + n_f),
 /// where v is the square of its local mean magnitude and n_f the power of the rest in its holes.
-Signal gate_correction(const Signal& stem, const Signal& mixture, int rate);
+/// It moves less where n_f is not steady. `filling` is the posterior's correction to the stem.
+Signal gate_correction(const Signal& stem, const Signal& mixture, const Signal& filling, int rate);
 
 }  // namespace stemfill

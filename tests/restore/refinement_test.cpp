@@ -5,6 +5,7 @@
 
 #include "restore/complete/refinement_block.h"
 #include "restore/complete/residual_shares.h"
+#include "restore/complete/stem_models.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/complete/complete.h"
@@ -125,6 +126,29 @@ TEST_CASE("panned stems gain when each channel was masked on its own") {
     for (const int n : {0, 1}) given[n].col(c) = channel[n];
   }
   CHECK(Refined(given).least_gain(sources, given) > 0.3);
+}
+
+TEST_CASE("one note that went mostly to the wrong stem is not pushed further") {
+  Tracks sources = players(2);
+  sources[1] *= 0.1;
+  const Waveform time = Waveform::LinSpaced(kTrackLength, -4, 4);
+  const Samples note = (5000 * time).sin() * (-(8 * time).square()).exp();
+  Tracks given = Separator{.blur = 1}(sources);
+  sources[0] += note;
+  given[0] += 0.3 * note;
+  given[1] += 0.7 * note;
+  const Tracks steps = refinement_of(given, {}, kTrackRate, {.is_separated = {true, true}}, {});
+  CHECK(snr(sources[1], given[1] + steps[1]) > snr(sources[1], given[1]) - 0.15);
+}
+
+TEST_CASE("a covered bin of a repeated pattern is predicted from its repeats") {
+  const Grid pattern = (random_grid(200, 5, 1) + 0.5F).replicate(1, 12);
+  Grid stem = pattern;
+  Grid rest = Grid::Constant(200, 60, 0.01F);
+  stem(7, 30) *= 4;
+  rest(7, 30) = 100;
+  const Grid model = similar_frame_models({stem, rest}).front();
+  CHECK((model / pattern - 1).abs().maxCoeff() < 0.06);
 }
 
 TEST_CASE("oracle Wiener stems lose nothing") {

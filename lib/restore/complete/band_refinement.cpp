@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "restore/complete/evenness.h"
 #include "restore/complete/refinement_tuning.h"
+#include "restore/complete/stem_models.h"
 #include "spatial/wiener_filter.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/nmf.h"
 
 namespace stemfill {
 namespace {
@@ -41,28 +42,15 @@ MaskRule smoothing_rule(float bins, float frames, bool squares) {
   };
 }
 
-// Each stem's share of the power.
-std::vector<Grid> power_shares(std::vector<Grid> magnitudes) {
-  for (Grid& magnitude : magnitudes) magnitude = magnitude.square();
-  make_shares(magnitudes);
-  return magnitudes;
-}
-
-// A separator errs where a stem is covered by others, so the NMF counts those bins as almost
-// missing, and predicts them from the bins that the stem has to itself.
-std::vector<Grid> nmf_rule(std::vector<Grid> magnitudes) {
-  const std::vector<Grid> shares = power_shares(magnitudes);
-  NmfOptions options;
-  options.rank = kRefinement.rank;
-  options.iterations = kRefinement.iterations;
-  options.seed = magnitudes.front().rows();
-  options.keep_history = false;
-  parallel_for(std::ssize(magnitudes), [&](Index n) {
-    const Grid model =
-        factorize(magnitudes[n], shares[n] + kRefinement.hidden_weight, options).factors.product();
-    magnitudes[n] = (kRefinement.exponent * (model + kMagnitudeFloor).log()).exp();
-  });
-  return magnitudes;
+// The rule that raises a model's magnitudes to a power a little under 2.
+MaskRule model_rule(const MaskRule& model) {
+  return [=](std::vector<Grid> weights) {
+    weights = model(std::move(weights));
+    parallel_for(std::ssize(weights), [&](Index n) {
+      weights[n] = (kRefinement.exponent * (weights[n] + kMagnitudeFloor).log()).exp();
+    });
+    return weights;
+  };
 }
 
 // Cuts the stems anew from their sum.
@@ -149,6 +137,12 @@ std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
   return steps;
 }
 
+// The factor on a step with this power.
+float trust_in(const Grid& power) {
+  const double frames = evenness_of(power) * static_cast<double>(power.cols());
+  return static_cast<float>(1 / (1 + std::pow(kRefinement.few_frames / frames, 2)));
+}
+
 // How much of a stem S is still in the rest R. Independent sources are uncorrelated, so that is
 // the separator's error.
 struct Leakage {
@@ -173,38 +167,35 @@ struct Leakage {
     const float total = overlap.sum() + kFloor;
     const Grid mask = own / (own + other);
     const float roughness = std::sqrt(((mask - narrow(mask)).square() * overlap).sum() / total);
-    const Grid local_mask = narrow(own) / narrow(own + other);
     const Grid around = wide(overlap);
 
     cosine = (wide(cross) / (around + kFloor)).max(0);
-    balance = 2 * (local_mask * (1 - local_mask)).max(0).sqrt();
-    mean_cosine = std::max(cross.sum() / total, 0.0F);
     smoothness = std::clamp(2 - 2 * roughness / kRough, 0.0F, 1.0F);
     overlap += 1e-3F * around + kFloor * kFloor;
   }
 
-  Grid overlap;       // about |S R|, and positive
-  Grid cosine;        // rho: the mean cosine between S and R around each bin
-  Grid balance;       // beta: 1 where they are equally loud
-  float mean_cosine;  // rho-bar: that over the block
-  float smoothness;   // sigma: 1 for a mask without detail, which has the most to gain
+  Grid overlap;      // about |S R|, and positive
+  Grid cosine;       // rho: the mean cosine between S and R around each bin
+  float smoothness;  // sigma: 1 for a mask without detail, which has the most to gain
 };
 
 }  // namespace
 
 std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<PairSpectra>& stems,
                                          const Progress& progress) {
-  // In halves of the usual window. NMFs at several sizes err differently, so their mean errs less.
-  constexpr std::array<Index, 5> kModelWindows{8, 6, 4, 3, 2};
+  // In halves of the usual window. Models of several kinds and sizes err differently, so their mean
+  // errs less.
+  const std::array<std::pair<Index, MaskRule>, 3> models{
+      {{8, low_rank_models}, {4, similar_frame_models}, {2, low_rank_models}}};
   const Index half = stft.settings().size / 2;
   const Remasker remasker(stft, stems);
   auto model = remasker.zeros();    // M
   auto soft = remasker.zeros();     // U
   auto blurred = remasker.zeros();  // V
   std::vector<Grid> masks;          // the last are on the grid of `stft`
-  for (Index done = 0; const Index halves : kModelWindows) {
-    masks = remasker.add_steps(halves * half, nmf_rule, 1.0F / kModelWindows.size(), model);
-    progress(++done, std::ssize(kModelWindows) + 1);
+  for (Index done = 0; const auto& [halves, kind] : models) {
+    masks = remasker.add_steps(halves * half, model_rule(kind), 1.0F / models.size(), model);
+    progress(++done, std::ssize(models) + 1);
   }
   remasker.add_steps(half, smoothing_rule(0, 2, false), 1, soft);
   remasker.add_steps(4 * half, smoothing_rule(1.5F, 1.5F, true), 1, blurred);
@@ -221,16 +212,19 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
   std::vector<PairSpectra> steps = spatial_steps(stems, sum, masks);
   std::vector<Grid> overlaps = std::move(masks);
   parallel_for(count, [&](Index n) {
-    auto [overlap, rho, beta, mean_rho, sigma] = Leakage(stems[n], sum);
-    const Grid trust =
-        rho.sqrt() * (kRefinement.model_step * beta + kRefinement.smooth_step * sigma);
-    const float softness = kRefinement.soft_step * mean_rho * mean_rho;
+    auto [overlap, rho, sigma] = Leakage(stems[n], sum);
+    const float toward_model = kRefinement.model_step + kRefinement.smooth_step * sigma;
+    const Grid toward_place = kRefinement.spatial_step * rho.square();
+    const Grid sharpening = kRefinement.soft_step * rho.square().square();
+    Grid power = Grid::Zero(rho.rows(), rho.cols());
     for (Index c = 0; c < std::ssize(sum); ++c) {
-      steps[n][c] = trust * stft.forward(model[n].col(c)) +
-                    rho * (kRefinement.spatial_step * steps[n][c] -
-                           stft.forward(softness * soft[n].col(c) +
-                                        kRefinement.blurred_step * blurred[n].col(c)));
+      steps[n][c] = rho * (stft.forward(toward_model * model[n].col(c) -
+                                        kRefinement.blurred_step * blurred[n].col(c)) +
+                           toward_place * steps[n][c] - sharpening * stft.forward(soft[n].col(c)));
+      power += steps[n][c].abs2();
     }
+    const float trust = trust_in(power);
+    for (Spectrogram& channel : steps[n]) channel *= trust;
     overlaps[n] = std::move(overlap);
   });
 

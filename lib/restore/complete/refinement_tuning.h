@@ -4,8 +4,8 @@
 
 namespace stemfill {
 
-/// The letters are those of docs/separators.md. Effects are in dB of SNR on the 41 stems of real
-/// separators there, which gain 0.40 on average and lose at most 0.08.
+/// The letters are those of docs/separators.md. The steps were fitted to 1,534 stems of real and
+/// simulated separators, under a steep penalty on any loss. Effects are in dB of their SNR.
 struct RefinementTuning {
   /// The usual window, in seconds.
   double window = tunable("complete.refine.window", 0.093, 0.04, 0.2);
@@ -15,31 +15,31 @@ struct RefinementTuning {
   /// The longest block, in seconds.
   double block = tunable("complete.refine.block", 9.0, 3, 20);
 
-  /// Components in each NMF of a stem. At 16 Spleeter's worst stem is 0.19 worse.
+  /// Components in each NMF of a stem.
   int rank = tunable("complete.refine.rank", 22, 4, 64);
-  /// Updates of each NMF. At 10 the worst stem loses 0.18.
+  /// Updates of each NMF.
   int iterations = tunable("complete.refine.iterations", 20, 5, 60);
-  /// The weight in the NMF of a bin that other stems dominate; one that the stem does has 1 more.
-  /// At 1 the mean is 0.35.
+  /// The frames that are averaged with each frame. That model is worth 0.05 over another NMF.
+  int neighbours = tunable("complete.refine.neighbours", 8, 0, 30);
+  /// The weight in a model of a bin that other stems dominate; one that the stem does has 1 more.
   float hidden_weight = tunable("complete.refine.hidden_weight", 0.07F, 0.01, 1);
-  /// Masks are ratios of the NMFs' magnitudes to this power.
+  /// Masks are ratios of the models' magnitudes to this power.
   float exponent = tunable("complete.refine.exponent", 1.7F, 1, 2.5);
 
-  /// a: the step toward the NMFs' estimate, as a share of the way. At 0 the mean is 0.28.
-  float model_step = tunable("complete.refine.model_step", 0.39F, 0, 2);
-  /// a': a further step that way for a separator whose masks are smooth, likewise. At 0 the mean is
-  /// 0.25.
-  float smooth_step = tunable("complete.refine.smooth_step", 0.46F, 0, 2);
-  /// b: the step away from a softer mask, likewise. It is there for oracle masks: at 0 the mean is
-  /// 0.44.
-  float soft_step = tunable("complete.refine.soft_step", 0.7F, 0, 2);
-  /// c: the step away from a blurred mask, likewise. At 0 the worst stem loses 0.22.
-  float blurred_step = tunable("complete.refine.blurred_step", 0.21F, 0, 1);
-  /// d: the step along what the stereo image adds to the Wiener filter, likewise. At 0 the mean is
-  /// 0.35.
-  float spatial_step = tunable("complete.refine.spatial_step", 1.15F, 0, 3);
-  /// The stems get half of the residual where they are this many times its magnitude. At 10 the
-  /// mean is 0.36.
+  /// a: the step toward the models' estimate, as a share of the way. Worth 0.3.
+  float model_step = tunable("complete.refine.model_step", 0.36F, 0, 2);
+  /// a': a further step that way for a separator whose masks are smooth, likewise. Worth 0.2.
+  float smooth_step = tunable("complete.refine.smooth_step", 0.37F, 0, 2);
+  /// b: the step away from a softer mask, likewise. Worth 1.4 in the worst case.
+  float soft_step = tunable("complete.refine.soft_step", 0.46F, 0, 2);
+  /// c: the step away from a blurred mask, likewise. Worth 0.5 in the worst case.
+  float blurred_step = tunable("complete.refine.blurred_step", 0.18F, 0, 1);
+  /// d: the step along what the stereo image adds to the Wiener filter, likewise. Worth 0.2.
+  float spatial_step = tunable("complete.refine.spatial_step", 1.25F, 0, 3);
+  /// A stem's whole step is halved if it is spread over this many frames. It costs 0.07, and is
+  /// worth 0.6 in the worst case.
+  double few_frames = tunable("complete.refine.few_frames", 27.0, 0, 100);
+  /// The stems get half of the residual where they are this many times its magnitude.
   float residual_ratio = tunable("complete.refine.residual_ratio", 4.0F, 0, 10);
 
   /// The least in-phase score of separated stems, from 0 to 1. Bleed reaches 0.24; RoFormer has

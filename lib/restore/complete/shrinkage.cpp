@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "restore/complete/evenness.h"
 #include "restore/complete/tuning.h"
 #include "restore/complete/winners.h"
 #include "spectral/fft.h"
@@ -96,11 +97,9 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
   const double vagueness =
       power_of(stft, deviation).sum() /
       (std::sqrt(overlap.sum()) * std::sqrt(std::min(own.sum(), others.sum())) + kLeastEnergy);
-  const Signal course = change.colwise().sum();
-  const double evenness = std::pow(course.mean() + kLeastEnergy, 2) /
-                          (course.square().mean() + kLeastEnergy * kLeastEnergy);
   const double brevity =
-      1 + std::pow(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 2) / evenness;
+      1 + std::pow(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 2) /
+              evenness_of(change);
   const double faintness = kPosterior.floor * (own + others).sum() / (overlap.sum() + kLeastEnergy);
   const double odds =
       faintness * faintness + kShrinkage.odds * brevity * shared_odds *

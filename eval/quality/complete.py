@@ -127,22 +127,25 @@ def coded(piece: Piece, draw: Draw) -> Trial:
     return trial(sources, stems, rate, sources.sum(0), draw)
 
 
-def gated(piece: Piece, draw: Draw) -> Trial:
-    """Noisy speech, of which only the bins well above the noise's mean magnitude are kept."""
-    (speech, *_), rate = scene(piece, draw)
-    hiss = (
-        noise(speech.shape, rate, draw)
-        * speech.std()
-        / 10 ** (draw("snr_db", (0, 10, 20, 30)) / 20)
-    )
+def through_gate(sound: Audio, rest: Audio, rate: int, draw: Draw) -> Trial:
+    """Only the bins well above the rest's mean magnitude are kept."""
     stft = transform(rate, draw)
-    noisy = stft.stft(speech + hiss)
-    keep = abs(noisy) > draw("threshold", (2, 2.5, 3)) * abs(stft.stft(hiss)).mean(
-        -1, keepdims=True
-    )
-    return trial(
-        [speech], [stft.istft(keep * noisy, k1=speech.shape[1])], rate, speech + hiss, draw
-    )
+    noisy = stft.stft(sound + rest)
+    floor = abs(stft.stft(rest)).mean(-1, keepdims=True)
+    keep = abs(noisy) > draw("threshold", (2, 2.5, 3)) * floor
+    return trial([sound], [stft.istft(keep * noisy, k1=sound.shape[1])], rate, sound + rest, draw)
+
+
+def gated(piece: Piece, draw: Draw) -> Trial:
+    (speech, *_), rate = scene(piece, draw)
+    hiss = noise(speech.shape, rate, draw) * speech.std()
+    return through_gate(speech, hiss / 10 ** (draw("snr_db", (0, 10, 20, 30)) / 20), rate, draw)
+
+
+def gated_against_a_source(piece: Piece, draw: Draw) -> Trial:
+    sources, rate = scene(piece, draw)
+    sound, rest = sorted(sources, key=lambda source: -source.std())
+    return through_gate(sound, rest, rate, draw)
 
 
 def clean(piece: Piece, draw: Draw) -> Trial:
@@ -185,8 +188,13 @@ KINDS = (
          "rate": [16000], "size": (256, 512, 1024)}, SPEECH),
     Kind("gated-hum", 12, gated, USUAL | MIXTURE | {"noise": ["hum"], "rate": [16000],
          "size": (512, 1024, 2048)}),
+    Kind("gated-music", 16, gated_against_a_source, USUAL | MIXTURE | {"rate": [16000],
+         "size": (512, 1024)}),
     Kind("soft-oracle", 6, masked, SOFT),
     Kind("soft-erring", 8, masked, ERRING),
+    Kind("soft-low-rank", 16, masked, SOFT | {"rank": (2, 4, 8), "rate": [16000]}),
+    Kind("soft-median", 8, masked, SOFT | {"median": (17, 31), "channels": [1], "stems": [2],
+         "rate": [16000]}, ("samples",)),
     Kind("soft-11khz", 6, masked, ERRING | {"rate": [44100], "top_hz": [11025]}, WIDEBAND),
     Kind("soft-no-sum", 6, masked, ERRING | {"own_error": (0.1, 0.25)}),
     Kind("clean", 4, clean, {"stems": (2, 3, 4)}),

@@ -1,26 +1,44 @@
 """The cases of `separate` with several microphones, in simulated rooms."""
 
+import mido
 import numpy as np
 import scipy.signal
 from scipy.ndimage import uniform_filter1d
 
-from .audio import Audio
+from .audio import Audio, resampled
 from .cases import Choices, Draw, Kind, Trial, scene, stored
-from .corpus import Piece
+from .corpus import FONTS, Piece
+from .rendering import CHAMBER, synthesised
 from .rooms import at_a_kit, at_an_array, at_close_microphones, at_two_distances, in_line
+from .tracks import RATE, SECONDS
+
+Note = tuple[float, float, int]  # its start and end in seconds, and its MIDI pitch
 
 
-def array(piece: Piece, draw: Draw) -> Trial:
-    """Each stem is measured against an equal share of the mixture, at every microphone."""
-    sources, rate = scene(piece, draw)
-    placed = in_line if "bearing" in draw.choices else at_an_array
-    images = placed(sources[:, 0], rate, draw)
+def blind(images: Audio, rate: int, draw: Draw) -> Trial:
+    """Each stem is measured against an equal share of the mixture, in every channel."""
     images *= 0.7 / abs(images.sum(0)).max()
     files: dict[str, Audio | str] = {"mixture.wav": stored(images.sum(0), draw)}
     files["share.wav"] = images.mean(0)
     targets = {f"source{k}.wav": (image, "share.wav") for k, image in enumerate(images, 1)}
     arguments = ["mixture.wav", "--sources", str(len(images))]
     return Trial(rate, arguments, files, targets, any_order=True)
+
+
+def array(piece: Piece, draw: Draw) -> Trial:
+    sources, rate = scene(piece, draw)
+    placed = in_line if "bearing" in draw.choices else at_an_array
+    return blind(placed(sources[:, 0], rate, draw), rate, draw)
+
+
+def reverberant_mix(piece: Piece, draw: Draw) -> Trial:
+    """Panned sources, each sent to one stereo reverberator. It could pass for a room."""
+    sources, rate = scene(piece, draw)
+    length = int(draw("reverberation", (0.4, 0.8, 1.5)) * rate)
+    tail = draw.rng.standard_normal((1, 2, length)) * np.logspace(0, -3, length)
+    tail *= 10 ** (draw("wet_db", (-12, -6, -3, 0)) / 20) / np.linalg.norm(tail[0, 0])
+    wet = scipy.signal.fftconvolve(sources.mean(1, keepdims=True), tail, axes=2)
+    return blind(sources + wet[..., : sources.shape[-1]], rate, draw)
 
 
 def take(tracks: Audio, own: Audio | None, rate: int, draw: Draw) -> Trial:
@@ -66,6 +84,71 @@ def bleed(piece: Piece, draw: Draw) -> Trial:
     return take(images.sum(0), own, rate, draw)
 
 
+def melody(draw: Draw) -> list[Note]:
+    """Notes of a pentatonic scale, one or two beats long."""
+    beat, key = draw("beat", (0.2, 0.35, 0.6, 1.0)), draw.rng.integers(48, 68)
+    ends = np.cumsum(beat * draw.rng.integers(1, 3, round(SECONDS / beat)))
+    pitches = key + draw.rng.choice((0, 2, 4, 7, 9, 12), len(ends))
+    notes = zip((0, *ends[:-1]), ends.clip(max=SECONDS), pitches, strict=True)
+    return [
+        (start + 0.05, end, int(pitch)) for start, end, pitch in notes if start < SECONDS - 0.15
+    ]
+
+
+def performed(notes: list[Note], draw: Draw) -> list[Note]:
+    """Each note is a little early or late."""
+    errors = draw("timing", (0.0, 0.01, 0.03)) * draw.rng.uniform(-1, 1, len(notes))
+    return [(start + e, end, pitch) for (start, end, pitch), e in zip(notes, errors, strict=True)]
+
+
+def tones(notes: list[Note], draw: Draw) -> Audio:
+    """Twelve harmonics in a timbre of their own. Each note has its own tuning and phases."""
+    rng, track = draw.rng, np.zeros(SECONDS * RATE)
+    harmonics = np.arange(1, 13)[:, None]
+    levels = rng.uniform(0.3, 1, harmonics.shape) / harmonics ** rng.uniform(0.7, 2)
+    decay, vibrato = rng.choice((0, 1, 4)), draw("vibrato_cents", (0, 0, 10))
+    for start, end, pitch in notes:
+        time = np.arange(int((end - start) * RATE)) / RATE
+        cents = draw("tuning_cents", (0, 1, 3, 8)) * rng.normal()
+        cents += vibrato * np.sin(2 * np.pi * (rng.uniform(4, 6) * time + rng.uniform()))
+        turns = np.cumsum(440 * 2 ** ((pitch - 69 + cents / 100) / 12)) / RATE
+        partials = levels * np.sin(2 * np.pi * (harmonics * turns + rng.random(harmonics.shape)))
+        envelope = np.minimum(time / 0.02, time[::-1] / 0.04).clip(max=1) * np.exp(-decay * time)
+        track[int(start * RATE) :][: len(time)] += rng.uniform(0.6, 1) * envelope * partials.sum(0)
+    return track
+
+
+def sampled(notes: list[Note], program: int, draw: Draw) -> Audio:
+    """On an instrument of General MIDI."""
+    events = []
+    for start, end, pitch in notes:
+        velocity = int(draw.rng.integers(70, 110))
+        events.append((start, mido.Message("note_on", note=pitch, velocity=velocity)))
+        events.append((end, mido.Message("note_off", note=pitch)))
+    return np.asarray(synthesised(events, 0, draw("font", FONTS), program).mean(0))
+
+
+def doubled_part(draw: Draw) -> Audio:
+    """The two players, each with an RMS of 1."""
+    notes = melody(draw)
+    if draw("sampled", [False]):
+        programs = draw.rng.choice(CHAMBER, 2, replace=False).tolist()
+        players = np.array([sampled(performed(notes, draw), own, draw) for own in programs])
+    else:
+        players = np.array([tones(performed(notes, draw), draw) for _ in range(2)])
+    return np.asarray(players / players.std(1, keepdims=True))
+
+
+def doubled(piece: Piece, draw: Draw) -> Trial:
+    """Two players double one part. The piece's first source may play beside them."""
+    others, rate = scene(piece, draw)
+    players = resampled(doubled_part(draw), RATE, rate) * others.std()
+    players[1] *= 10 ** (-draw.settings["apart_db"] / 20)
+    sources = np.vstack([players, others[: draw("others", (0, 0, 1)), 0]])
+    images = at_close_microphones(sources, rate, draw)
+    return take(images.sum(0), np.diagonal(images).T, rate, draw)
+
+
 def kit(piece: Piece, draw: Draw) -> Trial:
     """Overheads are there for the whole kit, and must not change."""
     sources, rate = scene(piece, draw)
@@ -95,12 +178,14 @@ def panned(piece: Piece, draw: Draw) -> Trial:
 MONO: Choices = {"channels": [1], "apart_db": (0, 6), "rate": (16000, 16000, 16000, 48000)}
 PLAYERS: Choices = MONO | {"stems": (2, 3, 4, 4)}
 TREATED: Choices = PLAYERS | {"treatment": ("none", "lowpass", "highpass", "fader", "compressor")}
+MIX: Choices = MONO | {"channels": [2], "stems": (2, 2, 3), "pan": (0.1, 0.2, 0.3, 0.5)}
 ENSEMBLES = ("talkers", "voice-over", "song", "drums", "samples", "band", "chamber", "own")
 
 KINDS = (
     Kind("room-speech", 24, array, MONO | {"stems": (2, 2, 3)}, ("talkers", "voice-over")),
     Kind("room-music", 24, array, MONO | {"stems": (2, 2, 3)}, ENSEMBLES[2:]),
     Kind("room-in-line", 16, array, MONO | {"bearing": (0, 60, 90, 90)}, ENSEMBLES[:2]),
+    Kind("room-like-mix", 24, reverberant_mix, MIX, ENSEMBLES),
     Kind("bleed", 16, bleed, PLAYERS, ENSEMBLES),
     Kind("bleed-moving", 8, bleed, PLAYERS | {"shift": [0.02]}, ENSEMBLES),
     Kind("bleed-resting", 8, bleed, PLAYERS | {"first_plays": [0.15]}, ENSEMBLES),
@@ -112,6 +197,8 @@ KINDS = (
         ENSEMBLES,
     ),
     Kind("bleed-two-on-one", 16, bleed, TREATED | {"second_microphone": [1]}, ENSEMBLES),
+    Kind("bleed-doubled-tones", 48, doubled, MONO | {"stems": [1]}, ENSEMBLES),
+    Kind("bleed-doubled", 24, doubled, MONO | {"stems": [1], "sampled": [True]}, ENSEMBLES[:3]),
     Kind("bleed-overheads", 16, kit, MONO | {"stems": (3, 4)}, ["drums"]),
     Kind("bleed-none", 12, bleed, PLAYERS | {"isolated": [True]}, ENSEMBLES),
     Kind("bleed-one-source", 40, one_source, TREATED | {"reverberation": (0.3, 0.6)}, ENSEMBLES),

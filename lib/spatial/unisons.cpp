@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "core/tunable.h"
 #include "spectral/smoothing.h"
@@ -14,55 +13,82 @@ namespace {
 struct UnisonTuning {
   /// Frames in a stretch: about one note.
   int stretch = tunable("separate.bleed.stretch", 12, 4, 500);
-  /// Half of a bin's bleed is left in where U u is the inverse of this,
-  float partial_caution = tunable("separate.bleed.partial_caution", 30.0F, 10, 400);
-  /// and half of the rest where D U u^(1/4) is the inverse of this.
-  float caution = tunable("separate.bleed.caution", 220.0F, 30, 600);
+  /// Half of a partial's bleed is left in where V v is the inverse of this,
+  float lone_caution = tunable("separate.bleed.lone_caution", 150.0F, 0, 1000);
+  /// half of the rest where D^3 K u is the inverse of this,
+  float partial_caution = tunable("separate.bleed.partial_caution", 1400.0F, 100, 10000);
+  /// and half of all where H^3 O is the inverse of this.
+  float part_caution = tunable("separate.bleed.part_caution", 6000.0F, 1000, 30000);
 };
 const UnisonTuning kUnison;
 
-// The share of each bin's b that is taken out of microphone m.
-Signal trust_in(const MicrophoneSpectra& heard, const MicrophoneSpectra& own, Index m) {
-  Signal energies(own.rows());
-  Signal traces = Signal::Zero(own.rows());
-  Signal coherent = Signal::Zero(own.rows());
-  for (Index index = 0; index < own.panels(); ++index) {
-    const auto bins = Eigen::seqN(index * own.width(), own.width());
-    const auto kept = own.panel(index, m);
-    const Spectrogram bleed = heard.panel(index, m) - kept;
-    energies(bins) = bleed.abs2().rowwise().sum();
-    for (Index first = 0; first < own.frames(); first += kUnison.stretch) {
-      const Index count = std::min<Index>(kUnison.stretch, own.frames() - first);
-      const auto stretch = kept.middleCols(first, count);
-      const Eigen::ArrayXcf products =
-          (stretch * bleed.middleCols(first, count).conjugate()).rowwise().sum();
-      traces(bins) += products.real().max(0);
-      coherent(bins) += products.abs2() / (stretch.abs2().rowwise().sum() + 1e-20F);
+constexpr float kNoEnergy = 1e-20F;
+
+// In each bin, sums over the stretches.
+struct UnisonSums {
+  UnisonSums(const MicrophoneSpectra& heard, const MicrophoneSpectra& own, Index m)
+      : kept(Signal::Zero(own.rows())) {
+    taken = masked = coherent = locked = traces = kept;
+    for (Index index = 0; index < own.panels(); ++index) {
+      const auto bins = Eigen::seqN(index * own.width(), own.width());
+      for (Index first = 0; first < own.frames(); first += kUnison.stretch) {
+        const Index count = std::min<Index>(kUnison.stretch, own.frames() - first);
+        const auto s = own.panel(index, m).middleCols(first, count);
+        const Spectrogram b = heard.panel(index, m).middleCols(first, count) - s;
+        const Signal ss = s.abs2().rowwise().sum() + kNoEnergy;
+        const Signal bb = b.abs2().rowwise().sum() + kNoEnergy;
+        const Eigen::ArrayXcf sb = (s * b.conjugate()).rowwise().sum();
+        const Signal coherence = sb.abs2() / ss / bb;
+        const Signal doubtful = bb * (ss / (ss + bb));
+        kept(bins) += ss;
+        taken(bins) += bb;
+        masked(bins) += doubtful;
+        coherent(bins) += doubtful * coherence;
+        locked(bins) += doubtful * coherence.square();
+        traces(bins) += sb.real().max(0).min(bb);
+      }
     }
   }
-  // Gives u and U, where these shares of b are taken out. A partial fills three bins.
-  const auto doubts_at = [&](const Signal& shares) {
-    const Signal weights = shares.square() / ((shares.square() * energies).sum() + 1e-20F);
-    const Signal doubts = 3 * smoothed(Signal(weights * coherent), {1, 1}, {1});
-    return std::pair(doubts, (doubts * weights * energies).sum());
+
+  Signal kept;      // <s, s>
+  Signal taken;     // <b, b>
+  Signal masked;    // m
+  Signal coherent;  // m c
+  Signal locked;    // m c^2
+  Signal traces;    // Re <s, b>, from 0 to <b, b>
+};
+
+// A partial fills three bins.
+Signal partial_sums(const Signal& values) { return 3 * smoothed(values, {1, 1}, {1}); }
+
+// The share of each bin's b that is taken out.
+Signal trust_in(const UnisonSums& sums) {
+  const Signal locked = partial_sums(sums.locked);
+  const Signal lone = locked / sums.taken.sum();
+  const float mean_lone = (lone * sums.taken).sum() / sums.taken.sum();
+  const Signal shares = 1 / (1 + (kUnison.lone_caution * mean_lone * lone).square());
+
+  // The sum over all bins, where b is times its share.
+  const auto left = [&](const Signal& energies) {
+    return (shares.square() * energies).sum() + kNoEnergy;
   };
-  const auto [first_doubts, first_mean] = doubts_at(Signal::Ones(own.rows()));
-  const Signal shares = 1 / (1 + (kUnison.partial_caution * first_mean * first_doubts).square());
-  const auto [doubts, mean] = doubts_at(shares);
-  const Signal left = shares.square() * energies;
-  const float risk = mean * (shares * traces).min(left).sum() / (left.sum() + 1e-20F);
-  const auto power_of = [&](const MicrophoneSpectra& spectra) -> Signal {
-    return smoothed(Signal(spectra.power(m).rowwise().sum()), {1, 1}, {1}) + 1e-20F;
-  };
-  return shares * (power_of(heard) / power_of(own)).min(1).square() /
-         (1 + std::pow(kUnison.caution * risk, 2.0F) * doubts.sqrt());
+  const float taken = left(sums.taken);
+  const Signal doubts = shares.square() * partial_sums(sums.masked) / taken;
+  const float trace = left(sums.traces) / taken;
+  const float coherence = left(sums.coherent) / left(sums.masked);
+  const Signal magnitudes = partial_sums(sums.taken).sqrt();
+  const float lock = (shares * locked / magnitudes).sum() / (shares * magnitudes).sum();
+  const float overlap = (shares * sums.taken.sqrt() * sums.kept.sqrt()).sum() / sums.kept.sum();
+  const auto cube = [](float value) { return value * value * value; };
+  return shares / (1 + kUnison.partial_caution * cube(trace) * coherence * doubts) /
+         (1 + cube(kUnison.part_caution * cube(lock) * overlap));
 }
 
 }  // namespace
 
 void spare_unisons(const MicrophoneSpectra& heard, MicrophoneSpectra& own) {
   parallel_for(own.channels(), [&](Index m) {
-    const Signal spared = 1 - trust_in(heard, own, m);
+    const Signal spared = 1 - trust_in(UnisonSums(heard, own, m));
     for (Index index = 0; index < own.panels(); ++index) {
       own.panel(index, m) += (heard.panel(index, m) - own.panel(index, m)).colwise() *
                              spared.segment(index * own.width(), own.width()).cast<Complex>();

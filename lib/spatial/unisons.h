@@ -8,20 +8,23 @@ namespace stemfill {
 /// and another are in unison.
 ///
 /// A filter learnt there fits the player's sound as well as the bleed. Being held back by its prior
-/// it takes only a part, so that s still follows the estimated bleed b = x - s. True bleed leaves
-/// no such trace. With <s, b> = sum s b* in one bin over a stretch of frames, and B = sum |b|^2
-/// over all bins and frames,
+/// it takes only a part, so that s still follows the estimated bleed b = x - s. The residue of true
+/// bleed follows b too, but is far fainter than b. So with <s, b> = sum s b* in one bin over a
+/// stretch of frames, the energy in doubt and its coherence are
 ///
-///   u_f = sum |<s, b>|^2 / (<s, s> B)      over the stretches of three bins
-///   D   = sum max(0, Re <s, b>) / B        over all stretches and bins, each bin's at most its b's
+///   m = <b, b> <s, s> / (<b, b> + <s, s>),   c = |<s, b>|^2 / (<s, s> <b, b>)
 ///
-/// u is the share of B that is in doubt at one partial, in any phase. Many small shares cancel, and
-/// a few large ones can cost more than the other bins gain. So with U the mean of u, weighted by
-/// |b|^2, b is divided by 1 + (30 U u_f)^2. D is near 1 where the players double each other
-/// throughout. So all are measured again, and b is divided by 1 + (220 D U)^2 sqrt(u_f).
+/// Sums are over all stretches, and over a partial's three bins if they have the index f. With B
+/// the sum of <b, b>, b is divided by three terms:
 ///
-/// Out of phase, a unison can instead leave s louder than x, which no true bleed does. In such a
-/// partial b is also scaled by (sum |x|^2 / sum |s|^2)^2.
+///   1 + (150 V v_f)^2     A lone partial, in any phase, can cost more than the other bins gain.
+///                         v_f = sum_f m c^2 / B, and V is its mean weighted by B_f. The other
+///                         terms measure what this one leaves
+///   1 + 1400 D^3 K u_f    Loud partials. D = sum Re <s, b> / B, with each term from 0 to <b, b>,
+///                         K = sum m c / sum m and u_f = sum_f m / B
+///   1 + (6000 H^3 O)^3    A doubled part. H is the mean of sum_f m c^2 / B_f weighted by
+///                         sqrt(B_f), so that faint partials count. O is the slope of b's magnitude
+///                         spectrum on that of s: what a wrong b would take of the track
 void spare_unisons(const MicrophoneSpectra& heard, MicrophoneSpectra& own);
 
 }  // namespace stemfill

@@ -7,6 +7,26 @@
 #include "support/support.h"
 
 namespace stemfill::test {
+namespace {
+
+constexpr Index kSparedBins = 200;
+constexpr Index kSparedFrames = 120;
+
+Spectrogram gaussian_cells(float level, Random& random) {
+  return level * Spectrogram::NullaryExpr(kSparedBins, kSparedFrames, [&] {
+           return Complex{static_cast<float>(random.normal()), static_cast<float>(random.normal())};
+         });
+}
+
+// The energy of the error that spare_unisons() leaves in `found`, over that of the bleed.
+float error_left(const Spectrogram& player, const Spectrogram& bleed, Spectrogram found) {
+  MicrophoneSpectra own(std::vector{found});
+  spare_unisons(MicrophoneSpectra(std::vector<Spectrogram>{player + bleed}), own);
+  for (Index frame = 0; frame < found.cols(); ++frame) own.get_frame(frame, 0, &found(0, frame));
+  return (found - player).abs2().sum() / bleed.abs2().sum();
+}
+
+}  // namespace
 
 TEST_CASE("a partial that two players hold in unison is not taken for a leak") {
   constexpr Index kBins = 257;
@@ -33,33 +53,43 @@ TEST_CASE("a partial that two players hold in unison is not taken for a leak") {
       without_crosstalk(MicrophoneSpectra(heard), Grid{{0, 0.0025F}, {0.0025F, 0}});
   Spectrogram found(kBins, kFrames);
   for (Index frame = 0; frame < kFrames; ++frame) cleaned.get_frame(frame, 0, &found(0, frame));
-  CHECK((found - own[0]).abs2().sum() < 0.65 * (heard[0] - own[0]).abs2().sum());
+  CHECK((found - own[0]).abs2().sum() < 0.7 * (heard[0] - own[0]).abs2().sum());
 }
 
 TEST_CASE("a loud partial that was taken for bleed is given back, and the true bleed is not") {
-  constexpr Index kBins = 200;
-  constexpr Index kFrames = 120;
   constexpr Index kPartial = 50;
   Random random(1);
-  const auto gaussian = [&](float level) -> Spectrogram {
-    return level * Spectrogram::NullaryExpr(kBins, kFrames, [&] {
-             return Complex{static_cast<float>(random.normal()),
-                            static_cast<float>(random.normal())};
-           });
-  };
-  Spectrogram player = gaussian(1);
+  Spectrogram player = gaussian_cells(1, random);
   player.row(kPartial) *= 20;
-  const Spectrogram bleed = gaussian(0.3F);
+  const Spectrogram bleed = gaussian_cells(0.3F, random);
   Spectrogram found = player;
   SUBCASE("in phase") { found.row(kPartial) *= 0.7F; }
   SUBCASE("at right angles to what is left") { found.row(kPartial) *= Complex(0.64F, 0.48F); }
   SUBCASE("out of phase") { found.row(kPartial) *= 3; }
   REQUIRE((found - player).abs2().sum() > bleed.abs2().sum());
+  CHECK(error_left(player, bleed, found) < 0.2);
+}
 
-  MicrophoneSpectra own(std::vector{found});
-  spare_unisons(MicrophoneSpectra(std::vector<Spectrogram>{player + bleed}), own);
-  for (Index frame = 0; frame < kFrames; ++frame) own.get_frame(frame, 0, &found(0, frame));
-  CHECK((found - player).abs2().sum() < 0.2 * bleed.abs2().sum());
+TEST_CASE("the residue of true bleed is not taken for a unison") {
+  // A kick drum, in a band where the player has nothing.
+  Random random(1);
+  Spectrogram player = gaussian_cells(1, random);
+  player.topRows(6) *= 0.01F;
+  Spectrogram bleed = gaussian_cells(0.1F, random);
+  bleed.topRows(6) *= 30;
+  for (const float residue : {0.05F, -0.05F}) {
+    CHECK(error_left(player, bleed, player + residue * bleed) < 0.01);
+  }
+}
+
+TEST_CASE("a doubled part is given back, although none of its partials is loud") {
+  Random random(1);
+  const Spectrogram player = gaussian_cells(1, random);
+  const Spectrogram bleed = gaussian_cells(0.1F, random);
+  Spectrogram found = player;
+  SUBCASE("in phase") { found *= 0.7F; }
+  SUBCASE("at right angles to what is left") { found *= Complex(0.9F, 0.3F); }
+  CHECK(error_left(player, bleed, found) < 1.01);
 }
 
 }  // namespace stemfill::test

@@ -192,17 +192,24 @@ class PanelTerms {
         row(outputs_, m)[frames_ + j] = load_complex(kTag, entry(panel_.diagonaliser, m, j));
       }
     }
+    const Index frames = frames_;
+    const Index length = length_;
+    const Index count = channels_;
+    const std::complex<float>* heard = panel_.mixture;
+    Value* outputs = outputs_;
     Value mixture[kMaxMicrophones];
-    for (Index t = 0; t < frames_; ++t) {
-      for (Index j = 0; j < channels_; ++j) {
-        mixture[j] = load_complex(kTag, panel_.mixture + (j * frames_ + t) * kLanes);
+    for (Index t = 0; t < frames; ++t) {
+#pragma GCC unroll 4
+      for (Index j = 0; j < count; ++j) {
+        mixture[j] = load_complex(kTag, heard + (j * frames + t) * kLanes);
       }
-      for (Index m = 0; m < channels_; ++m) {
+#pragma GCC unroll 4
+      for (Index m = 0; m < count; ++m) {
+        Value* output = outputs + m * length;
         Value sum{hn::Zero(kTag), hn::Zero(kTag)};
-        for (Index j = 0; j < channels_; ++j) {
-          sum = multiply_add(row(outputs_, m)[frames_ + j], mixture[j], sum);
-        }
-        row(outputs_, m)[t] = sum;
+#pragma GCC unroll 4
+        for (Index j = 0; j < count; ++j) sum = multiply_add(output[frames + j], mixture[j], sum);
+        output[t] = sum;
       }
     }
   }
@@ -226,26 +233,38 @@ class PanelTerms {
   // Sets the ratios. It leaves pi in `above_`, and the sum of p / y in `below_`.
   void set_ratios() {
     const Index frames = frames_;
+    const Index length = length_;
+    const Index count = channels_;
+    const Value* outputs = outputs_;
+    const Vec* precisions = precisions_;
+    Vec* all_ratios = ratios_;
+    Vec* slopes = above_;
     Vec* sums = below_;
-    std::fill_n(sums, frames, hn::Zero(kTag));
-    for (Index m = 0; m < channels_; ++m) {
+    Vec noises[kMaxMicrophones];
+    Vec ratios[kMaxMicrophones];
+    for (Index m = 0; m < count; ++m) {
       const Value* output = row(outputs_, m);
-      const Vec* precisions = row(precisions_, m);
-      Vec* ratios = row(ratios_, m);
-      Vec noise = hn::Zero(kTag);
-      for (Index j = frames; j < length_; ++j) noise += along(output[j], output[j]);
-      noise *= hn::Set(kTag, panel_.noise);
-      for (Index t = 0; t < frames; ++t) {
-        const Vec ratio = (along(output[t], output[t]) + noise) * precisions[t];
-        sums[t] += ratio;
-        ratios[t] = ratio * precisions[t];
-      }
+      noises[m] = hn::Zero(kTag);
+      for (Index j = frames; j < length; ++j) noises[m] += along(output[j], output[j]);
+      noises[m] *= hn::Set(kTag, panel_.noise);
     }
     const float half = panel_.degrees_of_freedom / 2;
-    for (Index t = 0; half > 0 && t < frames; ++t) {
-      above_[t] =
-          hn::Set(kTag, static_cast<float>(channels_) + half) / (hn::Set(kTag, half) + sums[t]);
-      for (Index m = 0; m < channels_; ++m) row(ratios_, m)[t] *= above_[t];
+    for (Index t = 0; t < frames; ++t) {
+      Vec sum = hn::Zero(kTag);
+#pragma GCC unroll 4
+      for (Index m = 0; m < count; ++m) {
+        const Index at = m * length + t;
+        const Vec ratio = (along(outputs[at], outputs[at]) + noises[m]) * precisions[at];
+        sum += ratio;
+        ratios[m] = ratio * precisions[at];
+      }
+      const Vec slope =
+          half > 0 ? hn::Set(kTag, static_cast<float>(count) + half) / (hn::Set(kTag, half) + sum)
+                   : hn::Set(kTag, 1);
+      sums[t] = sum;
+      slopes[t] = slope;
+#pragma GCC unroll 4
+      for (Index m = 0; m < count; ++m) all_ratios[m * length + t] = ratios[m] * slope;
     }
   }
 
@@ -267,6 +286,7 @@ class PanelTerms {
     for (Index next = 0; next < frames; next += kRun) {
       const Index first = std::min(next, frames - kRun);
       Vec sums[kRun];
+#pragma GCC unroll 4
       for (Vec& sum : sums) sum = hn::Zero(kTag);
       for (Index n = 0; n < count; ++n) {
         const Vec gain = hn::LoadU(kTag, gains + n * stride);

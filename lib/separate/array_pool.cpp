@@ -54,9 +54,8 @@ Signal clarity_of(const Spectrograms& images, const Grid& total) {
   });
 }
 
-// Each bin's d, from its share of the power.
-Signal doubts_of(const Signal& shares, const Signal& placed) {
-  const Signal partials = lobe_sums(shares) + 1e-30F;
+// Each bin's d, from its share of the power and that of its partial.
+Signal doubts_of(const Signal& shares, const Signal& partials, const Signal& placed) {
   const Signal support = (lobe_sums(shares * placed) / partials).max(0);
   return (kArrayPool.leverage * partials * (-support / kArrayPool.placed).exp()).min(1);
 }
@@ -77,26 +76,18 @@ float confusion_of(const Spectrograms& images, const Signal& doubts) {
   return static_cast<float>(most);
 }
 
-// In each bin, source n of the fit becomes the sum of the shares of all that it owns.
-void hand_to(const Grid& owners, ArrayFit& fit) {
-  const Index sources = fit.model.sources();
-  auto probabilities = fit.permutations.probabilities.topRows(owners.rows());
-  Grid owned = Grid::Zero(owners.rows(), owners.cols());
-  for (Index pair = 0; pair < owners.cols(); ++pair) {
-    owned.middleCols(pair / sources * sources, sources) +=
-        probabilities.middleCols(pair % sources * sources, sources).colwise() * owners.col(pair);
+// In each bin, `part(n)` becomes the sum of the shares that source n owns of all parts.
+template <class Array, class Part>
+void hand_over(const Grid& owners, Index sources, const Part& part) {
+  std::vector<Array> given;
+  for (Index k = 0; k < sources; ++k) {
+    given.emplace_back(part(k));
+    part(k).setZero();
   }
-  probabilities = owned;
-}
-
-Spectrograms handed_to(const Grid& owners, const Spectrograms& images) {
-  const Index sources = std::ssize(images);
-  Spectrograms owned(sources, Spectrogram::Zero(images[0].rows(), images[0].cols()));
   for (Index pair = 0; pair < owners.cols(); ++pair) {
-    owned[pair / sources] +=
-        images[pair % sources].colwise() * Eigen::ArrayXcf(owners.col(pair).cast<Complex>());
+    part(pair / sources) +=
+        given[pair % sources].colwise() * owners.col(pair).cast<typename Array::Scalar>().eval();
   }
-  return owned;
 }
 
 // From 0 at `low`, and for NaN, to 1 at `high`.
@@ -141,19 +132,24 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
   const Signal clarity = clarity_of(images, total);
   const auto rivals = static_cast<float>(sources - 1);
   const Signal shares = total.rowwise().sum() / (total.sum() + 1e-20F);
-  const Signal doubts = doubts_of(shares, rivals * placed);
+  const Signal partials = lobe_sums(shares) + 1e-30F;
+  const Signal doubts = doubts_of(shares, partials, rivals * placed);
   certainties.setOnes(problem.spectra.rows());
   certainties.head(doubts.size()) -= doubts;
 
   const Grid owners = reverberation_owners(images);
-  images = handed_to(owners, images);
-  for (ArrayFit& member : members) hand_to(owners, member);
+  hand_over<Spectrogram>(owners, sources, [&](Index n) -> Spectrogram& { return images[n]; });
+  for (ArrayFit& member : members) {
+    hand_over<Grid>(owners, sources, [&](Index n) {
+      return member.permutations.probabilities.block(0, n * sources, owners.rows(), sources);
+    });
+  }
 
   const float risk = lockstep + confusion_of(images, doubts) / 3;
-  const float partials = 1 / (shares * lobe_sums(shares)).sum();
+  const float spread = 1 / (shares * partials).sum();
   trust = ramp(rivals * support, kArrayPool.least_support, kArrayPool.full_support) *
           std::max(ramp(risk, kArrayPool.full_risk, kArrayPool.least_risk),
-                   ramp(partials, kArrayPool.partials, 2 * kArrayPool.partials)) *
+                   ramp(spread, kArrayPool.partials, 2 * kArrayPool.partials)) *
           clarity.unaryExpr([](float own) {
             return ramp(own, kArrayPool.least_clarity, kArrayPool.full_clarity);
           });

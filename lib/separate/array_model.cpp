@@ -29,16 +29,19 @@ enum class Recording { kRoom, kMix, kEither };
 // The NMF tells places by level, and makes stems worse where none differs in it. Between spaced
 // microphones a difference in level comes with a delay. Bass that differs with no delay is a mix's
 // stereo reverberation, which can hide its panning, or sources straight ahead of distant
-// microphones.
+// microphones. Faint panning with a short delay may be either, too.
 Recording recording_of(const ArrivalTimes& arrivals) {
   if (arrivals.spread < kArrayModel.least_spread) return Recording::kMix;
   const float undelayed = std::pow(1 - arrivals.evidence, 3.0F);
-  if (undelayed * arrivals.panning >= kArrayModel.least_panning) return Recording::kMix;
+  const float panning = undelayed * arrivals.panning / kArrayModel.least_panning;
+  if (panning >= 1) {
+    return arrivals.is_coincident || panning >= 2 ? Recording::kMix : Recording::kEither;
+  }
   const float bass = arrivals.is_coincident ? arrivals.bass_spread / arrivals.spread : 0;
   return undelayed * bass >= kArrayModel.least_bass_width ? Recording::kEither : Recording::kRoom;
 }
 
-// One short run, which takes about as long as the NMF.
+// One short run, which takes about as long as the NMF, and spares most mixes the full fit.
 SeparationOptions trial_of(SeparationOptions options) {
   options.restarts = 1;
   options.iterations = 24;
@@ -137,6 +140,7 @@ std::optional<Splitter> learn_array(const ArrayRequest& request, SeparationSumma
       std::make_shared<ArrayEnsemble>(request.examples, used, *channels, stft, arrivals, progress);
   constexpr float kReliable = 0.8F;
   const bool is_reliable = model->least_trust() >= kReliable;
+  if (recording == Recording::kEither && !is_reliable) return std::nullopt;
   if (!is_asked && !is_blind && !(is_reliable && model->matches_examples())) return std::nullopt;
   if (!is_reliable) summary.warnings.emplace_back(unreliability_of(*model, is_asked));
   summary.method = used.method.value_or(Method::kFastMnmf);

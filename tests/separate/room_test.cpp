@@ -105,6 +105,22 @@ TEST_CASE("a mix whose panning is lost in its stereo reverberation is not taken 
   CHECK(separated(images[0] + images[1], with_sources(2)).summary.method != Method::kFastMnmf);
 }
 
+TEST_CASE("a mix that FastMNMF would only half separate is not taken for a room") {
+  const Stems sources{talker(5, 0.5, kTakeLength / 2), talker(6, -0.5, kTakeLength / 2)};
+  Stems images = in_line(sources, 0, wide_noise, 200);
+  for (int n = 0; n < 2; ++n) images[n].col(n) *= 0.99;
+  CHECK(separated(images[0] + images[1], with_sources(2)).summary.method != Method::kFastMnmf);
+}
+
+TEST_CASE("talkers in line are not taken for a mix because their levels differ a little") {
+  const Stems talkers{talker(3, 0.5, kTakeLength / 2), talker(4, -0.5, kTakeLength / 2)};
+  Stems images = in_line(talkers, 1, wide_noise, 200);
+  for (int n = 0; n < 2; ++n) images[n].col(n) *= 0.8;
+  const Separated found = separated(images[0] + images[1], with_sources(2));
+  CHECK(found.summary.method == Method::kFastMnmf);
+  CHECK(snr(images[0], found.stems[0]) > 12);
+}
+
 TEST_CASE("mono sound with faint hiss in each channel is not taken for a room") {
   const Samples mono = talker(1, 0, kTakeLength / 4).replicate(1, 2);
   const Samples mixture = mono + 0.003 * noise(mono.rows(), 2, 5);
@@ -143,17 +159,24 @@ TEST_CASE("clear stems on which all runs agree are not trusted if their order ha
     const Signal certainties = ArrayPool(fits, problem).certainties;
     CHECK(certainties[200] < 0.1);
     CHECK(certainties[100] > 0.9);
-    return;
   }
   SUBCASE("as with a few loud partials, where each stem may lose 2 dB") {
     for (ArrayFit& fit : fits) fit.permutations.support = 0.28F;
+    CHECK(ArrayPool(fits, problem).trust.maxCoeff() == 0);
   }
   SUBCASE("or if the stems are somewhat alike, and their few loud bins can fail together") {
-    for (ArrayFit& fit : fits) mix_sources(Eigen::MatrixXf{{0.85F, 0.15F}, {0.15F, 0.85F}}, fit);
+    for (ArrayFit& fit : fits) {
+      mix_sources(Eigen::MatrixXf{{0.85F, 0.15F}, {0.15F, 0.85F}}, fit);
+      fit.permutations.lockstep = 1;
+    }
+    // Over many partials the errors average out.
     CHECK(ArrayPool(fits, problem).trust.minCoeff() > 0.8);
     problem.scales.tail(problem.scales.size() - 100) = 0;
+    std::vector<ArrayFit> independent = fits;
+    for (ArrayFit& fit : independent) fit.permutations.lockstep = 0.5F;
+    CHECK(ArrayPool(independent, problem).trust.minCoeff() > 0.8);
+    CHECK(ArrayPool(fits, problem).trust.maxCoeff() == 0);
   }
-  CHECK(ArrayPool(fits, problem).trust.maxCoeff() == 0);
 }
 
 TEST_CASE("no stem is left with only the reverberation of two sources") {

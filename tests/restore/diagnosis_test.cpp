@@ -230,6 +230,11 @@ TEST_CASE(
   CHECK(dropouts_in(with_dropouts(drone(2), cuts)).empty());
 }
 
+TEST_CASE("two dropouts within milliseconds are filled with the others") {
+  const Intervals cuts{{3000, 3080}, {8003, 8083}, {8100, 8180}, {13500, 13580}};
+  CHECK(dropouts_in(with_dropouts(take(2), cuts)) == cuts);
+}
+
 TEST_CASE("an edit whose sides happen to join in one channel of two is only listed") {
   const Intervals cuts{{8003, 8083}};
   Samples sound = drone(2).replicate(1, 2);
@@ -625,6 +630,27 @@ TEST_CASE("a soft clipper leaves no blurred rail") {
     const Samples rounded = soft_clipped(0.6 * dense_chord(6, 97), knee);
     CHECK(faults_in(rounded).empty());
     CHECK(faults_in(quantised(rounded / 2)).empty());
+  }
+}
+
+TEST_CASE("a soft clipper that was then clipped is no blur that was clipped again") {
+  for (const double lowest : {30, 61, 97}) {
+    for (const double ripple : {0.03, 0.12}) {
+      CAPTURE(lowest);
+      CAPTURE(ripple);
+      const Samples sound = 0.6 * dense_chord(3, lowest) + ripple * dense_chord(3, 811);
+      for (const double rail : {0.995, 0.999})
+        CHECK(faults_in(clipped(soft_clipped(sound, 0.9), -rail, rail)).empty());
+    }
+  }
+}
+
+TEST_CASE("clipping is found after it was resampled and its ringing was clipped again") {
+  for (const double lowest : {30, 61}) {
+    CAPTURE(lowest);
+    const Samples ringing = upsampled(clipped(dense_chord(2, lowest), -1, 1), 2);
+    CHECK(clipped_samples(faults_in(clipped(ringing, -1, 1), 2 * kTakeRate), 0, true) >=
+          (ringing > 0.97).count());
   }
 }
 

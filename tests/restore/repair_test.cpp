@@ -92,6 +92,17 @@ TEST_CASE("peaks under a curve that ends just above the rail are not overshot") 
   }
 }
 
+TEST_CASE("peaks behind a knee just below the rail are not overshot") {
+  const Samples loud = dense_chord(3, 97) / 2 + 0.0003 * noise(3 * kTakeRate, 1, 1);
+  for (const double knee : {0.96, 0.98, 0.99}) {
+    CAPTURE(knee);
+    const Samples clean = soft_clipped(loud, knee);
+    const double rail = (knee + 1) / 2;
+    const Samples damaged = clipped(clean, -rail, rail);
+    CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged) + 1);
+  }
+}
+
 TEST_CASE("a smooth curve is found on pure tones too") {
   const Samples driven = clipped(0.4 * dense_chord(3, 97), -1, 1);
   const Samples clean = (3 * driven - driven.cube()) / 2;

@@ -92,10 +92,7 @@ Interval likeliest_band(const Histogram& histogram) {
       const double inside = histogram.count(bins);
       const double below = histogram.count(bins.shifted(-width)) + 1;
       const double share = inside / (inside + below);
-      // A decoder's output that was clipped again has about half of a plateau on the exact rail.
-      if (share <= natural_share || histogram.count({bins.end, kBins}) > inside / 2 ||
-          inside - below < histogram.exact() / 4)
-        continue;
+      if (share <= natural_share || histogram.count({bins.end, kBins}) > inside / 2) continue;
       const double bits = inside * std::log2(share / natural_share) +
                           below * std::log2((1 - share) / (1 - natural_share));
       if (bits > most) std::tie(most, best) = std::pair(bits, bins);
@@ -112,7 +109,7 @@ std::optional<JudgedRail> find_blurred_rail(const std::vector<Waveform>& excerpt
   if (bins.empty() || bins.start == Histogram::kBins - 1) return std::nullopt;
   const double middle = static_cast<double>(bins.start + bins.end) / 2;
   const double level = std::copysign(middle * histogram.bin_width(), sign);
-  const Blur blur{static_cast<double>(bins.size()) / middle, sign == 0};
+  Blur blur{static_cast<double>(bins.size()) / middle, sign == 0};
   // A band with nothing beyond it is at most half of a blur. A fast limiter leaves a wide one.
   const bool is_half = bins.end == Histogram::kBins;
   if ((is_half ? 2 : 1) * blur.width > kBlur.widest) return std::nullopt;
@@ -120,7 +117,8 @@ std::optional<JudgedRail> find_blurred_rail(const std::vector<Waveform>& excerpt
   // lies there. Anything between is the ceiling of a limiter or a curve.
   constexpr double kSeldom = 0.01;
   const double other_half = histogram.exact() / histogram.count(bins);
-  if (is_half && other_half > kSeldom && other_half < kBlur.clipped_again) return std::nullopt;
+  blur.is_clipped_again = is_half && other_half > kSeldom;
+  if (blur.is_clipped_again && other_half < kBlur.clipped_again) return std::nullopt;
   std::vector<Waveform> scaled = excerpts;
   for (Waveform& excerpt : scaled) excerpt /= level;
   const auto kind = judge_blur(scaled, blur);

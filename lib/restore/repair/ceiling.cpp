@@ -38,9 +38,12 @@ struct CeilingTuning {
   double jump = tunable("repair.ceiling.jump", 1.5, 0, 4);
   /// Its plateaus are no more domed than this. A soft clipper leaves them rising to their middles.
   double doming = tunable("repair.ceiling.doming", 0.27, 0.05, 0.6);
-  /// The density decays toward it by at least this rate.
-  double decay = tunable("repair.ceiling.decay", 1.3, 0, 3);
-  /// It holds at least this share of the tail that the decay implies. A limiter puts fewer there.
+  /// A second clipping cuts ringing into domes. Then their sides must ring: this share of them, and
+  /// this much more if all are domed.
+  double ringing = tunable("repair.ceiling.ringing", 0.48, 0.3, 0.7);
+  double domed_ringing = tunable("repair.ceiling.domed_ringing", 0.3, 0, 0.5);
+  /// It holds at least this share of the tail that the density's decay implies. A limiter puts
+  /// fewer there.
   double blurred_tail = tunable("repair.ceiling.blurred_tail", 0.33, 0, 0.8);
   /// Any rail hides at least this much, and a blur is worth listing if the model expects that. For
   /// clipping, it must also hide this many times its width, times the squared slowing: a fast
@@ -60,26 +63,17 @@ double count_between(const std::vector<Waveform>& excerpts, double low, double h
   return static_cast<double>(count);
 }
 
-/// The density of the samples in the band below `top`, and the rate at which it decays toward
-/// there.
-struct Density {
-  double at_top;
-  double decay;
-
-  Density(const std::vector<Waveform>& excerpts, double top) {
-    const auto below = [&](double level) {
-      return (count_between(excerpts, level - kCeiling.band, level) + 1) / kCeiling.band;
-    };
-    at_top = below(top);
-    decay = std::log(below(top - kCeiling.distance) / at_top) / kCeiling.distance;
-  }
-
-  /// The share that `count` samples are of those that would lie above the top: a density
-  /// h exp(-lambda (x - top)) has the tail h / lambda.
-  [[nodiscard]] double tail_share(double count) const {
-    return std::max(count * decay / at_top, 0.0);
-  }
-};
+/// The share that `count` samples are of those that would lie above `top`. A density
+/// h exp(-lambda (x - top)) has the tail h / lambda.
+double tail_share(const std::vector<Waveform>& excerpts, double top, double count) {
+  const auto density_below = [&](double level) {
+    return (count_between(excerpts, level - kCeiling.band, level) + 1) / kCeiling.band;
+  };
+  const double density = density_below(top);
+  const double decay =
+      std::log(density_below(top - kCeiling.distance) / density) / kCeiling.distance;
+  return std::max(count * decay / density, 0.0);
+}
 
 /// For each flank on which `heights` rises to `summit`: its time in the band below `top`, over its
 /// time in the lower band.
@@ -104,33 +98,42 @@ void add_slowings(const Waveform& heights, double top, double summit,
   }
 }
 
-/// The mean sign of the rise from shoulder to middle, of the plateaus above `top` whose flanks aim
-/// well beyond it. It is 0 for noise on a rail, and 1 for crests under a curve that still rises.
-double doming_of(const std::vector<Waveform>& excerpts, double top) {
-  constexpr Index kShortest = 5;
-  double higher = 0;
-  double lower = 0;
-  for (const Waveform& heights : excerpts) {
-    for (Interval run{2, 2}; run.end + 2 <= heights.size(); ++run.end) {
-      run.start = run.end;
-      while (run.end + 2 < heights.size() && heights[run.end] > top) ++run.end;
-      if (run.size() < kShortest) continue;
-      // A parabola of length n whose ends have the slope s is s n / 4 high.
-      const double slope = std::min(heights[run.start] - heights[run.start - 2],
-                                    heights[run.end - 1] - heights[run.end + 1]) /
-                           2;
-      if (slope * static_cast<double>(run.size()) / 4 <= 2 * (1 - top)) continue;
-      const Index middle = run.size() / 2;
-      const Index shoulder = std::max<Index>(run.size() / 8, 1);
-      for (const double rise : {heights[run.start + middle] - heights[run.start + shoulder],
-                                heights[run.end - 1 - middle] - heights[run.end - 1 - shoulder]}) {
-        higher += rise > 0 ? 1 : 0;
-        lower += rise < 0 ? 1 : 0;
+/// The shape of the plateaus above `top` whose flanks aim well beyond it. Noise leaves them level,
+/// and under a curve they rise to their middles.
+struct PlateauShape {
+  double doming = 0;   ///< the mean sign of the rise from shoulder to middle
+  double ringing = 0;  ///< the share of sides that turn back in their outer third, from the top
+
+  PlateauShape(const std::vector<Waveform>& excerpts, double top) {
+    constexpr Index kShortest = 5;
+    double sides = 0;
+    double unequal = 0;
+    const auto add_side = [&](const Waveform& side) {
+      const double rise = side[side.size() / 2] - side[std::max<Index>(side.size() / 8, 1)];
+      doming += rise > 0 ? 1 : rise < 0 ? -1 : 0;
+      unequal += rise != 0 ? 1 : 0;
+      const Index turn = std::ranges::is_sorted_until(side) - side.begin() - 1;
+      ringing += 3 * turn < side.size() && side[turn] == side.maxCoeff() ? 1 : 0;
+      ++sides;
+    };
+    for (const Waveform& heights : excerpts) {
+      for (Interval run{2, 2}; run.end + 2 <= heights.size(); ++run.end) {
+        run.start = run.end;
+        while (run.end + 2 < heights.size() && heights[run.end] > top) ++run.end;
+        if (run.size() < kShortest) continue;
+        // A parabola of length n whose ends have the slope s is s n / 4 high.
+        const double slope = std::min(heights[run.start] - heights[run.start - 2],
+                                      heights[run.end - 1] - heights[run.end + 1]) /
+                             2;
+        if (slope * static_cast<double>(run.size()) / 4 <= 2 * (1 - top)) continue;
+        add_side(run.of(heights));
+        add_side(run.of(heights).reverse());
       }
     }
+    doming /= std::max(unequal, 1.0);
+    ringing /= std::max(sides, 1.0);
   }
-  return (higher - lower) / std::max(higher + lower, 1.0);
-}
+};
 
 /// How much further out the model expects the samples in `blur`, if they are unknown.
 double overshoot_of(const std::vector<Waveform>& excerpts, const Blur& blur) {
@@ -187,13 +190,12 @@ std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double h
   // The count in the skin is lowered by twice its standard deviation.
   const double crowd = count_between(excerpts, 1 - kCeiling.skin, 1);
   const double below = count_between(excerpts, 1 - 4 * kCeiling.skin, 1 - kCeiling.skin) / 3 + 1;
-  const double tail_share = Density(excerpts, 1).tail_share(held);
   // Held samples over the density just below them are their mean excess, if the tail is
   // exponential.
-  const bool is_cut_off = crests >= kCeiling.crests &&
-                          crowd - 2 * std::sqrt(crowd) <= kCeiling.crowding * below &&
-                          held * kCeiling.skin >= kCeiling.overshoot * crowd &&
-                          touches / crests < kCeiling.touches + kCeiling.tail * tail_share;
+  const bool is_cut_off =
+      crests >= kCeiling.crests && crowd - 2 * std::sqrt(crowd) <= kCeiling.crowding * below &&
+      held * kCeiling.skin >= kCeiling.overshoot * crowd &&
+      touches / crests < kCeiling.touches + kCeiling.tail * tail_share(excerpts, 1, held);
   return is_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 
@@ -213,12 +215,15 @@ std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Bl
     return Damage::kPossibleClipping;
   const double slowing =
       quantile_of(Eigen::ArrayXd::Map(slowings.data(), std::ssize(slowings)), 0.5);
-  const Density density(heights, top);
   const double held = count_between(heights, top, std::numeric_limits<double>::max());
-  const bool was_cut_off =
-      slowing <= kCeiling.slowing && doming_of(heights, top) <= kCeiling.doming &&
-      overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
-      density.decay >= kCeiling.decay && density.tail_share(held) >= kCeiling.blurred_tail;
+  const PlateauShape shape(heights, top);
+  const bool is_level =
+      blur.is_clipped_again
+          ? shape.ringing >= kCeiling.ringing + kCeiling.domed_ringing * shape.doming
+          : shape.doming <= kCeiling.doming;
+  const bool was_cut_off = slowing <= kCeiling.slowing && is_level &&
+                           overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
+                           tail_share(heights, top, held) >= kCeiling.blurred_tail;
   return was_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 

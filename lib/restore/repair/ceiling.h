@@ -21,7 +21,8 @@ std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double h
 /// A band of levels around 1, in which samples gather.
 struct Blur {
   double width = 0;
-  bool is_mirrored = false;  ///< there is another around -1
+  bool is_mirrored = false;       ///< there is another around -1
+  bool is_clipped_again = false;  ///< its upper half lies on an exact rail
 
   [[nodiscard]] Waveform heights(const Waveform& excerpt) const {
     return is_mirrored ? Waveform(excerpt.abs()) : excerpt;

@@ -103,7 +103,15 @@ std::map<Interval, double> judge_cuts(const AudioSource& source, Index channel,
     const Interval room{n > 0 ? flats[n - 1].span.end : 0,
                         n + 1 < std::ssize(flats) ? flats[n + 1].span.start : shape.length};
     const auto continuity = continuity_of(source, channel, flats[n].span, room);
-    if (!continuity) return;  // a gate's chatter
+    if (!continuity) {
+      // Another silence is too close. A gate chatters in longer runs than a pair, or near zero.
+      const auto run =
+          flats_within(flats, flats[n].span.widened(samples_in(kDropouts.packet, shape.rate)));
+      if (run.size() == 2 && run[0].is_cut && run[1].is_cut &&
+          std::max(run[0].height, run[1].height) >= kDropouts.height)
+        evidence[n] = 0;
+      return;
+    }
     const auto [across, usual, change] = *continuity;
     const double share = is_short(flats[n], shape.rate) ? kDropouts.share : 0;
     const double needed = std::max(share * usual, usual - kDropouts.shortfall) +
@@ -131,19 +139,10 @@ std::map<Interval, double> judge_cuts(const AudioSource& source, Index channel,
   return totals;
 }
 
-/// Whether exactly `span` of `samples` is flat, and too long to be so by chance.
-bool is_same_flat(const WaveformView& samples, Interval span) {
-  constexpr Index kShortest = 12;
-  const double value = samples[span.start];
-  return span.size() >= kShortest && (span.of(samples) == value).all() &&
-         samples[span.start - 2] != value && samples[span.end] != value;
-}
-
 }  // namespace
 
 // A stream loses all its channels at once, and an editor cuts them all, so the channels that
-// share a cut are judged together. The verdict also holds for the same flat in any other channel,
-// and one that all share becomes a single fault.
+// share a cut are judged together. One that all share becomes a single fault.
 Faults find_dropouts(const AudioSource& source, const std::vector<std::vector<Flat>>& flats) {
   const AudioShape shape = source.shape();
   std::vector<std::map<Interval, double>> cuts(shape.channels);
@@ -157,16 +156,9 @@ Faults find_dropouts(const AudioSource& source, const std::vector<std::vector<Fl
   Faults faults;
   for (const auto& [span, margin] : margins) {
     const Damage kind = margin > 0 ? Damage::kDropout : Damage::kPossibleDropout;
-    const Interval around{span.start - 2, span.end + 1};  // a cut has longer sides than these
-    Samples samples;
     Faults shared;
     for (Index channel = 0; channel < shape.channels; ++channel) {
-      if (!cuts[channel].contains(span)) {
-        if (std::ranges::any_of(flats_within(flats[channel], span), &Flat::is_cut)) continue;
-        if (samples.size() == 0) samples = source.read(around.start, around.size());
-        if (!is_same_flat(samples.col(channel), span.shifted(-around.start))) continue;
-      }
-      shared.push_back({kind, span, channel});
+      if (cuts[channel].contains(span)) shared.push_back({kind, span, channel});
     }
     if (std::ssize(shared) == shape.channels) shared = {{kind, span}};
     faults.insert(faults.end(), shared.begin(), shared.end());

@@ -63,12 +63,12 @@ Surprise surprise_at(const Waveform& passage, Interval flat, Index order, double
 }
 
 /// The run `span` of equal samples, unless it is part of the waveform.
-std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval room, int rate,
+std::optional<Flat> examine(const WaveformView& samples, Interval span, int rate,
                             double finest_step) {
   const double value = samples[span.start];
   const bool is_zero = 2 * std::abs(value) <= finest_step;  // A-law's is half a step off
   const Index reach = std::max(samples_in(kFlats.side, rate), 3 * kFlats.order);
-  const Interval range = span.widened(reach).within(room);
+  const Interval range = span.widened(reach).within({0, samples.size()});
   // Both lead up to the flat, and are relative to it.
   const Waveform before = Interval{range.start, span.start}.of(samples) - value;
   const Waveform after = Interval{span.end, range.end}.of(samples).reverse() - value;
@@ -82,12 +82,11 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, Interval
 
   const Index order = std::min(kFlats.order, std::min(before.size(), after.size()) / 4);
   if (order == 0 || is_long) return pause;
-  const auto around = span.widened(reach).within({0, samples.size()}).of(samples);
-  if (value == around.maxCoeff() || value == around.minCoeff()) return std::nullopt;  // a crest
+  const Waveform passage = range.of(samples);
+  if (value == passage.maxCoeff() || value == passage.minCoeff()) return std::nullopt;  // a crest
   if (flat.span.size() < kShortestDropout) return std::nullopt;
   if (std::min(abruptness(before), abruptness(after)) < kFlats.fade) return pause;
 
-  const Waveform passage = range.of(samples);
   const Waveform distances = (passage - value).abs();
   const double quantum = (distances > rounding_error(passage)).select(distances, louder).minCoeff();
   const auto [bits, follows_jump] =
@@ -114,23 +113,6 @@ Intervals runs_in(const WaveformView& samples, double finest_step) {
   return runs;
 }
 
-std::vector<Flat> flats_among(const Intervals& runs, const WaveformView& samples, int rate,
-                              double finest_step) {
-  Intervals breaks;
-  std::ranges::copy_if(runs, std::back_inserter(breaks),
-                       [](Interval run) { return run.size() >= kFlats.order; });
-  std::vector<Flat> flats;
-  for (const Interval& run : runs) {
-    // The sound on each side ends at the next long flat.
-    const auto previous = std::ranges::lower_bound(breaks, run);
-    const auto next = std::ranges::upper_bound(breaks, run);
-    const Interval room{previous == breaks.begin() ? 0 : std::prev(previous)->end,
-                        next == breaks.end() ? samples.size() : next->start};
-    if (const auto flat = examine(samples, run, room, rate, finest_step)) flats.push_back(*flat);
-  }
-  return flats;
-}
-
 /// Whether the sound has flats like `cut` of its own, as ADPCM and a sample-and-hold have: most of
 /// the `runs` of a quarter of its length or more are not among the cuts in `flats`.
 bool is_commonplace(Interval cut, std::span<const Interval> runs, std::span<const Flat> flats) {
@@ -151,7 +133,10 @@ std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::v
   Intervals plateaus;
   for (const Interval& run : runs_in(samples, finest_step))
     (rail_at(rails, samples[run.start]) != nullptr ? plateaus : runs).push_back(run);
-  const std::vector<Flat> examined = flats_among(runs, samples, rate, finest_step);
+  std::vector<Flat> examined;
+  for (const Interval& run : runs) {
+    if (const auto flat = examine(samples, run, rate, finest_step)) examined.push_back(*flat);
+  }
   const Index frame = std::max<Index>(samples_in(kFlats.side, rate), 1);
   Waveform peaks;
   if (std::ranges::any_of(examined, &Flat::is_cut)) {

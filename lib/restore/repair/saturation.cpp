@@ -1,7 +1,7 @@
 #include "restore/repair/saturation.h"
 
-#include <array>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <optional>
 #include <utility>
@@ -14,29 +14,40 @@ namespace stemfill {
 namespace {
 
 struct SaturationTuning {
-  /// The curve is fitted to this many frames of these seconds: those with the most known samples
-  /// above this share of the peak.
-  Index frames = tunable("repair.saturation.frames", Index{24}, 2, 48);
+  /// The curve is fitted to frames of these seconds with this many samples in all: those with the
+  /// most known samples above this share of the peak.
   double seconds = tunable("repair.saturation.seconds", 0.02, 0.01, 0.1);
-  double high = tunable("repair.saturation.high", 0.7, 0.5, 0.95);
-  /// A bend must raise the log likelihood by this much, not counting the frame that gains most.
-  double least_nats = tunable("repair.saturation.least_nats", 10.0, 2, 100);
+  Index samples = tunable("repair.saturation.samples", Index{24000}, 4000, 80000);
+  double high = tunable("repair.saturation.high", 0.85, 0.5, 0.95);
+  /// A bend must raise the log likelihood by this much.
+  double least_nats = tunable("repair.saturation.least_nats", 6.0, 2, 100);
   /// A curve that ends lower is preferred if its log likelihood is within this much.
   double tolerance = tunable("repair.saturation.tolerance", 2.0, 0, 10);
   /// The range of the noise that is added where the fit needs it, as a share of the peak.
   double noise = tunable("repair.saturation.noise", 0.01, 0, 0.05);
+  /// The sharpest knee that is tried starts this share of the peak below it.
+  double sharpest = tunable("repair.saturation.sharpest", 0.003, 0.001, 0.1);
+  /// The most bends in a curve, and how often the models are fitted again for each.
+  Index bends = tunable("repair.saturation.bends", Index{2}, 1, 3);
+  int refits = tunable("repair.saturation.refits", 2, 0, 4);
 };
 const SaturationTuning kSaturation;
 
 constexpr Index kFlankOrder = kShortOrder / 2;
-/// As shares of the peak. The first bend is the whole curve, and the others sharpen its end.
-constexpr std::array kKnees{0.0, 0.75, 0.94};
+constexpr Bend kStraight{.knee = std::numeric_limits<double>::infinity(), .room = 1};
 
 /// A stretch with a model of its own. Its `flanks` are the runs of known samples that are longer
 /// than the model's order. Each ends at a plateau or with the frame.
 struct FlankFrame {
   Waveform samples;
   Intervals flanks;
+
+  [[nodiscard]] FlankFrame reversed() const {
+    FlankFrame frame{samples.reverse(), {flanks.rbegin(), flanks.rend()}};
+    for (Interval& flank : frame.flanks)
+      flank = {samples.size() - flank.end, samples.size() - flank.start};
+    return frame;
+  }
 };
 
 /// The samples of `flank` that have a whole past in it.
@@ -59,13 +70,13 @@ std::vector<FlankFrame> highest_frames(const Waveform& samples, Interval range, 
     Index high = 0;
     for (const Interval& flank : flanks_in(span)) {
       predicted += predicted_of(flank).size();
-      high += (predicted_of(flank).of(samples).abs() > level).count();
+      high += (flank.of(samples).abs() > level).count();
     }
     if (high > 0 && predicted >= kFewest && overlapping(gaps, span).empty())
       ranked.emplace_back(high, span);
   }
   std::ranges::sort(ranked, std::greater());
-  ranked.resize(std::min(std::ssize(ranked), kSaturation.frames));
+  ranked.resize(std::min(std::ssize(ranked), ceil_div(kSaturation.samples, size)));
 
   std::vector<FlankFrame> frames;
   for (const auto& [high, span] : ranked) {
@@ -75,9 +86,9 @@ std::vector<FlankFrame> highest_frames(const Waveform& samples, Interval range, 
   return frames;
 }
 
-/// That the `flanks` of `sound` are autoregressive, up to a constant.
-double log_likelihood(const Waveform& sound, const Intervals& flanks) {
-  const Autoregression model(fit_predictor(sound, flanks, kFlankOrder, {0, sound.size()}, 0));
+/// That the flanks of `frame` follow `model`, up to a constant.
+double log_likelihood(const FlankFrame& frame, const Autoregression& model) {
+  const auto& [sound, flanks] = frame;
   const Waveform errors = model.errors(sound);
   double count = 0;
   double squares = 0;
@@ -85,8 +96,7 @@ double log_likelihood(const Waveform& sound, const Intervals& flanks) {
     count += static_cast<double>(predicted_of(flank).size());
     squares += predicted_of(flank).of(errors).square().sum();
   }
-  const double sigma =
-      std::hypot(std::sqrt(squares / count), kLeastFitNoise * sound.abs().maxCoeff());
+  const double sigma = std::hypot(std::sqrt(squares / count), kLeastFitNoise);
   double nats = -count * std::log(sigma);
   // A plateau's first sample is censored: it lay on the rail or beyond. Without this term, noise
   // that lacks its tails would look saturated.
@@ -99,39 +109,62 @@ double log_likelihood(const Waveform& sound, const Intervals& flanks) {
   return nats;
 }
 
-/// Of each of the `frames`, if it went through `bend`.
-Eigen::ArrayXd log_likelihoods(const std::vector<FlankFrame>& frames,
-                               const std::optional<Bend>& bend) {
-  Eigen::ArrayXd nats(std::ssize(frames));
-  for (Index n = 0; n < nats.size(); ++n) {
-    const auto& [samples, flanks] = frames[n];
-    nats[n] = log_likelihood(bend ? bend->undone(samples) : samples, flanks);
-    if (!bend) continue;
-    const Waveform log_slopes = bend->slopes(samples).log();
-    for (const Interval& flank : flanks) nats[n] -= predicted_of(flank).of(log_slopes).sum();
+/// The likelihood of bends, under models that stay as they were fitted.
+class BendLikelihood {
+ public:
+  /// The models are those of `frames` with `bend` undone.
+  BendLikelihood(const std::vector<FlankFrame>& frames, const Bend& bend) : frames_(frames) {
+    for (const auto& [samples, flanks] : frames) {
+      models_.emplace_back(
+          fit_predictor(bend.undone(samples), flanks, kFlankOrder, {0, samples.size()}, 0));
+    }
   }
-  return nats;
-}
+
+  /// The log likelihood of each frame. Only a flank that rises to a plateau has a past to predict
+  /// it from, so it is the sum of those forward and backward in time.
+  [[nodiscard]] Eigen::ArrayXd of(const Bend& bend) const {
+    Eigen::ArrayXd nats(std::ssize(frames_));
+    for (Index n = 0; n < nats.size(); ++n) {
+      const auto& [samples, flanks] = frames_[n];
+      const FlankFrame unbent{bend.undone(samples), flanks};
+      nats[n] = log_likelihood(unbent, models_[n]) + log_likelihood(unbent.reversed(), models_[n]);
+      for (const Interval& flank : flanks) {
+        for (Index k = flank.start; k < flank.end; ++k) {
+          if (std::abs(samples[k]) <= bend.knee) continue;
+          const double log_slope = std::log(bend.slope_at(samples[k]));
+          if (k >= flank.start + kFlankOrder) nats[n] -= log_slope;
+          if (k < flank.end - kFlankOrder) nats[n] -= log_slope;
+        }
+      }
+    }
+    return nats;
+  }
+
+ private:
+  const std::vector<FlankFrame>& frames_;
+  std::vector<Autoregression> models_;
+};
 
 struct FittedBend {
   Bend bend;
-  double nats;  ///< what it adds to the log likelihood
+  double nats;    ///< what it adds to the log likelihood
+  bool is_clear;  ///< that is enough to believe it
 };
 
-/// If a bend of `shape` from `knee` on is clearly likelier than none, which has `straight`: the
-/// strongest that is about as likely as the best. The search climbs along the drive t,
-/// which leaves a slope of 1 / cosh(t)^2 at the `peak`.
-std::optional<FittedBend> fit_shape(const std::vector<FlankFrame>& frames, Bend::Shape shape,
-                                    double knee, double peak, const Eigen::ArrayXd& straight) {
+/// If a bend of `shape` from `knee` on is likelier than none, which has `straight`: the strongest
+/// that is about as likely as the best. The search climbs along the drive t, which leaves a slope
+/// of 1 / cosh(t)^2 at the peak of 1.
+std::optional<FittedBend> fit_shape(const BendLikelihood& likelihood, Bend::Shape shape,
+                                    double knee, const Eigen::ArrayXd& straight) {
   constexpr double kStep = 0.25;
   constexpr double kMostDrive = 5;
   const auto bend_at = [&](double drive) {
     const double slope = std::pow(std::cosh(std::min(drive, kMostDrive)), -2);
     const double height = std::sqrt(1 - (shape == Bend::Shape::kSine ? slope * slope : slope));
-    return Bend{shape, knee, (peak - knee) / height};
+    return Bend{shape, knee, (1 - knee) / height};
   };
   const auto gains_at = [&](double drive) -> Eigen::ArrayXd {
-    return log_likelihoods(frames, bend_at(drive)) - straight;
+    return likelihood.of(bend_at(drive)) - straight;
   };
   double drive = 0;
   double below = 0;
@@ -142,95 +175,123 @@ std::optional<FittedBend> fit_shape(const std::vector<FlankFrame>& frames, Bend:
     below = std::exchange(best, above);
     above = gains_at(drive + kStep).sum();
   }
-  if (best <= kSaturation.least_nats) return std::nullopt;
+  if (best <= kSaturation.least_nats / 2) return std::nullopt;
   // The parabola through the last three.
   const double curvature = 2 * best - above - below;
   drive += kStep / 2 * (above - below) / curvature;
-  // Saturation bends every loud frame, while one frame alone may hold a note with a round crest.
+  // A broad curve bends every loud frame, while one frame alone may hold a note with a round crest.
+  // A sharp knee bends only the few samples that lie in it.
   const Eigen::ArrayXd gains = gains_at(drive);
-  if (gains.sum() - gains.maxCoeff() <= kSaturation.least_nats) return std::nullopt;
   return FittedBend{bend_at(drive + kStep * std::sqrt(2 * kSaturation.tolerance / curvature)),
-                    gains.sum() - kSaturation.tolerance};
+                    gains.sum(),
+                    gains.sum() - (1 - knee) * gains.maxCoeff() > kSaturation.least_nats};
 }
 
-struct Chain {
-  std::vector<Bend> bends;  ///< in the order in which they are undone
-  double nats = 0;
-};
-
-/// A bend of `shape` at each knee that needs one. The peak of `frames` is 1.
-Chain fit_chain(std::vector<FlankFrame> frames, Bend::Shape shape, Eigen::ArrayXd straight) {
-  Chain chain;
-  Waveform peak = Waveform::Ones(1);
-  for (const double knee : kKnees) {
-    const auto fit = fit_shape(frames, shape, knee * peak[0], peak[0], straight);
-    if (!fit) continue;
-    chain.bends.push_back(fit->bend);
-    chain.nats += fit->nats;
-    peak = fit->bend.undone(peak);
-    for (FlankFrame& frame : frames) frame.samples = fit->bend.undone(frame.samples);
-    straight = log_likelihoods(frames, std::nullopt);
+/// Of the clear bends that start at one of these `depths` below the peak and are about as likely as
+/// the best, the one that ends lowest.
+std::optional<Bend> choose_bend(const BendLikelihood& likelihood,
+                                const std::vector<double>& depths) {
+  const Eigen::ArrayXd straight = likelihood.of(kStraight);
+  std::vector<FittedBend> fits;
+  for (const double depth : depths) {
+    for (const auto shape : {Bend::Shape::kTanh, Bend::Shape::kSine}) {
+      const auto fit = fit_shape(likelihood, shape, 1 - depth, straight);
+      // Slight bends are alike, so sound that no tanh fits needs no sine.
+      if (!fit) break;
+      if (fit->is_clear) fits.push_back(*fit);
+    }
   }
-  return chain;
+  if (fits.empty()) return std::nullopt;
+  const double least = std::ranges::max(fits, {}, &FittedBend::nats).nats - kSaturation.tolerance;
+  std::erase_if(fits, [&](const FittedBend& fit) { return fit.nats < least; });
+  const auto end_of = [](const FittedBend& fit) { return fit.bend.knee + fit.bend.room; };
+  return std::ranges::min(fits, {}, end_of).bend;
+}
+
+/// Tries knees an octave of depth apart, down to `sharpest`. Models of bent sound have learnt some
+/// of its distortion, so they are then fitted again, while the search narrows.
+std::optional<Bend> fit_bend(const std::vector<FlankFrame>& frames, double sharpest) {
+  std::vector<double> depths{1};
+  while (depths.back() / 2 > sharpest) depths.push_back(depths.back() / 2);
+  auto bend = choose_bend({frames, kStraight}, depths);
+  for (int turn = 0; bend && turn < kSaturation.refits; ++turn) {
+    const double factor = std::exp2(std::exp2(-turn));
+    const double depth = 1 - bend->knee;
+    depths = {depth / factor, depth};
+    if (depth < 1) depths.push_back(std::min(depth * factor, 1.0));
+    bend = choose_bend({frames, *bend}, depths).value_or(*bend);
+  }
+  return bend;
 }
 
 /// The bends of `frames`, whose samples are within `peak`, under uniform noise that is the share
 /// `noise` of that wide.
 std::vector<Bend> fit_bends(std::vector<FlankFrame> frames, double peak, double noise) {
   // Levels are fitted relative to the highest, so that no result depends on the scale.
-  const double scale = peak * (1 + noise / 2);
+  double scale = peak * (1 + noise / 2);
   Random random(0);
   for (FlankFrame& frame : frames) {
     for (double& sample : frame.samples)
       sample = (sample + peak * noise * (random.uniform() - 0.5)) / scale;
   }
-  const Eigen::ArrayXd straight = log_likelihoods(frames, std::nullopt);
-  Chain tanhs = fit_chain(frames, Bend::Shape::kTanh, straight);
-  // Slight bends are alike, so sound that no tanh fits needs no sines.
-  if (tanhs.bends.empty()) return {};
-  // Sines leave less room above the rail, so they are taken if they are about as likely.
-  Chain sines = fit_chain(std::move(frames), Bend::Shape::kSine, straight);
-  Chain& best = tanhs.nats > sines.nats + kSaturation.tolerance ? tanhs : sines;
-  for (Bend& bend : best.bends) bend = {bend.shape, scale * bend.knee, scale * bend.room};
-  return std::move(best.bends);
+  constexpr double kNoisesPerKnee = 10;  // noise hides a knee that is sharper
+  std::vector<Bend> bends;
+  while (!frames.empty() && std::ssize(bends) < kSaturation.bends) {
+    const auto bend = fit_bend(frames, std::max(kSaturation.sharpest, kNoisesPerKnee * noise));
+    if (!bend) break;
+    bends.push_back({bend->shape, scale * bend->knee, scale * bend->room});
+    const double top = bend->undone(Waveform::Ones(1))[0];
+    for (FlankFrame& frame : frames) frame.samples = bend->undone(frame.samples) / top;
+    scale *= top;
+  }
+  return bends;
 }
 
 }  // namespace
 
-Waveform Bend::applied(const Waveform& x) const {
-  constexpr double kTop = std::numbers::pi / 2;
-  const Waveform straight = x.max(-knee).min(knee);
-  const Waveform rest = (x - straight) / room;
-  if (shape == Shape::kSine) return straight + room * rest.max(-kTop).min(kTop).sin();
-  return straight + room * rest.tanh();
+Waveform Bend::applied(Waveform x) const {
+  for (double& value : x) {
+    const double rest = (std::abs(value) - knee) / room;
+    if (rest <= 0) continue;
+    const double bent =
+        shape == Shape::kSine ? std::sin(std::min(rest, std::numbers::pi / 2)) : std::tanh(rest);
+    value = std::copysign(knee + room * bent, value);
+  }
+  return x;
 }
 
-Waveform Bend::undone(const Waveform& y) const {
-  const Waveform straight = y.max(-knee).min(knee);
-  const Waveform rest = (y - straight) / room;
-  if (shape == Shape::kSine) return straight + room * rest.asin();
-  return straight + room / 2 * ((1 + rest) / (1 - rest)).log();
+Waveform Bend::undone(Waveform y) const {
+  for (double& value : y) {
+    if (std::abs(value) <= knee) continue;
+    const double rest = (std::abs(value) - knee) / room;
+    const double straight =
+        shape == Shape::kSine ? std::asin(rest) : std::log((1 + rest) / (1 - rest)) / 2;
+    value = std::copysign(knee + room * straight, value);
+  }
+  return y;
 }
 
-Waveform Bend::slopes(const Waveform& y) const {
-  const Waveform left = 1 - ((y.abs() - knee).max(0) / room).square();
-  return shape == Shape::kSine ? left.sqrt() : left;
+double Bend::slope_at(double y) const {
+  const double rest = std::max(std::abs(y) - knee, 0.0) / room;
+  return shape == Shape::kSine ? std::sqrt(1 - rest * rest) : 1 - rest * rest;
 }
 
 Saturation::Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
                        const Intervals& gaps, double blur, int rate) {
   const double peak = range.of(samples).abs().maxCoeff();
-  // A sample at the peak may be on a rail that too few touch, and would make any flat end likely.
+  // A sample at the peak, or within the dither of it, may be on a rail that too few touch, and
+  // would make any flat end likely.
+  const bool is_exact = blur < kSaturation.noise * peak;
   Intervals censored = plateaus;
   for (Index n = range.start; n < range.end; ++n) {
-    if (std::abs(samples[n]) == peak) censored.push_back({n, n + 1});
+    if (std::abs(samples[n]) >= peak - (is_exact ? blur : 0)) censored.push_back({n, n + 1});
   }
   const auto frames = highest_frames(samples, range, kSaturation.high * peak,
                                      merged(std::move(censored)), gaps, rate);
   // Noise hides the end of a curve, so it is added only where it helps. The ringing beside a
   // blurred plateau would pass for a sharp bend. And pure, deep tones stay so predictable under a
   // smooth curve that all but its exact inverse make them less so.
-  if (blur < kSaturation.noise * peak) bends_ = fit_bends(frames, peak, blur / peak);
+  if (is_exact) bends_ = fit_bends(frames, peak, blur / peak);
   if (bends_.empty()) bends_ = fit_bends(frames, peak, kSaturation.noise);
 }
 

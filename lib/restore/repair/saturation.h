@@ -26,10 +26,10 @@ struct Bend {
   double knee = 0;
   double room = 0;
 
-  [[nodiscard]] Waveform applied(const Waveform& x) const;
-  [[nodiscard]] Waveform undone(const Waveform& y) const;
-  /// The slope where the curve has the values `y`.
-  [[nodiscard]] Waveform slopes(const Waveform& y) const;
+  [[nodiscard]] Waveform applied(Waveform x) const;
+  [[nodiscard]] Waveform undone(Waveform y) const;
+  /// The slope where the curve has the value `y`.
+  [[nodiscard]] double slope_at(double y) const;
 };
 
 /// f, as a chain of bends. It is the identity unless the evidence is clear.

@@ -3,6 +3,7 @@
 #include <deque>
 #include <numbers>
 
+#include "restore/complete/lasting_shift.h"
 #include "restore/complete/refinement_block.h"
 #include "restore/complete/residual_shares.h"
 #include "restore/complete/stem_models.h"
@@ -149,6 +150,39 @@ TEST_CASE("a covered bin of a repeated pattern is predicted from its repeats") {
   rest(7, 30) = 100;
   const Grid model = similar_frame_models({stem, rest}).front();
   CHECK((model / pattern - 1).abs().maxCoeff() < 0.06);
+}
+
+TEST_CASE("a shift of the mask lasts if it is a bin's own, and not if it is a whole frame's") {
+  const Grid mask = Grid::Constant(40, 100, 0.3F);
+  const Spectrogram mixture =
+      (std::complex<float>(0, 6) * random_grid(40, 100, 1).cast<std::complex<float>>()).exp();
+  const auto shifted = [&](const Grid& shift) {
+    // The mask whose log odds are greater by `shift`.
+    const Grid moved = 1 / (1 + (1 / mask - 1) * (-shift).exp());
+    return std::pair{LastingShift({(moved - mask) * mixture}, {mixture}, mask), Grid(moved - mask)};
+  };
+  Grid stripes = Grid::Constant(40, 100, 0.1F);
+  stripes.topRows(20) *= -1;
+  const auto [steady, change] = shifted(stripes);
+  CHECK(steady.steady_size() == doctest::Approx(0.1).epsilon(0.01));
+  CHECK((steady.gain(8) / change - 1).abs().maxCoeff() < 0.03);
+
+  const Grid frames = random_grid(1, 100, 2).replicate(40, 1);
+  CHECK(shifted(frames).first.gain(8).abs().maxCoeff() < 1e-5);
+  CHECK(shifted(0.4F * (random_grid(40, 100, 3) - 0.5F)).first.steady_size() < 0.02);
+}
+
+TEST_CASE("attacks that went mostly to the drums are not pushed further") {
+  const Waveform time = Waveform::LinSpaced(kTrackLength, 0, 4);
+  const auto hits = [&](double rate, unsigned seed) -> Samples {
+    return noise(kTrackLength, 1, seed) *
+           (-30 * (rate * time - (rate * time).floor()) / rate).exp();
+  };
+  const Samples attacks = hits(3, 1);
+  const Tracks sources{players(1)[0] + attacks, 0.5 * hits(1.7, 2)};
+  const Tracks given =
+      Separator{.blur = 1}({sources[0] - 0.6 * attacks, sources[1] + 0.6 * attacks});
+  CHECK(Refined(given).least_gain(sources, given) > -0.15);
 }
 
 TEST_CASE("oracle Wiener stems lose nothing") {

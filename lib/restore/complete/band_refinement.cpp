@@ -4,6 +4,7 @@
 #include <array>
 
 #include "restore/complete/evenness.h"
+#include "restore/complete/lasting_shift.h"
 #include "restore/complete/refinement_tuning.h"
 #include "restore/complete/stem_models.h"
 #include "spatial/wiener_filter.h"
@@ -137,47 +138,49 @@ std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
   return steps;
 }
 
-// The factor on a step with this power.
-float trust_in(const Grid& power) {
-  const double frames = evenness_of(power) * static_cast<double>(power.cols());
-  return static_cast<float>(1 / (1 + std::pow(kRefinement.few_frames / frames, 2)));
-}
-
 // How much of a stem S is still in the rest R. Independent sources are uncorrelated, so that is
 // the separator's error.
 struct Leakage {
   Leakage(const PairSpectra& stem, const PairSpectra& sum)
       : overlap(Grid::Zero(sum[0].rows(), sum[0].cols())) {
-    constexpr float kWide = 3;       // bins and frames
-    constexpr float kNarrow = 1.5F;  // likewise
-    constexpr float kRough = 0.2F;   // a mask that strays this far from its mean is not smooth
+    constexpr float kDeviation = 3;  // bins and frames
     constexpr float kFloor = kMagnitudeFloor * kMagnitudeFloor;
     Grid cross = overlap;
-    Grid own = overlap + kFloor;
-    Grid other = own;
     for (std::size_t c = 0; c < sum.size(); ++c) {
       const Spectrogram rest = sum[c] - stem[c];
       cross += (stem[c] * rest.conjugate()).real();
       overlap += (stem[c].abs2() * rest.abs2()).sqrt();
-      own += stem[c].abs2();
-      other += rest.abs2();
     }
-    const auto wide = [](const Grid& grid) { return gaussian_smoothed(grid, kWide, kWide); };
-    const auto narrow = [](const Grid& grid) { return gaussian_smoothed(grid, kNarrow, kNarrow); };
-    const float total = overlap.sum() + kFloor;
-    const Grid mask = own / (own + other);
-    const float roughness = std::sqrt(((mask - narrow(mask)).square() * overlap).sum() / total);
-    const Grid around = wide(overlap);
-
-    cosine = (wide(cross) / (around + kFloor)).max(0);
-    smoothness = std::clamp(2 - 2 * roughness / kRough, 0.0F, 1.0F);
+    const Grid around = gaussian_smoothed(overlap, kDeviation, kDeviation);
+    cosine = (gaussian_smoothed(cross, kDeviation, kDeviation) / (around + kFloor)).max(0);
+    mean_cosine = cross.sum() / (overlap.sum() + kFloor);
     overlap += 1e-3F * around + kFloor * kFloor;
   }
 
-  Grid overlap;      // about |S R|, and positive
-  Grid cosine;       // rho: the mean cosine between S and R around each bin
-  float smoothness;  // sigma: 1 for a mask without detail, which has the most to gain
+  Grid overlap;       // about |S R|, and positive
+  Grid cosine;        // rho: the mean cosine between S and R around each bin
+  float mean_cosine;  // the same over all bins
 };
+
+// N: the frames over which a step's power is spread, in units of few_frames.
+double spread_of(const PairSpectra& step) {
+  const Grid power = pair_magnitudes(step).square();
+  return evenness_of(power) * static_cast<double>(power.cols()) / kRefinement.few_frames;
+}
+
+float chance_of(double odds) { return static_cast<float>(1 - 1 / (1 + odds)); }
+
+// nu. One note may be the separator's mistake.
+float trust_in_spread(double spread) { return chance_of(spread * spread); }
+
+// tau. A step is believed if it is steady through many frames, or if the stems were not cut by a
+// real mask, so that what they have in phase is not there by construction.
+float trust_in(double spread, float steady_shift, float mean_cosine) {
+  const double steadiness = steady_shift / kRefinement.trusted_shift;
+  const double freedom = kRefinement.trusted_cosine / std::max(mean_cosine, kMagnitudeFloor);
+  return trust_in_spread(spread) *
+         chance_of(spread * std::pow(steadiness, 6) + std::pow(freedom, 3));
+}
 
 }  // namespace
 
@@ -210,21 +213,27 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
   };
   const PairSpectra sum = sum_over_stems(stems);
   std::vector<PairSpectra> steps = spatial_steps(stems, sum, masks);
-  std::vector<Grid> overlaps = std::move(masks);
+  parallel_for(count, [&](Index n) { masks[n] = pair_magnitudes(stems[n]); });
+  make_shares(masks);
+  std::vector<Grid> overlaps(count);
   parallel_for(count, [&](Index n) {
-    auto [overlap, rho, sigma] = Leakage(stems[n], sum);
-    const float toward_model = kRefinement.model_step + kRefinement.smooth_step * sigma;
-    const Grid toward_place = kRefinement.spatial_step * rho.square();
+    auto [overlap, rho, mean_rho] = Leakage(stems[n], sum);
     const Grid sharpening = kRefinement.soft_step * rho.square().square();
-    Grid power = Grid::Zero(rho.rows(), rho.cols());
+    PairSpectra step;  // D
     for (Index c = 0; c < std::ssize(sum); ++c) {
-      steps[n][c] = rho * (stft.forward(toward_model * model[n].col(c) -
-                                        kRefinement.blurred_step * blurred[n].col(c)) +
-                           toward_place * steps[n][c] - sharpening * stft.forward(soft[n].col(c)));
-      power += steps[n][c].abs2();
+      step.emplace_back(
+          rho * (stft.forward(model[n].col(c) - kRefinement.blurred_step * blurred[n].col(c)) -
+                 sharpening * stft.forward(soft[n].col(c))));
     }
-    const float trust = trust_in(power);
-    for (Spectrogram& channel : steps[n]) channel *= trust;
+    const LastingShift shift(step, sum, masks[n]);
+    const float trust = trust_in(spread_of(step), shift.steady_size(), mean_rho);
+    const Grid lasting = trust * kRefinement.lasting_step * shift.gain(kRefinement.lasting_frames);
+    const Grid toward_place =
+        trust_in_spread(spread_of(steps[n])) * kRefinement.spatial_step * rho.cube();
+    for (std::size_t c = 0; c < sum.size(); ++c) {
+      steps[n][c] =
+          trust * kRefinement.model_step * step[c] + lasting * sum[c] + toward_place * steps[n][c];
+    }
     overlaps[n] = std::move(overlap);
   });
 

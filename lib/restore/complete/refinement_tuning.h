@@ -26,19 +26,24 @@ struct RefinementTuning {
   /// Masks are ratios of the models' magnitudes to this power.
   float exponent = tunable("complete.refine.exponent", 1.7F, 1, 2.5);
 
-  /// a: the step toward the models' estimate, as a share of the way. Worth 0.3.
-  float model_step = tunable("complete.refine.model_step", 0.36F, 0, 2);
-  /// a': a further step that way for a separator whose masks are smooth, likewise. Worth 0.2.
-  float smooth_step = tunable("complete.refine.smooth_step", 0.37F, 0, 2);
-  /// b: the step away from a softer mask, likewise. Worth 1.4 in the worst case.
-  float soft_step = tunable("complete.refine.soft_step", 0.46F, 0, 2);
-  /// c: the step away from a blurred mask, likewise. Worth 0.5 in the worst case.
-  float blurred_step = tunable("complete.refine.blurred_step", 0.18F, 0, 1);
-  /// d: the step along what the stereo image adds to the Wiener filter, likewise. Worth 0.2.
+  /// a: the step along D, as a share of it.
+  float model_step = tunable("complete.refine.model_step", 0.76F, 0, 2);
+  /// a': the step along the part of D that lasts, likewise.
+  float lasting_step = tunable("complete.refine.lasting_step", 0.96F, 0, 2);
+  /// The deviation over which that part is pooled, in frames.
+  float lasting_frames = tunable("complete.refine.lasting_frames", 8.0F, 2, 20);
+  /// b: the step away from a softer mask, as a share of the way.
+  float soft_step = tunable("complete.refine.soft_step", 0.45F, 0, 2);
+  /// c: the step away from a blurred mask, likewise.
+  float blurred_step = tunable("complete.refine.blurred_step", 0.42F, 0, 1);
+  /// d: the step along what the stereo image adds to the Wiener filter, likewise.
   float spatial_step = tunable("complete.refine.spatial_step", 1.25F, 0, 3);
-  /// A stem's whole step is halved if it is spread over this many frames. It costs 0.07, and is
-  /// worth 0.6 in the worst case.
-  double few_frames = tunable("complete.refine.few_frames", 27.0, 0, 100);
+  /// The unit of N: a step that is spread over fewer frames may be one note's.
+  double few_frames = tunable("complete.refine.few_frames", 20.0, 1, 100);
+  /// z0: the steady shift in a mask's log odds at which D is half believed.
+  double trusted_shift = tunable("complete.refine.trusted_shift", 0.29, 0.01, 1);
+  /// rho0: the mean cosine between a stem and the rest that does as much alone.
+  double trusted_cosine = tunable("complete.refine.trusted_cosine", 0.52, 0, 1);
   /// The stems get half of the residual where they are this many times its magnitude.
   float residual_ratio = tunable("complete.refine.residual_ratio", 4.0F, 0, 10);
 

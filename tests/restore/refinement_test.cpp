@@ -159,17 +159,34 @@ TEST_CASE("a shift of the mask lasts if it is a bin's own, and not if it is a wh
   const auto shifted = [&](const Grid& shift) {
     // The mask whose log odds are greater by `shift`.
     const Grid moved = 1 / (1 + (1 / mask - 1) * (-shift).exp());
-    return std::pair{LastingShift({(moved - mask) * mixture}, {mixture}, mask), Grid(moved - mask)};
+    return std::pair{LastingShift({(moved - mask) * mixture}, {mixture}, mask, 8),
+                     Grid(moved - mask)};
   };
-  Grid stripes = Grid::Constant(40, 100, 0.1F);
+  Grid stripes = Grid::Constant(40, 100, 0.04F);
   stripes.topRows(20) *= -1;
   const auto [steady, change] = shifted(stripes);
-  CHECK(steady.steady_size() == doctest::Approx(0.1).epsilon(0.01));
-  CHECK((steady.gain(8) / change - 1).abs().maxCoeff() < 0.03);
+  CHECK(steady.steadiness == doctest::Approx(0.04).epsilon(0.01).scale(0));
+  CHECK((steady.gain / change - 1).abs().maxCoeff() < 0.03);
 
-  const Grid frames = random_grid(1, 100, 2).replicate(40, 1);
-  CHECK(shifted(frames).first.gain(8).abs().maxCoeff() < 1e-5);
-  CHECK(shifted(0.4F * (random_grid(40, 100, 3) - 0.5F)).first.steady_size() < 0.02);
+  const auto [passing, whole] = shifted(0.05F * random_grid(1, 100, 2).replicate(40, 1));
+  CHECK((passing.gain + whole).abs().maxCoeff() < 1e-5);
+  CHECK(shifted(0.4F * (random_grid(40, 100, 3) - 0.5F)).first.steadiness < 0.02);
+}
+
+TEST_CASE("two gliding voices under a Wiener mask are barely moved") {
+  constexpr Index kLength = 9 * kTrackRate;
+  const Waveform time = Waveform::LinSpaced(kLength, 0, 9);
+  const auto voice = [&](double pitch, double glides, double syllables) -> Samples {
+    const Waveform cycles = pitch * (time + 0.2 * (glides * time).sin() / glides +
+                                     0.1 * (2.7 * glides * time).sin() / (2.7 * glides));
+    Waveform sound = Waveform::Zero(kLength);
+    for (int k = 1; k < 16; ++k) sound += (2 * std::numbers::pi * k * cycles).sin() / k;
+    return 0.1 * sound * (syllables * time).sin().square() + 0.001 * noise(kLength, 1, 1);
+  };
+  const Tracks sources{voice(120, 7, 11), voice(210, 9.3, 13.7)};
+  const Tracks given = Separator{.blur = 0}(sources);
+  const Tracks steps = refinement_of(given, {}, kTrackRate, {.is_separated = {true, true}}, {});
+  CHECK(snr(sources[0], given[0] + steps[0]) > snr(sources[0], given[0]) - 0.1);
 }
 
 TEST_CASE("attacks that went mostly to the drums are not pushed further") {

@@ -162,24 +162,16 @@ struct Leakage {
   float mean_cosine;  // the same over all bins
 };
 
-// N: the frames over which a step's power is spread, in units of few_frames.
-double spread_of(const PairSpectra& step) {
-  const Grid power = pair_magnitudes(step).square();
-  return evenness_of(power) * static_cast<double>(power.cols()) / kRefinement.few_frames;
+// r^n / (1 + r^n), which is a half where `ratio` is 1.
+float trust_in(double ratio, double steepness = 8) {
+  return static_cast<float>(1 - 1 / (1 + std::pow(ratio, steepness)));
 }
 
-float chance_of(double odds) { return static_cast<float>(1 - 1 / (1 + odds)); }
-
-// nu. One note may be the separator's mistake.
-float trust_in_spread(double spread) { return chance_of(spread * spread); }
-
-// tau. A step is believed if it is steady through many frames, or if the stems were not cut by a
-// real mask, so that what they have in phase is not there by construction.
-float trust_in(double spread, float steady_shift, float mean_cosine) {
-  const double steadiness = steady_shift / kRefinement.trusted_shift;
-  const double freedom = kRefinement.trusted_cosine / std::max(mean_cosine, kMagnitudeFloor);
-  return trust_in_spread(spread) *
-         chance_of(spread * std::pow(steadiness, 6) + std::pow(freedom, 3));
+// nu. A step whose power lies in a few frames may follow the separator's mistake on one note.
+float trust_in_spread(const PairSpectra& step) {
+  const Grid power = pair_magnitudes(step).square();
+  const double frames = evenness_of(power) * static_cast<double>(power.cols());
+  return trust_in(frames / kRefinement.few_frames, 2);
 }
 
 }  // namespace
@@ -225,14 +217,18 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
           rho * (stft.forward(model[n].col(c) - kRefinement.blurred_step * blurred[n].col(c)) -
                  sharpening * stft.forward(soft[n].col(c))));
     }
-    const LastingShift shift(step, sum, masks[n]);
-    const float trust = trust_in(spread_of(step), shift.steady_size(), mean_rho);
-    const Grid lasting = trust * kRefinement.lasting_step * shift.gain(kRefinement.lasting_frames);
-    const Grid toward_place =
-        trust_in_spread(spread_of(steps[n])) * kRefinement.spatial_step * rho.cube();
+    const LastingShift shift(step, sum, masks[n], kRefinement.lasting_frames);
+    const float nu = trust_in_spread(step);
+    // A real mask puts S and R in phase however good it is, and then only a steady step is
+    // believed.
+    const float plain = nu * kRefinement.model_step *
+                        trust_in(kRefinement.trusted_cosine / std::max(mean_rho, kMagnitudeFloor));
+    const float lasting =
+        nu * kRefinement.lasting_step * trust_in(shift.steadiness / kRefinement.trusted_shift);
+    const Grid toward_place = trust_in_spread(steps[n]) * kRefinement.spatial_step * rho.cube();
     for (std::size_t c = 0; c < sum.size(); ++c) {
       steps[n][c] =
-          trust * kRefinement.model_step * step[c] + lasting * sum[c] + toward_place * steps[n][c];
+          plain * step[c] + lasting * (step[c] + shift.gain * sum[c]) + toward_place * steps[n][c];
     }
     overlaps[n] = std::move(overlap);
   });

@@ -4,28 +4,30 @@
 
 namespace stemfill {
 
-LastingShift::LastingShift(const PairSpectra& step, const PairSpectra& mixture, const Grid& mask)
-    : slope_(mask * (1 - mask)),
-      weight_(Grid::Constant(mask.rows(), mask.cols(), kMagnitudeFloor * kMagnitudeFloor)),
-      product_(Grid::Zero(mask.rows(), mask.cols())) {
+LastingShift::LastingShift(const PairSpectra& step, const PairSpectra& mixture, const Grid& mask,
+                           float frames) {
+  const Grid slope = mask * (1 - mask);
+  Grid weight = Grid::Constant(mask.rows(), mask.cols(), kMagnitudeFloor * kMagnitudeFloor);
+  Grid product = Grid::Zero(mask.rows(), mask.cols());
   for (std::size_t c = 0; c < mixture.size(); ++c) {
-    weight_ += slope_.square() * mixture[c].abs2();
-    product_ += slope_ * (step[c] * mixture[c].conjugate()).real();
+    weight += slope.square() * mixture[c].abs2();                  // |K|^2
+    product += slope * (step[c] * mixture[c].conjugate()).real();  // Re(D K*)
   }
-  const Signal frame_shifts = product_.colwise().sum() / weight_.colwise().sum();
-  product_ -= weight_.rowwise() * frame_shifts.transpose();
-}
+  const Signal frame_shifts = product.colwise().sum() / weight.colwise().sum();
+  product -= weight.rowwise() * frame_shifts.transpose();
 
-Grid LastingShift::gain(float frames) const {
-  const Grid shift = gaussian_smoothed(product_, 0, frames) / gaussian_smoothed(weight_, 0, frames);
-  // Within this range, the mask stays between 0 and 1.
-  return slope_ * shift.max(-1).min(1);
-}
+  const auto pooled = [&](const Grid& grid) { return gaussian_smoothed(grid, 0, frames); };
+  const Grid pooled_weight = pooled(weight);
+  // Within this range of shifts, the mask stays between 0 and 1.
+  const auto bounded = [](const auto& shifts) { return shifts.max(-1).min(1).eval(); };
+  gain = slope *
+         (bounded(pooled(product) / pooled_weight).rowwise() - bounded(frame_shifts).transpose());
 
-float LastingShift::steady_size() const {
-  const Signal weights = weight_.rowwise().sum();
-  const Signal products = product_.rowwise().sum();
-  return std::sqrt((products.square() / weights).sum() / weights.sum());
+  const float steady_power = (product.rowwise().sum().square() / weight.rowwise().sum()).sum();
+  // Kish's effective sample size, as a share.
+  const float counted = (pooled_weight.square() / pooled(weight.square()) * weight).sum();
+  const float total = weight.sum();
+  steadiness = std::sqrt(steady_power / total) * counted / total;
 }
 
 }  // namespace stemfill

@@ -10,19 +10,15 @@ namespace stemfill {
 /// A separator's errors last for a note or longer and differ from partial to partial, whereas those
 /// of a model flicker, or favour the loudest stem of a whole frame. So each frame's mean shift is
 /// left out, and the remainder is pooled over time.
-class LastingShift {
- public:
-  LastingShift(const PairSpectra& step, const PairSpectra& mixture, const Grid& mask);
+struct LastingShift {
+  /// Pools with a deviation of `frames`.
+  LastingShift(const PairSpectra& step, const PairSpectra& mixture, const Grid& mask, float frames);
 
-  /// The real gain on X that makes the shift, pooled with a deviation of this many frames.
-  [[nodiscard]] Grid gain(float frames) const;
-  /// The RMS of the shift that each bin keeps through all frames, weighted by |K|^2.
-  [[nodiscard]] float steady_size() const;
-
- private:
-  Grid slope_;    // m (1 - m)
-  Grid weight_;   // |K|^2
-  Grid product_;  // Re(D K*), less the part that each frame's mean shift explains
+  /// The real gain on X that takes each frame's mean shift out of D, and adds the pooled one.
+  Grid gain;
+  /// The RMS of the shift that each bin keeps through all frames, times the share of
+  /// the pooled frames that count. Partials that glide, as in speech, are in a bin for too few.
+  float steadiness;
 };
 
 }  // namespace stemfill

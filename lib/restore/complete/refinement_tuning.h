@@ -4,7 +4,7 @@
 
 namespace stemfill {
 
-/// The letters are those of docs/separators.md. The steps were fitted to 3,700 stems of real and
+/// The letters are those of docs/separators.md. The steps were fitted to 4,400 stems of real and
 /// simulated separators, under a steep penalty on any loss. Effects are in dB of their SNR.
 struct RefinementTuning {
   /// The usual window, in seconds.
@@ -27,10 +27,10 @@ struct RefinementTuning {
   float exponent = tunable("complete.refine.exponent", 1.7F, 1, 2.5);
 
   /// a: the step along D, as a share of it.
-  float model_step = tunable("complete.refine.model_step", 0.76F, 0, 2);
-  /// a': the step along the part of D that lasts, likewise.
-  float lasting_step = tunable("complete.refine.lasting_step", 0.96F, 0, 2);
-  /// The deviation over which that part is pooled, in frames.
+  float model_step = tunable("complete.refine.model_step", 0.52F, 0, 2);
+  /// a': the step along D with its lasting shift doubled, likewise.
+  float lasting_step = tunable("complete.refine.lasting_step", 0.66F, 0, 2);
+  /// The deviation over which that shift is pooled, in frames.
   float lasting_frames = tunable("complete.refine.lasting_frames", 8.0F, 2, 20);
   /// b: the step away from a softer mask, as a share of the way.
   float soft_step = tunable("complete.refine.soft_step", 0.45F, 0, 2);
@@ -38,12 +38,12 @@ struct RefinementTuning {
   float blurred_step = tunable("complete.refine.blurred_step", 0.42F, 0, 1);
   /// d: the step along what the stereo image adds to the Wiener filter, likewise.
   float spatial_step = tunable("complete.refine.spatial_step", 1.25F, 0, 3);
-  /// The unit of N: a step that is spread over fewer frames may be one note's.
+  /// A step is halved if it is spread over this many frames.
   double few_frames = tunable("complete.refine.few_frames", 20.0, 1, 100);
-  /// z0: the steady shift in a mask's log odds at which D is half believed.
-  double trusted_shift = tunable("complete.refine.trusted_shift", 0.29, 0.01, 1);
-  /// rho0: the mean cosine between a stem and the rest that does as much alone.
-  double trusted_cosine = tunable("complete.refine.trusted_cosine", 0.52, 0, 1);
+  /// The steadiness, in log odds of the mask, at which a' is halved.
+  double trusted_shift = tunable("complete.refine.trusted_shift", 0.063, 0.01, 1);
+  /// The mean cosine between a stem and the rest at which a is halved.
+  double trusted_cosine = tunable("complete.refine.trusted_cosine", 0.58, 0, 1);
   /// The stems get half of the residual where they are this many times its magnitude.
   float residual_ratio = tunable("complete.refine.residual_ratio", 4.0F, 0, 10);
 

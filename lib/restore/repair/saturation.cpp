@@ -1,5 +1,6 @@
 #include "restore/repair/saturation.h"
 
+#include <Eigen/Cholesky>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -19,8 +20,10 @@ struct SaturationTuning {
   double seconds = tunable("repair.saturation.seconds", 0.02, 0.01, 0.1);
   Index samples = tunable("repair.saturation.samples", Index{24000}, 4000, 80000);
   double high = tunable("repair.saturation.high", 0.85, 0.5, 0.95);
-  /// A bend must raise the log likelihood by this much.
-  double least_nats = tunable("repair.saturation.least_nats", 6.0, 2, 100);
+  /// A bend must raise the log likelihood by this much, and by this much more times the depth of
+  /// its knee: a broad curve also gains wherever the sound is not quite autoregressive.
+  double least_nats = tunable("repair.saturation.least_nats", 8.0, 2, 100);
+  double broad_nats = tunable("repair.saturation.broad_nats", 35.0, 0, 100);
   /// A curve that ends lower is preferred if its log likelihood is within this much.
   double tolerance = tunable("repair.saturation.tolerance", 2.0, 0, 10);
   /// The range of the noise that is added where the fit needs it, as a share of the peak.
@@ -29,7 +32,7 @@ struct SaturationTuning {
   double sharpest = tunable("repair.saturation.sharpest", 0.003, 0.001, 0.1);
   /// The most bends in a curve, and how often the models are fitted again for each.
   Index bends = tunable("repair.saturation.bends", Index{2}, 1, 3);
-  int refits = tunable("repair.saturation.refits", 2, 0, 4);
+  int refits = tunable("repair.saturation.refits", 3, 0, 4);
 };
 const SaturationTuning kSaturation;
 
@@ -109,15 +112,32 @@ double log_likelihood(const FlankFrame& frame, const Autoregression& model) {
   return nats;
 }
 
+/// The predictor with the least squared errors, forward and backward in time, at just the samples
+/// that the likelihood counts (the modified covariance method). Burg's method falls short of it on
+/// short flanks, and by more the more their ends are stretched, which would count against a bend.
+Waveform likeliest_predictor(const FlankFrame& frame) {
+  using Moments = Eigen::Matrix<double, kFlankOrder + 1, kFlankOrder + 1>;
+  Moments forward = Moments::Zero();
+  double count = 0;
+  for (const Interval& flank : frame.flanks) {
+    for (Index n = flank.start; n + kFlankOrder < flank.end; ++n, ++count) {
+      const auto window = frame.samples.matrix().segment<kFlankOrder + 1>(n);
+      forward.noalias() += window * window.transpose();
+    }
+  }
+  Eigen::MatrixXd moments = forward + forward.reverse();
+  moments.diagonal().array() += 2 * count * kLeastFitNoise * kLeastFitNoise;
+  const Eigen::VectorXd column = moments.ldlt().solve(Eigen::VectorXd::Unit(kFlankOrder + 1, 0));
+  return column.array() / column[0];
+}
+
 /// The likelihood of bends, under models that stay as they were fitted.
 class BendLikelihood {
  public:
   /// The models are those of `frames` with `bend` undone.
   BendLikelihood(const std::vector<FlankFrame>& frames, const Bend& bend) : frames_(frames) {
-    for (const auto& [samples, flanks] : frames) {
-      models_.emplace_back(
-          fit_predictor(bend.undone(samples), flanks, kFlankOrder, {0, samples.size()}, 0));
-    }
+    for (const auto& [samples, flanks] : frames)
+      models_.emplace_back(likeliest_predictor({bend.undone(samples), flanks}));
   }
 
   /// The log likelihood of each frame. Only a flank that rises to a plateau has a past to predict
@@ -184,7 +204,8 @@ std::optional<FittedBend> fit_shape(const BendLikelihood& likelihood, Bend::Shap
   const Eigen::ArrayXd gains = gains_at(drive);
   return FittedBend{bend_at(drive + kStep * std::sqrt(2 * kSaturation.tolerance / curvature)),
                     gains.sum(),
-                    gains.sum() - (1 - knee) * gains.maxCoeff() > kSaturation.least_nats};
+                    gains.sum() - (1 - knee) * (gains.maxCoeff() + kSaturation.broad_nats) >
+                        kSaturation.least_nats};
 }
 
 /// Of the clear bends that start at one of these `depths` below the peak and are about as likely as
@@ -217,7 +238,8 @@ std::optional<Bend> fit_bend(const std::vector<FlankFrame>& frames, double sharp
   for (int turn = 0; bend && turn < kSaturation.refits; ++turn) {
     const double factor = std::exp2(std::exp2(-turn));
     const double depth = 1 - bend->knee;
-    depths = {depth / factor, depth};
+    depths = {depth};
+    if (depth / factor > sharpest) depths.push_back(depth / factor);
     if (depth < 1) depths.push_back(std::min(depth * factor, 1.0));
     bend = choose_bend({frames, *bend}, depths).value_or(*bend);
   }
@@ -280,11 +302,11 @@ Saturation::Saturation(const Waveform& samples, Interval range, const Intervals&
                        const Intervals& gaps, double blur, int rate) {
   const double peak = range.of(samples).abs().maxCoeff();
   // A sample at the peak, or within the dither of it, may be on a rail that too few touch, and
-  // would make any flat end likely.
+  // would make any flat end likely. The rarest values of dither lie outside `blur`.
   const bool is_exact = blur < kSaturation.noise * peak;
   Intervals censored = plateaus;
   for (Index n = range.start; n < range.end; ++n) {
-    if (std::abs(samples[n]) >= peak - (is_exact ? blur : 0)) censored.push_back({n, n + 1});
+    if (std::abs(samples[n]) >= peak - (is_exact ? 2 * blur : 0)) censored.push_back({n, n + 1});
   }
   const auto frames = highest_frames(samples, range, kSaturation.high * peak,
                                      merged(std::move(censored)), gaps, rate);

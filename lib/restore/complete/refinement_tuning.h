@@ -5,7 +5,8 @@
 namespace stemfill {
 
 /// The letters are those of docs/separators.md. The steps were fitted to 4,400 stems of real and
-/// simulated separators, under a steep penalty on any loss. Effects are in dB of their SNR.
+/// simulated separators, under a steep penalty on any loss. Effects are in dB of the mean SNR, or
+/// of the worst SNR or SDR, on 212 simulated stems unless a separator is named.
 struct RefinementTuning {
   /// The usual window, in seconds.
   double window = tunable("complete.refine.window", 0.093, 0.04, 0.2);
@@ -19,30 +20,35 @@ struct RefinementTuning {
   int rank = tunable("complete.refine.rank", 22, 4, 64);
   /// Updates of each NMF.
   int iterations = tunable("complete.refine.iterations", 20, 5, 60);
-  /// The frames that are averaged with each frame. That model is worth 0.05 over another NMF.
+  /// The frames that are averaged with each frame. Worth 0.1.
   int neighbours = tunable("complete.refine.neighbours", 8, 0, 30);
   /// The weight in a model of a bin that other stems dominate; one that the stem does has 1 more.
   float hidden_weight = tunable("complete.refine.hidden_weight", 0.07F, 0.01, 1);
   /// Masks are ratios of the models' magnitudes to this power.
   float exponent = tunable("complete.refine.exponent", 1.7F, 1, 2.5);
 
-  /// a: the step along D, as a share of it.
+  /// a: the step along D, as a share of it. Worth 0.12 for the U-Net and 0.17 for RoFormer.
   float model_step = tunable("complete.refine.model_step", 0.52F, 0, 2);
-  /// a': the step along D with its lasting shift doubled, likewise.
+  /// a': the step along D with its lasting shift doubled, likewise. Worth 0.24.
   float lasting_step = tunable("complete.refine.lasting_step", 0.66F, 0, 2);
   /// The deviation over which that shift is pooled, in frames.
   float lasting_frames = tunable("complete.refine.lasting_frames", 8.0F, 2, 20);
-  /// b: the step away from a softer mask, as a share of the way.
+  /// b: the step away from a softer mask, as a share of the way. Worth 0.04.
   float soft_step = tunable("complete.refine.soft_step", 0.45F, 0, 2);
-  /// c: the step away from a blurred mask, likewise.
+  /// c: the step away from a blurred mask, likewise. It costs 0.09, and is worth 0.6 in the worst
+  /// case.
   float blurred_step = tunable("complete.refine.blurred_step", 0.42F, 0, 1);
-  /// d: the step along what the stereo image adds to the Wiener filter, likewise.
+  /// d: the step along what the stereo image adds to the Wiener filter, likewise. Worth 0.9 on
+  /// simulated stereo.
   float spatial_step = tunable("complete.refine.spatial_step", 1.25F, 0, 3);
-  /// A step is halved if it is spread over this many frames.
+  /// A step is halved if it is spread over this many frames. It costs 0.02, and spares a lone note
+  /// that went to the wrong stem.
   double few_frames = tunable("complete.refine.few_frames", 20.0, 1, 100);
-  /// The steadiness, in log odds of the mask, at which a' is halved.
+  /// The steadiness, in log odds of the mask, at which a' is halved. It costs 0.02, and is
+  /// worth 1.1 in the worst case.
   double trusted_shift = tunable("complete.refine.trusted_shift", 0.063, 0.01, 1);
-  /// The mean cosine between a stem and the rest at which a is halved.
+  /// The mean cosine between a stem and the rest at which a is halved. It costs 0.15, and is worth
+  /// 0.9 in the worst case.
   double trusted_cosine = tunable("complete.refine.trusted_cosine", 0.58, 0, 1);
   /// The stems get half of the residual where they are this many times its magnitude.
   float residual_ratio = tunable("complete.refine.residual_ratio", 4.0F, 0, 10);

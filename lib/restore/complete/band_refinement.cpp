@@ -222,7 +222,8 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
     // A real mask puts S and R in phase however good it is, and then only a steady step is
     // believed.
     const float plain = nu * kRefinement.model_step *
-                        trust_in(kRefinement.trusted_cosine / std::max(mean_rho, kMagnitudeFloor));
+                        trust_in(kRefinement.trusted_cosine * std::sqrt(shift.dwell) /
+                                 std::max(mean_rho, kMagnitudeFloor));
     const float lasting =
         nu * kRefinement.lasting_step * trust_in(shift.steadiness / kRefinement.trusted_shift);
     const Grid toward_place = trust_in_spread(steps[n]) * kRefinement.spatial_step * rho.cube();

@@ -24,10 +24,9 @@ LastingShift::LastingShift(const PairSpectra& step, const PairSpectra& mixture, 
          (bounded(pooled(product) / pooled_weight).rowwise() - bounded(frame_shifts).transpose());
 
   const float steady_power = (product.rowwise().sum().square() / weight.rowwise().sum()).sum();
-  // Kish's effective sample size, as a share.
-  const float counted = (pooled_weight.square() / pooled(weight.square()) * weight).sum();
   const float total = weight.sum();
-  steadiness = std::sqrt(steady_power / total) * counted / total;
+  dwell = (pooled_weight.square() / pooled(weight.square()) * weight).sum() / total;
+  steadiness = std::sqrt(steady_power / total) * dwell;
 }
 
 }  // namespace stemfill

@@ -16,8 +16,10 @@ struct LastingShift {
 
   /// The real gain on X that takes each frame's mean shift out of D, and adds the pooled one.
   Grid gain;
-  /// The RMS of the shift that each bin keeps through all frames, times the share of
-  /// the pooled frames that count. Partials that glide, as in speech, are in a bin for too few.
+  /// q: the share of the pooled frames that count, by Kish's effective sample size. Partials that
+  /// glide, as in speech, are in a bin for few.
+  float dwell;
+  /// The RMS of the shift that each bin keeps through all frames, times q.
   float steadiness;
 };
 

@@ -28,7 +28,7 @@ struct RefinementTuning {
   float exponent = tunable("complete.refine.exponent", 1.7F, 1, 2.5);
 
   /// a: the step along D, as a share of it. Worth 0.12 for the U-Net and 0.17 for RoFormer.
-  float model_step = tunable("complete.refine.model_step", 0.52F, 0, 2);
+  float model_step = tunable("complete.refine.model_step", 0.54F, 0, 2);
   /// a': the step along D with its lasting shift doubled, likewise. Worth 0.24.
   float lasting_step = tunable("complete.refine.lasting_step", 0.66F, 0, 2);
   /// The deviation over which that shift is pooled, in frames.
@@ -46,10 +46,10 @@ struct RefinementTuning {
   double few_frames = tunable("complete.refine.few_frames", 20.0, 1, 100);
   /// The steadiness, in log odds of the mask, at which a' is halved. It costs 0.02, and is
   /// worth 1.1 in the worst case.
-  double trusted_shift = tunable("complete.refine.trusted_shift", 0.063, 0.01, 1);
-  /// The mean cosine between a stem and the rest at which a is halved. It costs 0.15, and is worth
-  /// 0.9 in the worst case.
-  double trusted_cosine = tunable("complete.refine.trusted_cosine", 0.58, 0, 1);
+  double trusted_shift = tunable("complete.refine.trusted_shift", 0.068, 0.01, 1);
+  /// The mean cosine between a stem and the rest, over the root of q, at which a is halved.
+  /// Without that the worst case loses 0.9 more.
+  double trusted_cosine = tunable("complete.refine.trusted_cosine", 1.04, 0, 2);
   /// The stems get half of the residual where they are this many times its magnitude.
   float residual_ratio = tunable("complete.refine.residual_ratio", 4.0F, 0, 10);
 

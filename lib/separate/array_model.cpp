@@ -19,7 +19,9 @@ struct ArrayModelTuning {
   float least_spread = tunable("separate.array.least_spread", 0.08F, 0.02, 0.2);
   /// The least ArrivalTimes::panning that shows a mix, where there are no delays.
   float least_panning = tunable("separate.array.least_panning", 0.008F, 0.002, 0.02);
-  /// The same for ArrivalTimes::bass_spread over spread.
+  /// The same where the best single delay is not 0. Between the two, it may be a room.
+  float sure_panning = tunable("separate.array.sure_panning", 0.016F, 0.008, 0.04);
+  /// The least ArrivalTimes::bass_spread over spread that may be a mix's.
   float least_bass_width = tunable("separate.array.least_bass_width", 0.4F, 0.2, 0.8);
 };
 const ArrayModelTuning kArrayModel;
@@ -33,9 +35,10 @@ enum class Recording { kRoom, kMix, kEither };
 Recording recording_of(const ArrivalTimes& arrivals) {
   if (arrivals.spread < kArrayModel.least_spread) return Recording::kMix;
   const float undelayed = std::pow(1 - arrivals.evidence, 3.0F);
-  const float panning = undelayed * arrivals.panning / kArrayModel.least_panning;
-  if (panning >= 1) {
-    return arrivals.is_coincident || panning >= 2 ? Recording::kMix : Recording::kEither;
+  const float panning = undelayed * arrivals.panning;
+  if (panning >= kArrayModel.least_panning) {
+    const bool is_sure = arrivals.is_coincident || panning >= kArrayModel.sure_panning;
+    return is_sure ? Recording::kMix : Recording::kEither;
   }
   const float bass = arrivals.is_coincident ? arrivals.bass_spread / arrivals.spread : 0;
   return undelayed * bass >= kArrayModel.least_bass_width ? Recording::kEither : Recording::kRoom;

@@ -17,8 +17,8 @@ struct UnisonTuning {
   float lone_caution = tunable("separate.bleed.lone_caution", 150.0F, 0, 1000);
   /// half of the rest where D^3 K u is the inverse of this,
   float partial_caution = tunable("separate.bleed.partial_caution", 1400.0F, 100, 10000);
-  /// and half of all where H^3 O is the inverse of this.
-  float part_caution = tunable("separate.bleed.part_caution", 6000.0F, 1000, 30000);
+  /// and half of all where H^3 O Q is the inverse of this.
+  float part_caution = tunable("separate.bleed.part_caution", 24000.0F, 4000, 120000);
 };
 const UnisonTuning kUnison;
 
@@ -79,9 +79,11 @@ Signal trust_in(const UnisonSums& sums) {
   const Signal magnitudes = partial_sums(sums.taken).sqrt();
   const float lock = (shares * locked / magnitudes).sum() / (shares * magnitudes).sum();
   const float overlap = (shares * sums.taken.sqrt() * sums.kept.sqrt()).sum() / sums.kept.sum();
+  const Signal spectrum = sums.taken / sums.taken.sum();
+  const float concentration = (spectrum * partial_sums(spectrum)).sum();
   const auto cube = [](float value) { return value * value * value; };
   return shares / (1 + kUnison.partial_caution * cube(trace) * coherence * doubts) /
-         (1 + cube(kUnison.part_caution * cube(lock) * overlap));
+         (1 + cube(kUnison.part_caution * cube(lock) * overlap * concentration));
 }
 
 }  // namespace

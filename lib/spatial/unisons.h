@@ -22,9 +22,11 @@ namespace stemfill {
 ///                         terms measure what this one leaves
 ///   1 + 1400 D^3 K u_f    Loud partials. D = sum Re <s, b> / B, with each term from 0 to <b, b>,
 ///                         K = sum m c / sum m and u_f = sum_f m / B
-///   1 + (6000 H^3 O)^3    A doubled part. H is the mean of sum_f m c^2 / B_f weighted by
+///   1 + (24000 H^3 O Q)^3 A doubled part. H is the mean of sum_f m c^2 / B_f weighted by
 ///                         sqrt(B_f), so that faint partials count. O is the slope of b's magnitude
-///                         spectrum on that of s: what a wrong b would take of the track
+///                         spectrum on that of s: what a wrong b would take of the track. Q is the
+///                         mean of B_f / B weighted by <b, b>: over the many partials of chords,
+///                         the few that two players share average out
 void spare_unisons(const MicrophoneSpectra& heard, MicrophoneSpectra& own);
 
 }  // namespace stemfill

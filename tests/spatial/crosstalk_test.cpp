@@ -92,4 +92,11 @@ TEST_CASE("a doubled part is given back, although none of its partials is loud")
   CHECK(error_left(player, bleed, found) < 1.01);
 }
 
+TEST_CASE("a slight likeness that is spread over many partials is no doubled part") {
+  Random random(1);
+  const Spectrogram player = gaussian_cells(1, random);
+  const Spectrogram bleed = gaussian_cells(0.15F, random);
+  CHECK(error_left(player, bleed, player * Complex(1, 0.09F)) < 0.5);
+}
+
 }  // namespace stemfill::test

@@ -6,6 +6,7 @@
 
 #include "core/assignment.h"
 #include "core/tunable.h"
+#include "separate/splitter.h"
 #include "spatial/reverberation.h"
 
 namespace stemfill {
@@ -157,8 +158,7 @@ ArrayPool::ArrayPool(std::vector<ArrayFit> fits, const ArrayProblem& problem) {
 
 Eigen::MatrixXf ArrayPool::contrasts() const {
   const Grid own = trust.replicate(1, trust.size());
-  const Eigen::MatrixXf pairs = own.min(own.transpose()) / trust.size();
-  return Eigen::MatrixXf(pairs.rowwise().sum().asDiagonal()) - pairs;
+  return contrasts_of(own.min(own.transpose()));
 }
 
 void mix_sources(const Eigen::MatrixXf& mixing, ArrayFit& fit) {

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <optional>
+#include <string_view>
 
+#include "core/assignment.h"
 #include "core/tunable.h"
 #include "separate/grouping.h"
+#include "separate/place_pool.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -27,11 +32,17 @@ struct BlindTuning {
   /// mostly split the sound by pitch, and not by source.
   float mono_disagreement = tunable("separate.blind.mono_disagreement", 0.025F, 0.005, 0.3);
   float disagreement = tunable("separate.blind.disagreement", 0.12F, 0.005, 0.3);
+  /// In a stereo mix, the user is warned below this Ensemble::trust.
+  float least_trust = tunable("separate.blind.least_trust", 0.8F, 0.3, 1);
 };
 const BlindTuning kBlind;
 
 // Starts of the fit of many components, where a named method makes only one.
 constexpr int kFineRestarts = 2;
+
+constexpr std::string_view kUnreliable =
+    "the stems are unreliable: separate runs disagree on which sound belongs to which source. "
+    "Give an example of a source, or for a whole song use a neural separator";
 
 struct KlFit {
   Factors factors;
@@ -121,6 +132,62 @@ float disagreement(const Grid& magnitudes, const std::vector<KlFit>& fits,
   return sum / powers.sum() / static_cast<float>(shares.size());
 }
 
+// Each fit's components, grouped on their own. A group takes the number that most of it has when
+// all fits are grouped together.
+std::vector<Dictionary> groupings_of(const std::vector<KlFit>& fits, const TrainingSet& training,
+                                     const Bands& bands, const SeparationOptions& options) {
+  const Index sources = *options.sources;
+  const auto owners_in = [&](const Factors& components) {
+    return group_components(components, training, bands, sources, options.seed, /*by_place=*/true);
+  };
+  const std::vector<Index> common = owners_in(side_by_side(fits));
+  std::vector<Dictionary> groupings(fits.size());
+  parallel_for(std::ssize(fits), [&](Index member) {
+    const auto& [bases, activations] = fits[member].factors;
+    std::vector<Index> owners = owners_in(fits[member].factors);
+    Eigen::ArrayXXd masses = Eigen::ArrayXXd::Zero(sources, sources);
+    for (Index k = 0; k < bases.cols(); ++k) {
+      masses(owners[k], common[member * bases.cols() + k]) += activations.row(k).sum();
+    }
+    const std::vector<Index> numbers = matching(masses);
+    for (Index& owner : owners) owner = numbers[owner];
+    groupings[member] = {bases, std::move(owners), {}, options.nmf(kBlind.iterations, 1)};
+  });
+  return groupings;
+}
+
+// The model of a stereo mix, unless places tell nothing. A fit whose components seem `whole`
+// sources has not looked at their places, so it stands only if they do not speak against it.
+std::optional<Ensemble> learn_places(const std::vector<KlFit>& fits, const KlFit* whole,
+                                     const TrainingSet& training, const Bands& bands,
+                                     const SeparationOptions& options) {
+  constexpr Index kFrames = 512;
+  const Index sources = *options.sources;
+  const Index step = std::max<Index>(ceil_div(training.spectra[0].cols(), kFrames),
+                                     std::lround(training.redundancy / 2));
+  const auto some = [&](const auto& frames) {
+    return frames(Eigen::indexing::all, Eigen::seq(0, Eigen::indexing::last, step)).eval();
+  };
+  const Spectrograms spectra{some(training.spectra[0]), some(training.spectra[1])};
+  const StereoCells cells(spectra, bands, bands.magnitudes(spectra));
+
+  std::vector<Grouping> groupings;
+  for (Dictionary& dictionary : groupings_of(fits, training, bands, options)) {
+    auto shares = dictionary.shares(some(fits[groupings.size()].factors.activations), sources);
+    groupings.push_back({std::move(dictionary), std::move(shares)});
+  }
+  std::vector<Grid> rival;
+  if (whole != nullptr) {
+    Dictionary coarse{whole->factors.bases, std::vector<Index>(sources), {}, {}};
+    std::iota(coarse.owners.begin(), coarse.owners.end(), 0);
+    rival = coarse.shares(some(whole->factors.activations), sources);
+  }
+  if (!tell_places(groupings, rival, cells)) return std::nullopt;
+  Ensemble ensemble = pool_by_place(std::move(groupings), cells, options.seed);
+  if (ensemble.trust.minCoeff() < kBlind.least_trust) ensemble.warnings.emplace_back(kUnreliable);
+  return ensemble;
+}
+
 }  // namespace
 
 int blind_rank(const SeparationOptions& options) {
@@ -146,6 +213,11 @@ Ensemble learn_blind(const TrainingSet& training, const Bands& bands,
     fine[member] = kl_fit(magnitudes, rank, start, own);
   });
   const bool has_whole_sources = finds_sources(coarse, fine.front(), magnitudes);
+  if (averages && training.spectra.size() == 2) {
+    std::optional<Ensemble> placed =
+        learn_places(fine, has_whole_sources ? &coarse : nullptr, training, bands, options);
+    if (placed) return *std::move(placed);
+  }
   if (has_whole_sources && !options.rank) {
     return {{dictionary_from(magnitudes, coarse.factors, order, model)}};
   }
@@ -160,9 +232,7 @@ Ensemble learn_blind(const TrainingSet& training, const Bands& bands,
   if (averages && !has_whole_sources &&
       disagreement(magnitudes, fine, training, bands, options) >
           (is_mono(training.spectra) ? kBlind.mono_disagreement : kBlind.disagreement)) {
-    ensemble.warnings.emplace_back(
-        "the stems are unreliable: separate runs disagree on which sound belongs to which source. "
-        "Give an example of a source, or for a whole song use a neural separator");
+    ensemble.warnings.emplace_back(kUnreliable);
   }
   for (auto first = owners.begin(); KlFit & fit : fine) {
     ensemble.members.push_back(

@@ -18,6 +18,8 @@ struct Dictionary {
   Eigen::ArrayXf l1_weights;
   /// The divergence and its settings.
   NmfOptions model;
+  /// Each source's r, 3 x sources, if it comes from fit_directional_nmf(). Otherwise empty.
+  Grid places{};
 
   /// Adds bases of one source.
   void append(Grid spectra, Index owner, float l1_weight = 0);

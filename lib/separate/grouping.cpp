@@ -15,6 +15,10 @@ struct GroupingTuning {
   float timing_weight = tunable("separate.grouping.timing_weight", 0.5F, 0.05, 4);
   float flux_weight = tunable("separate.grouping.flux_weight", 2.5F, 0.25, 10);
   float panning_weight = tunable("separate.grouping.panning_weight", 12.0F, 1, 40);
+  /// That of flux in a stereo mix, where it would split drums that are in one place.
+  float placed_flux_weight = tunable("separate.grouping.placed_flux_weight", 1.0F, 0.25, 10);
+  /// There a component counts by its mass to this power, so that a faint source keeps its stem.
+  float placed_exponent = tunable("separate.grouping.placed_exponent", 0.3F, 0, 1);
   /// The points of a spectral envelope for each factor of e in frequency, far above the corner.
   double envelope_resolution = tunable("separate.grouping.envelope_resolution", 6.0, 2, 18);
   /// Below this frequency, in Hz, the points are evenly spaced, as on the mel scale.
@@ -109,19 +113,22 @@ std::vector<Index> numbered_by_pitch(std::vector<Index> owners, const Grid& base
 }  // namespace
 
 std::vector<Index> group_components(const Factors& components, const TrainingSet& training,
-                                    const Bands& bands, Index sources, std::uint64_t seed) {
+                                    const Bands& bands, Index sources, std::uint64_t seed,
+                                    bool by_place) {
   const auto& [bases, activations] = components;
   const Eigen::ArrayXf masses = activations.rowwise().sum();
   std::vector<Index> owners(bases.cols());
   std::iota(owners.begin(), owners.end(), 0);
   if (bases.cols() > sources) {
+    const float flux_weight = by_place ? kGrouping.placed_flux_weight : kGrouping.flux_weight;
     const Grid timbre = timbres(bases, bands);
     Grid features(timbre.rows() + activations.cols() + 1 + std::ssize(training.spectra),
                   bases.cols());
     features << timbre, kGrouping.timing_weight * timings(activations),
-        kGrouping.flux_weight * flux(activations, training.redundancy),
+        flux_weight * flux(activations, training.redundancy),
         kGrouping.panning_weight * channel_gains(components, training.spectra, bands);
-    owners = cluster(features, masses, sources, kGrouping.starts, seed);
+    const Signal weights = by_place ? Signal(masses.pow(kGrouping.placed_exponent)) : masses;
+    owners = cluster(features, weights, sources, kGrouping.starts, seed);
   }
   return numbered_by_pitch(std::move(owners), bases, masses, bands, sources);
 }

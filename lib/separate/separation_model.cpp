@@ -1,8 +1,10 @@
 #include "separate/separation_model.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/tunable.h"
+#include "separate/directional_nmf.h"
 #include "separate/splitter.h"
 #include "spectral/consistency.h"
 #include "spectral/masks.h"
@@ -59,6 +61,18 @@ std::vector<Grid> loudest_of(const std::vector<Spectrograms>& parts, const Eigen
   return binary_masks(powers);
 }
 
+std::vector<Samples> with_trust(const std::vector<Samples>& estimates, const Grid& trust) {
+  const Index count = std::ssize(estimates);
+  const Eigen::ArrayXXd mixing =
+      contrasts_of(trust).array().cast<double>() + 1 / static_cast<double>(count);
+  std::vector<Samples> stems(count);
+  parallel_for(count, [&](Index n) {
+    stems[n] = mixing(n, 0) * estimates[0];
+    for (Index k = 1; k < count; ++k) stems[n] += mixing(n, k) * estimates[k];
+  });
+  return stems;
+}
+
 }  // namespace
 
 SeparationModel::SeparationModel(const TrainingSet& training, Bands bands, Ensemble ensemble,
@@ -96,9 +110,19 @@ SeparationModel::Analysis SeparationModel::analyse(const Spectrograms& spectra) 
   const Index members = std::ssize(ensemble_.members);
   analysis.activations.resize(members);
   std::vector<std::vector<Grid>> shares(members);
+  const auto has_places = [](const Dictionary& member) { return member.places.size() > 0; };
+  std::optional<StereoCells> cells;
+  if (std::ranges::any_of(ensemble_.members, has_places)) {
+    cells.emplace(spectra, bands_, analysis.magnitudes);
+  }
   parallel_for(members, [&](Index member) {
-    analysis.activations[member] = ensemble_.members[member].activations_in(analysis.magnitudes);
-    shares[member] = ensemble_.members[member].shares(analysis.activations[member], sources_);
+    const Dictionary& dictionary = ensemble_.members[member];
+    analysis.activations[member] = cells && has_places(dictionary)
+                                       ? directional_activations(dictionary, *cells)
+                                       : dictionary.activations_in(analysis.magnitudes);
+    shares[member] = dictionary.shares(analysis.activations[member], sources_);
+    if (ensemble_.weights.empty()) return;
+    for (Grid& share : shares[member]) share *= ensemble_.weights[member];
   });
 
   // mask_j = a_j^p / sum_i a_i^p, with a_j the sum of the members' shares of the magnitude.
@@ -150,6 +174,7 @@ std::vector<Samples> SeparationModel::stems_of(const AnalysedBlock& block, bool 
     }
     stems[source].col(channel) = normalisation_.level.restored(signal);
   });
+  if (!binary && (ensemble_.trust < 1).any()) stems = with_trust(stems, ensemble_.trust);
   if (!binary) stems.back().rowwise() += normalisation_.offset;
   Samples left = block.audio();  // by rounding, and by solving for each stem alone
   for (const Samples& stem : stems) left -= stem;

@@ -27,4 +27,11 @@ inline void hand_over(std::vector<Samples>& stems, const Eigen::ArrayXd& gains, 
   }
 }
 
+/// The matrix that makes of N estimates s_n what their stems add to an equal share of the mixture:
+/// sum_k `trust`(n, k) (s_n - s_k) / N.
+inline Eigen::MatrixXf contrasts_of(const Grid& trust) {
+  const Eigen::MatrixXf pairs = trust / trust.rows();
+  return Eigen::MatrixXf(pairs.rowwise().sum().asDiagonal()) - pairs;
+}
+
 }  // namespace stemfill

@@ -1,0 +1,114 @@
+#include "microphones.h"
+#include "separate/directional_nmf.h"
+
+namespace stemfill::test {
+namespace {
+
+// What the worse of two stems gains over half the mixture, in the better order.
+double least_gain(const Stems& sources, const Stems& stems) {
+  const Samples half = (sources[0] + sources[1]) / 2;
+  const auto gain = [&](Index source, Index stem) {
+    return snr(sources[source], stems[stem]) - snr(sources[source], half);
+  };
+  return std::max(std::min(gain(0, 0), gain(1, 1)), std::min(gain(0, 1), gain(1, 0)));
+}
+
+// With one stereo reverberator, 3 dB down.
+Samples reverberant(const Samples& mono, double angle) {
+  constexpr Index kRing = 2000;
+  const Samples tail = noise(kRing, 2, 9).colwise() * Eigen::ArrayXd::LinSpaced(kRing, 0, -5).exp();
+  const Samples echoes = 0.7 * tail / tail.matrix().norm();
+  Samples image = panned(mono, angle);
+  for (Index lag = 1; lag < kRing; ++lag) {
+    const Index rows = mono.rows() - lag;
+    for (const Index m : {0, 1}) image.col(m).tail(rows) += echoes(lag, m) * mono.col(0).head(rows);
+  }
+  return image;
+}
+
+}  // namespace
+
+TEST_CASE("a step of directional NMF is the plain one, on every vector target") {
+  constexpr Index kFrames = 5;
+  const Bands bands({Window::kHann, 64, 16}, kSeparationRate);
+  const auto spectrum = [&](int seed) -> Spectrogram {
+    return random_grid(bands.bins(), kFrames, seed) *
+           (Complex(0, 6) * random_grid(bands.bins(), kFrames, seed + 10)).exp();
+  };
+  const Spectrograms spectra{spectrum(1), spectrum(2)};
+  const Grid magnitudes = bands.magnitudes(spectra);
+  Dictionary dictionary;
+  for (const int source : {0, 1}) dictionary.append(random_grid(bands.count(), 3, source), source);
+  dictionary.places = Grid{{0.7F, -0.2F}, {0.5F, 0.4F}, {-0.3F, 0.1F}};
+
+  // The complex angular Gaussian from its covariance: 1 / (det R (z* R^-1 z)^2), for |z| = 1.
+  const auto density = [&](Index source) {
+    const Eigen::Array3f r = dictionary.places.col(source);
+    const Complex cross(r[1], r[2]);
+    const Eigen::Matrix2cf adjugate{{1 - r[0], -cross}, {-std::conj(cross), 1 + r[0]}};
+    const float determinant = 1 - r.square().sum();
+    return Grid(Grid::NullaryExpr(bands.count(), kFrames, [&](Index bin, Index frame) {
+      const Eigen::Vector2cf z =
+          Eigen::Vector2cf(spectra[0](bin, frame), spectra[1](bin, frame)).normalized();
+      return 1 / (determinant * std::pow(z.dot(adjugate * z).real() / determinant, 2.0F));
+    }));
+  };
+  const std::array densities{density(0), density(1)};
+  Factors plain{dictionary.bases, Grid::Ones(6, kFrames)};
+  for (int step = 0; step < 6; ++step) {
+    const Grid joint = plain.product(0, 3) * densities[0] + plain.product(3, 3) * densities[1];
+    for (Index k = 0; k < 6; ++k) {
+      const Grid ratios = magnitudes * densities[k / 3] / joint;
+      plain.activations.row(k) *= (ratios.colwise() * plain.bases.col(k)).colwise().sum();
+    }
+  }
+  on_every_vector_target([&] {
+    const Grid found = directional_activations(dictionary, {spectra, bands, magnitudes});
+    CHECK((found - plain.activations).abs().maxCoeff() < 1e-4 * plain.activations.maxCoeff());
+  });
+}
+
+TEST_CASE("sources of one timbre that are panned a little apart are separated by place") {
+  const Stems sources{panned(talker(1), 0.6), panned(talker(2), 1.0)};
+  const Separated found = separated(sources[0] + sources[1], blind());
+  CHECK(least_gain(sources, found.stems) > 12);
+  CHECK(found.summary.warnings.empty());
+}
+
+TEST_CASE("a loud source of two notes is not split in two while a faint one is elsewhere") {
+  const Stems notes = two_notes();
+  const Stems sources{panned(notes[0] + notes[1], 0.3),
+                      panned(0.25 * plucks({0, 137, 0, 0, 137, 0}, 3), 1.3)};
+  CHECK(least_gain(sources, separated(sources[0] + sources[1], blind()).stems) > 15);
+}
+
+TEST_CASE("notes in stereo keep one component each, where their places agree with that") {
+  const Stems notes = two_notes();
+  Stems sources;
+  SUBCASE("apart") { sources = {panned(notes[0], 0.4), panned(notes[1], 1.1)}; }
+  SUBCASE("together") { sources = {panned(notes[0], 0.4), panned(notes[1], 0.4)}; }
+  SUBCASE("reverberant") { sources = {reverberant(notes[0], 0.6), reverberant(notes[1], 0.9)}; }
+  CHECK(separated(sources[0] + sources[1], blind()).summary.method == Method::kPsdtf);
+}
+
+TEST_CASE("like sources whose places are lost in reverberation stay near equal shares") {
+  const Stems sources{reverberant(talker(1), 0.77), reverberant(talker(2), 0.8)};
+  const Separated found = separated(sources[0] + sources[1], blind());
+  REQUIRE(found.summary.method == Method::kKl);
+  CHECK(least_gain(sources, found.stems) > -0.3);
+  REQUIRE(found.summary.warnings.size() == 1);
+  CHECK(contains(found.summary.warnings[0], "unreliable"));
+}
+
+TEST_CASE("hiss in each channel of a mono mix is not taken for one of its sources") {
+  const Samples tune = plucks({200, 225, 250, 268, 300, 250, 335, 225, 375, 200}, 1);
+  Samples hits = Samples::Zero(tune.rows(), 1);
+  for (Index at = 300; at + 100 < hits.rows(); at += 1100) {
+    hits.middleRows(at, 100) = 2 * noise(100, 1, static_cast<int>(at));
+  }
+  const Stems sources{tune.replicate(1, 2), hits.replicate(1, 2)};
+  const Samples hiss = 0.02 * noise(tune.rows(), 2, 5);
+  CHECK(least_gain(sources, separated(sources[0] + sources[1] + hiss, blind()).stems) > 7);
+}
+
+}  // namespace stemfill::test

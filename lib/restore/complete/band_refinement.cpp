@@ -1,7 +1,7 @@
 #include "restore/complete/band_refinement.h"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "restore/complete/evenness.h"
 #include "restore/complete/lasting_shift.h"
@@ -32,15 +32,12 @@ PairSpectra pair_forward(const Stft& stft, const PairSignals& signals) {
 // A rule that turns the stems' magnitudes into weights, of which masks are the ratios.
 using MaskRule = std::function<std::vector<Grid>(std::vector<Grid> magnitudes)>;
 
-// The rule that raises smoothed magnitudes to a power of 1 or 2.
-MaskRule smoothing_rule(float bins, float frames, bool squares) {
-  return [=](std::vector<Grid> weights) {
-    parallel_for(std::ssize(weights), [&](Index n) {
-      weights[n] = gaussian_smoothed(weights[n], bins, frames);
-      if (squares) weights[n] = weights[n].square();
-    });
-    return weights;
-  };
+std::vector<Grid> blurred_powers(std::vector<Grid> magnitudes) {
+  constexpr float kDeviation = 1.5F;  // bins and frames
+  parallel_for(std::ssize(magnitudes), [&](Index n) {
+    magnitudes[n] = gaussian_smoothed(magnitudes[n], kDeviation, kDeviation).square();
+  });
+  return magnitudes;
 }
 
 // The rule that raises a model's magnitudes to a power a little under 2.
@@ -54,23 +51,18 @@ MaskRule model_rule(const MaskRule& model) {
   };
 }
 
-// Cuts the stems anew from their sum.
-class Remasker {
+// A weighted sum of the ways from each stem to what masks cut anew from the stems' sum.
+class Remasking {
  public:
-  Remasker(const Stft& stft, const std::vector<PairSpectra>& stems) : stems_(stems.size()) {
+  Remasking(const Stft& stft, const std::vector<PairSpectra>& stems) : stems_(stems.size()) {
     parallel_for(std::ssize(stems), [&](Index n) { stems_[n] = pair_inverse(stft, stems[n]); });
     sum_ = stems_.front();
     for (std::size_t n = 1; n < stems_.size(); ++n) sum_ += stems_[n];
+    steps_.assign(stems_.size(), PairSignals::Zero(sum_.rows(), sum_.cols()));
   }
 
-  [[nodiscard]] std::vector<PairSignals> zeros() const {
-    return {stems_.size(), PairSignals::Zero(sum_.rows(), sum_.cols())};
-  }
-
-  // Adds to `steps` `scale` times the way from each stem to what the rule's mask cuts at this
-  // window size. Returns the masks.
-  std::vector<Grid> add_steps(Index size, const MaskRule& rule, float scale,
-                              std::vector<PairSignals>& steps) const {
+  // Adds `weight` (G X - S), with G the rule's masks at this window size. Returns them.
+  std::vector<Grid> add(float weight, const MaskRule& rule, Index size) {
     const Stft stft(hann_grid(size), sum_.rows());
     std::vector<Grid> masks(stems_.size());
     parallel_for(std::ssize(stems_),
@@ -80,22 +72,31 @@ class Remasker {
     const PairSpectra sum = pair_forward(stft, sum_);
     parallel_for(std::ssize(stems_), [&](Index n) {
       for (Index c = 0; c < sum_.cols(); ++c) {
-        steps[n].col(c) += scale * (stft.inverse(sum[c] * masks[n]) - stems_[n].col(c));
+        steps_[n].col(c) += weight * (stft.inverse(sum[c] * masks[n]) - stems_[n].col(c));
       }
     });
     return masks;
   }
 
+  [[nodiscard]] const PairSignals& step(Index stem) const { return steps_[stem]; }
+
  private:
   std::vector<PairSignals> stems_;
   PairSignals sum_;
+  std::vector<PairSignals> steps_;
 };
 
-// Each stem's place between the channels, from the bins that it dominates.
-std::vector<SpatialCovariance> stereo_images(const std::vector<PairSpectra>& stems) {
-  std::vector<Grid> shares;
-  for (const PairSpectra& stem : stems) shares.push_back(pair_magnitudes(stem));
-  shares = power_shares(std::move(shares));
+PairSpectra sum_over_stems(const std::vector<PairSpectra>& stems) {
+  PairSpectra sum = stems.front();
+  for (std::size_t n = 1; n < stems.size(); ++n) {
+    for (std::size_t c = 0; c < sum.size(); ++c) sum[c] += stems[n][c];
+  }
+  return sum;
+}
+
+// Each stem's place between the channels, from the bins where its share of the power is high.
+std::vector<SpatialCovariance> stereo_images(const std::vector<PairSpectra>& stems,
+                                             const std::vector<Grid>& shares) {
   std::vector<SpatialCovariance> images(stems.size());
   parallel_for(std::ssize(stems), [&](Index n) {
     CovarianceEstimator estimator(shares[n].rows());
@@ -109,15 +110,13 @@ std::vector<SpatialCovariance> stereo_images(const std::vector<PairSpectra>& ste
 
 // P: the multichannel Wiener estimate with these masks as powers, less the Wiener estimate of
 // each channel alone. Only the phase between the channels is new to a separator that masks each.
-std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
-                                       const PairSpectra& sum, const std::vector<Grid>& masks) {
+std::vector<PairSpectra> spatial_steps(const PairSpectra& sum, const std::vector<Grid>& masks,
+                                       const std::vector<SpatialCovariance>& images) {
   constexpr Index kFramesPerTask = 32;
-  const Index count = std::ssize(stems);
+  const Index count = std::ssize(masks);
   const Index bins = sum[0].rows();
   std::vector<PairSpectra> steps(count,
                                  PairSpectra(sum.size(), Spectrogram::Zero(bins, sum[0].cols())));
-  if (sum.size() == 1) return steps;
-  const std::vector<SpatialCovariance> images = stereo_images(stems);
   parallel_chunks(sum[0].cols(), kFramesPerTask, [&](Index first, Index frames) {
     WienerFilter filter({.bins = bins, .channels = 2, .sources = count}, images);
     WienerFilter alone({.bins = bins, .channels = 1, .sources = count});
@@ -169,69 +168,64 @@ float trust_in(double ratio, double steepness = 8) {
 
 // nu. A step whose power lies in a few frames may follow the separator's mistake on one note.
 float trust_in_spread(const PairSpectra& step) {
-  const Grid power = pair_magnitudes(step).square();
+  const Grid power = step.front().abs2() + step.back().abs2();
   const double frames = evenness_of(power) * static_cast<double>(power.cols());
   return trust_in(frames / kRefinement.few_frames, 2);
+}
+
+// The terms in a and a', given M - c V and the stem's share m of the magnitudes.
+PairSpectra spectral_step(PairSpectra step, const Leakage& leakage, const PairSpectra& sum,
+                          const Grid& share) {
+  for (Spectrogram& channel : step) channel *= leakage.cosine;  // D
+  const LastingShift shift(step, sum, share, kRefinement.lasting_frames);
+  const float nu = trust_in_spread(step);
+  // A real mask puts S and R in phase however good it is, and then only a steady step is believed.
+  const float plain = nu * kRefinement.model_step *
+                      trust_in(kRefinement.trusted_cosine * std::sqrt(shift.dwell) /
+                               std::max(leakage.mean_cosine, kMagnitudeFloor));
+  const float lasting =
+      nu * kRefinement.lasting_step * trust_in(shift.steadiness / kRefinement.trusted_shift);
+  for (std::size_t c = 0; c < sum.size(); ++c) {
+    step[c] = plain * step[c] + lasting * (step[c] + shift.gain * sum[c]);
+  }
+  return step;
 }
 
 }  // namespace
 
 std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<PairSpectra>& stems,
                                          const Progress& progress) {
-  // In halves of the usual window. Models of several kinds and sizes err differently, so their mean
-  // errs less.
-  const std::array<std::pair<Index, MaskRule>, 3> models{
-      {{8, low_rank_models}, {4, similar_frame_models}, {2, low_rank_models}}};
-  const Index half = stft.settings().size / 2;
-  const Remasker remasker(stft, stems);
-  auto model = remasker.zeros();    // M
-  auto soft = remasker.zeros();     // U
-  auto blurred = remasker.zeros();  // V
-  std::vector<Grid> masks;          // the last are on the grid of `stft`
-  for (Index done = 0; const auto& [halves, kind] : models) {
-    masks = remasker.add_steps(halves * half, model_rule(kind), 1.0F / models.size(), model);
-    progress(++done, std::ssize(models) + 1);
-  }
-  remasker.add_steps(half, smoothing_rule(0, 2, false), 1, soft);
-  remasker.add_steps(4 * half, smoothing_rule(1.5F, 1.5F, true), 1, blurred);
-
   const Index count = std::ssize(stems);
-  const auto sum_over_stems = [&](const std::vector<PairSpectra>& all) {
-    PairSpectra sum = all.front();
-    for (Index n = 1; n < count; ++n) {
-      for (std::size_t c = 0; c < sum.size(); ++c) sum[c] += all[n][c];
-    }
-    return sum;
-  };
+  const Index size = stft.settings().size;
+  // M - c V. Models of several kinds and sizes err differently, so their mean errs less.
+  constexpr int kModels = 3;
+  Remasking remasking(stft, stems);
+  remasking.add(1.0F / kModels, model_rule(low_rank_models), 4 * size);
+  progress(1, kModels + 1);
+  remasking.add(1.0F / kModels, model_rule(similar_frame_models), 2 * size);
+  progress(2, kModels + 1);
+  const auto masks = remasking.add(1.0F / kModels, model_rule(low_rank_models), size);
+  progress(3, kModels + 1);
+  remasking.add(-kRefinement.blurred_step, blurred_powers, 2 * size);
+
   const PairSpectra sum = sum_over_stems(stems);
-  std::vector<PairSpectra> steps = spatial_steps(stems, sum, masks);
-  parallel_for(count, [&](Index n) { masks[n] = pair_magnitudes(stems[n]); });
-  make_shares(masks);
+  std::vector<Grid> shares(count);
+  parallel_for(count, [&](Index n) { shares[n] = pair_magnitudes(stems[n]); });
+  make_shares(shares);
+  std::vector<PairSpectra> steps(count);
+  if (sum.size() == 2)
+    steps = spatial_steps(sum, masks, stereo_images(stems, power_shares(shares)));
+
   std::vector<Grid> overlaps(count);
   parallel_for(count, [&](Index n) {
-    auto [overlap, rho, mean_rho] = Leakage(stems[n], sum);
-    const Grid sharpening = kRefinement.soft_step * rho.square().square();
-    PairSpectra step;  // D
-    for (Index c = 0; c < std::ssize(sum); ++c) {
-      step.emplace_back(
-          rho * (stft.forward(model[n].col(c) - kRefinement.blurred_step * blurred[n].col(c)) -
-                 sharpening * stft.forward(soft[n].col(c))));
+    Leakage leakage(stems[n], sum);
+    const PairSpectra spatial = std::exchange(
+        steps[n], spectral_step(pair_forward(stft, remasking.step(n)), leakage, sum, shares[n]));
+    if (!spatial.empty()) {
+      const Grid gain = kRefinement.spatial_step * trust_in_spread(spatial) * leakage.cosine.cube();
+      for (const Index c : {0, 1}) steps[n][c] += gain * spatial[c];
     }
-    const LastingShift shift(step, sum, masks[n], kRefinement.lasting_frames);
-    const float nu = trust_in_spread(step);
-    // A real mask puts S and R in phase however good it is, and then only a steady step is
-    // believed.
-    const float plain = nu * kRefinement.model_step *
-                        trust_in(kRefinement.trusted_cosine * std::sqrt(shift.dwell) /
-                                 std::max(mean_rho, kMagnitudeFloor));
-    const float lasting =
-        nu * kRefinement.lasting_step * trust_in(shift.steadiness / kRefinement.trusted_shift);
-    const Grid toward_place = trust_in_spread(steps[n]) * kRefinement.spatial_step * rho.cube();
-    for (std::size_t c = 0; c < sum.size(); ++c) {
-      steps[n][c] =
-          plain * step[c] + lasting * (step[c] + shift.gain * sum[c]) + toward_place * steps[n][c];
-    }
-    overlaps[n] = std::move(overlap);
+    overlaps[n] = std::move(leakage.overlap);
   });
 
   make_shares(overlaps);

@@ -33,10 +33,8 @@ struct RefinementTuning {
   float lasting_step = tunable("complete.refine.lasting_step", 0.66F, 0, 2);
   /// The deviation over which that shift is pooled, in frames.
   float lasting_frames = tunable("complete.refine.lasting_frames", 8.0F, 2, 20);
-  /// b: the step away from a softer mask, as a share of the way. Worth 0.04.
-  float soft_step = tunable("complete.refine.soft_step", 0.45F, 0, 2);
-  /// c: the step away from a blurred mask, likewise. It costs 0.09, and is worth 0.6 in the worst
-  /// case.
+  /// c: the step away from a blurred mask, as a share of the way. It costs 0.09, and is worth 0.6
+  /// in the worst case.
   float blurred_step = tunable("complete.refine.blurred_step", 0.42F, 0, 1);
   /// d: the step along what the stereo image adds to the Wiener filter, likewise. Worth 0.9 on
   /// simulated stereo.

@@ -1,6 +1,7 @@
 // Stems that were handled after they were cut, or cut with an unusual STFT. No option is given.
 
 #include "io/resampled_source.h"
+#include "restore/complete/cancellation.h"
 #include "restore/complete/placement_search.h"
 #include "restore/cutting.h"
 #include "stemfill/spectral/stft.h"
@@ -107,10 +108,49 @@ TEST_CASE_FIXTURE(Handling, "resampled stems gain, and a mixture may have any ra
 
 TEST_CASE_FIXTURE(Handling, "a mask's floor is found and taken out") {
   const Stems floored{0.95 * stems[0] + 0.05 * stems[1], 0.05 * stems[0] + 0.95 * stems[1]};
-  const Completed completed(floored);
-  CHECK(tells(completed.summary, "-26 dB"));
+  const Completed completed(floored, {}, {{}, &mixture, {}});
+  CHECK(tells(completed.summary, "-26 dB, which was taken out"));
   CHECK(gain(originals[0], floored[0], completed.stems[0]) > 0.6 * whole_gain);
   CHECK(snr(floored[0] + floored[1], completed.stems[0] + completed.stems[1]) > 200);
+}
+
+TEST_CASE("masks that were raised to a floor leave each stem at its level") {
+  Stems originals = two_tunes(kHandledLength);
+  originals[0] /= 4;
+  const MemorySource mixture(originals[0] + originals[1], kCutRate);
+  const Stems cut = CutStems(originals).stems;
+  const Stems floored{cut[0] + 0.1 * cut[1], 0.1 * cut[0] + cut[1]};
+  for (const AudioSource* given : std::initializer_list<const AudioSource*>{&mixture, nullptr}) {
+    const Completed completed(floored, {}, {{}, given, {}});
+    CHECK(gain(originals[0], floored[0], completed.stems[0]) > 3);
+    CHECK(gain(originals[1], floored[1], completed.stems[1]) > 0.3);
+    CHECK(snr(mixture.read_all(), completed.stems[0] + completed.stems[1]) > 40);
+  }
+}
+
+TEST_CASE_FIXTURE(Handling,
+                  "where stems cancel shows their gains, and clean tracks have no such place") {
+  const auto found = [](const Samples& stem, const Samples& others) {
+    return gain_by_cancellation(stem.cast<float>(), others.cast<float>());
+  };
+  const Stems sparse{melody(kHandledLength, kCutRate, 1), melody(kHandledLength, kCutRate, 2)};
+  const Stems cut = CutStems(sparse).stems;
+  for (const double scale : {0.1, 1.0, 3.0}) {
+    CHECK(found(scale * cut[1], cut[0]) == doctest::Approx(scale).epsilon(0.1).scale(0));
+  }
+  CHECK(found(3 * originals[1], originals[0]) == 1);
+}
+
+TEST_CASE_FIXTURE(Handling, "a passage that was muted stays silent") {
+  Stems muted = stems;
+  muted[0].middleRows(12000, 6000).setZero();
+  for (const AudioSource* given : std::initializer_list<const AudioSource*>{&mixture, nullptr}) {
+    const Completed completed(muted, {}, {{}, given, {}});
+    CHECK((completed.stems[0].middleRows(12000, 6000) == 0).all());
+    CHECK((completed.stems[0] != muted[0]).any());
+    if (given == nullptr)
+      CHECK(snr(muted[0] + muted[1], completed.stems[0] + completed.stems[1]) > 200);
+  }
 }
 
 TEST_CASE_FIXTURE(Handling, "binary masks show under noise like a codec's") {
@@ -124,6 +164,18 @@ TEST_CASE_FIXTURE(Handling, "binary masks show under noise like a codec's") {
   const Completed completed(noisy);
   CHECK(tells(completed.summary, "lossy coding"));
   CHECK(gain(originals[0], noisy[0], completed.stems[0]) > 0.2 * whole_gain);
+}
+
+TEST_CASE("a faint but steady sign of a dense grid is believed") {
+  const Stems originals{
+      noise(2 * kHandledLength, 1, 1) / 2 + melody(2 * kHandledLength, kCutRate, 1),
+      noise(2 * kHandledLength, 1, 2) / 2 + melody(2 * kHandledLength, kCutRate, 2)};
+  const StftSettings stft{Window::kHann, 512, 128};
+  Stems noisy = CutStems(originals, cut_with(stft)).stems;
+  for (int n = 0; n < 2; ++n) noisy[n] += 0.1 * noise(2 * kHandledLength, 1, 5 + n);
+  const Completed completed(noisy);
+  CHECK(completed.summary.stft == stft);
+  CHECK(gain(originals[0], noisy[0], completed.stems[0]) > 0.1);
 }
 
 TEST_CASE("a mixture of other sounds is named, and not used") {
@@ -177,6 +229,7 @@ TEST_CASE("any size, hop and padding of the STFT is found") {
                                    {Window::kHann, 600, 200},
                                    {Window::kHamming, 200, 80, 0, false, 56},
                                    {Window::kHann, 512, 256, 0, false, 512},
+                                   {Window::kHann, 600, 150, 0, false, 424},
                                    {Window::kHann, 714, 357, -100},
                                    {Window::kBlackman, 701, 263}}) {
     INFO(stft.describe());

@@ -126,7 +126,16 @@ TEST_CASE("panned stems gain when each channel was masked on its own") {
     const Tracks channel = Separator{.blur = 0}({sources[0].col(c), sources[1].col(c)});
     for (const int n : {0, 1}) given[n].col(c) = channel[n];
   }
-  CHECK(Refined(given).least_gain(sources, given) > 0.3);
+  CHECK(Refined(given, sum_of(sources)).least_gain(sources, given) > 0.3);
+}
+
+TEST_CASE("a stem that was panned after its separation does not lose") {
+  Tracks sources = players(2);
+  for (Samples& source : sources) source = source.replicate(1, 2).eval();
+  Tracks given = Separator{.blur = 1}(sources);
+  sources[0].col(1) *= 0.2;
+  given[0].col(1) *= 0.2;
+  CHECK(Refined(given).least_gain(sources, given) > 0);
 }
 
 TEST_CASE("one note that went mostly to the wrong stem is not pushed further") {
@@ -339,6 +348,30 @@ TEST_CASE("a clean or silent stem among separated ones stays as it is") {
   CHECK(snr(sources[0], refined.stems[0]) > snr(sources[0], given[0]) + 0.3);
   CHECK((refined.stems[2] == given[2]).all());
   CHECK((refined.stems[3] == 0).all());
+}
+
+TEST_CASE("a clean take in place of a separated stem stays as it is") {
+  const Tracks sources = players(2);
+  const Tracks given{sources[0], Separator()(sources)[1]};
+  CHECK((Refined(given).stems[0] == given[0]).all());
+  CHECK((Refined(given, sum_of(sources)).stems[0] == given[0]).all());
+}
+
+TEST_CASE("a muted passage gets none of a dropped band") {
+  const Tracks sources = players(2);
+  Tracks given = Separator{.top = 5000}(sources);
+  given[1].middleRows(30000, 3000).setZero();
+  const Refined refined(given, sum_of(sources));
+  CHECK(refined.survey.cutoff.has_value());
+  CHECK((refined.stems[1].middleRows(30000, 3000) == 0).all());
+}
+
+TEST_CASE("stems that were turned down get a dropped band at their own level") {
+  const Tracks sources = players(2);
+  Tracks given = Separator{.top = 3500}(sources);
+  for (Samples& stem : given) stem *= 0.89;
+  const Refined refined(given, sum_of(sources), CompleteOptions());
+  CHECK(snr(0.89 * sum_of(sources), sum_of(refined.stems)) > 40);
 }
 
 TEST_CASE("refinement spans blocks and silence, at any level and thread count") {

@@ -173,6 +173,20 @@ float trust_in_spread(const PairSpectra& step) {
   return trust_in(frames / kRefinement.few_frames, 2);
 }
 
+// What a mask shares between a stem and the rest sits in one place in both, unless one was panned
+// since. P would then take that for the place of its source.
+float trust_in_places(const PairSpectra& stem, const PairSpectra& sum) {
+  const auto magnitude = [](const Spectrogram& own) -> Grid {
+    return own.abs2().sqrt() + kMagnitudeFloor;
+  };
+  const std::array own{magnitude(stem[0]), magnitude(stem[1])};
+  const std::array rest{magnitude(sum[0] - stem[0]), magnitude(sum[1] - stem[1])};
+  const Grid weights = own[0].min(own[1]).min(rest[0]).min(rest[1]).sqrt();
+  const float apart =
+      (weights * (own[0] / own[1] * (rest[1] / rest[0])).log10()).sum() / weights.sum();
+  return 1 - trust_in(20 * std::abs(apart) / kRefinement.trusted_balance, 4);
+}
+
 // The terms in a and a', given M - c V and the stem's share m of the magnitudes.
 PairSpectra spectral_step(PairSpectra step, const Leakage& leakage, const PairSpectra& sum,
                           const Grid& share) {
@@ -194,7 +208,7 @@ PairSpectra spectral_step(PairSpectra step, const Leakage& leakage, const PairSp
 }  // namespace
 
 std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<PairSpectra>& stems,
-                                         const Progress& progress) {
+                                         bool are_as_cut, const Progress& progress) {
   const Index count = std::ssize(stems);
   const Index size = stft.settings().size;
   // M - c V. Models of several kinds and sizes err differently, so their mean errs less.
@@ -222,7 +236,8 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
     const PairSpectra spatial = std::exchange(
         steps[n], spectral_step(pair_forward(stft, remasking.step(n)), leakage, sum, shares[n]));
     if (!spatial.empty()) {
-      const Grid gain = kRefinement.spatial_step * trust_in_spread(spatial) * leakage.cosine.cube();
+      const Grid gain = kRefinement.spatial_step * trust_in_spread(spatial) *
+                        (are_as_cut ? 1 : trust_in_places(stems[n], sum)) * leakage.cosine.cube();
       for (const Index c : {0, 1}) steps[n][c] += gain * spatial[c];
     }
     overlaps[n] = std::move(leakage.overlap);

@@ -63,28 +63,37 @@ Posterior complete_together(const Stft& stft, int rate, const StemBlock& block,
 // Turns a change to `stem`, as a mask of 0 and 1 cut it, into that to the stem with these levels.
 // If the floor goes, stems that add up to the mixture still do, and any other keeps the level of
 // its kept bins.
-void restore_levels(const MaskLevels& levels, bool removes_floor, bool has_rest,
+void restore_levels(const MaskLevels& levels, bool removes_floor, bool adds_up,
                     const WaveformView& stem, const WaveformView& mixture, Waveform& change) {
   if (levels == MaskLevels()) return;
   const double depth = levels.high - levels.low;
-  const double gain = !removes_floor ? depth : has_rest ? levels.high : 1;
+  const double gain = !removes_floor ? depth : adds_up ? 1 : levels.high;
   change *= gain;
   if (removes_floor) change += (gain - depth) * stem - levels.low * mixture;
 }
 
-// Digital silence stays so, and the loudest stem takes the rounding errors that it would have got.
-void keep_silence(const StemBlock& block, std::vector<Samples>& corrections) {
-  for (Index channel = 0; channel < block.mixture.cols(); ++channel) {
-    const Eigen::ArrayXd peaks = Eigen::ArrayXd::NullaryExpr(std::ssize(corrections), [&](Index n) {
-      return block.stems[n].col(channel).abs().maxCoeff();
-    });
-    Index loudest = 0;
-    peaks.maxCoeff(&loudest);
-    for (Index n = 0; n < peaks.size(); ++n) {
-      if (peaks[n] > 0 || n == loudest) continue;
-      corrections[loudest].col(channel) += corrections[n].col(channel);
-      corrections[n].col(channel).setZero();
+// Adds a group's changes, at the stems' own levels, to `corrections`. The last of those takes what
+// the others give up, unless it has changes of its own or the mixture has a rest to do so.
+void add_changes(const Grid& changes, const ChannelGroup& group, const StemBlock& block,
+                 const MaskCut& cut, std::vector<Samples>& corrections) {
+  const Index channels = std::ssize(group.channels);
+  const Index changed = changes.cols() / channels;
+  const bool adds_up = block.stems.size() == corrections.size() && cut.is_level_known;
+  const bool lowers_sum = cut.removes_floor && !adds_up && !cut.levels.empty();
+  for (Index own = 0; own < channels; ++own) {
+    const Index channel = group.channels[own];
+    const Waveform explained = group.masked[own].explained.cast<double>();
+    Waveform last = (lowers_sum ? cut.levels.front().high - 1 : 0) * block.mixture.col(channel);
+    for (Index stem = 0; stem < changed; ++stem) {
+      Waveform change = block.level.restored(changes.col(stem * channels + own));
+      if (stem < std::ssize(cut.levels)) {
+        restore_levels(cut.levels[stem], cut.removes_floor, adds_up, block.stems[stem].col(channel),
+                       block.mixture.col(channel), change);
+      }
+      corrections[stem].col(channel) += explained * change;
+      last -= change;
     }
+    if (changed < std::ssize(corrections)) corrections.back().col(channel) += explained * last;
   }
 }
 
@@ -100,7 +109,6 @@ BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
   const bool is_lone = block.stems.size() == 1;
   if (is_lone && !options.method && !can_complete_lone_stem(cut.stft)) return done;
   block.remove_levels(cut.levels);
-  const bool has_rest = std::ssize(block.stems) > stems;
 
   // Channels go in pairs, as left and right, which tell of each other.
   for (Index first = 0; first < channels; first += 2) {
@@ -119,9 +127,8 @@ BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
     }
     if (group.channels.empty()) continue;
 
-    const bool is_apart = options.method || is_lone;
     Posterior found;
-    if (is_apart) {
+    if (options.method || is_lone) {
       found.corrections = complete_apart(stft, block, group, stems, options, part);
     } else {
       found = complete_together(stft, cut.rate, block, group, options, part);
@@ -132,20 +139,8 @@ BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
     }
     done.counts.explained += explained;
     done.counts.doubt += explained * found.doubt;
-    for (Index n = 0; n < found.corrections.cols(); ++n) {
-      const auto [stem, own] = std::div(n, std::ssize(group.channels));
-      const Index channel = group.channels[own];
-      Waveform change = block.level.restored(found.corrections.col(n));
-      if (stem < std::ssize(cut.levels)) {
-        restore_levels(cut.levels[stem], cut.removes_floor, has_rest,
-                       block.stems[stem].col(channel), block.mixture.col(channel), change);
-      }
-      change *= group.masked[own].explained.cast<double>();
-      done.corrections[stem].col(channel) += change;
-      if (!is_apart && !has_rest) done.corrections.back().col(channel) -= change;
-    }
+    add_changes(found.corrections, group, block, cut, done.corrections);
   }
-  keep_silence(block, done.corrections);
   return done;
 }
 

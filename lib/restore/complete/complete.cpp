@@ -6,6 +6,7 @@
 #include "restore/complete/hole_filling.h"
 #include "restore/complete/narration.h"
 #include "restore/complete/refinement.h"
+#include "restore/complete/split.h"
 
 namespace stemfill {
 namespace {
@@ -57,6 +58,60 @@ void require_whole_mixture(const AudioSource& mixture, const AudioShape& shape,
   }
 }
 
+// Has one sink, placement and share of holes for each stem of the split.
+CompleteSummary complete_split(const Split& split, const AudioShape& shape,
+                               const CompleteOptions& options, const AudioSinks& sinks,
+                               const Progress& progress) {
+  const CompleteInputs& given = split.inputs;
+  const Identification& found = split.found;
+  StemViews views;
+  const CompleteInputs placed = views.placed(given, found.placements, shape.length);
+  // Stems that are to sum to the mixture must take its level and timing.
+  const bool adds_up = options.add_up && given.mixture != nullptr;
+  if (adds_up) require_whole_mixture(*given.mixture, shape, found.placements);
+  const ViewSinks outputs(adds_up ? placed.stems : given.stems, placed.stems, found.placements,
+                          sinks);
+
+  CompleteSummary summary;
+  summary.warnings = split.warnings;
+  summary.placements = found.placements;
+  summary.cut_rate = found.cut ? found.cut->rate : shape.rate;
+  summary.holes.resize(given.stems.size());
+  if (found.cut) {
+    const CompletionCounts counts =
+        fill_holes(placed, shape, *found.cut, options, outputs.get(), progress);
+    summary.stft = found.cut->stft;
+    summary.unchanged = 1 - counts.explained / counts.channels;
+    if (counts.explained > 0) {
+      Eigen::ArrayXd::Map(summary.holes.data(), counts.holes.size()) =
+          counts.holes / counts.explained;
+      if (!options.method && !given.is_lone() && counts.gated < counts.explained) {
+        summary.doubt = counts.doubt / (counts.explained - counts.gated);
+      }
+    }
+    narrate_filling(given, options, *found.cut, 2 * counts.gated > counts.explained, summary);
+    return summary;
+  }
+
+  const StemSurvey& survey = *split.survey;
+  StemSurvey applied = survey;
+  // The papers' methods fill holes and do nothing else.
+  if (options.keep_soft || options.method) applied.is_separated.assign(given.stems.size(), false);
+  refine_stems(placed.stems, placed.mixture, shape, applied, adds_up, outputs.get(), progress);
+  if (!applied.is_clean() || adds_up) summary.unchanged = 0;
+  narrate_refinement(given, options, survey, found.is_contested, summary);
+  return summary;
+}
+
+// `count` default values, but for `values` at these `places`.
+template <class Value>
+std::vector<Value> scattered(const std::vector<Value>& values,
+                             const std::vector<std::size_t>& places, std::size_t count) {
+  std::vector<Value> all(count);
+  for (std::size_t n = 0; n < places.size(); ++n) all[places[n]] = values[n];
+  return all;
+}
+
 }  // namespace
 
 AudioShape completed_shape(const CompleteInputs& inputs) {
@@ -72,59 +127,35 @@ AudioShape completed_shape(const CompleteInputs& inputs) {
 
 CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& options,
                          const AudioSinks& sinks, const Progress& progress) {
-  constexpr double kSearchShare = 0.05;
+  constexpr double kSearchShare = 0.1;
   options.validate();
   const AudioShape shape = completed_shape(inputs);
   check_request(inputs, options, sinks);
   StemViews views;
-  CompleteInputs given = views.resampled(inputs, shape.rate);
+  const CompleteInputs given = views.resampled(inputs, shape.rate);
   std::optional<GivenMasks> masks;
   if (!given.masks.empty()) masks.emplace(given, shape, options.stft);
 
-  const Identification found = identify(given, shape, options.stft, masks ? &*masks : nullptr,
-                                        progress.part(0, kSearchShare));
-  CompleteSummary summary;
-  if (found.is_mixture_foreign) {
-    summary.warnings.push_back(fmt::format(
-        "{} was not used: none of the stems can be heard in it, so it is not their mixture",
-        given.mixture->name()));
-    given.mixture = nullptr;
-  }
-  const CompleteInputs placed = views.placed(given, found.placements, shape.length);
-  // Stems that are to sum to the mixture must take its level and timing.
-  const bool adds_up = options.add_up && given.mixture != nullptr;
-  if (adds_up) require_whole_mixture(*given.mixture, shape, found.placements);
-  const ViewSinks outputs(adds_up ? placed.stems : given.stems, placed.stems, found.placements,
-                          sinks);
+  const Split split =
+      find_split(given, shape, options, masks ? &*masks : nullptr, progress.part(0, kSearchShare));
 
-  summary.placements = found.placements;
-  summary.cut_rate = found.cut ? found.cut->rate : shape.rate;
-  summary.holes.resize(given.stems.size());
-  const Progress rest = progress.part(kSearchShare, 1);
-  if (found.cut) {
-    const CompletionCounts counts =
-        fill_holes(placed, shape, *found.cut, options, outputs.get(), rest);
-    summary.stft = found.cut->stft;
-    summary.unchanged = 1 - counts.explained / counts.channels;
-    if (counts.explained > 0) {
-      Eigen::ArrayXd::Map(summary.holes.data(), counts.holes.size()) =
-          counts.holes / counts.explained;
-      if (!options.method && !given.is_lone() && counts.gated < counts.explained) {
-        summary.doubt = counts.doubt / (counts.explained - counts.gated);
-      }
+  AudioSinks of_parts;
+  BlockPlan others{shape};
+  AudioSinks of_others;
+  for (std::size_t n = 0; n < sinks.size(); ++n) {
+    if (std::ranges::count(split.places, n) > 0) {
+      of_parts.push_back(sinks[n]);
+    } else {
+      others.originals.push_back(given.stems[n]);
+      of_others.push_back(sinks[n]);
     }
-    narrate_filling(given, options, *found.cut, 2 * counts.gated > counts.explained, summary);
-    return summary;
   }
-
-  const StemSurvey survey = survey_stems(placed.stems, placed.mixture, shape, rest.part(0, 0.1));
-  StemSurvey applied = survey;
-  // The papers' methods fill holes and do nothing else.
-  if (options.keep_soft || options.method) applied.is_separated.assign(given.stems.size(), false);
-  refine_stems(placed.stems, placed.mixture, shape, applied, adds_up, outputs.get(),
-               rest.part(0.1, 1));
-  if (!applied.is_clean() || adds_up) summary.unchanged = 0;
-  narrate_refinement(given, options, survey, found.is_contested, summary);
+  if (!of_others.empty())
+    run_blocks(others, {}, of_others, progress.part(kSearchShare, kSearchShare));
+  CompleteSummary summary =
+      complete_split(split, shape, options, of_parts, progress.part(kSearchShare, 1));
+  summary.placements = scattered(summary.placements, split.places, sinks.size());
+  summary.holes = scattered(summary.holes, split.places, sinks.size());
   return summary;
 }
 

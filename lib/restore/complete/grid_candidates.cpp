@@ -94,6 +94,11 @@ std::vector<StftSettings> grids_of(const std::vector<Index>& sizes,
   return grids;
 }
 
+std::vector<StftSettings> padded_to_powers_of_two(std::vector<StftSettings> grids) {
+  for (StftSettings& grid : grids) grid.padding = power_of_two_from(grid.size) - grid.size;
+  return grids;
+}
+
 // As for speech: a hop of 10 ms, and a window of up to eight hops, padded to a power of two or not.
 std::vector<StftSettings> speech_grids(const std::vector<Index>& sizes, int rate) {
   std::vector<StftSettings> grids;
@@ -163,16 +168,19 @@ void try_conventions(Contender& search, int rate, const StftOptions& known,
   std::vector<Index> all = powers;
   all.insert(all.end(), round.begin(), round.end());
   search.attempt(rate, untrimmed, grids_of(round, {2, 4}));
-  // Held notes show a dense grid only under the very window that cut them.
+  // Held notes and coded stems show a dense grid only under the very window that cut them.
   for (const Window window : {Window::kHann, Window::kHamming}) {
     StftOptions exact = untrimmed;
-    exact.window = window;
-    if (!known.window) search.attempt(rate, exact, grids_of(powers, {4}));
+    exact.window = known.window.value_or(window);
+    search.attempt(rate, exact, grids_of(powers, {4}));
+    if (known.window) break;
   }
+  if (known.size && known.hop) return;
   for (const int other : others) search.attempt(other, untrimmed, grids_of(powers, {2, 4}));
   search.attempt(rate, known, grids_of(powers, {8}));
   search.attempt(rate, untrimmed, grids_of(all, {3}));
   search.attempt(rate, untrimmed, speech_grids(all, rate));
+  search.attempt(rate, untrimmed, padded_to_powers_of_two(grids_of(round, {2, 4})));
   search.attempt(rate, untrimmed, grids_of(all, {2}, 2));
   search.attempt(rate, untrimmed, grids_of(powers, {4}, 2));
 }
@@ -229,7 +237,7 @@ RateMatch match_unusual_grids(const std::function<StemExcerpt(int)>& excerpt_at,
   const std::vector<int> others = known.size || known.hop ? std::vector<int>() : other_rates(rate);
   Contender search(excerpt_at, {so_far, rate}, progress);
   try_conventions(search, rate, known, others);
-  if (search.best().match.is_settled()) return search.best();
+  if (search.best().match.is_settled() || (known.size && known.hop)) return search.best();
   bool has_scanned = false;  // the scan of sizes is too slow to repeat
   for (const FramePeriod& period : find_frame_periods(search.own())) {
     try_period(search, period, rate, known, others, has_scanned);

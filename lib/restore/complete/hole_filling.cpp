@@ -6,6 +6,8 @@
 #include "core/memory.h"
 #include "io/resampled_source.h"
 #include "restore/complete/refinement.h"
+#include "restore/complete/refinement_block.h"
+#include "restore/complete/silence.h"
 
 namespace stemfill {
 namespace {
@@ -57,14 +59,14 @@ CompletionCounts fill_holes(const CompleteInputs& inputs, const AudioShape& shap
     const Interval span{read.start * cut.rate / shape.rate,
                         ceil_div(read.end * cut.rate, shape.rate)};
     BlockCompletion done = complete_block(StemBlock(as_cut, span), count, cut, options, own);
-    std::vector<Samples> stems = std::move(done.corrections);
-    for (Index n = 0; n < count; ++n) {
-      if (cut.rate != shape.rate) {
-        const MemorySource correction(std::move(stems[n]), cut.rate);
-        stems[n] = ResampledSource(correction, shape.rate).read(0, read.size());
-      }
-      stems[n] += inputs.stems[n]->read(read.start, read.size());
+    for (Samples& correction : done.corrections) {
+      if (cut.rate == shape.rate) break;
+      const MemorySource at_cut_rate(std::move(correction), cut.rate);
+      correction = ResampledSource(at_cut_rate, shape.rate).read(0, read.size());
     }
+    std::vector<Samples> stems = read_each(inputs.stems, read);
+    keep_silence(stems, done.corrections, shape.rate);
+    for (Index n = 0; n < count; ++n) stems[n] += done.corrections[n];
     if (options.add_up && inputs.mixture != nullptr) {
       add_up(stems, inputs.mixture->read(read.start, read.size()), shape.rate);
     }

@@ -18,10 +18,16 @@ struct MaskCut {
   /// Whether the floor is filled with the holes. It stays where that would change the stems'
   /// levels.
   bool removes_floor = false;
+  /// Whether the stems have the level and start of a mixture that was given. Their own sum is no
+  /// guide to its level: masks that were raised to a floor add up to over 1.
+  bool is_level_known = false;
   /// What the masks leave unexplained where they show best, in dB: see Misfit.
   double misfit = -HUGE_VAL;
   /// Null if the masks are to be read back from the stems.
   const GivenMasks* given = nullptr;
+
+  /// As after lossy coding.
+  [[nodiscard]] bool is_noisy() const { return misfit > -20; }
 };
 
 struct Identification {
@@ -30,6 +36,8 @@ struct Identification {
   std::optional<MaskCut> cut{};
   /// Whether a stem ever sounds together with the rest of the mixture.
   bool is_contested = false;
+  /// For each stem, whether a cut that was searched for fails to explain it.
+  std::vector<bool> misfits{};
   /// The mixture has nothing to do with the stems, and the rest of this is without it.
   bool is_mixture_foreign = false;
 };

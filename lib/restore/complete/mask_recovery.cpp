@@ -119,6 +119,12 @@ RecoveredMask recover_mask(const Stft& stft, const Spectrogram& mixture, const S
   return {std::move(gains), misfit_of(stft, mixture, stem, error, free_bins)};
 }
 
+double most_misfit_beside(double best) {
+  constexpr double kMostMisfit = -12;
+  constexpr double kOverBest = 4;
+  return std::max(kMostMisfit, best + kOverBest);
+}
+
 int recovery_steps(const StftSettings& settings) { return settings.is_dense() ? 32 : 10; }
 
 Misfit mask_misfit(const Stft& stft, const Spectrogram& mixture, const Signal& stem,

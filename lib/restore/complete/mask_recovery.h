@@ -23,6 +23,10 @@ struct Misfit {
 /// Above this misfit in its most telling excerpt, a stem was not cut by a binary mask on a grid.
 constexpr double kMaxBinaryMisfit = -18;
 
+/// The most in any other passage or stem, given that in the most telling. It is laxer, since the
+/// grid is known and quiet passages have more noise.
+double most_misfit_beside(double best);
+
 struct FreeBins {
   Index low = 0;
   Index high = 0;

@@ -63,9 +63,6 @@ bool switches_both_ways(const Grid& winner, const Spectrogram& mixture,
 MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlock& block,
                              Index channel)
     : mixture(stft.forward(block.mixture_signal(channel))) {
-  // Laxer than the search, since the grid is known and quiet passages have more noise.
-  constexpr double kMostMisfit = -12;
-  constexpr double kOverBestMisfit = 4;
   const Index count = std::ssize(block.stems);
   std::vector<Grid> gains(count);
   if (cut.given != nullptr) gains = cut.given->read(stft, block.start, channel, count);
@@ -96,8 +93,7 @@ MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlo
     all.shared += misfits[stem].shared;
     all.power += misfits[stem].power;
   }
-  const Signal frames =
-      all.explained(stft.settings(), std::max(kMostMisfit, cut.misfit + kOverBestMisfit));
+  const Signal frames = all.explained(stft.settings(), most_misfit_beside(cut.misfit));
   explained = per_sample(stft, frames);
   if (!switches_both_ways(winner, mixture, all.shared)) explained.setZero();
   error = std::move(all.power);

@@ -51,7 +51,8 @@ std::string_view describe_doubt(double doubt) {
                                     : "often wrong, and were followed loosely";
 }
 
-std::string why_clean(const CompleteInputs& inputs, const StemSurvey& survey, bool is_contested) {
+std::string why_clean(const CompleteInputs& inputs, const StftOptions& known,
+                      const StemSurvey& survey, bool is_contested) {
   constexpr double kShortestSeconds = 0.25;
   if (inputs.is_lone() && inputs.masks.empty()) {
     return "a stem cannot be improved without its `mixture`";
@@ -63,9 +64,9 @@ std::string why_clean(const CompleteInputs& inputs, const StemSurvey& survey, bo
   if (completed_shape(inputs).seconds() < kShortestSeconds) {
     return "they are too short to tell how they were made";
   }
-  std::string reason =
-      "no trace of a mask or a separator shows, so they seem clean. If an unusual STFT cut them, "
-      "give its `window_size` and `hop`";
+  std::string reason = "no trace of a mask or a separator shows, so they seem clean";
+  if (!known.size || !known.hop)
+    reason += ". If an unusual STFT cut them, give its `window_size` and `hop`";
   if (survey.residual == StemSurvey::Residual::kMissingSource && inputs.stems.size() > 1) {
     reason += ". The mixture holds a sound that none of them has";
   } else if (survey.residual == StemSurvey::Residual::kMastering) {
@@ -76,9 +77,12 @@ std::string why_clean(const CompleteInputs& inputs, const StemSurvey& survey, bo
 
 }  // namespace
 
+std::string clean_stem_warning(const AudioSource& stem) {
+  return fmt::format("{} passes through unchanged: it seems clean or silent", stem.name());
+}
+
 void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options,
                      const MaskCut& cut, bool is_gate, CompleteSummary& summary) {
-  constexpr double kNoisyMisfit = -20;
   constexpr double kAudibleFloor = 0.004;
   constexpr double kWorthTelling = 0.005;
   summary.notes.push_back(fmt::format(
@@ -94,7 +98,7 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
                     decibels_of(cut.levels.front().low / cut.levels.front().high),
                     cut.removes_floor ? "taken out" : "kept"));
   }
-  if (cut.misfit > kNoisyMisfit) {
+  if (cut.is_noisy()) {
     summary.notes.emplace_back(
         "Noise blurs the masks, as after lossy coding, so expect a smaller gain.");
   }
@@ -118,7 +122,7 @@ void narrate_refinement(const CompleteInputs& inputs, const CompleteOptions& opt
                         const StemSurvey& survey, bool is_contested, CompleteSummary& summary) {
   if (survey.is_clean() || options.keep_soft || options.method) {
     const std::string reason =
-        survey.is_clean() ? why_clean(inputs, survey, is_contested)
+        survey.is_clean() ? why_clean(inputs, options.stft, survey, is_contested)
         : options.method
             ? "they are a separator's, and a `method` only fills the holes of binary masks"
             : "they are a separator's, and `keep_soft` was given";
@@ -133,9 +137,7 @@ void narrate_refinement(const CompleteInputs& inputs, const CompleteOptions& opt
       "They were refined, which as a rule "
       "gains a few tenths of a dB.");
   for (std::size_t n = 0; n < inputs.stems.size() && !options.add_up; ++n) {
-    if (survey.is_separated[n]) continue;
-    summary.warnings.push_back(fmt::format("{} passes through unchanged: it seems clean or silent",
-                                           inputs.stems[n]->name()));
+    if (!survey.is_separated[n]) summary.warnings.push_back(clean_stem_warning(*inputs.stems[n]));
   }
   if (!survey.fits_mixture() && !options.add_up) {
     summary.notes.emplace_back(

@@ -8,6 +8,8 @@
 
 namespace stemfill {
 
+std::string clean_stem_warning(const AudioSource& stem);
+
 void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options,
                      const MaskCut& cut, bool is_gate, CompleteSummary& summary);
 

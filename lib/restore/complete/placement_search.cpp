@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "restore/complete/inner_products.h"
 #include "spectral/blocks.h"
 #include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
@@ -13,21 +14,9 @@ namespace stemfill {
 namespace {
 
 constexpr Index kPlacingLength = 1 << 17;
-constexpr Index kPlacingStep = 1 << 14;
-constexpr Index kMostPlacingSteps = 96;
 constexpr Index kLongestLatency = 4096;
 constexpr double kExactFit = 1e-6;  // the share of the energy that rounding leaves
 constexpr float kSignificant = 8;   // standard deviations
-
-// The starts of pieces spread over a recording.
-std::vector<Index> spread_starts(Index length) {
-  const Index steps = ceil_div(length, kPlacingStep);
-  std::vector<Index> starts(std::min(steps, kMostPlacingSteps));
-  for (Index n = 0; n < std::ssize(starts); ++n) {
-    starts[n] = n * steps / std::ssize(starts) * kPlacingStep;
-  }
-  return starts;
-}
 
 Waveform downmix(const AudioSource& source, Interval span) {
   return source.read(span.start, span.size()).rowwise().sum();
@@ -35,9 +24,9 @@ Waveform downmix(const AudioSource& source, Interval span) {
 
 Interval loudest_span(const AudioSource& source) {
   const Index length = source.shape().length;
-  const std::vector<Index> starts = spread_starts(length);
-  const Index loudest = std::ranges::max(
-      starts, {}, [&](Index start) { return source.read(start, kPlacingStep).square().sum(); });
+  const Index loudest = std::ranges::max(spread_pieces({0, length}), {}, [&](Interval piece) {
+                          return source.read(piece.start, piece.size()).square().sum();
+                        }).start;
   const Index start =
       std::max<Index>(std::min(loudest - kPlacingLength / 2, length - kPlacingLength), 0);
   return {start, std::min(start + kPlacingLength, length)};
@@ -108,27 +97,19 @@ struct GainFit {
     for (const Placement& placement : placements) {
       covered = covered.within(Interval{0, length}.shifted(-placement.delay));
     }
-    Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(count + 1, count + 1);
-    for (const Index start : spread_starts(covered.size())) {
-      const Interval span =
-          Interval{start, start + kPlacingStep}.shifted(covered.start).within(covered);
-      Eigen::MatrixXd columns(span.size() * inputs.mixture->shape().channels, count + 1);
-      columns.col(count) = inputs.mixture->read(span.start, span.size()).reshaped();
-      for (Index n = 0; n < count; ++n) {
-        columns.col(n) =
-            inputs.stems[n]->read(span.start + placements[n].delay, span.size()).reshaped();
-        columns.col(count) -= columns.col(n);
-      }
-      gram += columns.transpose() * columns;
-    }
+    StemViews views;
+    AudioSources sources = views.placed(inputs, placements, covered.end).stems;
+    sources.push_back(inputs.mixture);
+    const Eigen::MatrixXd gram = inner_products(sources, covered);
     // The weights are 1 + change, so that a silent stem keeps its own.
     Eigen::MatrixXd stems = gram.topLeftCorner(count, count);
+    const Eigen::VectorXd with_rest = gram.col(count).head(count) - stems.rowwise().sum();
+    mixture = gram(count, count);
+    before = mixture - gram.col(count).head(count).sum() - with_rest.sum();
     stems.diagonal() *= 1 + 1e-9;
-    const Eigen::VectorXd change = stems.ldlt().solve(gram.col(count).head(count));
+    const Eigen::VectorXd change = stems.ldlt().solve(with_rest);
     weights = 1 + change.array();
-    mixture = gram.sum();
-    before = gram(count, count);
-    after = before - change.dot(gram.col(count).head(count));
+    after = before - change.dot(with_rest);
   }
 
   Eigen::ArrayXd weights;
@@ -184,14 +165,13 @@ struct StemInMixture {
       return std::pair(delay != 0 && delay != flush, std::abs(delay));
     });
     Eigen::ArrayX3d sums = Eigen::ArrayX3d::Constant(std::ssize(delays), 3, 1e-100);
-    for (const Index start : spread_starts(length)) {
-      const Interval piece = Interval{start, start + kPlacingStep}.within({0, length});
+    for (const Interval piece : spread_pieces({0, length})) {
       const Waveform left = remainder(piece);
       parallel_for(sums.rows(), [&](Index n) {
         const Interval span = piece.within(Interval{0, own.shape().length}.shifted(-delays[n]));
         if (span.empty()) return;
         const Waveform part = downmix(own, span.shifted(delays[n]));
-        const auto whole = span.shifted(-start).of(left);
+        const auto whole = span.shifted(-piece.start).of(left);
         sums.row(n) +=
             Eigen::Array3d((part * whole).sum(), part.square().sum(), whole.square().sum())
                 .transpose();

@@ -3,6 +3,7 @@
 #include "restore/complete/band_refinement.h"
 #include "restore/complete/refinement_tuning.h"
 #include "restore/complete/residual_shares.h"
+#include "restore/complete/silence.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 
@@ -21,6 +22,7 @@ class BlockRefiner {
         band_(hann_grid(refinement_band_window(rate)),
               ceil_div(residual_.rows() * refinement_band_window(rate), refinement_window(rate))),
         dropped_(first_dropped_bin(stft_, rate, survey.cutoff)),
+        adds_up_(mixture.size() > 0 && survey.residual == StemSurvey::Residual::kNone),
         is_error_(survey.residual == StemSurvey::Residual::kError),
         is_shared_(mixture.size() > 0 && survey.fits_mixture() && (is_error_ || survey.cutoff)) {
     if (mixture.size() > 0) residual_ = mixture - residual_;
@@ -60,7 +62,7 @@ class BlockRefiner {
       }
     }
 
-    bands = band_refinement(band_, bands, progress);
+    bands = band_refinement(band_, bands, adds_up_, progress);
     parallel_for(std::ssize(moved_), [&](Index n) {
       for (Index c = 0; c < std::ssize(bands[n]); ++c) {
         const Signal sum = stft_.synthesise([&](Index t, Stft::Bins bins) {
@@ -93,6 +95,7 @@ class BlockRefiner {
   Stft stft_;
   Stft band_;
   Index dropped_;
+  bool adds_up_;
   bool is_error_;
   bool is_shared_;
   std::vector<Index> moved_;             // the stems that are separated and not silent
@@ -114,6 +117,7 @@ std::vector<Samples> refinement_of(std::span<const Samples> stems, const Samples
     corrections.front() -=
         (corrections.front() * stem).sum() / (stem.square().sum() + 1e-300) * stem;
   }
+  keep_silence(stems, corrections, rate);
   return corrections;
 }
 

@@ -39,6 +39,9 @@ struct RefinementTuning {
   /// d: the step along what the stereo image adds to the Wiener filter, likewise. Worth 0.9 on
   /// simulated stereo.
   float spatial_step = tunable("complete.refine.spatial_step", 1.25F, 0, 3);
+  /// It is halved if a stem's balance differs by this many dB from the rest's in the bins that they
+  /// share. Real separators reach 0.2.
+  double trusted_balance = tunable("complete.refine.trusted_balance", 4.0, 0.5, 100);
   /// A step is halved if it is spread over this many frames. It costs 0.02, and spares a lone note
   /// that went to the wrong stem.
   double few_frames = tunable("complete.refine.few_frames", 20.0, 1, 100);
@@ -70,6 +73,9 @@ struct RefinementTuning {
   /// Among separated stems, one whose mean cosine with the rest is below this is clean. Most of the
   /// U-Net's have 0.16 or more.
   double clean_cosine = tunable("complete.refine.clean_cosine", 0.1, 0, 0.3);
+  /// Without a mixture, so is one whose cosine is this much above that of its leak. Clean takes
+  /// beside Spleeter's and Demucs's stems have 0.47 or more; RoFormer's vocals reach 0.43.
+  double most_one_sided = tunable("complete.refine.most_one_sided", 0.42, 0.2, 1);
   /// The residual is a missing source if more than this share of it is louder than the stems.
   /// Errors reach 0.07, and missing sources have 0.6.
   double most_exposed = tunable("complete.refine.most_exposed", 0.2, 0.05, 0.6);

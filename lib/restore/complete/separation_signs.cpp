@@ -62,7 +62,21 @@ BinMean real_motion(const Spectrogram& stem, const Spectrogram& rest) {
   return motion;
 }
 
+BinMean leak_cosine(const Spectrogram& stem, const Spectrogram& rest) {
+  constexpr float kWeaker = 0.16F;  // -8 dB
+  const Grid power = stem.abs2();
+  const Grid weights = (power < kWeaker * rest.abs2()).select(power.sqrt().sqrt(), 0);
+  const Spectrogram other = rest - stem;
+  const Grid cosines =
+      (stem * other.conjugate()).real() / (power.sqrt() * other.abs2().sqrt() + kPowerFloor);
+  return {(weights * cosines).sum(), weights.sum()};
+}
+
 }  // namespace
+
+BinMean phase_cosine(const Spectrogram& first, const Spectrogram& second) {
+  return PhaseAgreement(first, second).cosine;
+}
 
 Spectrogram less_filtered_and_faded(const Spectrogram& target, const Spectrogram& source) {
   const Grid weights = (target.abs2() + source.abs2() + kPowerFloor).rsqrt();
@@ -78,13 +92,14 @@ Spectrogram less_filtered_and_faded(const Spectrogram& target, const Spectrogram
 }
 
 void SeparationSigns::add(const Spectrogram& stem, const Spectrogram& rest, double scale) {
-  const BinMean plain = PhaseAgreement(stem, rest).cosine;
+  const BinMean plain = phase_cosine(stem, rest);
   cosine.add(plain, scale);
-  unbled.add(PhaseAgreement(less_bleed(stem, rest), less_bleed(rest, stem)).cosine, scale);
+  unbled.add(phase_cosine(less_bleed(stem, rest), less_bleed(rest, stem)), scale);
   masked.add(
       {PhaseAgreement(stem, less_filtered_and_faded(rest, stem)).double_cosine, plain.weight},
       scale);
   motion.add(real_motion(stem, rest), scale);
+  leak.add(leak_cosine(stem, rest), scale);
 }
 
 void SeparationSigns::add(const SeparationSigns& other) {
@@ -92,6 +107,12 @@ void SeparationSigns::add(const SeparationSigns& other) {
   unbled.add(other.unbled);
   masked.add(other.masked);
   motion.add(other.motion);
+  leak.add(other.leak);
+}
+
+bool SeparationSigns::is_one_sided(const BinMean* in_mixture) const {
+  if (in_mixture == nullptr) return cosine.value() - leak.value() > kRefinement.most_one_sided;
+  return in_mixture->value() <= kRefinement.clean_cosine && leak.value() < cosine.value() / 2;
 }
 
 bool SeparationSigns::show_a_separator(bool has_error, bool is_lone) const {

@@ -22,6 +22,7 @@ class Surveyor {
               .hop = refinement_window(rate) / 2},
         band_(refinement_band_window(rate) / 2),
         signs_(stems),
+        in_mixture_(stems),
         powers_(Eigen::ArrayXXd::Zero(grid_.bins(), kColumns)) {}
 
   void add(std::span<const Samples> stems, const Samples& mixture) {
@@ -41,6 +42,7 @@ class Surveyor {
       parallel_for(std::ssize(stems), [&](Index n) {
         const Spectrogram stem = forward(stems[n]).topRows(band_);
         signs_[n].add(stem, whole - stem, unit);
+        if (has_mixture_) in_mixture_[n].add(phase_cosine(stem, mixed.topRows(band_) - stem), unit);
         magnitudes[n] = stem.abs2().sqrt();
       });
       if (has_mixture_) add_residual(summed, mixed, magnitudes, unit * unit);
@@ -65,9 +67,14 @@ class Surveyor {
     for (const SeparationSigns& signs : signs_) all.add(signs);
     const bool is_separated =
         all.show_a_separator(survey.residual == StemSurvey::Residual::kError, is_lone);
-    for (const SeparationSigns& signs : signs_) {
-      survey.is_separated.push_back(is_separated &&
-                                    signs.cosine.value() > kRefinement.clean_cosine);
+    const bool asks_mixture = has_mixture_ && survey.fits_mixture();
+    for (std::size_t n = 0; n < signs_.size(); ++n) {
+      const bool is_apart = signs_[n].cosine.value() <= kRefinement.clean_cosine;
+      const bool is_whole =
+          is_apart || signs_[n].is_one_sided(asks_mixture ? &in_mixture_[n] : nullptr);
+      survey.is_apart.push_back(is_apart);
+      survey.is_whole.push_back(is_whole);
+      survey.is_separated.push_back(is_separated && !is_whole);
     }
     return survey;
   }
@@ -136,7 +143,8 @@ class Surveyor {
   StftSettings grid_;
   Index band_;  // bins
   std::vector<SeparationSigns> signs_;
-  Eigen::ArrayXXd powers_;  // for each bin, summed over the frames
+  std::vector<BinMean> in_mixture_;  // each stem's cosine with what it leaves of the mixture
+  Eigen::ArrayXXd powers_;           // for each bin, summed over the frames
 };
 
 }  // namespace

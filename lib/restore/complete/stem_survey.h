@@ -28,6 +28,10 @@ struct StemSurvey {
   std::optional<double> cutoff{};
   /// A lone stem nowhere matches its mixture. It may have been turned down, and must stay so.
   bool keeps_level = false;
+  /// For each stem, whether it shares nothing with the others.
+  std::vector<bool> is_apart{};
+  /// Whether that is so, or it is a whole source, of which they may hold a part.
+  std::vector<bool> is_whole{};
 
   [[nodiscard]] bool is_clean() const;
   /// Whether the stems can have been cut from the mixture as it is. If not, they get none of it.

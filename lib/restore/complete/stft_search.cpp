@@ -26,6 +26,8 @@ constexpr double kBandFloor = -25;
 // With less rise than this, a grid is not looked at further, unless it fits as closely as the next.
 constexpr double kPromisingRise = 2;
 constexpr double kCloseMisfit = -14;
+// A codec's noise can leave this little on a dense grid.
+constexpr double kFaintRise = 1;
 // The usual choice, such as no offset or a periodic window, gives way only to this much better a
 // fit.
 constexpr double kClearlyBetter = 2;
@@ -95,6 +97,14 @@ double density_allowance(const StftSettings& grid) {
   return 3 * std::max(std::log2(grid.redundancy() / 2), 0.0);
 }
 
+// Student's t for the mean of paired differences.
+double t_statistic(const Eigen::ArrayXd& before, const Eigen::ArrayXd& after) {
+  const Index count = std::min(before.size(), after.size());
+  const Eigen::ArrayXd differences = after.head(count) - before.head(count);
+  const double variance = (differences - differences.mean()).square().mean();
+  return differences.mean() / std::sqrt(variance / static_cast<double>(count) + 1e-12);
+}
+
 // A grid that was fitted to a few windows may suit them by chance, so unless it fits all but
 // exactly it must hold over many more. Binary masks show there even under a codec's noise, which
 // unlike the error of rounding a soft mask has no direction.
@@ -103,6 +113,7 @@ StftMatch judged(const Trial& trial, const StemExcerpt& excerpt) {
   constexpr Index kWindowsToVerify = 48;
   constexpr Index kFewestWindows = 15;
   constexpr double kLeastRise = 3;
+  constexpr double kBeyondChance = 6;  // of t; clean and soft-masked stems reach 4.1
   constexpr double kMostMisfit = -5;
   constexpr double kMostPliableMisfit = -15;
   constexpr double kMostSoftness = 0.35;
@@ -128,7 +139,10 @@ StftMatch judged(const Trial& trial, const StemExcerpt& excerpt) {
       grid.padding > 0 || grid.window == Window::kRectangular || grid.size < kSmallestSizeToSearch;
   const double most_misfit =
       is_pliable ? kMostPliableMisfit : kMostMisfit - density_allowance(grid);
-  match.is_binary = match.rise > (is_pliable ? 2 : 1) * kLeastRise && match.misfit < most_misfit &&
+  const bool is_steady =
+      !is_pliable && grid.offset == 0 && t_statistic(misfits[0], misfits[1]) > kBeyondChance;
+  const double least_rise = is_steady ? kFaintRise : (is_pliable ? 2 : 1) * kLeastRise;
+  match.is_binary = match.rise > least_rise && match.misfit < most_misfit &&
                     (match.misfit < kBandFloor || trial.probe->softness(grid) < kMostSoftness);
   return match;
 }
@@ -200,7 +214,12 @@ class GridSearch {
     best.misfit = measure_band(best);
     // Steady sounds show their grid only under the very window that cut them.
     const double close_fit = kCloseMisfit - density_allowance(best.settings);
-    if (best.misfit > close_fit && rise_off_grid(best, measure_band) < kPromisingRise) return;
+    // With no window or offset to choose, chance has less room.
+    const auto promising = [&](double rise) {
+      return known_.window && known_.offset ? kFaintRise : rise;
+    };
+    if (best.misfit > close_fit && rise_off_grid(best, measure_band) < promising(kPromisingRise))
+      return;
     if (!known_.offset) refine_offset(best, hop / 8, hop / 16, measure_band);
     challenge(best, with_windows(best, windows), measure_band);
     if (!known_.offset) {
@@ -209,7 +228,7 @@ class GridSearch {
     }
     if (best.misfit > kBandFloor) try_paddings(best);
     if (rise_off_grid(best, measure_band) <
-        kPromisingRise + 1 + density_allowance(best.settings) / 2)
+        promising(kPromisingRise + 1 + density_allowance(best.settings) / 2))
       return;
 
     // Windows differ most in their sidelobes, which the band's edges hide.

@@ -113,4 +113,14 @@ inline Samples repaired(const Samples& samples, const RepairOptions& options = {
   return sink.take();
 }
 
+inline Index clipped_samples(const Faults& faults, Index channel, bool upper) {
+  Index count = 0;
+  for (const Fault& fault : faults) {
+    for (const ClippedPassage& passage : fault.passages) {
+      if (fault.affects(channel) && passage.rail.is_upper() == upper) count += passage.samples;
+    }
+  }
+  return count;
+}
+
 }  // namespace stemfill::test

@@ -1,5 +1,7 @@
 // Stems that were handled after they were cut, or cut with an unusual STFT. No option is given.
 
+#include <numbers>
+
 #include "io/resampled_source.h"
 #include "restore/complete/cancellation.h"
 #include "restore/complete/placement_search.h"
@@ -200,6 +202,19 @@ TEST_CASE("tracks that meet only at edits or at a crossover are left alone") {
        {Stems{tunes[0] * fade, tunes[1] * (1 - fade)}, Stems{bass, tunes[0] - bass}}) {
     CHECK((Completed(stems, options).stems[0] == stems[0]).all());
   }
+}
+
+TEST_CASE("tracks that a gate alternates at the period of a frame grid are left alone") {
+  const Waveform turns = Waveform::NullaryExpr(2 * kHandledLength, [](Index n) {
+    return std::clamp(0.5 + std::stod(getenv("SL")) * std::sin(std::numbers::pi * static_cast<double>(n) / std::stod(getenv("PD"))), 0.0,
+                      1.0);
+  });
+  const Stems stems{
+      turns * (melody(turns.size(), kCutRate, 1) + noise(turns.size(), 1, 1) / 5),
+      (1 - turns) * (melody(turns.size(), kCutRate, 2) + noise(turns.size(), 1, 2) / 5)};
+  const Completed completed(stems);
+  CHECK((completed.stems[0] == stems[0]).all());
+  CHECK(contains(completed.summary.warnings.at(0), "take turns"));
 }
 
 TEST_CASE_FIXTURE(Handling, "a silent stem stays silent, and given masks suit scaled stems") {

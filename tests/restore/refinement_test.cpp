@@ -126,7 +126,7 @@ TEST_CASE("panned stems gain when each channel was masked on its own") {
     const Tracks channel = Separator{.blur = 0}({sources[0].col(c), sources[1].col(c)});
     for (const int n : {0, 1}) given[n].col(c) = channel[n];
   }
-  CHECK(Refined(given, sum_of(sources)).least_gain(sources, given) > 0.3);
+  CHECK(Refined(given).least_gain(sources, given) > 0.3);
 }
 
 TEST_CASE("a stem that was panned after its separation does not lose") {

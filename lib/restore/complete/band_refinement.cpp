@@ -32,12 +32,15 @@ PairSpectra pair_forward(const Stft& stft, const PairSignals& signals) {
 // A rule that turns the stems' magnitudes into weights, of which masks are the ratios.
 using MaskRule = std::function<std::vector<Grid>(std::vector<Grid> magnitudes)>;
 
-std::vector<Grid> blurred_powers(std::vector<Grid> magnitudes) {
-  constexpr float kDeviation = 1.5F;  // bins and frames
-  parallel_for(std::ssize(magnitudes), [&](Index n) {
-    magnitudes[n] = gaussian_smoothed(magnitudes[n], kDeviation, kDeviation).square();
-  });
-  return magnitudes;
+// The rule that raises smoothed magnitudes to a power of 1 or 2.
+MaskRule smoothing_rule(float bins, float frames, bool squares) {
+  return [=](std::vector<Grid> weights) {
+    parallel_for(std::ssize(weights), [&](Index n) {
+      weights[n] = gaussian_smoothed(weights[n], bins, frames);
+      if (squares) weights[n] = weights[n].square();
+    });
+    return weights;
+  };
 }
 
 // The rule that raises a model's magnitudes to a power a little under 2.
@@ -108,15 +111,37 @@ std::vector<SpatialCovariance> stereo_images(const std::vector<PairSpectra>& ste
   return images;
 }
 
+// r^n / (1 + r^n), which is a half where `ratio` is 1.
+float trust_in(double ratio, double steepness = 8) {
+  return static_cast<float>(1 - 1 / (1 + std::pow(ratio, steepness)));
+}
+
+// What a mask shares between a stem and the rest sits in one place in both, unless one was panned
+// since. P would then take that for the place of its source.
+float trust_in_places(const PairSpectra& stem, const PairSpectra& sum) {
+  const auto magnitude = [](const Spectrogram& own) -> Grid {
+    return own.abs2().sqrt() + kMagnitudeFloor;
+  };
+  const std::array own{magnitude(stem[0]), magnitude(stem[1])};
+  const std::array rest{magnitude(sum[0] - stem[0]), magnitude(sum[1] - stem[1])};
+  const Grid weights = own[0].min(own[1]).min(rest[0]).min(rest[1]).sqrt();
+  const float apart =
+      (weights * (own[0] / own[1] * (rest[1] / rest[0])).log10()).sum() / weights.sum();
+  return 1 - trust_in(20 * std::abs(apart) / kRefinement.trusted_balance, 4);
+}
+
 // P: the multichannel Wiener estimate with these masks as powers, less the Wiener estimate of
 // each channel alone. Only the phase between the channels is new to a separator that masks each.
-std::vector<PairSpectra> spatial_steps(const PairSpectra& sum, const std::vector<Grid>& masks,
-                                       const std::vector<SpatialCovariance>& images) {
+// It comes scaled by beta: a stem that was panned afterwards is already much of the way there.
+std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
+                                       const PairSpectra& sum, const std::vector<Grid>& masks,
+                                       const std::vector<SpatialCovariance>& images, bool are_as_cut) {
   constexpr Index kFramesPerTask = 32;
   const Index count = std::ssize(masks);
   const Index bins = sum[0].rows();
   std::vector<PairSpectra> steps(count,
                                  PairSpectra(sum.size(), Spectrogram::Zero(bins, sum[0].cols())));
+  Grid ahead = Grid::Zero(sum[0].cols(), count);  // P times the way to the first estimate
   parallel_chunks(sum[0].cols(), kFramesPerTask, [&](Index first, Index frames) {
     WienerFilter filter({.bins = bins, .channels = 2, .sources = count}, images);
     WienerFilter alone({.bins = bins, .channels = 1, .sources = count});
@@ -130,9 +155,21 @@ std::vector<PairSpectra> spatial_steps(const PairSpectra& sum, const std::vector
           alone.power(n) = masks[n].col(t) * images[n].entries().col(c);
         }
         alone.apply();
-        for (Index n = 0; n < count; ++n) steps[n][c].col(t) = filter.mean(n, c) - alone.mean(n, 0);
+        for (Index n = 0; n < count; ++n) {
+          auto step = steps[n][c].col(t);
+          step = filter.mean(n, c) - alone.mean(n, 0);
+          ahead(t, n) += ((filter.mean(n, c) - stems[n][c].col(t)) * step.conjugate()).real().sum();
+        }
       }
     }
+  });
+  if (are_as_cut) return steps;
+  parallel_for(count, [&](Index n) {
+    const float energy = steps[n][0].abs2().sum() + steps[n][1].abs2().sum() + kMagnitudeFloor;
+    const float novelty = std::max(ahead.col(n).sum() / energy, 0.0F);
+    const float beta = std::max(trust_in_places(stems[n], sum),
+                                trust_in(novelty / kRefinement.trusted_novelty, 16));
+    for (Spectrogram& channel : steps[n]) channel *= beta;
   });
   return steps;
 }
@@ -161,11 +198,6 @@ struct Leakage {
   float mean_cosine;  // the same over all bins
 };
 
-// r^n / (1 + r^n), which is a half where `ratio` is 1.
-float trust_in(double ratio, double steepness = 8) {
-  return static_cast<float>(1 - 1 / (1 + std::pow(ratio, steepness)));
-}
-
 // nu. A step whose power lies in a few frames may follow the separator's mistake on one note.
 float trust_in_spread(const PairSpectra& step) {
   const Grid power = step.front().abs2() + step.back().abs2();
@@ -173,24 +205,13 @@ float trust_in_spread(const PairSpectra& step) {
   return trust_in(frames / kRefinement.few_frames, 2);
 }
 
-// What a mask shares between a stem and the rest sits in one place in both, unless one was panned
-// since. P would then take that for the place of its source.
-float trust_in_places(const PairSpectra& stem, const PairSpectra& sum) {
-  const auto magnitude = [](const Spectrogram& own) -> Grid {
-    return own.abs2().sqrt() + kMagnitudeFloor;
-  };
-  const std::array own{magnitude(stem[0]), magnitude(stem[1])};
-  const std::array rest{magnitude(sum[0] - stem[0]), magnitude(sum[1] - stem[1])};
-  const Grid weights = own[0].min(own[1]).min(rest[0]).min(rest[1]).sqrt();
-  const float apart =
-      (weights * (own[0] / own[1] * (rest[1] / rest[0])).log10()).sum() / weights.sum();
-  return 1 - trust_in(20 * std::abs(apart) / kRefinement.trusted_balance, 4);
-}
-
-// The terms in a and a', given M - c V and the stem's share m of the magnitudes.
-PairSpectra spectral_step(PairSpectra step, const Leakage& leakage, const PairSpectra& sum,
-                          const Grid& share) {
-  for (Spectrogram& channel : step) channel *= leakage.cosine;  // D
+// The terms in a and a', given M - c V, U and the stem's share m of the magnitudes.
+PairSpectra spectral_step(PairSpectra step, const PairSpectra& softer, const Leakage& leakage,
+                          const PairSpectra& sum, const Grid& share) {
+  const Grid sharpening = kRefinement.soft_step * leakage.cosine.square().square();
+  for (std::size_t c = 0; c < sum.size(); ++c) {
+    step[c] = leakage.cosine * (step[c] - sharpening * softer[c]);  // D
+  }
   const LastingShift shift(step, sum, share, kRefinement.lasting_frames);
   const float nu = trust_in_spread(step);
   // A real mask puts S and R in phase however good it is, and then only a steady step is believed.
@@ -214,13 +235,15 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
   // M - c V. Models of several kinds and sizes err differently, so their mean errs less.
   constexpr int kModels = 3;
   Remasking remasking(stft, stems);
+  Remasking softening = remasking;  // U
+  softening.add(1, smoothing_rule(0, 2, false), size / 2);
   remasking.add(1.0F / kModels, model_rule(low_rank_models), 4 * size);
   progress(1, kModels + 1);
   remasking.add(1.0F / kModels, model_rule(similar_frame_models), 2 * size);
   progress(2, kModels + 1);
   const auto masks = remasking.add(1.0F / kModels, model_rule(low_rank_models), size);
   progress(3, kModels + 1);
-  remasking.add(-kRefinement.blurred_step, blurred_powers, 2 * size);
+  remasking.add(-kRefinement.blurred_step, smoothing_rule(1.5F, 1.5F, true), 2 * size);
 
   const PairSpectra sum = sum_over_stems(stems);
   std::vector<Grid> shares(count);
@@ -228,16 +251,16 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
   make_shares(shares);
   std::vector<PairSpectra> steps(count);
   if (sum.size() == 2)
-    steps = spatial_steps(sum, masks, stereo_images(stems, power_shares(shares)));
+    steps = spatial_steps(stems, sum, masks, stereo_images(stems, power_shares(shares)), are_as_cut);
 
   std::vector<Grid> overlaps(count);
   parallel_for(count, [&](Index n) {
     Leakage leakage(stems[n], sum);
     const PairSpectra spatial = std::exchange(
-        steps[n], spectral_step(pair_forward(stft, remasking.step(n)), leakage, sum, shares[n]));
+        steps[n], spectral_step(pair_forward(stft, remasking.step(n)),
+                                pair_forward(stft, softening.step(n)), leakage, sum, shares[n]));
     if (!spatial.empty()) {
-      const Grid gain = kRefinement.spatial_step * trust_in_spread(spatial) *
-                        (are_as_cut ? 1 : trust_in_places(stems[n], sum)) * leakage.cosine.cube();
+      const Grid gain = kRefinement.spatial_step * trust_in_spread(spatial) * leakage.cosine.cube();
       for (const Index c : {0, 1}) steps[n][c] += gain * spatial[c];
     }
     overlaps[n] = std::move(leakage.overlap);

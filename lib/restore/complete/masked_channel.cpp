@@ -39,10 +39,10 @@ RecoveredMask read_back(const Stft& stft, const Spectrogram& mixture, const Sign
 }
 
 // An edit switches between stems in time alone, and a crossover in frequency alone. Neither has
-// holes.
+// holes. A mask that `is_noisy` also switches a little where its bits were misread.
 bool switches_both_ways(const Grid& winner, const Spectrogram& mixture,
-                        const Eigen::ArrayXd& overlap) {
-  constexpr double kNegligible = 0.01;
+                        const Eigen::ArrayXd& overlap, bool is_noisy) {
+  const double negligible = is_noisy ? 0.15 : 0.01;
   const Index bins = winner.rows() - 1;
   double in_time = 0;
   double in_frequency = 0;
@@ -55,7 +55,7 @@ bool switches_both_ways(const Grid& winner, const Spectrogram& mixture,
     in_frequency +=
         (differ(own.head(bins), own.tail(bins)) * power.head(bins).min(power.tail(bins))).sum();
   }
-  return std::min(in_time, in_frequency) >= kNegligible * std::max(in_time, in_frequency);
+  return std::min(in_time, in_frequency) >= negligible * std::max(in_time, in_frequency);
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlo
   }
   const Signal frames = all.explained(stft.settings(), most_misfit_beside(cut.misfit));
   explained = per_sample(stft, frames);
-  if (!switches_both_ways(winner, mixture, all.shared)) explained.setZero();
+  if (!switches_both_ways(winner, mixture, all.shared, cut.is_noisy())) explained.setZero();
   error = std::move(all.power);
 }
 

@@ -85,6 +85,12 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
                      const MaskCut& cut, bool is_gate, CompleteSummary& summary) {
   constexpr double kAudibleFloor = 0.004;
   constexpr double kWorthTelling = 0.005;
+  if (summary.unchanged == 1 && !inputs.is_lone() && !options.add_up) {
+    summary.warnings.emplace_back(
+        "found no holes, so the stems pass through unchanged: they only take turns, in time or in "
+        "frequency, or no mask explains them");
+    return;
+  }
   summary.notes.push_back(fmt::format(
       "These stems were cut with binary masks, which leave holes: {}.", cut.stft.describe()));
   if (const int rate = inputs.stems.front()->shape().rate; cut.rate != rate) {

@@ -33,7 +33,10 @@ struct RefinementTuning {
   float lasting_step = tunable("complete.refine.lasting_step", 0.66F, 0, 2);
   /// The deviation over which that shift is pooled, in frames.
   float lasting_frames = tunable("complete.refine.lasting_frames", 8.0F, 2, 20);
-  /// c: the step away from a blurred mask, as a share of the way. It costs 0.09, and is worth 0.6
+  /// b: the step away from a softer mask, as a share of the way. Worth 0.03, and 0.24 on the worst
+  /// Wiener stem of the benchmark.
+  float soft_step = tunable("complete.refine.soft_step", 0.45F, 0, 2);
+  /// c: the step away from a blurred mask, likewise. It costs 0.09, and is worth 0.6
   /// in the worst case.
   float blurred_step = tunable("complete.refine.blurred_step", 0.42F, 0, 1);
   /// d: the step along what the stereo image adds to the Wiener filter, likewise. Worth 0.9 on
@@ -42,6 +45,9 @@ struct RefinementTuning {
   /// It is halved if a stem's balance differs by this many dB from the rest's in the bins that they
   /// share. Real separators reach 0.2.
   double trusted_balance = tunable("complete.refine.trusted_balance", 4.0, 0.5, 100);
+  /// Even so it is kept if this share of it lies ahead of the stem. Stems that were panned before
+  /// their separation have 0.8, and after it 0.6 or less.
+  double trusted_novelty = tunable("complete.refine.trusted_novelty", 0.7, 0.3, 1);
   /// A step is halved if it is spread over this many frames. It costs 0.02, and spares a lone note
   /// that went to the wrong stem.
   double few_frames = tunable("complete.refine.few_frames", 20.0, 1, 100);
@@ -73,8 +79,8 @@ struct RefinementTuning {
   /// Among separated stems, one whose mean cosine with the rest is below this is clean. Most of the
   /// U-Net's have 0.16 or more.
   double clean_cosine = tunable("complete.refine.clean_cosine", 0.1, 0, 0.3);
-  /// Without a mixture, so is one whose cosine is this much above that of its leak. Clean takes
-  /// beside Spleeter's and Demucs's stems have 0.47 or more; RoFormer's vocals reach 0.43.
+  /// Without a mixture, so is one whose leak is this far below that cosine and the others' leak.
+  /// Clean takes beside Spleeter's and Demucs's stems have about 0.5.
   double most_one_sided = tunable("complete.refine.most_one_sided", 0.42, 0.2, 1);
   /// The residual is a missing source if more than this share of it is louder than the stems.
   /// Errors reach 0.07, and missing sources have 0.6.

@@ -110,8 +110,10 @@ void SeparationSigns::add(const SeparationSigns& other) {
   leak.add(other.leak);
 }
 
-bool SeparationSigns::is_one_sided(const BinMean* in_mixture) const {
-  if (in_mixture == nullptr) return cosine.value() - leak.value() > kRefinement.most_one_sided;
+bool SeparationSigns::is_one_sided(const BinMean* in_mixture, const SeparationSigns& all) const {
+  const BinMean others{all.leak.sum - leak.sum, all.leak.weight - leak.weight};
+  if (in_mixture == nullptr)
+    return std::min(cosine.value(), others.value()) - leak.value() > kRefinement.most_one_sided;
   return in_mixture->value() <= kRefinement.clean_cosine && leak.value() < cosine.value() / 2;
 }
 

@@ -36,7 +36,8 @@ struct SeparationSigns {
   [[nodiscard]] bool show_a_separator(bool has_error, bool is_lone) const;
   /// S is in the rest, but the rest is not in S: a clean take beside separated stems.
   /// `in_mixture`, which may be null, is the cosine between S and what it leaves of the mixture.
-  [[nodiscard]] bool is_one_sided(const BinMean* in_mixture) const;
+  /// `all` is the sum of all stems' signs.
+  [[nodiscard]] bool is_one_sided(const BinMean* in_mixture, const SeparationSigns& all) const;
 };
 
 /// `target` less `source` through the fixed filter h_f and the real gain g_t that fit best, by

@@ -20,11 +20,11 @@ void leave_out(std::size_t place, std::string warning, Split& split) {
   split.warnings.push_back(std::move(warning));
 }
 
-// Whether these stems leave under 1% of that one.
-bool add_up_to(Index whole, Eigen::VectorXd parts, const Eigen::MatrixXd& gram) {
+// Whether the sum of these stems, at some level, leaves under 1% of that one.
+bool add_up_to(Index whole, const Eigen::VectorXd& parts, const Eigen::MatrixXd& gram) {
   constexpr double kMostLeft = 0.01;
-  parts[whole] = -1;
-  return parts.dot(gram * parts) < kMostLeft * gram(whole, whole);
+  const double product = parts.dot(gram.col(whole));
+  return product * product > (1 - kMostLeft) * parts.dot(gram * parts) * gram(whole, whole);
 }
 
 // From the loudest down, a stem is a submix if least squares finds it to be the sum of some others.
@@ -77,16 +77,17 @@ std::vector<Split> smaller_splits(const Split& whole) {
     const Index files = std::ssize(split.inputs.stems) + (split.inputs.mixture != nullptr ? 1 : 0);
     if (files >= 2) smaller.push_back(std::move(split));
   };
+  if (whole.inputs.mixture != nullptr && (whole.found.cut || survey.is_clean())) {
+    const std::vector<bool> none(survey.is_apart.size());
+    add(without_mixture(without_stems(whole, whole.found.cut ? none : survey.is_apart),
+                        "the masks show better without it, as when it or the stems were coded, "
+                        "mastered or edited after the cut"));
+  }
   std::vector<bool> is_clean = survey.is_whole;
   for (std::size_t n = 0; n < whole.found.misfits.size(); ++n) {
     is_clean[n] = whole.found.misfits[n] && (is_clean[n] || !whole.found.cut->is_noisy());
   }
   if (has_any(is_clean)) add(without_stems(whole, is_clean));
-  if (!whole.found.cut && survey.is_clean() && whole.inputs.mixture != nullptr) {
-    add(without_mixture(
-        without_stems(whole, survey.is_apart),
-        "it was coded, mastered or edited, or the stems were, after they were cut"));
-  }
   return smaller;
 }
 
@@ -105,7 +106,10 @@ Split find_split(const CompleteInputs& given, const AudioShape& shape,
   }
   const bool may_shrink = masks == nullptr && split.inputs.stems.size() > 1 &&
                           !(options.add_up && split.inputs.mixture != nullptr);
-  if (split.found.cut && !(may_shrink && has_any(split.found.misfits))) return split;
+  const std::optional<MaskCut>& cut = split.found.cut;
+  const bool is_doubtful =
+      cut && (has_any(split.found.misfits) || (cut->is_noisy() && split.inputs.mixture != nullptr));
+  if (cut && !(may_shrink && is_doubtful)) return split;
 
   StemViews views;
   const CompleteInputs placed = views.placed(split.inputs, split.found.placements, shape.length);
@@ -113,7 +117,9 @@ Split find_split(const CompleteInputs& given, const AudioShape& shape,
   if (!may_shrink) return split;
   for (Split& smaller : smaller_splits(split)) {
     smaller.found = identify(smaller.inputs, shape, options.stft, nullptr, progress.part(1, 1));
-    if (smaller.found.cut && !smaller.found.is_mixture_foreign) return smaller;
+    if (!smaller.found.cut || smaller.found.is_mixture_foreign) continue;
+    // With the same stems, it must be the mixture that was at fault.
+    if (!cut || smaller.places != split.places || !smaller.found.cut->is_noisy()) return smaller;
   }
   return split;
 }

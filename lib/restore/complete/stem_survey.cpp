@@ -71,11 +71,16 @@ class Surveyor {
     for (std::size_t n = 0; n < signs_.size(); ++n) {
       const bool is_apart = signs_[n].cosine.value() <= kRefinement.clean_cosine;
       const bool is_whole =
-          is_apart || signs_[n].is_one_sided(asks_mixture ? &in_mixture_[n] : nullptr);
+          is_apart || signs_[n].is_one_sided(asks_mixture ? &in_mixture_[n] : nullptr, all);
       survey.is_apart.push_back(is_apart);
       survey.is_whole.push_back(is_whole);
       survey.is_separated.push_back(is_separated && !is_whole);
     }
+    // One stem can only be refined against what the mixture has left.
+    const bool has_residual =
+        asks_mixture && (survey.residual != StemSurvey::Residual::kNone || survey.cutoff);
+    if (std::ranges::count(survey.is_separated, true) == 1 && !has_residual)
+      survey.is_separated.assign(signs_.size(), false);
     return survey;
   }
 

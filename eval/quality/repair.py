@@ -13,7 +13,6 @@ from .audio import Audio, quantised, read, resampled, through_ffmpeg
 from .cases import SPEECH, Choices, Draw, Kind, Trial, scene, stored
 from .corpus import Piece
 from .scores import snr
-from .tracks import RATE
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
 UNDAMAGED = 300  # files of each kind
@@ -45,11 +44,6 @@ SOFT_CLIPPERS: dict[str, Callable[[Audio], Audio]] = {
     **{f"tanh from {knee}": with_knee(knee, np.tanh) for knee in (0.6, 0.8, 0.9)},
 }
 SHAPES = CURVES | SOFT_CLIPPERS
-# Each with an argument at which it is all but flat.
-BENDS: dict[str, tuple[Callable[[Audio], Audio], float]] = {
-    "tanh": (np.tanh, 2.5),
-    "sine": (quarter_sine, 1.45),
-}
 
 
 def take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
@@ -63,15 +57,6 @@ def short_take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
     audio, rate = take(piece, draw)
     start = int(draw.rng.integers(audio.shape[1] - SHORT * rate))
     return audio[:, start : start + SHORT * rate], rate
-
-
-def long_take(piece: Piece, draw: Draw) -> tuple[Audio, int]:
-    """Both passages of a piece, with a pause between."""
-    rate = draw.settings["rate"] = min(draw("rate", (16000, 22050, 44100)), piece.top_rate)
-    stems = draw("stems", (1, 1, 2, 4))
-    mixes = (sources[:stems].sum((0, 1))[None] for sources in (piece.sources(), piece.examples()))
-    audio = np.hstack([np.pad(resampled(mix, RATE, rate), ((0, 0), (0, rate))) for mix in mixes])
-    return stored(0.7 * audio / abs(audio).max(), draw), rate
 
 
 def trial(clean: Audio, damaged: Audio, rate: int, *options: str, labels: str = "") -> Trial:
@@ -127,23 +112,6 @@ def clipped_after_saturation(piece: Piece, draw: Draw) -> Trial:
     clean = SHAPES[draw("curve", ["tanh"])](draw("drive", (2, 4, 8)) * audio)
     rail = np.quantile(abs(clean), 1 - draw("share", (0.003, 0.01, 0.03)))
     return trial(clean, stored(clean.clip(-rail, rail), draw), rate)
-
-
-def clipped_behind_knee(piece: Piece, draw: Draw) -> Trial:
-    """The soft clipper's knee lies just below the rail, and its ceiling just above."""
-    audio, rate = long_take(piece, draw) if draw("long", [False]) else short_take(piece, draw)
-    bend, most = BENDS[draw("bend", list(BENDS))]
-    knee, angle = (
-        draw("knee", (0.8, 0.9, 0.95, 0.97, 0.99)),
-        most * draw("reach", (0.15, 0.3, 0.5, 0.75, 1)),
-    )
-    # The rail is at 1, where the bend has come as far as `angle`.
-    room = (1 - knee) / bend(np.array(angle))
-    share = draw("share", (0.003, 0.01, 0.03, 0.1))
-    audio *= (knee + room * angle) / np.quantile(abs(audio), 1 - share)
-    ceiling = knee + room
-    clean = 0.6 * ceiling * with_knee(float(knee / ceiling), bend)(audio / ceiling)
-    return trial(clean, stored(clean.clip(-0.6, 0.6), draw), rate)
 
 
 def with_dropouts(piece: Piece, draw: Draw) -> Trial:
@@ -347,7 +315,6 @@ SAMPLES: Choices = {"rate": [44100], "stems": [1]}
 OTHER_CURVES: Choices = {"curve": list(CURVES)[1:], "drive": (1.4, 2, 4)}
 KNEES: Choices = {"curve": list(SOFT_CLIPPERS), "drive": (1.4, 2, 4)}
 ROUNDED: Choices = {"shape": list(SOFT_CLIPPERS), "drive": (2, 3, 4, 6), "cabinet_hz": [0]}
-SPARSE: Choices = {"long": [True], "share": (0.001, 0.003, 0.01, 0.03)}
 BLURS: Choices = {"then": ("resampled", "coded"), "kbit": (96, 192), "rail": (0.8, 0.8, 1)}
 
 KINDS = (
@@ -357,8 +324,6 @@ KINDS = (
     Kind("clipped-saturated", 60, clipped_after_saturation),
     Kind("clipped-bent", 100, clipped_after_saturation, OTHER_CURVES),
     Kind("clipped-rounded", 100, clipped_after_saturation, KNEES),
-    Kind("clipped-kneed", 100, clipped_behind_knee),
-    Kind("clipped-kneed-long", 100, clipped_behind_knee, SPARSE),
     Kind("clipped-resampled", 20, clipped, {**BLURS, "then": ["resampled"]}),
     Kind("clipped-coded", 60, clipped, {**BLURS, "then": ["coded"]}),
     Kind("clipped-speech", 40, clipped, {**BLURS, "stems": [1]}, SPEECH),

@@ -26,11 +26,12 @@ double amplitude_at(double hertz, const Samples& sound) {
 /// Whether a curve is fitted to `mono` once that is clipped at `rail`.
 bool seems_saturated(const Samples& mono, double rail) {
   const Waveform sound = clipped(mono, -rail, rail).col(0);
-  const Interval all{0, sound.size()};
-  const Flanks flanks =
-      find_flanks(sound, all, {{all, {-rail, -rail}}, {all, {rail, rail}}}, {}, kTakeRate);
-  REQUIRE(!flanks.frames.empty());
-  return !fit_saturation(flanks).bends.empty();
+  Intervals plateaus;
+  for (Index n = 0; n < sound.size(); ++n) {
+    if (std::abs(sound[n]) == rail) plateaus.push_back({n, n + 1});
+  }
+  const Saturation saturation(sound, {0, sound.size()}, merged(plateaus), {}, 0, kTakeRate);
+  return (saturation.undone(sound) != sound).any();
 }
 
 TEST_CASE("declipping restores the peaks and changes nothing else") {
@@ -102,29 +103,6 @@ TEST_CASE("peaks behind a knee just below the rail are not overshot") {
     const Samples damaged = clipped(clean, -rail, rail);
     CHECK(snr(clean, repaired(damaged, {{}, {}, rail})) > snr(clean, damaged) + 1);
   }
-}
-
-TEST_CASE("lone clipped crests take the curve that the rest of their channel shows") {
-  Samples loud = dense_chord(8, 97) / 8 + 0.01 * noise(8 * kTakeRate, 1, 1);
-  loud.topRows(2 * kTakeRate) *= 4;
-  for (const Index crest : {32000, 44000, 56000})
-    loud.middleRows(crest, 12).col(0) += 1.5 * Waveform::LinSpaced(12, 0, std::numbers::pi).sin();
-  const Samples clean = soft_clipped(loud, 0.9);
-  const Samples damaged = clipped(clean, -0.97, 0.97);
-  const Samples fixed = repaired(damaged, {{}, {}, 0.97});
-  CHECK(snr(rows_of(clean, 3, 8), rows_of(fixed, 3, 8)) >
-        snr(rows_of(clean, 3, 8), rows_of(damaged, 3, 8)));
-}
-
-TEST_CASE("a saturated passage adds its own curve to that of its channel") {
-  Samples clean = dense_chord(12, 97) / 2 + 0.01 * noise(12 * kTakeRate, 1, 1);
-  clean.topRows(kTakeRate) = clean.topRows(kTakeRate).tanh();
-  clean.middleRows(kTakeRate, 2 * kTakeRate) /= 4;
-  clean = soft_clipped(clean / 2, 0.1);
-  const Samples damaged = clipped(clean, -0.35, 0.35);
-  const Samples fixed = repaired(damaged, {{}, {}, 0.35});
-  CHECK(snr(rows_of(clean, 0, 1), rows_of(fixed, 0, 1)) >
-        snr(rows_of(clean, 0, 1), rows_of(damaged, 0, 1)) + 6);
 }
 
 TEST_CASE("a curve is not underrated on pulses, which leave short flanks between the plateaus") {

@@ -15,6 +15,9 @@ constexpr Index kJudgedBlocks = 32;
 /// Clipping that resumes within this time is listed as one fault.
 constexpr double kPassageSeconds = 0.5;
 
+/// Levels that differ by this share are the same: 8 bits reach -128 and 127.
+constexpr double kMirrored = 0.01;
+
 /// The rails of one channel that had one verdict, sorted.
 struct RailSet {
   Index channel = 0;

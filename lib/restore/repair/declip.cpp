@@ -7,6 +7,7 @@
 #include "core/tunable.h"
 #include "restore/repair/declip_kernel.h"
 #include "restore/repair/rails.h"
+#include "restore/repair/saturation.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"
 #include "stemfill/spectral/stft.h"
@@ -245,10 +246,26 @@ Signal restore_within(const Bounds& bounds, int rate, const Progress& progress) 
   return estimate;
 }
 
+/// The runs of clipped samples in `range`.
+Intervals plateaus_of(const Waveform& samples, const std::vector<ClippedPassage>& passages,
+                      Interval range) {
+  Intervals plateaus;
+  for (const auto& [span, rail, count] : passages) {
+    const Interval part = span.within(range);
+    for (Index n = part.start; n < part.end; ++n) {
+      const Index start = n;
+      while (n < part.end && rail.holds(samples[n])) ++n;
+      if (n > start) plateaus.push_back({start, n});
+    }
+  }
+  return plateaus;
+}
+
 /// Declips the samples of `range`.
 void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPassage>& passages,
-                  const Intervals& gaps, const Curve& curve, int rate, const Progress& progress) {
-  const Waveform unbent = curve.undone(range.of(samples));
+                  const Intervals& gaps, const Saturation& saturation, int rate,
+                  const Progress& progress) {
+  const Waveform unbent = saturation.undone(range.of(samples));
   const double peak = unbent.abs().maxCoeff();
   if (peak == 0) return;
   const Signal observed = (unbent / peak).cast<float>();
@@ -276,7 +293,7 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
   }
 
   const Waveform restored =
-      curve.applied(peak * restore_within(bounds, rate, progress).cast<double>());
+      saturation.applied(peak * restore_within(bounds, rate, progress).cast<double>());
   for_each_clipped([&](Index n, const Rail& rail) {
     const double value = restored[n - range.start];
     samples[n] = rail.is_upper() ? std::max(value, samples[n]) : std::min(value, samples[n]);
@@ -286,15 +303,21 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
 }  // namespace
 
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
-            const Curve& curve, Interval limits, int rate, const Progress& progress) {
+            Interval limits, int rate, const Progress& progress) {
   const Index context = samples_in(kDeclip.context, rate);
   Intervals ranges;
+  double blur = 0;
   for (const auto& [span, rail, count] : passages) {
-    if (span.overlaps(limits)) ranges.push_back(span.widened(context).within(limits));
+    if (!span.overlaps(limits)) continue;
+    ranges.push_back(span.widened(context).within(limits));
+    blur = std::max(blur, rail.high - rail.low);
   }
+  if (ranges.empty()) return;
   ranges = merged(std::move(ranges));
+  const Intervals plateaus = merged(plateaus_of(samples, passages, limits));
+  const Saturation saturation(samples, limits, plateaus, gaps, blur, rate);
   parallel_for(std::ssize(ranges), [&](Index n) {
-    declip_range(samples, ranges[n], passages, gaps, curve, rate,
+    declip_range(samples, ranges[n], passages, gaps, saturation, rate,
                  progress.step(n, std::ssize(ranges)));
   });
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "restore/repair/curve.h"
 #include "stemfill/core/progress.h"
 #include "stemfill/restore/repair/fault.h"
 
@@ -19,8 +18,8 @@ namespace stemfill {
 /// step. WH, an NMF of the magnitudes, takes the place of the paper's neighbourhood: notes that
 /// recur or last fit it, and distortion does not.
 ///
-/// The `curve` that the sound went through before it clipped is undone first, and applied after.
+/// If the sound was saturated before it clipped, that is undone first and applied again after.
 void declip(Waveform& samples, const std::vector<ClippedPassage>& passages, const Intervals& gaps,
-            const Curve& curve, Interval limits, int rate, const Progress& progress = {});
+            Interval limits, int rate, const Progress& progress = {});
 
 }  // namespace stemfill

@@ -5,7 +5,6 @@
 #include "restore/repair/click_removal.h"
 #include "restore/repair/declip.h"
 #include "restore/repair/gaps.h"
-#include "restore/repair/saturation.h"
 
 namespace stemfill {
 namespace {
@@ -64,22 +63,6 @@ struct Treatments {
   }
 };
 
-/// The part of `block.read` that is declipped and declicked, in its own sample numbers. Those are
-/// dear, so the outer margin goes without.
-Interval inner_part(const Block& block, int rate) {
-  return block.kept.widened(samples_in(kPatches.context, rate))
-      .within(block.read)
-      .shifted(-block.read.start);
-}
-
-/// The samples of `block.read`, unwrapped and with zeros in the gaps.
-Waveform read_excerpt(const AudioSource& source, const Block& block, const Treatments& todo) {
-  Waveform sound = read_channel(source, *block.channel, block.read);
-  for (const auto& [span, wrap] : todo.wraps) span.of(sound) += wrap;
-  for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
-  return sound;
-}
-
 void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
                   std::vector<Patch>& patches) {
   // An excerpt must hold the whole of any gap that reaches into its patch, and that gap's context.
@@ -118,23 +101,20 @@ void plan_channel(const Faults& faults, Index channel, const AudioShape& shape,
 
 }  // namespace
 
-Flanks Patch::flanks(const AudioSource& source) const {
-  const int rate = source.shape().rate;
-  const Treatments todo(faults, block.read);
-  return find_flanks(read_excerpt(source, block, todo), inner_part(block, rate), todo.clipping,
-                     todo.gaps, rate);
-}
-
 Waveform Patch::mended(const AudioSource& source, const Progress& progress) const {
   const int rate = source.shape().rate;
-  const Treatments todo(faults, block.read);
-  Waveform sound = read_excerpt(source, block, todo);
 
-  const Interval near = inner_part(block, rate);
-  const Curve curve =
-      fit_saturation(find_flanks(sound, near, todo.clipping, todo.gaps, rate), shared_curve);
-  declip(sound, todo.clipping, todo.gaps, curve, near, rate, progress.part(0, 0.8));
-  if (const auto clicks = overlapping(todo.clicks, near); !clicks.empty()) {
+  const Interval excerpt = block.read;
+  const Treatments todo(faults, excerpt);
+  Waveform sound = read_channel(source, *block.channel, excerpt);
+
+  // Declipping and declicking are dear, so the outer margin goes without.
+  const Interval near = block.kept.widened(samples_in(kPatches.context, rate)).within(excerpt);
+  for (const auto& [span, wrap] : todo.wraps) span.of(sound) += wrap;
+  for (const Interval& gap : todo.gaps) gap.of(sound).setZero();
+  declip(sound, todo.clipping, todo.gaps, near.shifted(-excerpt.start), rate,
+         progress.part(0, 0.8));
+  if (const auto clicks = overlapping(todo.clicks, near.shifted(-excerpt.start)); !clicks.empty()) {
     remove_clicks(sound, {clicks.begin(), clicks.end()}, todo.gaps, rate);
   }
   if (!todo.long_boxes.empty()) erase_boxes(todo.long_boxes, rate, sound, progress.part(0.8, 0.9));

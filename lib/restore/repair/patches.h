@@ -3,8 +3,6 @@
 // Repairs are made in patches: a few seconds of one channel at most, each from its own excerpt of
 // the recording. So work follows the damage, and memory is bounded.
 
-#include "restore/repair/curve.h"
-#include "restore/repair/flanks.h"
 #include "spectral/blocks.h"
 #include "stemfill/restore/repair/fault.h"
 
@@ -15,10 +13,7 @@ struct Patch {
   Block block;
   /// All that reach into `block.read`.
   std::vector<const Fault*> faults;
-  /// The saturation that it shows together with other patches. Its own sound may show more.
-  Curve shared_curve{};
 
-  [[nodiscard]] Flanks flanks(const AudioSource& source) const;
   /// The samples of `block.read`, repaired within `block.kept`.
   [[nodiscard]] Waveform mended(const AudioSource& source, const Progress& progress) const;
 };

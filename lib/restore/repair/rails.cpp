@@ -147,20 +147,6 @@ const Rail* rail_at(const std::vector<Rail>& rails, double sample) {
   return rail != rails.end() && rail->holds(sample) ? &*rail : nullptr;
 }
 
-Intervals plateaus_of(const Waveform& samples, const std::vector<ClippedPassage>& passages,
-                      Interval range) {
-  Intervals plateaus;
-  for (const auto& [span, rail, count] : passages) {
-    const Interval part = span.within(range);
-    for (Index n = part.start; n < part.end; ++n) {
-      const Index start = n;
-      while (n < part.end && rail.holds(samples[n])) ++n;
-      if (n > start) plateaus.push_back({start, n});
-    }
-  }
-  return plateaus;
-}
-
 bool ends_in_jump(const WaveformView& samples, Interval plateau, int rate, double factor) {
   const Interval near = plateau.widened(common_length(rate)).within({0, samples.size()});
   if (plateau.size() <= common_length(rate) || plateau.end == near.end) return false;

@@ -14,9 +14,6 @@
 
 namespace stemfill {
 
-/// Levels that differ by this share are the same: 8 bits reach -128 and 127.
-constexpr double kMirrored = 0.01;
-
 /// The highest or lowest sample of a block, and the evidence, in bits, that it is a clipping level.
 struct BlockPeak {
   double level = 0;
@@ -33,10 +30,6 @@ std::vector<Rail> confirm_rails(const std::vector<BlockPeak>& peaks);
 
 /// The one of these `rails` that holds `sample`, if any.
 const Rail* rail_at(const std::vector<Rail>& rails, double sample);
-
-/// The runs of clipped samples in `range`, passage by passage.
-Intervals plateaus_of(const Waveform& samples, const std::vector<ClippedPassage>& passages,
-                      Interval range);
 
 /// Whether `plateau` lasts over 2.5 ms, and is left by a step over `factor` times any near it.
 bool ends_in_jump(const WaveformView& samples, Interval plateau, int rate, double factor);

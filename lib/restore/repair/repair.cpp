@@ -1,15 +1,13 @@
 #include "stemfill/restore/repair/repair.h"
 
 #include "restore/repair/patches.h"
-#include "restore/repair/shared_curves.h"
 
 namespace stemfill {
 
 RepairSummary repair(const AudioSource& source, const Faults& faults, AudioSink& sink,
                      const Progress& progress) {
   constexpr double kBytesPerSample = 128;
-  std::vector<Patch> patches = plan_patches(faults, source.shape());
-  share_curves(source, patches, progress.part(0, 0.05));
+  const std::vector<Patch> patches = plan_patches(faults, source.shape());
   BlockPlan plan{.shape = source.shape(), .originals = {&source}};
   for (const Patch& patch : patches) {
     plan.blocks.push_back(patch.block);
@@ -28,7 +26,7 @@ RepairSummary repair(const AudioSource& source, const Faults& faults, AudioSink&
     };
     return result;
   };
-  run_blocks(plan, mend, {&sink}, progress.part(0.05, 1));
+  run_blocks(plan, mend, {&sink}, progress);
   if (faults.empty()) {
     summary.warnings.emplace_back("there is nothing to repair, so the audio is unchanged");
   }

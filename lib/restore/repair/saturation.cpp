@@ -1,18 +1,25 @@
 #include "restore/repair/saturation.h"
 
+#include <Eigen/Cholesky>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <optional>
 #include <utility>
 
 #include "core/random.h"
 #include "core/tunable.h"
-#include "restore/repair/bend_likelihood.h"
+#include "restore/repair/likelihood.h"
 
 namespace stemfill {
 namespace {
 
 struct SaturationTuning {
+  /// The curve is fitted to frames of these seconds with this many samples in all: those with the
+  /// most known samples above this share of the peak.
+  double seconds = tunable("repair.saturation.seconds", 0.02, 0.01, 0.1);
+  Index samples = tunable("repair.saturation.samples", Index{24000}, 4000, 80000);
+  double high = tunable("repair.saturation.high", 0.85, 0.5, 0.95);
   /// A bend must raise the log likelihood by this much, and by this much more times the depth of
   /// its knee: a broad curve also gains wherever the sound is not quite autoregressive.
   double least_nats = tunable("repair.saturation.least_nats", 8.0, 2, 100);
@@ -25,11 +32,138 @@ struct SaturationTuning {
   double sharpest = tunable("repair.saturation.sharpest", 0.003, 0.001, 0.1);
   /// The most bends in a curve, and how often the models are fitted again for each.
   Index bends = tunable("repair.saturation.bends", Index{2}, 1, 3);
-  int refits = tunable("repair.saturation.refits", 3, 0, 5);
+  int refits = tunable("repair.saturation.refits", 3, 0, 4);
 };
 const SaturationTuning kSaturation;
 
+constexpr Index kFlankOrder = kShortOrder / 2;
 constexpr Bend kStraight{.knee = std::numeric_limits<double>::infinity(), .room = 1};
+
+/// A stretch with a model of its own. Its `flanks` are the runs of known samples that are longer
+/// than the model's order. Each ends at a plateau or with the frame.
+struct FlankFrame {
+  Waveform samples;
+  Intervals flanks;
+
+  [[nodiscard]] FlankFrame reversed() const {
+    FlankFrame frame{samples.reverse(), {flanks.rbegin(), flanks.rend()}};
+    for (Interval& flank : frame.flanks)
+      flank = {samples.size() - flank.end, samples.size() - flank.start};
+    return frame;
+  }
+};
+
+/// The samples of `flank` that have a whole past in it.
+Interval predicted_of(Interval flank) { return {flank.start + kFlankOrder, flank.end}; }
+
+/// The frames of `range` that show most of the curve above `level`.
+std::vector<FlankFrame> highest_frames(const Waveform& samples, Interval range, double level,
+                                       const Intervals& plateaus, const Intervals& gaps, int rate) {
+  constexpr Index kFewest = 4 * kFlankOrder;  // predicted samples
+  const auto flanks_in = [&](Interval span) {
+    Intervals flanks = outside(plateaus, span);
+    std::erase_if(flanks, [](Interval flank) { return predicted_of(flank).empty(); });
+    return flanks;
+  };
+  const Index size = samples_in(kSaturation.seconds, rate) + kFlankOrder;
+  std::vector<std::pair<Index, Interval>> ranked;
+  for (Interval span{range.start, range.start + size}; span.end <= range.end;
+       span = span.shifted(size)) {
+    Index predicted = 0;
+    Index high = 0;
+    for (const Interval& flank : flanks_in(span)) {
+      predicted += predicted_of(flank).size();
+      high += (flank.of(samples).abs() > level).count();
+    }
+    if (high > 0 && predicted >= kFewest && overlapping(gaps, span).empty())
+      ranked.emplace_back(high, span);
+  }
+  std::ranges::sort(ranked, std::greater());
+  ranked.resize(std::min(std::ssize(ranked), ceil_div(kSaturation.samples, size)));
+
+  std::vector<FlankFrame> frames;
+  for (const auto& [high, span] : ranked) {
+    frames.push_back({span.of(samples), flanks_in(span)});
+    for (Interval& flank : frames.back().flanks) flank = flank.shifted(-span.start);
+  }
+  return frames;
+}
+
+/// That the flanks of `frame` follow `model`, up to a constant.
+double log_likelihood(const FlankFrame& frame, const Autoregression& model) {
+  const auto& [sound, flanks] = frame;
+  const Waveform errors = model.errors(sound);
+  double count = 0;
+  double squares = 0;
+  for (const Interval& flank : flanks) {
+    count += static_cast<double>(predicted_of(flank).size());
+    squares += predicted_of(flank).of(errors).square().sum();
+  }
+  const double sigma = std::hypot(std::sqrt(squares / count), kLeastFitNoise);
+  double nats = -count * std::log(sigma);
+  // A plateau's first sample is censored: it lay on the rail or beyond. Without this term, noise
+  // that lacks its tails would look saturated.
+  constexpr double kFarthest = 20;  // erfc() is 0 from 27 on
+  for (const Interval& flank : flanks) {
+    if (flank.end == sound.size()) continue;
+    const double shortfall = std::copysign(1.0, sound[flank.end]) * errors[flank.end] / sigma;
+    nats += std::log(std::erfc(std::min(shortfall / std::numbers::sqrt2, kFarthest)));
+  }
+  return nats;
+}
+
+/// The predictor with the least squared errors, forward and backward in time, at just the samples
+/// that the likelihood counts (the modified covariance method). Burg's method falls short of it on
+/// short flanks, and by more the more their ends are stretched, which would count against a bend.
+Waveform likeliest_predictor(const FlankFrame& frame) {
+  using Moments = Eigen::Matrix<double, kFlankOrder + 1, kFlankOrder + 1>;
+  Moments forward = Moments::Zero();
+  double count = 0;
+  for (const Interval& flank : frame.flanks) {
+    for (Index n = flank.start; n + kFlankOrder < flank.end; ++n, ++count) {
+      const auto window = frame.samples.matrix().segment<kFlankOrder + 1>(n);
+      forward.noalias() += window * window.transpose();
+    }
+  }
+  Eigen::MatrixXd moments = forward + forward.reverse();
+  moments.diagonal().array() += 2 * count * kLeastFitNoise * kLeastFitNoise;
+  const Eigen::VectorXd column = moments.ldlt().solve(Eigen::VectorXd::Unit(kFlankOrder + 1, 0));
+  return column.array() / column[0];
+}
+
+/// The likelihood of bends, under models that stay as they were fitted.
+class BendLikelihood {
+ public:
+  /// The models are those of `frames` with `bend` undone.
+  BendLikelihood(const std::vector<FlankFrame>& frames, const Bend& bend) : frames_(frames) {
+    for (const auto& [samples, flanks] : frames)
+      models_.emplace_back(likeliest_predictor({bend.undone(samples), flanks}));
+  }
+
+  /// The log likelihood of each frame. Only a flank that rises to a plateau has a past to predict
+  /// it from, so it is the sum of those forward and backward in time.
+  [[nodiscard]] Eigen::ArrayXd of(const Bend& bend) const {
+    Eigen::ArrayXd nats(std::ssize(frames_));
+    for (Index n = 0; n < nats.size(); ++n) {
+      const auto& [samples, flanks] = frames_[n];
+      const FlankFrame unbent{bend.undone(samples), flanks};
+      nats[n] = log_likelihood(unbent, models_[n]) + log_likelihood(unbent.reversed(), models_[n]);
+      for (const Interval& flank : flanks) {
+        for (Index k = flank.start; k < flank.end; ++k) {
+          if (std::abs(samples[k]) <= bend.knee) continue;
+          const double log_slope = std::log(bend.slope_at(samples[k]));
+          if (k >= flank.start + kFlankOrder) nats[n] -= log_slope;
+          if (k < flank.end - kFlankOrder) nats[n] -= log_slope;
+        }
+      }
+    }
+    return nats;
+  }
+
+ private:
+  const std::vector<FlankFrame>& frames_;
+  std::vector<Autoregression> models_;
+};
 
 struct FittedBend {
   Bend bend;
@@ -37,29 +171,20 @@ struct FittedBend {
   bool is_clear;  ///< that is enough to believe it
 };
 
-/// The bend of `shape` from `knee` on that leaves a slope of 1 / cosh(drive)^2 at the peak of 1.
-Bend bend_with(Bend::Shape shape, double knee, double drive) {
-  constexpr double kMostDrive = 5;
-  const double slope = std::pow(std::cosh(std::min(drive, kMostDrive)), -2);
-  const double height = std::sqrt(1 - (shape == Bend::Shape::kSine ? slope * slope : slope));
-  return {shape, knee, (1 - knee) / height};
-}
-
-/// Whether a bend from `knee` on is proven by what it `gains` in each frame. A broad curve bends
-/// every loud frame, while one frame alone may hold a note with a round crest. A sharp knee bends
-/// only the few samples that lie in it.
-bool is_proof(const Eigen::ArrayXd& gains, double knee) {
-  return gains.sum() >
-         kSaturation.least_nats + (1 - knee) * (gains.maxCoeff() + kSaturation.broad_nats);
-}
-
 /// If a bend of `shape` from `knee` on is likelier than none, which has `straight`: the strongest
-/// that is about as likely as the best. The search climbs along the drive.
+/// that is about as likely as the best. The search climbs along the drive t, which leaves a slope
+/// of 1 / cosh(t)^2 at the peak of 1.
 std::optional<FittedBend> fit_shape(const BendLikelihood& likelihood, Bend::Shape shape,
                                     double knee, const Eigen::ArrayXd& straight) {
   constexpr double kStep = 0.25;
+  constexpr double kMostDrive = 5;
+  const auto bend_at = [&](double drive) {
+    const double slope = std::pow(std::cosh(std::min(drive, kMostDrive)), -2);
+    const double height = std::sqrt(1 - (shape == Bend::Shape::kSine ? slope * slope : slope));
+    return Bend{shape, knee, (1 - knee) / height};
+  };
   const auto gains_at = [&](double drive) -> Eigen::ArrayXd {
-    return likelihood.of(bend_with(shape, knee, drive)) - straight;
+    return likelihood.of(bend_at(drive)) - straight;
   };
   double drive = 0;
   double below = 0;
@@ -74,9 +199,13 @@ std::optional<FittedBend> fit_shape(const BendLikelihood& likelihood, Bend::Shap
   // The parabola through the last three.
   const double curvature = 2 * best - above - below;
   drive += kStep / 2 * (above - below) / curvature;
-  const double margin = kStep * std::sqrt(2 * kSaturation.tolerance / curvature);
+  // A broad curve bends every loud frame, while one frame alone may hold a note with a round crest.
+  // A sharp knee bends only the few samples that lie in it.
   const Eigen::ArrayXd gains = gains_at(drive);
-  return FittedBend{bend_with(shape, knee, drive + margin), gains.sum(), is_proof(gains, knee)};
+  return FittedBend{bend_at(drive + kStep * std::sqrt(2 * kSaturation.tolerance / curvature)),
+                    gains.sum(),
+                    gains.sum() - (1 - knee) * (gains.maxCoeff() + kSaturation.broad_nats) >
+                        kSaturation.least_nats};
 }
 
 /// Of the clear bends that start at one of these `depths` below the peak and are about as likely as
@@ -96,7 +225,7 @@ std::optional<Bend> choose_bend(const BendLikelihood& likelihood,
   if (fits.empty()) return std::nullopt;
   const double least = std::ranges::max(fits, {}, &FittedBend::nats).nats - kSaturation.tolerance;
   std::erase_if(fits, [&](const FittedBend& fit) { return fit.nats < least; });
-  const auto end_of = [](const FittedBend& fit) { return fit.bend.ceiling(); };
+  const auto end_of = [](const FittedBend& fit) { return fit.bend.knee + fit.bend.room; };
   return std::ranges::min(fits, {}, end_of).bend;
 }
 
@@ -117,60 +246,85 @@ std::optional<Bend> fit_bend(const std::vector<FlankFrame>& frames, double sharp
   return bend;
 }
 
-/// Frames on a scale where they peak at 1, so that no result depends on the level.
-struct ScaledFrames {
-  std::vector<FlankFrame> frames;
-  double scale;  ///< what 1 stands for
-
-  /// With uniform noise that is the share `noise` of the peak wide.
-  ScaledFrames(const Flanks& flanks, double noise)
-      : frames(flanks.frames), scale(flanks.peak * (1 + noise / 2)) {
-    Random random(0);
-    for (FlankFrame& frame : frames) {
-      for (double& sample : frame.samples)
-        sample = (sample + flanks.peak * noise * (random.uniform() - 0.5)) / scale;
-    }
+/// The bends of `frames`, whose samples are within `peak`, under uniform noise that is the share
+/// `noise` of that wide.
+std::vector<Bend> fit_bends(std::vector<FlankFrame> frames, double peak, double noise) {
+  // Levels are fitted relative to the highest, so that no result depends on the scale.
+  double scale = peak * (1 + noise / 2);
+  Random random(0);
+  for (FlankFrame& frame : frames) {
+    for (double& sample : frame.samples)
+      sample = (sample + peak * noise * (random.uniform() - 0.5)) / scale;
   }
-
-  void undo(const Bend& bend) {
-    const double top = bend.undone(Waveform::Ones(1))[0];
-    for (FlankFrame& frame : frames) frame.samples = bend.undone(frame.samples) / top;
-    scale *= top;
-  }
-};
-
-/// The bends of `flanks` under `noise`. Each is fitted to what undoing the last one leaves.
-std::vector<Bend> fit_bends(const Flanks& flanks, double noise) {
   constexpr double kNoisesPerKnee = 10;  // noise hides a knee that is sharper
-  const double sharpest = std::max(kSaturation.sharpest, kNoisesPerKnee * noise);
-  ScaledFrames scaled(flanks, noise);
   std::vector<Bend> bends;
-  while (std::ssize(bends) < kSaturation.bends) {
-    const auto bend = fit_bend(scaled.frames, sharpest);
+  while (!frames.empty() && std::ssize(bends) < kSaturation.bends) {
+    const auto bend = fit_bend(frames, std::max(kSaturation.sharpest, kNoisesPerKnee * noise));
     if (!bend) break;
-    bends.push_back(bend->scaled(scaled.scale));
-    scaled.undo(*bend);
+    bends.push_back({bend->shape, scale * bend->knee, scale * bend->room});
+    const double top = bend->undone(Waveform::Ones(1))[0];
+    for (FlankFrame& frame : frames) frame.samples = bend->undone(frame.samples) / top;
+    scale *= top;
   }
   return bends;
 }
 
 }  // namespace
 
-Curve fit_saturation(Flanks flanks, const Curve& known) {
-  if (flanks.frames.empty()) return known;
-  Curve curve{known.bends, known.bends.empty() ? flanks.peak : std::min(known.peak, flanks.peak)};
-  for (FlankFrame& frame : flanks.frames) frame.samples = known.undone(frame.samples);
-  flanks.peak = known.undone(Waveform::Constant(1, flanks.peak))[0];
+Waveform Bend::applied(Waveform x) const {
+  for (double& value : x) {
+    const double rest = (std::abs(value) - knee) / room;
+    if (rest <= 0) continue;
+    const double bent =
+        shape == Shape::kSine ? std::sin(std::min(rest, std::numbers::pi / 2)) : std::tanh(rest);
+    value = std::copysign(knee + room * bent, value);
+  }
+  return x;
+}
 
+Waveform Bend::undone(Waveform y) const {
+  for (double& value : y) {
+    if (std::abs(value) <= knee) continue;
+    const double rest = (std::abs(value) - knee) / room;
+    const double straight =
+        shape == Shape::kSine ? std::asin(rest) : std::log((1 + rest) / (1 - rest)) / 2;
+    value = std::copysign(knee + room * straight, value);
+  }
+  return y;
+}
+
+double Bend::slope_at(double y) const {
+  const double rest = std::max(std::abs(y) - knee, 0.0) / room;
+  return shape == Shape::kSine ? std::sqrt(1 - rest * rest) : 1 - rest * rest;
+}
+
+Saturation::Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
+                       const Intervals& gaps, double blur, int rate) {
+  const double peak = range.of(samples).abs().maxCoeff();
+  // A sample at the peak, or within the dither of it, may be on a rail that too few touch, and
+  // would make any flat end likely. The rarest values of dither lie outside `blur`.
+  const bool is_exact = blur < kSaturation.noise * peak;
+  Intervals censored = plateaus;
+  for (Index n = range.start; n < range.end; ++n) {
+    if (std::abs(samples[n]) >= peak - (is_exact ? 2 * blur : 0)) censored.push_back({n, n + 1});
+  }
+  const auto frames = highest_frames(samples, range, kSaturation.high * peak,
+                                     merged(std::move(censored)), gaps, rate);
   // Noise hides the end of a curve, so it is added only where it helps. The ringing beside a
   // blurred plateau would pass for a sharp bend. And pure, deep tones stay so predictable under a
   // smooth curve that all but its exact inverse make them less so.
-  const double dither = flanks.blur / flanks.peak;
-  std::vector<Bend> bends;
-  if (dither < kSaturation.noise) bends = fit_bends(flanks, dither);
-  if (bends.empty()) bends = fit_bends(flanks, kSaturation.noise);
-  std::ranges::copy(bends, std::back_inserter(curve.bends));
-  return curve;
+  if (is_exact) bends_ = fit_bends(frames, peak, blur / peak);
+  if (bends_.empty()) bends_ = fit_bends(frames, peak, kSaturation.noise);
+}
+
+Waveform Saturation::applied(Waveform x) const {
+  for (auto left = std::ssize(bends_); left > 0; --left) x = bends_[left - 1].applied(x);
+  return x;
+}
+
+Waveform Saturation::undone(Waveform y) const {
+  for (const Bend& bend : bends_) y = bend.undone(y);
+  return y;
 }
 
 }  // namespace stemfill

@@ -1,18 +1,51 @@
 #pragma once
 
 // A crest that was saturated before it clipped is lower than its flanks imply. Saturation is a
-// static curve, so it shows below the rail too, and is fitted there by its BendLikelihood. Beyond
-// the rail it is extrapolated, and a crest that is restored to over twice its true excess is worse
+// static curve f, so it shows below the rail too. If y = f(x) and x is autoregressive with the
+// error variance sigma^2, the N known samples have the log likelihood
+//
+//   -N log sigma - sum log f'(x)
+//
+// and the likeliest f is the one whose inverse makes the sound easiest to predict. Beyond
+// the rail f is extrapolated, and a crest that is restored to over twice its true excess is worse
 // than a clipped one. So among the curves that fit about as well, the one that ends lowest is
 // taken.
 
-#include "restore/repair/curve.h"
-#include "restore/repair/flanks.h"
+#include <vector>
+
+#include "stemfill/core/interval.h"
 
 namespace stemfill {
 
-/// The curve that `flanks` went through: the `known` one, and any further bends that they clearly
-/// show once it is undone.
-Curve fit_saturation(Flanks flanks, const Curve& known = {});
+/// An odd curve that is the identity up to `knee`, and knee + room g((x - knee) / room) beyond.
+struct Bend {
+  /// g. The sine stays at 1 once it is there, much as polynomial soft clippers do.
+  enum class Shape { kSine, kTanh };
+
+  Shape shape = Shape::kSine;
+  double knee = 0;
+  double room = 0;
+
+  [[nodiscard]] Waveform applied(Waveform x) const;
+  [[nodiscard]] Waveform undone(Waveform y) const;
+  /// The slope where the curve has the value `y`.
+  [[nodiscard]] double slope_at(double y) const;
+};
+
+/// f, as a chain of bends. It is the identity unless the evidence is clear.
+class Saturation {
+ public:
+  /// Fitted to `range` of `samples`. `plateaus` are clipped and `gaps` are unknown; each list is
+  /// sorted and disjoint. `blur` is the width of the widest rail.
+  Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
+             const Intervals& gaps, double blur, int rate);
+
+  [[nodiscard]] Waveform applied(Waveform x) const;
+  /// `y` is no higher than the samples that were fitted.
+  [[nodiscard]] Waveform undone(Waveform y) const;
+
+ private:
+  std::vector<Bend> bends_;  ///< in the order in which they are undone
+};
 
 }  // namespace stemfill

@@ -21,6 +21,8 @@ struct ArrayModelTuning {
   float least_panning = tunable("separate.array.least_panning", 0.008F, 0.002, 0.02);
   /// The same where the best single delay is not 0. Between the two, it may be a room.
   float sure_panning = tunable("separate.array.sure_panning", 0.016F, 0.008, 0.04);
+  /// The same whatever the delays, which hard-panned sources show by chance. Rooms reach 0.006.
+  float hard_panning = tunable("separate.array.hard_panning", 0.05F, 0.016, 0.15);
   /// The least ArrivalTimes::bass_spread over spread that may be a mix's.
   float least_bass_width = tunable("separate.array.least_bass_width", 0.4F, 0.2, 0.8);
 };
@@ -40,6 +42,7 @@ Recording recording_of(const ArrivalTimes& arrivals) {
     const bool is_sure = arrivals.is_coincident || panning >= kArrayModel.sure_panning;
     return is_sure ? Recording::kMix : Recording::kEither;
   }
+  if (arrivals.panning >= kArrayModel.hard_panning) return Recording::kEither;
   const float bass = arrivals.is_coincident ? arrivals.bass_spread / arrivals.spread : 0;
   return undelayed * bass >= kArrayModel.least_bass_width ? Recording::kEither : Recording::kRoom;
 }

@@ -206,7 +206,7 @@ TEST_CASE("tracks that meet only at edits or at a crossover are left alone") {
 
 TEST_CASE("tracks that a gate alternates at the period of a frame grid are left alone") {
   const Waveform turns = Waveform::NullaryExpr(2 * kHandledLength, [](Index n) {
-    return std::clamp(0.5 + std::stod(getenv("SL")) * std::sin(std::numbers::pi * static_cast<double>(n) / std::stod(getenv("PD"))), 0.0,
+    return std::clamp(0.5 + 1.3 * std::sin(std::numbers::pi * static_cast<double>(n) / 1024), 0.0,
                       1.0);
   });
   const Stems stems{

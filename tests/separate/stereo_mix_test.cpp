@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "microphones.h"
 #include "separate/directional_nmf.h"
 
@@ -89,6 +91,11 @@ TEST_CASE("notes in stereo keep one component each, where their places agree wit
   SUBCASE("together") { sources = {panned(notes[0], 0.4), panned(notes[1], 0.4)}; }
   SUBCASE("reverberant") { sources = {reverberant(notes[0], 0.6), reverberant(notes[1], 0.9)}; }
   CHECK(separated(sources[0] + sources[1], blind()).summary.method == Method::kPsdtf);
+}
+
+TEST_CASE("sources that have a channel each are not taken for a room") {
+  const Stems sources{panned(talker(1), 0), panned(talker(2), std::numbers::pi / 2)};
+  CHECK(least_gain(sources, separated(sources[0] + sources[1], blind()).stems) > 10);
 }
 
 TEST_CASE("like sources whose places are lost in reverberation stay near equal shares") {

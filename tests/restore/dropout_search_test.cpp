@@ -423,13 +423,5 @@ TEST_CASE("pauses count against a cut that lies in the next chunk") {
   CHECK(dropouts_in(with_dropouts(sound, {{45000, 47000}, cut})).empty());
 }
 
-TEST_CASE("a rest whose last bit flickers counts as one pause against the dropouts near it") {
-  Samples sound = drone(5);
-  sound.middleRows(35000, 2000) = 1e-4 * noise(2000, 1, 1);
-  for (Index n = 0; n < 12; ++n) sound.middleRows(35200 + n * (100 + n), 40) = 0;
-  const Intervals cuts{{3000, 3080}, {8003, 8083}, {13500, 13580}, {21000, 21080}};
-  CHECK(dropouts_in(with_dropouts(sound, cuts)) == cuts);
-}
-
 }  // namespace
 }  // namespace stemfill::test

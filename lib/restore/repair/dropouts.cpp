@@ -31,9 +31,8 @@ struct DropoutTuning {
   double least = tunable("repair.dropouts.least", 0.65, 0, 1.5);
   /// Between clips, a sum that is higher by this much is e times as rare.
   double chance = tunable("repair.dropouts.chance", 0.12, 0, 0.3);
-  /// That of a pause. Silences within these seconds of each other make one pause.
+  /// That of a pause.
   double pause = tunable("repair.dropouts.pause", -1.5, -4, -0.2);
-  double pause_gap = tunable("repair.dropouts.pause_gap", 0.05, 0, 0.2);
 
   /// A rhythm is sought within this many seconds.
   double bar = tunable("repair.dropouts.bar", 1.5, 0.5, 3);
@@ -120,22 +119,14 @@ std::map<Interval, double> judge_cuts(const AudioSource& source, Index channel,
     evidence[n] = std::max(across - needed, kDropouts.pause);
   });
 
-  // A sound that dies away in the last bit leaves dozens of silences, which are one event.
-  const auto is_pause = [&](Index n) { return evidence[n] == kDropouts.pause; };
-  const auto continues_pause = [&](Index n) {
-    return n > 0 && is_pause(n) && is_pause(n - 1) &&
-           flats[n].span.start - flats[n - 1].span.end <=
-               samples_in(kDropouts.pause_gap, shape.rate);
-  };
   std::map<Interval, double> totals;
   for (const Flat& cut : flats) {
     if (!cut.is_cut) continue;
     double& total = totals[cut.span];
-    if (is_pause(number_of(cut))) continue;
+    if (evidence[number_of(cut)] == kDropouts.pause) continue;
     for (const Flat& flat : near(cut)) {
       const bool is_between_sounds = flat.span.start > 1 && flat.span.end < shape.length;
-      if (is_between_sounds && !continues_pause(number_of(flat)))
-        total += evidence[number_of(flat)];
+      if (is_between_sounds) total += evidence[number_of(flat)];
     }
   }
 

@@ -85,10 +85,14 @@ std::vector<bool> Hypothesis::misfit_stems() const {
   const StemBlock block = block_at(found.rate);
   const StftSettings& grid = found.match.settings;
   std::vector<bool> misfits(placements.size());
-  if (found.match.is_exact() && block.stems.size() == placements.size()) return misfits;
+  // A search for gains can make a stem that does not fit vanish.
+  const bool are_all_parts =
+      block.stems.size() == placements.size() && placements == Placements(placements.size());
+  if (found.match.is_exact() && are_all_parts) return misfits;
   for (Index n = 0; n < std::ssize(misfits); ++n) {
     const StemExcerpt excerpt = block.excerpt(n, contest.channel);
-    if (excerpt.stem.square().sum() < kAudible * excerpt.mixture.square().sum()) continue;
+    const double energy = (placements[n].gain * excerpt.stem.cast<double>()).square().sum();
+    if (energy < kAudible * excerpt.mixture.square().sum()) continue;
     const StftProbe probe(excerpt, grid);
     misfits[n] = probe.misfit(grid, recovery_steps(grid)).decibels() >
                  most_misfit_beside(found.match.misfit);

@@ -115,13 +115,16 @@ Split find_split(const CompleteInputs& given, const AudioShape& shape,
   const CompleteInputs placed = views.placed(split.inputs, split.found.placements, shape.length);
   split.survey = survey_stems(placed.stems, placed.mixture, shape, progress.part(0.5, 1));
   if (!may_shrink) return split;
+  // A split whose masks fit every stem closely is taken at once. One whose masks are noisy must
+  // have found them where the whole did not, or have left out a stem that did not fit.
+  Split best = split;
   for (Split& smaller : smaller_splits(split)) {
     smaller.found = identify(smaller.inputs, shape, options.stft, nullptr, progress.part(1, 1));
     if (!smaller.found.cut || smaller.found.is_mixture_foreign) continue;
-    // With the same stems, it must be the mixture that was at fault.
-    if (!cut || smaller.places != split.places || !smaller.found.cut->is_noisy()) return smaller;
+    if (!smaller.found.cut->is_noisy() && !has_any(smaller.found.misfits)) return smaller;
+    if (!cut || smaller.places != split.places) best = std::move(smaller);
   }
-  return split;
+  return best;
 }
 
 }  // namespace stemfill

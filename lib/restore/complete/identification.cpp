@@ -58,7 +58,7 @@ class HypothesisSearch {
     }
     search_long(levelled);
     search_long(&tried_.front());
-    if (Hypothesis* nearest = clearly_nearest(); nearest != levelled) search_long(nearest);
+    if (levelled == nullptr) search_long(clearly_nearest());
     for (std::size_t n = 1; n < contests.size() && !best_.found.match.is_binary; ++n) {
       attempt(contests[n], plain_.placements);
     }

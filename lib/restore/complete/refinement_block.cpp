@@ -66,6 +66,10 @@ Grid pair_magnitudes(const PairSpectra& spectra) {
   return (0.5F * (spectra.front().abs2() + spectra.back().abs2())).sqrt() + kMagnitudeFloor;
 }
 
+float trust_in(double ratio, double steepness) {
+  return static_cast<float>(1 - 1 / (1 + std::pow(ratio, steepness)));
+}
+
 void make_shares(std::vector<Grid>& weights) {
   Grid total = weights.front();
   for (std::size_t n = 1; n < weights.size(); ++n) total += weights[n];

@@ -35,6 +35,9 @@ PairSpectra pair_spectra(const Stft& stft, const Samples& samples, Index first, 
 /// The root of the mean power over the channels, plus kMagnitudeFloor.
 Grid pair_magnitudes(const PairSpectra& spectra);
 
+/// r^n / (1 + r^n), which is a half where `ratio` is 1.
+float trust_in(double ratio, double steepness = 8);
+
 /// Divides each by the sum of all, which must be positive.
 void make_shares(std::vector<Grid>& weights);
 

@@ -59,10 +59,11 @@ CompletionCounts fill_holes(const CompleteInputs& inputs, const AudioShape& shap
     const Interval span{read.start * cut.rate / shape.rate,
                         ceil_div(read.end * cut.rate, shape.rate)};
     BlockCompletion done = complete_block(StemBlock(as_cut, span), count, cut, options, own);
-    for (Samples& correction : done.corrections) {
-      if (cut.rate == shape.rate) break;
-      const MemorySource at_cut_rate(std::move(correction), cut.rate);
-      correction = ResampledSource(at_cut_rate, shape.rate).read(0, read.size());
+    if (cut.rate != shape.rate) {
+      for (Samples& correction : done.corrections) {
+        const MemorySource at_cut_rate(std::move(correction), cut.rate);
+        correction = ResampledSource(at_cut_rate, shape.rate).read(0, read.size());
+      }
     }
     std::vector<Samples> stems = read_each(inputs.stems, read);
     keep_silence(stems, done.corrections, shape.rate);

@@ -82,13 +82,13 @@ bool Hypothesis::can_lose_floor() const {
 
 std::vector<bool> Hypothesis::misfit_stems() const {
   constexpr float kAudible = 1e-3F;  // of the mixture's energy
-  const StemBlock block = block_at(found.rate);
-  const StftSettings& grid = found.match.settings;
   std::vector<bool> misfits(placements.size());
-  // A search for gains can make a stem that does not fit vanish.
-  const bool are_all_parts =
-      block.stems.size() == placements.size() && placements == Placements(placements.size());
-  if (found.match.is_exact() && are_all_parts) return misfits;
+  // Stems that make up an exact cut all fit it, unless a search for gains made one vanish.
+  const bool is_exact = found.match.is_exact() && !is_handled();
+  if (is_exact && inputs->mixture == nullptr) return misfits;
+  const StemBlock block = block_at(found.rate);
+  if (is_exact && block.stems.size() == placements.size()) return misfits;
+  const StftSettings& grid = found.match.settings;
   for (Index n = 0; n < std::ssize(misfits); ++n) {
     const StemExcerpt excerpt = block.excerpt(n, contest.channel);
     const double energy = (placements[n].gain * excerpt.stem.cast<double>()).square().sum();

@@ -21,6 +21,8 @@ struct Hypothesis {
   [[nodiscard]] StemBlock block_at(int rate) const;
   [[nodiscard]] StemExcerpt excerpt_at(int rate) const;
   [[nodiscard]] bool has_levels() const;
+  /// Whether any stem was scaled or moved.
+  [[nodiscard]] bool is_handled() const { return placements != Placements(placements.size()); }
   /// Whether the floors hold so little of the mixture that no level changes by over 1 dB.
   [[nodiscard]] bool can_lose_floor() const;
   /// For each stem, whether it sounds in the contest and the STFT that was found fails there.

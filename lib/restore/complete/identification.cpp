@@ -167,8 +167,7 @@ Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
                     .rate = best.found.rate,
                     .levels = best.levels,
                     .removes_floor = best.can_lose_floor(),
-                    .is_level_known = inputs.mixture != nullptr &&
-                                      best.placements == Placements(inputs.stems.size()),
+                    .is_level_known = inputs.mixture != nullptr && !best.is_handled(),
                     .misfit = match.misfit};
   return {best.placements, cut, true, best.misfit_stems()};
 }

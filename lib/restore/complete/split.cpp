@@ -78,8 +78,7 @@ std::vector<Split> smaller_splits(const Split& whole) {
     if (files >= 2) smaller.push_back(std::move(split));
   };
   if (whole.inputs.mixture != nullptr && (whole.found.cut || survey.is_clean())) {
-    const std::vector<bool> none(survey.is_apart.size());
-    add(without_mixture(without_stems(whole, whole.found.cut ? none : survey.is_apart),
+    add(without_mixture(whole.found.cut ? whole : without_stems(whole, survey.is_apart),
                         "the masks show better without it, as when it or the stems were coded, "
                         "mastered or edited after the cut"));
   }

@@ -4,9 +4,31 @@
 #include <optional>
 #include <vector>
 
+#include "separate/training_set.h"
 #include "spectral/blocks.h"
+#include "stemfill/separate/separation.h"
 
 namespace stemfill {
+
+/// What a model is learnt from. The mixture must outlive the Splitter.
+struct SeparationRequest {
+  const AudioSource& mixture;
+  const StftSettings& stft;
+  /// Frames of the mixture under that STFT.
+  const TrainingSet& training;
+  /// Of the stems.
+  const std::vector<std::string>& names;
+  /// For each of the first stems; there are none when separating blind.
+  const std::vector<AudioSources>& examples;
+  const SeparationOptions& options;
+
+  [[nodiscard]] Index stems() const { return std::ssize(names); }
+  /// The stem for what no example covers, if there is one.
+  [[nodiscard]] std::optional<Index> rest() const {
+    const bool has_rest = !examples.empty() && examples.size() < names.size();
+    return has_rest ? std::optional(stems() - 1) : std::nullopt;
+  }
+};
 
 /// What learning leaves, whatever the model: a way to split one recording block by block.
 struct Splitter {

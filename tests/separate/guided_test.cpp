@@ -1,8 +1,8 @@
 #include <numbers>
 
 #include "io/resampled_source.h"
-#include "separate/balance.h"
 #include "separate/bands.h"
+#include "separate/factors/balance.h"
 #include "separating.h"
 #include "stemfill/io/audio_reader.h"
 

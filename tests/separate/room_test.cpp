@@ -1,5 +1,5 @@
 #include "microphones.h"
-#include "separate/array_pool.h"
+#include "separate/array/pool.h"
 #include "spatial/arrival_times.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/spectral/stft.h"

@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "separate/bands.h"
-#include "separate/clusters.h"
-#include "separate/spatial_model.h"
+#include "separate/factors/clusters.h"
+#include "separate/factors/spatial_model.h"
 #include "separating.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/ideal_masking.h"

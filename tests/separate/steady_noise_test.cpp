@@ -1,4 +1,4 @@
-#include "separate/noise_floor.h"
+#include "separate/noise/floor.h"
 #include "separating.h"
 #include "stemfill/core/parallel.h"
 

@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "microphones.h"
-#include "separate/directional_nmf.h"
+#include "separate/factors/directional_nmf.h"
 
 namespace stemfill::test {
 namespace {

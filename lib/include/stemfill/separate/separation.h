@@ -88,7 +88,6 @@ struct SeparationOptions {
 };
 
 struct Splitter;
-struct TrainingSet;
 
 /// What a separation settled on.
 struct SeparationSummary {
@@ -136,15 +135,8 @@ class Separation {
  private:
   void name_stems(const std::vector<Example>& examples);
   [[nodiscard]] const AudioSource& audio_of(const Example& example);
-  void check_memory() const;
-  [[nodiscard]] Index block_frames() const;
-  [[nodiscard]] double block_bytes() const;
   [[nodiscard]] double learning_share() const;
   [[nodiscard]] Splitter learn(SeparationSummary& summary, const Progress& progress) const;
-  [[nodiscard]] std::optional<Splitter> learn_noise(const TrainingSet& training,
-                                                    SeparationSummary& summary) const;
-  [[nodiscard]] Splitter learn_factors(const TrainingSet& training, SeparationSummary& summary,
-                                       const Progress& progress) const;
 
   const AudioSource& mixture_;
   SeparationOptions options_;

@@ -68,8 +68,7 @@ class CompleteCommand final : public Command {
                      const Path& folder) {
     StemFiles files = gather_stems(operands);
     if (mixture_path) leave_out(*mixture_path, files.stems);
-    const AudioReaders stems = job.open(files.stems);
-    if (files.mixture) job.outputs().protect(*files.mixture);
+    const AudioReaders stems = job.open_stems(files);
     if (!mixture_path) mixture_path = files.mixture;
     const auto mixture = mixture_path ? job.open(*mixture_path) : nullptr;
     std::deque<MaskFile> masks;

@@ -82,7 +82,7 @@ class ExperimentCommand final : public Command {
         throw UsageError("the synthetic experiment reads no files; leave them out");
       return experiment::make_synthetic(sweep_);
     }
-    const AudioReaders files = paths.empty() ? AudioReaders() : job.open(gather_stems(paths).stems);
+    const AudioReaders files = paths.empty() ? AudioReaders() : job.open_stems(gather_stems(paths));
     std::vector<std::string> warnings;
     const auto make_kind =
         kind == ExperimentKind::kAudio ? experiment::make_audio : experiment::make_chords;

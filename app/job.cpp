@@ -21,6 +21,11 @@ std::unique_ptr<AudioReader> Job::open(const Path& path) {
   return std::move(open(std::vector{path}).front());
 }
 
+AudioReaders Job::open_stems(const StemFiles& files) {
+  if (files.mixture) outputs().protect(*files.mixture);
+  return open(files.stems);
+}
+
 Outputs& Job::outputs() {
   if (outputs_) return *outputs_;
   Console::catch_signals();

@@ -7,6 +7,7 @@
 #include "arguments.h"
 #include "console.h"
 #include "stemfill/io/audio_outputs.h"
+#include "stemfill/io/stem_folder.h"
 
 namespace stemfill::app {
 
@@ -33,6 +34,8 @@ class Job {
   /// Opens inputs, shows their warnings and protects them from being replaced.
   AudioReaders open(const std::vector<Path>& paths);
   std::unique_ptr<AudioReader> open(const Path& path);
+  /// Opens the stems. Their mixture is only protected.
+  AudioReaders open_stems(const StemFiles& files);
 
   /// Files made here appear when the command returns, and vanish if it throws.
   Outputs& outputs();

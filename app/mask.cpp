@@ -25,10 +25,9 @@ class MaskCommand final : public Command {
   void run(Job& job) override {
     const StemFiles files = gather_stems(operands_);
     if (files.mixture) {
-      job.outputs().protect(*files.mixture);
       job.console.warn(fmt::format("{} is a mixture, so it is not used", files.mixture->string()));
     }
-    const AudioReaders sources = job.open(files.stems);
+    const AudioReaders sources = job.open_stems(files);
     const IdealMasking masking(sources_of(sources), options_);
     const AudioShape& shape = masking.shape();
     const StftSettings& stft = masking.stft();

@@ -2,7 +2,7 @@
 
 #include "arguments.h"
 #include "job.h"
-#include "report/restore_report.h"
+#include "report/audio_reports.h"
 
 namespace stemfill::app {
 

@@ -18,9 +18,9 @@ void spell_messages(Study& study, const Spelling& spelling) {
   const auto spell_reasons = [&](EstimateScores& scores) {
     for (auto& [metric, reason] : scores.reasons) spell(reason);
   };
-  for (TrackFailure& failure : study.failures) spell(failure.message);
-  for (DataSetScores& system : study.systems) {
-    for (TrackFailure& failure : system.failures) spell(failure.message);
+  for (ScoreFailure& failure : study.failures) spell(failure.message);
+  for (SystemScores& system : study.systems) {
+    for (ScoreFailure& failure : system.failures) spell(failure.message);
     for (TrackScores& track : system.tracks) {
       std::ranges::for_each(track.summary.notes, spell);
       for (StemScores& stem : track.summary.stems) {
@@ -127,7 +127,7 @@ class ScoreCommand final : public Command {
     std::size_t given = 0;
     std::size_t scored = 0;
     for (const TrackList& list : lists) given += list.tracks.size();
-    for (const DataSetScores& system : study.systems) scored += system.tracks.size();
+    for (const SystemScores& system : study.systems) scored += system.tracks.size();
     if (scored == given) return;
     job.outputs().commit();
     throw Error("{} of {} {} could not be scored, and the results are those of the others",
@@ -162,7 +162,7 @@ class ScoreCommand final : public Command {
 
   // One at a time, since a data set can have more tracks than a process may have open files.
   void write_museval_files(const Job& job, const Study& study) const {
-    for (const DataSetScores& system : study.systems) {
+    for (const SystemScores& system : study.systems) {
       for (const TrackScores& track : system.tracks) {
         Outputs file(job.force);
         file.create(museval_file(system.name, track.name)).append(museval_json(track.summary));
@@ -176,7 +176,7 @@ class ScoreCommand final : public Command {
     if (study.is_data_set())
       return report_.write(job, report::data_set_report(study, tables, metric));
     std::vector<const Track*> tracks;
-    for (const DataSetScores& system : study.systems) {
+    for (const SystemScores& system : study.systems) {
       if (tracks.size() == report::kMostPlayedSystems) break;
       tracks.push_back(&std::ranges::find(lists, system.name, &TrackList::system)->tracks.front());
     }

@@ -92,9 +92,7 @@ class SeparateCommand final : public Command {
     if (!examples_.empty() || options_ != SeparationOptions()) {
       throw UsageError("`bleed` takes no sources, examples or options of a model");
     }
-    const StemFiles files = gather_stems(operands_);
-    if (files.mixture) job.outputs().protect(*files.mixture);
-    const AudioReaders tracks = job.open(files.stems);
+    const AudioReaders tracks = job.open_stems(gather_stems(operands_));
     report_.claim(job);
     AudioOutputs audio(job.outputs(), format_);
     AudioSinks sinks;

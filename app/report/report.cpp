@@ -105,11 +105,8 @@ std::string html(const Report& report, const Progress& progress) {
   if (top == kFaintestTop || std::isinf(top)) top = 0;
 
   std::vector<std::string> parts(views.size());
-  Tally tally(progress.part(0.9, 1), std::ssize(views));
-  parallel_for(std::ssize(views), [&](Index index) {
-    parts[index] = views[index].html(top);
-    tally.add();
-  });
+  parallel_for(std::ssize(views), progress.part(0.9, 1),
+               [&](Index index, const Progress&) { parts[index] = views[index].html(top); });
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{0}">

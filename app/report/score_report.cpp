@@ -70,7 +70,7 @@ std::vector<Contender> contenders_for(const StemScores& stem, const Study& study
                           &*stem.baseline});
   }
   for (std::size_t place = 0; place < inputs.size(); ++place) {
-    const DataSetScores& system = study.systems[place];
+    const SystemScores& system = study.systems[place];
     for (const StemScores& own : system.tracks.front().summary.stems) {
       if (own.references != stem.references) continue;
       contenders.push_back({study.is_of_several() ? system.name : "Estimate",
@@ -135,7 +135,7 @@ Report track_report(const Study& study, std::vector<ScoreTable> tables,
                 .rate = study.first().shape.rate,
                 .tables = std::move(tables)};
   std::set<std::vector<Index>> shown;
-  for (const DataSetScores& system : std::span(study.systems).first(inputs.size())) {
+  for (const SystemScores& system : std::span(study.systems).first(inputs.size())) {
     for (const StemScores& stem : system.tracks.front().summary.stems) {
       if (!shown.insert(stem.references).second) continue;
       report.sections.push_back(stem_section(stem, study, inputs, options));
@@ -146,7 +146,7 @@ Report track_report(const Study& study, std::vector<ScoreTable> tables,
 
 Report data_set_report(const Study& study, std::vector<ScoreTable> tables, Metric metric) {
   std::set<Path> tracks;
-  for (const DataSetScores& system : study.systems) {
+  for (const SystemScores& system : study.systems) {
     for (const TrackScores& track : system.tracks) tracks.insert(track.name);
   }
   const ScoreSamples samples(study);

@@ -100,7 +100,7 @@ Energies BssEval::fitted_energies(StemPair pair) {
 std::set<Index> BssEval::dependent() const {
   std::set<Index> found;
   for (const Projection& projection : projections_) {
-    const auto more = dependent_references(projection.correlations(), parts_.front().channels());
+    const auto more = dependent_references(projection.correlations());
     found.insert(more.begin(), more.end());
   }
   return found;
@@ -157,15 +157,13 @@ BssEval::EnergyTable BssEval::energies_alone(Index part, const StemPairs& pairs,
                                              const std::vector<Interval>& spans,
                                              const Progress& progress) const {
   EnergyTable table(spans.size(), std::vector<Energies>(pairs.size()));
-  Tally tally(progress, std::ssize(pairs));
-  parallel_for(std::ssize(pairs), [&](Index pair) {
+  parallel_for(std::ssize(pairs), progress, [&](Index pair, const Progress& own) {
     const Signals alone{{parts_[part].references[pairs[pair].reference]},
                         {parts_[part].estimates[pairs[pair].estimate]}};
     const EnergyTable sums =
-        projected_energies(alone, Projection(alone, taps_, wanted_, tally.waiting()), {{0, 0}},
-                           spans, edges_, tally.waiting());
+        projected_energies(alone, Projection(alone, taps_, wanted_, own.part(0, 0.5)), {{0, 0}},
+                           spans, edges_, own.part(0.5, 1));
     for (std::size_t span = 0; span < spans.size(); ++span) table[span][pair] = sums[span].front();
-    tally.add();
   });
   return table;
 }

@@ -18,7 +18,7 @@ constexpr double kSuspiciousGain = 3;  // dB of mean SIR that another pairing mu
 
 /// One system's estimates, or the baseline. All are fitted in one pass, but paired and judged
 /// apart.
-struct Entrants {
+struct EstimateSet {
   const NamedStems* references;
   const NamedStems* stems;
   Index first;  ///< among all estimates in Signals
@@ -43,8 +43,8 @@ Signals signals_of(const std::vector<Entry>& entries) {
 }
 
 /// One set for each entry, then the baseline if there is one.
-std::vector<Entrants> entrants_of(const std::vector<Entry>& entries, Pairing pairing) {
-  std::vector<Entrants> sets;
+std::vector<EstimateSet> estimate_sets_of(const std::vector<Entry>& entries, Pairing pairing) {
+  std::vector<EstimateSet> sets;
   Index first = 0;
   for (const auto& [scenario, summary] : entries) {
     sets.push_back({&scenario.references,
@@ -64,13 +64,13 @@ std::vector<Entrants> entrants_of(const std::vector<Entry>& entries, Pairing pai
   return sets;
 }
 
-Eigen::ArrayXXd merits_of(const Entrants& set, BssEval& eval) {
+Eigen::ArrayXXd merits_of(const EstimateSet& set, BssEval& eval) {
   return eval.pairing_merits(std::ssize(*set.references),
                              {set.first, set.first + std::ssize(*set.stems)});
 }
 
 /// An estimate that is late and left so resembles nothing, and is treated as silence is.
-PairEnergies energies_of(const Entrants& set, BssEval& eval, LagPolicy lag) {
+PairEnergies energies_of(const EstimateSet& set, BssEval& eval, LagPolicy lag) {
   return [&set, &eval, lag](StemPair pair) {
     if ((*set.stems)[pair.estimate].lag != 0 && lag != LagPolicy::kAlign) return Energies();
     return eval.fitted_energies({pair.reference, set.first + pair.estimate});
@@ -78,7 +78,7 @@ PairEnergies energies_of(const Entrants& set, BssEval& eval, LagPolicy lag) {
 }
 
 /// No other name shows which words of a lone estimate's are its title, so its sound must agree.
-void release_false_name(Entrants& set, BssEval& eval, LagPolicy lag) {
+void release_false_name(EstimateSet& set, BssEval& eval, LagPolicy lag) {
   const NamedStems& references = *set.references;
   const NamedStem& lone = set.stems->front();
   const auto reference = find_stem(references, lone.key);
@@ -92,8 +92,8 @@ void release_false_name(Entrants& set, BssEval& eval, LagPolicy lag) {
   }
 }
 
-void settle(std::vector<Entrants>& sets, BssEval& eval, const ScoreOptions& options) {
-  for (Entrants& set : sets) {
+void settle(std::vector<EstimateSet>& sets, BssEval& eval, const ScoreOptions& options) {
+  for (EstimateSet& set : sets) {
     if (options.pairing == Pairing::kName) release_false_name(set, eval, options.lag);
     if (set.matches.is_settled()) continue;
     if (options.pairing == Pairing::kName) {
@@ -105,9 +105,9 @@ void settle(std::vector<Entrants>& sets, BssEval& eval, const ScoreOptions& opti
 }
 
 /// Set after set, in the order of the references.
-StemPairs pairs_of(std::span<const Entrants> sets) {
+StemPairs pairs_of(std::span<const EstimateSet> sets) {
   StemPairs pairs;
-  for (const Entrants& set : sets) {
+  for (const EstimateSet& set : sets) {
     for (Index reference = 0; reference < std::ssize(*set.references); ++reference) {
       if (const auto estimate = set.matches.estimate_of(reference)) {
         pairs.push_back({reference, set.first + *estimate});
@@ -131,7 +131,7 @@ class Comparison {
         eval_(signals_, options,
               plan_.windows.empty() || options.refit ? Solve::kEnergies : Solve::kFilters,
               progress.part(0, fit_share_)),
-        sets_(entrants_of(entries, options.pairing)) {
+        sets_(estimate_sets_of(entries, options.pairing)) {
     const Progress rest = progress.part(fit_share_, 1);
     if (options.pairing != Pairing::kBestPerWindow) {
       settle(sets_, eval_, options);
@@ -172,15 +172,12 @@ class Comparison {
   void refit_windows(const Progress& progress) {
     windows_.resize(plan_.windows.size());
     window_pairs_.resize(windows_.size());
-    Tally tally(progress, std::ssize(windows_));
-    parallel_for(std::ssize(windows_), [&](Index window) {
-      BssEval eval(signals_.cut(plan_.windows[window]), options_, Solve::kEnergies,
-                   tally.waiting());
-      std::vector<Entrants> sets = sets_;
+    parallel_for(std::ssize(windows_), progress, [&](Index window, const Progress& own) {
+      BssEval eval(signals_.cut(plan_.windows[window]), options_, Solve::kEnergies, own);
+      std::vector<EstimateSet> sets = sets_;
       settle(sets, eval, options_);
       window_pairs_[window] = pairs_of(sets);
-      windows_[window] = eval.whole(window_pairs_[window], tally.waiting());
-      tally.add();
+      windows_[window] = eval.whole(window_pairs_[window], own.part(1, 1));
     });
   }
 
@@ -190,12 +187,13 @@ class Comparison {
     for (const StemPairs& chosen : window_pairs_) {
       for (const StemPair pair : chosen) ++votes(pair.reference, pair.estimate);
     }
-    for (Entrants& set : sets_) set.matches.settle(votes.middleCols(set.first, set.stems->size()));
+    for (EstimateSet& set : sets_)
+      set.matches.settle(votes.middleCols(set.first, set.stems->size()));
   }
 
   /// The scores of one set, by reference.
   std::map<Index, EstimateScores> judge(std::size_t place) {
-    const Entrants& set = sets_[place];
+    const EstimateSet& set = sets_[place];
     const StemPairs own = pairs_of({&set, 1});
     if (own.empty()) return {};
     const std::size_t first = pairs_of(std::span(sets_).first(place)).size();
@@ -232,7 +230,7 @@ class Comparison {
     return results;
   }
 
-  std::vector<std::string> missed_by(const Entrants& set) {
+  std::vector<std::string> missed_by(const EstimateSet& set) {
     std::vector<std::string> names;
     if (set.matches.free_estimates().empty()) return names;
     for (const Index reference : set.matches.free_references()) {
@@ -263,7 +261,7 @@ class Comparison {
   }
 
   /// `references` are those of the set, under one system's names for their sums.
-  void note_pairing(const Entrants& set, const NamedStems& references) {
+  void note_pairing(const EstimateSet& set, const NamedStems& references) {
     const char* kind = set.is_baseline ? "baseline" : "estimate";
     const std::vector<Index> free = set.matches.free_references();
     for (const Index reference : free) {
@@ -300,7 +298,7 @@ class Comparison {
   Signals signals_;
   double fit_share_;
   BssEval eval_;
-  std::vector<Entrants> sets_;
+  std::vector<EstimateSet> sets_;
   Measurements whole_;
   std::vector<Measurements> windows_;
   std::vector<StemPairs> window_pairs_;  ///< only with `refit`

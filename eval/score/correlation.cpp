@@ -46,7 +46,8 @@ class Correlator {
             sums_.signal(input, column, fft).tail(taps_);
       }
     });
-    return {lags.leftCols(inputs), lags.rightCols(signals_.estimate_channels()), energies_};
+    return {lags.leftCols(inputs), lags.rightCols(signals_.estimate_channels()), energies_,
+            signals_.channels()};
   }
 
  private:
@@ -80,15 +81,31 @@ class Correlator {
   Eigen::ArrayXd energies_;
 };
 
-}  // namespace
-
-Eigen::ArrayXXd rows_of_each_block(const Eigen::ArrayXXd& lags, Index taps, Index first,
-                                   Index count) {
-  Eigen::ArrayXXd rows(taps * count, lags.cols());
-  for (Index tap = 0; tap < taps; ++tap) {
-    rows.middleRows(tap * count, count) = lags.middleRows(tap * lags.rows() / taps + first, count);
+/// Of some columns of `all`, the rows of one reference at each lag.
+Eigen::ArrayXXd rows_of_reference(Index reference, const Eigen::ArrayXXd& columns,
+                                  const Correlations& all) {
+  const Index per_lag = all.references.cols();
+  const Index taps = columns.rows() / per_lag;
+  Eigen::ArrayXXd rows(taps * all.channels, columns.cols());
+  for (Index lag = 0; lag < taps; ++lag) {
+    rows.middleRows(lag * all.channels, all.channels) =
+        columns.middleRows(lag * per_lag + reference * all.channels, all.channels);
   }
   return rows;
+}
+
+}  // namespace
+
+double Correlations::reference_energy(Index reference) const {
+  return references.matrix().diagonal().segment(reference * channels, channels).sum();
+}
+
+Eigen::ArrayXXd Correlations::between(Index from, Index to) const {
+  return rows_of_reference(from, references.middleCols(to * channels, channels), *this);
+}
+
+Eigen::ArrayXXd Correlations::with_estimates(Index from) const {
+  return rows_of_reference(from, estimates, *this);
 }
 
 Correlations correlate(const Signals& signals, Index taps, const Progress& progress) {

@@ -11,11 +11,15 @@ struct Correlations {
   Eigen::ArrayXXd references;  ///< one column per reference channel
   Eigen::ArrayXXd estimates;   ///< one column per estimate channel
   Eigen::ArrayXd estimate_energies;
-};
+  Index channels;  ///< of each stem
 
-/// Of `taps` equal blocks of rows, the `count` rows from `first` in each.
-Eigen::ArrayXXd rows_of_each_block(const Eigen::ArrayXXd& lags, Index taps, Index first,
-                                   Index count);
+  [[nodiscard]] Index reference_count() const { return references.cols() / channels; }
+  [[nodiscard]] double reference_energy(Index reference) const;
+  /// The rows of one reference, as if it were the only one: in the columns of the reference `to`,
+  [[nodiscard]] Eigen::ArrayXXd between(Index from, Index to) const;
+  /// and in those of all estimates.
+  [[nodiscard]] Eigen::ArrayXXd with_estimates(Index from) const;
+};
 
 /// For the lags τ from 0 to `taps` − 1, in one pass over the signals.
 Correlations correlate(const Signals& signals, Index taps, const Progress& progress);

@@ -56,9 +56,9 @@ void score_track(Attempts attempts, const ScoreOptions& options, const Progress&
 }
 
 /// `variant` is that of the first track that was scored.
-DataSetScores collect(const TrackList& list, std::vector<Attempt>& attempts,
-                      std::optional<ScoreVariant>& variant) {
-  DataSetScores results{list.system, list.is_data_set, {}, {}, list.notes};
+SystemScores collect(const TrackList& list, std::vector<Attempt>& attempts,
+                     std::optional<ScoreVariant>& variant) {
+  SystemScores results{list.system, list.is_data_set, {}, {}, list.notes};
   for (auto& [track, summary, problem] : attempts) {
     if (problem.empty() && summary.variant != variant.value_or(summary.variant)) {
       problem = "mono and multichannel tracks differ in their default; give `variant`";
@@ -73,19 +73,19 @@ DataSetScores collect(const TrackList& list, std::vector<Attempt>& attempts,
   return results;
 }
 
-std::string why_unscored(const DataSetScores& system) {
+std::string why_unscored(const SystemScores& system) {
   const auto& [track, message] = system.failures.front();
   if (!system.is_data_set) return message;
   return fmt::format("no track can be scored; the first is {}: {}", track.string(), message);
 }
 
-std::string failure_note(const TrackFailure& failure) {
+std::string failure_note(const ScoreFailure& failure) {
   return fmt::format("{} is not scored: {}", failure.name.string(), failure.message);
 }
 
 }  // namespace
 
-std::vector<std::string> DataSetScores::all_notes() const {
+std::vector<std::string> SystemScores::all_notes() const {
   std::vector<std::string> all = notes;
   for (const TrackScores& track : tracks) {
     for (const std::string& note : track.summary.notes) {
@@ -97,7 +97,7 @@ std::vector<std::string> DataSetScores::all_notes() const {
 }
 
 bool Study::has_baseline() const {
-  for (const DataSetScores& system : systems) {
+  for (const SystemScores& system : systems) {
     for (const TrackScores& track : system.tracks) {
       for (const StemScores& stem : track.summary.stems) {
         if (stem.baseline) return true;
@@ -109,12 +109,12 @@ bool Study::has_baseline() const {
 
 std::vector<std::string> Study::all_notes() const {
   std::vector<std::set<std::string>> said;
-  for (const DataSetScores& system : systems) {
+  for (const SystemScores& system : systems) {
     const std::vector<std::string> notes = system.all_notes();
     said.emplace_back(notes.begin(), notes.end());
   }
   std::vector<std::string> all;
-  for (const DataSetScores& system : systems) {
+  for (const SystemScores& system : systems) {
     for (const std::string& note : system.all_notes()) {
       if (!std::ranges::all_of(said, [&](const auto& notes) { return notes.contains(note); })) {
         all.push_back(fmt::format("{}: {}", system.name, note));
@@ -144,7 +144,7 @@ Study score_tracks(const std::vector<TrackList>& systems, const ScoreOptions& op
   Study study;
   std::optional<ScoreVariant> variant;
   for (std::size_t system = 0; system < systems.size(); ++system) {
-    DataSetScores results = collect(systems[system], attempts[system], variant);
+    SystemScores results = collect(systems[system], attempts[system], variant);
     if (results.tracks.empty()) {
       study.failures.push_back({results.name, why_unscored(results)});
     } else {

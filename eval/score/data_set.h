@@ -10,19 +10,19 @@ struct TrackScores {
   ScoreSummary summary;
 };
 
-struct TrackFailure {
+/// A track, or a whole system, that could not be scored.
+struct ScoreFailure {
   Path name;
   std::string message;
 };
 
-/// The scores of one system.
-struct DataSetScores {
+struct SystemScores {
   std::string name;
   /// Otherwise there is exactly one track.
   bool is_data_set = false;
   /// At least one, all of one variant.
   std::vector<TrackScores> tracks = {};
-  std::vector<TrackFailure> failures = {};
+  std::vector<ScoreFailure> failures = {};
   std::vector<std::string> notes = {};
 
   /// Ours and every track's; in a data set, each behind its track's name.
@@ -32,9 +32,9 @@ struct DataSetScores {
 /// Systems that were scored on the same references.
 struct Study {
   /// At least one.
-  std::vector<DataSetScores> systems;
+  std::vector<SystemScores> systems;
   /// The systems of which no track could be scored.
-  std::vector<TrackFailure> failures;
+  std::vector<ScoreFailure> failures;
   /// Unlike any system's.
   std::string baseline_name;
 

@@ -16,9 +16,7 @@ class ProductSum {
   HWY_INLINE ProductSum() : lanes_(hn::Zero(Tag())) {}
   HWY_INLINE void add(hn::Vec<Tag> a, hn::Vec<Tag> b) { lanes_ = hn::MulAdd(a, b, lanes_); }
   HWY_INLINE void add_square(hn::Vec<Tag> a) { add(a, a); }
-  [[nodiscard]] HWY_INLINE double total() const {
-    return hn::GetLane(hn::SumOfLanes(Tag(), lanes_));
-  }
+  [[nodiscard]] HWY_INLINE double total() const { return sum_of_lanes(Tag(), lanes_); }
 
  private:
   hn::Vec<Tag> lanes_;

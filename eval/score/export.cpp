@@ -64,14 +64,14 @@ void add_track(Json& json, const ScoreSummary& summary) {
   json["notes"] = summary.notes;
 }
 
-Json json_failures(const std::vector<TrackFailure>& failures) {
+Json json_failures(const std::vector<ScoreFailure>& failures) {
   Json list = Json::array();
   for (const auto& [name, message] : failures)
     list.push_back({{"name", name.string()}, {"error", message}});
   return list;
 }
 
-void add_system(Json& json, const DataSetScores& results,
+void add_system(Json& json, const SystemScores& results,
                 const std::vector<OverallScores>& overall) {
   if (!results.is_data_set) return add_track(json, results.tracks.front().summary);
   for (const OverallScores& row : overall) {
@@ -109,7 +109,7 @@ std::string scores_json(const Study& study, const Findings& findings) {
   Json json{{"variant", name_of(kScoreVariantNames, study.first().variant)}};
   const auto overall = overall_scores(study);
   if (study.is_of_several()) {
-    for (std::size_t place = 0; const DataSetScores& system : study.systems) {
+    for (std::size_t place = 0; const SystemScores& system : study.systems) {
       json["systems"].push_back({{"name", system.name}});
       add_system(json["systems"].back(), system, overall[place++]);
     }

@@ -150,8 +150,7 @@ std::vector<std::vector<Energies>> measure_energies(const Signals& signals, cons
 
   const std::vector<Energies> zeros(pairs.size());
   std::vector partial_sums(spans.size() * pieces, zeros);
-  Tally tally(progress, std::ssize(partial_sums));
-  parallel_for(std::ssize(partial_sums), [&](Index task) {
+  parallel_for(std::ssize(partial_sums), progress, [&](Index task, const Progress&) {
     const Interval span = spans[task / pieces];
     const Signals view = cuts ? signals.cut(span) : signals;
     const Index start = task % pieces * piece_length;
@@ -162,7 +161,6 @@ std::vector<std::vector<Energies>> measure_energies(const Signals& signals, cons
     } else {
       add_plain_energies(view, pairs, piece, partial_sums[task]);
     }
-    tally.add();
   });
 
   std::vector sums(spans.size(), zeros);

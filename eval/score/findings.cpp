@@ -4,7 +4,7 @@ namespace stemfill {
 namespace {
 
 /// Findings with the samples that they rest on.
-struct Inquiry {
+struct FindingList {
   void add(Finding finding, const ScoreSamples::ByTrack& scores) {
     Sample sample = defined_scores(scores, finding.metric);
     if (sample.empty()) return;
@@ -38,8 +38,8 @@ Findings findings_of(const Study& study, const std::vector<Metric>& metrics) {
   if (!study.is_data_set()) return {};
   const ScoreSamples samples(study);
   const std::vector<std::string>& names = samples.systems;
-  Inquiry systems;
-  Inquiry differences;
+  FindingList systems;
+  FindingList differences;
   for (const Metric metric : metrics) {
     const std::size_t first = differences.findings.size();
     for (const auto& [stem, records, is_mean] : samples.stems) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/assignment.h"
+#include "core/indices.h"
 
 namespace stemfill {
 namespace {
@@ -63,19 +64,14 @@ Matches Matches::all_to_one(const NamedStems& references, const NamedStems& esti
 }
 
 std::vector<Index> Matches::free_references() const {
-  std::vector<Index> free;
-  for (Index reference = 0; reference < std::ssize(estimates_); ++reference) {
-    if (!estimates_[reference]) free.push_back(reference);
-  }
-  return free;
+  return indices_where(std::ssize(estimates_),
+                       [&](Index reference) { return !estimates_[reference]; });
 }
 
 std::vector<Index> Matches::free_estimates() const {
-  std::vector<Index> free;
-  for (Index estimate = 0; estimate < estimate_count_; ++estimate) {
-    if (std::count(estimates_.begin(), estimates_.end(), estimate) == 0) free.push_back(estimate);
-  }
-  return free;
+  return indices_where(estimate_count_, [&](Index estimate) {
+    return std::count(estimates_.begin(), estimates_.end(), estimate) == 0;
+  });
 }
 
 void Matches::settle(const Eigen::ArrayXXd& merits) {

@@ -16,15 +16,11 @@ constexpr double kCorrelationShare = 0.9;  // of the time, on a typical song
 // Gribonval and Févotte, 2006). Both products are correlations, and |A c|² = cᵀAᵀe.
 Projection::Projection(const Signals& signals, Index taps, Solve wanted, const Progress& progress)
     : taps_(taps),
-      channels_(signals.channels()),
       correlations_(correlate(signals, taps, progress.part(0, kCorrelationShare))),
       own_(signals.references.size()) {
   const auto solve_own = [&](Index reference) {
-    const Index first = reference * channels_;
-    own_[reference] = solve_toeplitz(
-        rows_of_each_block(correlations_.references.middleCols(first, channels_), taps, first,
-                           channels_),
-        rows_of_each_block(correlations_.estimates, taps, first, channels_), Solve::kFilters);
+    own_[reference] = solve_toeplitz(correlations_.between(reference, reference),
+                                     correlations_.with_estimates(reference), Solve::kFilters);
   };
   if (own_.size() == 1) {
     solve_own(0);
@@ -45,32 +41,25 @@ Eigen::ArrayXXd Projection::joint_filters(const Progress& progress) const {
       .filters;
 }
 
-double Projection::reference_energy(Index reference) const {
-  return correlations_.references.matrix()
-      .diagonal()
-      .segment(reference * channels_, channels_)
-      .sum();
-}
-
 bool Projection::has_interference() const {
   Index sounding = 0;
   for (Index reference = 0; reference < std::ssize(own_); ++reference) {
-    if (reference_energy(reference) > 0) ++sounding;
+    if (correlations_.reference_energy(reference) > 0) ++sounding;
   }
   return sounding > 1;
 }
 
 Energies Projection::energies(StemPair pair) const {
-  const Index first = pair.estimate * channels_;
+  const Index channels = correlations_.channels;
+  const Index first = pair.estimate * channels;
   Energies sums;
-  sums.reference = reference_energy(pair.reference);
-  sums.estimate = correlations_.estimate_energies.segment(first, channels_).sum();
-  sums.overlap =
-      correlations_.estimates.block(pair.reference * channels_, first, channels_, channels_)
-          .matrix()
-          .trace();
-  sums.target = own_[pair.reference].explained.segment(first, channels_).sum();
-  sums.explained = joint_.explained.segment(first, channels_).sum();
+  sums.reference = correlations_.reference_energy(pair.reference);
+  sums.estimate = correlations_.estimate_energies.segment(first, channels).sum();
+  sums.overlap = correlations_.estimates.block(pair.reference * channels, first, channels, channels)
+                     .matrix()
+                     .trace();
+  sums.target = own_[pair.reference].explained.segment(first, channels).sum();
+  sums.explained = joint_.explained.segment(first, channels).sum();
 
   // s lies in the span of Pⱼ, and that in the span of P, so Pythagoras gives the rest.
   sums.error = sums.estimate - 2 * sums.overlap + sums.reference;

@@ -33,10 +33,7 @@ class Projection {
   [[nodiscard]] bool is_precise(StemPair pair) const;
 
  private:
-  [[nodiscard]] double reference_energy(Index reference) const;
-
   Index taps_;
-  Index channels_;
   Correlations correlations_;
   ToeplitzSolution joint_;
   std::vector<ToeplitzSolution> own_;

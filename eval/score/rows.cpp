@@ -36,7 +36,7 @@ Rows stem_rows(const Study& study, SystemColumn system_column, std::vector<std::
   if (has_baseline)
     std::ranges::transform(metrics, std::back_inserter(rows.columns), improvement_key);
 
-  for (const DataSetScores& system : study.systems) {
+  for (const SystemScores& system : study.systems) {
     for (const TrackScores& track : system.tracks) {
       for (const StemScores& stem : track.summary.stems) {
         const auto add = [&](RowCells cells, const Scores& scores, const Scores& baseline) {

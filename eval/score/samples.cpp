@@ -108,7 +108,7 @@ std::vector<OverallScores> scores_of_one_track(const ScoreSummary& summary) {
 ScoreSamples::ScoreSamples(const Study& study) {
   if (study.has_baseline()) systems.push_back(study.baseline_name);
   const std::size_t first = systems.size();
-  for (const DataSetScores& system : study.systems) systems.push_back(system.name);
+  for (const SystemScores& system : study.systems) systems.push_back(system.name);
 
   std::map<std::string, StemTally> tallies;
   const auto tally_of = [&](const std::string& stem, const Path& track) -> StemTally& {
@@ -150,7 +150,7 @@ Sample defined_scores(const ByTrack& scores, Metric metric) {
 std::vector<std::vector<OverallScores>> overall_scores(const Study& study) {
   std::vector<std::vector<OverallScores>> systems;
   if (!study.is_data_set()) {
-    for (const DataSetScores& system : study.systems) {
+    for (const SystemScores& system : study.systems) {
       systems.push_back(scores_of_one_track(system.tracks.front().summary));
     }
     return systems;

@@ -163,7 +163,7 @@ ScoreSummary planned_summary(const ScoreInputs& inputs, ScoreOptions options) {
 }
 
 /// The scenarios of all systems, in groups that can share their work.
-class Agenda {
+class ScenarioGroups {
  public:
   void add(const Scenario& whole, Pairing pairing, ScoreSummary& summary) {
     if (pairing != Pairing::kName) return enter({whole, &summary});
@@ -219,7 +219,7 @@ std::vector<ScoreSummary> score_systems(std::span<const ScoreInputs> systems,
   std::vector<Index> lags;
   if (options.lag != LagPolicy::kIgnore) lags = lags_of(systems, shape);
 
-  Agenda agenda;
+  ScenarioGroups groups;
   for (std::size_t system = 0, first_lag = 0; system < systems.size(); ++system) {
     const ScoreInputs& inputs = systems[system];
     const AudioSources baseline = baseline_of(inputs);
@@ -235,9 +235,9 @@ std::vector<ScoreSummary> score_systems(std::span<const ScoreInputs> systems,
                  summaries[system]);
       first_lag += inputs.estimates.size();
     }
-    agenda.add(whole, options.pairing, summaries[system]);
+    groups.add(whole, options.pairing, summaries[system]);
   }
-  agenda.run(settled, progress);
+  groups.run(settled, progress);
 
   for (ScoreSummary& summary : summaries) {
     if (summary.stems.empty()) {

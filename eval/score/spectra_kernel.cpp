@@ -18,10 +18,10 @@ constexpr BinTag kTag;
 // Two rows by two columns stay in registers. At an odd edge the last row or column is computed
 // twice, to the same value, which saves a second code path.
 HWY_INLINE void multiply_tile(const SpectraView& left, const SpectraView& right,
-                              const SpectraView& product, Accumulate accumulate, std::ptrdiff_t i0,
-                              std::ptrdiff_t j0, std::ptrdiff_t bin) {
-  const std::ptrdiff_t i1 = std::min(i0 + 1, product.rows - 1);
-  const std::ptrdiff_t j1 = std::min(j0 + 1, product.columns - 1);
+                              const SpectraView& product, Accumulate accumulate, Index i0, Index j0,
+                              Index bin) {
+  const Index i1 = std::min(i0 + 1, product.rows - 1);
+  const Index j1 = std::min(j0 + 1, product.columns - 1);
   Bins sum00{hn::Zero(kTag), hn::Zero(kTag)};
   Bins sum01 = sum00;
   Bins sum10 = sum00;
@@ -32,7 +32,7 @@ HWY_INLINE void multiply_tile(const SpectraView& left, const SpectraView& right,
     sum10 = load_complex(kTag, product.at(i1, j0) + bin);
     sum11 = load_complex(kTag, product.at(i1, j1) + bin);
   }
-  for (std::ptrdiff_t k = 0; k < left.columns; ++k) {
+  for (Index k = 0; k < left.columns; ++k) {
     const Bins a0 = load_complex(kTag, left.at(i0, k) + bin);
     const Bins a1 = load_complex(kTag, left.at(i1, k) + bin);
     const Bins b0 = load_complex(kTag, right.at(k, j0) + bin);
@@ -50,11 +50,11 @@ HWY_INLINE void multiply_tile(const SpectraView& left, const SpectraView& right,
 
 // The views come by value, so that the compiler knows the stores leave them alone.
 void multiply_bins(SpectraView left, SpectraView right, SpectraView product, Accumulate accumulate,
-                   std::ptrdiff_t first, std::ptrdiff_t count) {
-  const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(kTag));
-  for (std::ptrdiff_t row = 0; row < product.rows; row += 2) {
-    for (std::ptrdiff_t column = 0; column < product.columns; column += 2) {
-      for (std::ptrdiff_t bin = first; bin < first + count; bin += lanes) {
+                   Index first, Index count) {
+  const auto lanes = static_cast<Index>(hn::Lanes(kTag));
+  for (Index row = 0; row < product.rows; row += 2) {
+    for (Index column = 0; column < product.columns; column += 2) {
+      for (Index bin = first; bin < first + count; bin += lanes) {
         multiply_tile(left, right, product, accumulate, row, column, bin);
       }
     }

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/indices.h"
 #include "core/random.h"
 #include "stemfill/core/array.h"
 #include "stemfill/core/parallel.h"
@@ -32,8 +33,7 @@ std::vector<Averages> bootstrap_rows(const Eigen::ArrayXXd& sorted) {
   Eigen::ArrayXXd medians(sorted.rows(), kResamples + 1);
   Eigen::ArrayXXd means = Eigen::ArrayXXd::Zero(sorted.rows(), kResamples + 1);
   Random random(0);
-  std::vector<Index> draws(size);
-  std::iota(draws.begin(), draws.end(), 0);  // first the sample itself
+  std::vector<Index> draws = indices_below(size);  // first the sample itself
   for (Index resample = 0; resample <= kResamples; ++resample) {
     for (const Index draw : draws) means.col(resample) += sorted.col(draw);
     const auto middle = draws.begin() + size / 2;
@@ -111,12 +111,9 @@ double signed_rank_p(Sample differences) {
 }
 
 std::vector<double> holm_adjusted(const std::vector<double>& p_values) {
-  std::vector<std::size_t> order(p_values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t test) { return p_values[test]; });
-  std::vector<double> adjusted(order.size());
+  std::vector<double> adjusted(p_values.size());
   double highest = 0;
-  for (std::size_t left = order.size(); const std::size_t test : order) {
+  for (std::size_t left = p_values.size(); const Index test : sorting_indices(p_values)) {
     highest = std::max(highest, static_cast<double>(left--) * p_values[test]);
     adjusted[test] = std::min(highest, 1.0);
   }

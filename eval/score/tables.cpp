@@ -71,7 +71,7 @@ ScoreTable overall_table(const Study& study, std::string title, Sign sign, const
   bool is_renamed = false;
   bool has_failures = false;
   for (std::size_t place = 0; const std::vector<OverallScores>& rows : overall_scores(study)) {
-    const DataSetScores& system = study.systems[place++];
+    const SystemScores& system = study.systems[place++];
     std::set<std::string> stems;
     for (std::size_t stem = 0; const OverallScores& row : rows) {
       const std::string estimate =
@@ -181,7 +181,7 @@ ScoreTable track_table(const Study& study) {
   const std::vector<Metric>& metrics = study.first().metrics;
   ScoreTable table{
       method_of(study.first()), {header_cells({"track", "stem", "system"}, metrics)}, 3};
-  for (const DataSetScores& system : study.systems) {
+  for (const SystemScores& system : study.systems) {
     for (const TrackScores& track : system.tracks) {
       for (const StemScores& stem : track.summary.stems) {
         table.rows.push_back(score_cells({track.name, stem.name, system.name}, stem.estimate.scores,

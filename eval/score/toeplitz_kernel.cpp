@@ -11,19 +11,18 @@ namespace stemfill::HWY_NAMESPACE {
 
 namespace {
 
-using Count = std::ptrdiff_t;
 using Rows = VectorRun<hn::CappedTag<double, kSchurRowGroup / 4>>;
 
 // Takes `Width` columns of U from `first` on through V and the targets, in one trip over those.
-template <Count Width>
-HWY_INLINE void apply_columns(const SchurStep& step, Count first, Count row) {
+template <Index Width>
+HWY_INLINE void apply_columns(const SchurStep& step, Index first, Index row) {
   Rows u[Width];
   HWY_UNROLL(4)
-  for (Count i = 0; i < Width; ++i) u[i] = Rows::load(step.positive.at(row, first + i));
-  for (Count j = 0; j < step.negative.count; ++j) {
+  for (Index i = 0; i < Width; ++i) u[i] = Rows::load(step.positive.at(row, first + i));
+  for (Index j = 0; j < step.negative.count; ++j) {
     Rows other = Rows::load(step.negative.at(row, j));
     HWY_UNROLL(4)
-    for (Count i = 0; i < Width; ++i) {
+    for (Index i = 0; i < Width; ++i) {
       const HyperbolicRotation rotation = step.rotations[(first + i) * step.negative.count + j];
       u[i].subtract(rotation.into_u, other);
       other.subtract(rotation.into_v, u[i]);
@@ -31,14 +30,14 @@ HWY_INLINE void apply_columns(const SchurStep& step, Count first, Count row) {
     other.store(step.negative.at(row, j));
   }
   HWY_UNROLL(4)
-  for (Count i = 0; i < Width; ++i) {
+  for (Index i = 0; i < Width; ++i) {
     u[i].scale(step.positive_scales[first + i]);
     u[i].store(step.positive.at(row, first + i));
   }
-  for (Count t = 0; t < step.targets.count; ++t) {
+  for (Index t = 0; t < step.targets.count; ++t) {
     Rows other = Rows::load(step.targets.at(row, t));
     HWY_UNROLL(4)
-    for (Count i = 0; i < Width; ++i) {
+    for (Index i = 0; i < Width; ++i) {
       other.subtract(step.multipliers[(first + i) * step.targets.count + t], u[i]);
     }
     other.store(step.targets.at(row, t));
@@ -47,15 +46,15 @@ HWY_INLINE void apply_columns(const SchurStep& step, Count first, Count row) {
 
 }  // namespace
 
-void schur_rows(const SchurStep& shared_step, std::ptrdiff_t begin, std::ptrdiff_t end) {
-  constexpr Count kWidth = Rows::kStep == 8 ? 4 : 2;  // AVX-512 has twice the registers
+void schur_rows(const SchurStep& shared_step, Index begin, Index end) {
+  constexpr Index kWidth = Rows::kStep == 8 ? 4 : 2;  // AVX-512 has twice the registers
   const SchurStep step = shared_step;                 // a local copy cannot alias the stores below
-  for (Count row = begin; row < end; row += Rows::kLength) {
-    Count done = 0;
+  for (Index row = begin; row < end; row += Rows::kLength) {
+    Index done = 0;
     for (; done + kWidth <= step.positive.count; done += kWidth)
       apply_columns<kWidth>(step, done, row);
     for (; done < step.positive.count; ++done) apply_columns<1>(step, done, row);
-    for (Count j = 0; j < step.negative.count; ++j) {
+    for (Index j = 0; j < step.negative.count; ++j) {
       Rows v = Rows::load(step.negative.at(row, j));
       v.scale(step.negative_scales[j]);
       v.store(step.negative.at(row, j));

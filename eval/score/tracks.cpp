@@ -121,6 +121,15 @@ TrackList data_set_tracks(const ScorePaths& paths, const TrackFolders& reference
   return list;
 }
 
+TrackList tracks_of(const ScorePaths& paths) {
+  if (paths.baseline && paths.mixture) {
+    throw UsageError("give either `baseline` or `mixture`, not both");
+  }
+  const TrackFolders references(paths.references);
+  if (!references.names().empty()) return data_set_tracks(paths, references);
+  return {false, {{title_of(paths.references), paths, "", false}}, {}};
+}
+
 /// The title of `path`, then its last part, then its last two, and so on.
 std::vector<std::string> longer_names(const Path& path) {
   std::vector<std::string> names{title_of(path)};
@@ -152,15 +161,6 @@ std::vector<Path> stems_at(const Path& path) {
 
 }  // namespace
 
-TrackList find_tracks(const ScorePaths& paths) {
-  if (paths.baseline && paths.mixture) {
-    throw UsageError("give either `baseline` or `mixture`, not both");
-  }
-  const TrackFolders references(paths.references);
-  if (!references.names().empty()) return data_set_tracks(paths, references);
-  return {false, {{title_of(paths.references), paths, "", false}}, {}};
-}
-
 std::vector<TrackList> find_tracks(ScorePaths paths, const std::vector<Path>& systems) {
   if (systems.empty()) throw UsageError("at least one system is needed");
   std::vector<TrackList> lists;
@@ -169,7 +169,7 @@ std::vector<TrackList> find_tracks(ScorePaths paths, const std::vector<Path>& sy
     paths.estimates = system;
     const std::string name = system_name(system, systems);
     taken.insert(name);
-    lists.push_back(find_tracks(paths));
+    lists.push_back(tracks_of(paths));
     lists.back().system =
         taken.count(name) > 1 ? fmt::format("{} ({})", name, taken.count(name)) : name;
   }

@@ -35,12 +35,11 @@ struct TrackList {
   std::string system = {};
 };
 
+/// A list for each of `systems`, which takes the place of `paths.estimates`. A system is named by
+/// the last part of its path, or by as many parts as tell it from the others.
+///
 /// In a data set, tracks lie one or two folders deep, as in MUSDB18-HQ's test/ and train/. They
 /// pair by that path or else by their own name, in any letter case.
-TrackList find_tracks(const ScorePaths& paths);
-
-/// The same with each of `systems` as the estimates. A system is named by the last part of its
-/// path, or by as many parts as tell it from the others.
 std::vector<TrackList> find_tracks(ScorePaths paths, const std::vector<Path>& systems);
 
 struct TrackFiles {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <numbers>
 
 namespace stemfill {
 
@@ -26,11 +25,6 @@ class Random {
   double uniform() { return (static_cast<double>(next() >> 12U) + 0.5) * 0x1p-52; }
 
   double rayleigh() { return std::sqrt(-2 * std::log(uniform())); }
-
-  double normal() {
-    const double radius = rayleigh();
-    return radius * std::cos(2 * std::numbers::pi * uniform());
-  }
 
  private:
   std::uint64_t state_;

@@ -17,12 +17,20 @@ namespace stemfill::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// As in the rest of the library. Kernels do not include Eigen.
+using Index = std::ptrdiff_t;
+
+template <class Tag>
+HWY_INLINE auto sum_of_lanes(Tag tag, hn::Vec<Tag> values) {
+  return hn::GetLane(hn::SumOfLanes(tag, values));
+}
+
 /// Calls `body(tag, index)` over 0 ... count - 1: whole vectors first, then single lanes.
 template <class Real = float, class Body>
-HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Body& body) {
+HWY_INLINE void for_each_vector(Index count, const Body& body) {
   const hn::ScalableTag<Real> whole;
-  const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(whole));
-  std::ptrdiff_t index = 0;
+  const auto lanes = static_cast<Index>(hn::Lanes(whole));
+  Index index = 0;
   for (; index + lanes <= count; index += lanes) body(whole, index);
   for (; index < count; ++index) body(hn::CappedTag<Real, 1>(), index);
 }
@@ -30,8 +38,8 @@ HWY_INLINE void for_each_vector(std::ptrdiff_t count, const Body& body) {
 /// Adjacent doubles in four vectors, which hide the latency of a chain of multiply-adds.
 template <class Tag>
 struct VectorRun {
-  static constexpr std::ptrdiff_t kStep = hn::MaxLanes(Tag());
-  static constexpr std::ptrdiff_t kLength = 4 * kStep;
+  static constexpr Index kStep = hn::MaxLanes(Tag());
+  static constexpr Index kLength = 4 * kStep;
 
   hn::Vec<Tag> parts[4];
 

@@ -16,16 +16,15 @@ HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 namespace {
 
-using Count = std::ptrdiff_t;
 // The steps leave rows apart, so a strip of rows goes through all of them while it is in the cache.
 using Column = VectorRun<hn::ScalableTag<double>>;
-constexpr Count kHeight = Column::kLength;
+constexpr Index kHeight = Column::kLength;
 
-void reflect(const double* v, double gain, Count first, Count side, double* strip) {
+void reflect(const double* v, double gain, Index first, Index side, double* strip) {
   Column sum = Column::load(strip + first * kHeight);
-  for (Count n = first + 1; n < side; ++n) sum.add(v[n], Column::load(strip + n * kHeight));
+  for (Index n = first + 1; n < side; ++n) sum.add(v[n], Column::load(strip + n * kHeight));
   sum.scale(-gain);
-  for (Count n = first; n < side; ++n) {
+  for (Index n = first; n < side; ++n) {
     Column column = Column::load(strip + n * kHeight);
     column.add(n == first ? 1 : v[n], sum);
     column.store(strip + n * kHeight);
@@ -52,18 +51,18 @@ void rotate(const RotationSweep& sweep, double* strip) {
 }  // namespace
 
 // H A H = A - v w' - w v', with w = p - gain (p' v) v / 2 and p = gain A v.
-void reflect_both_sides_lanes(const double* v, double gain, Count side, Count stride,
+void reflect_both_sides_lanes(const double* v, double gain, Index side, Index stride,
                               double* matrix) {
   const hn::ScalableTag<double> whole;
   std::vector<double> storage(side);
   double* w = storage.data();
-  for (Count j = 0; j < side; ++j) {
+  for (Index j = 0; j < side; ++j) {
     const double* column = matrix + j * stride;
     const double own = v[j];
     auto dots = hn::Zero(whole);
     double dot = column[j] * own;
-    for_each_vector<double>(side - j - 1, [&](auto tag, Count below) HWY_ATTR {
-      const Count i = j + 1 + below;
+    for_each_vector<double>(side - j - 1, [&](auto tag, Index below) HWY_ATTR {
+      const Index i = j + 1 + below;
       const auto entries = hn::LoadU(tag, column + i);
       hn::StoreU(hn::MulAdd(entries, hn::Set(tag, own), hn::LoadU(tag, w + i)), tag, w + i);
       if constexpr (hn::MaxLanes(decltype(tag)()) == 1) {
@@ -72,14 +71,14 @@ void reflect_both_sides_lanes(const double* v, double gain, Count side, Count st
         dots = hn::MulAdd(entries, hn::LoadU(tag, v + i), dots);
       }
     });
-    w[j] = gain * (w[j] + dot + hn::GetLane(hn::SumOfLanes(whole, dots)));
+    w[j] = gain * (w[j] + dot + sum_of_lanes(whole, dots));
   }
   const double along_v = gain / 2 * std::inner_product(v, v + side, w, 0.0);
-  for (Count i = 0; i < side; ++i) w[i] -= along_v * v[i];
-  for (Count j = 0; j < side; ++j) {
+  for (Index i = 0; i < side; ++i) w[i] -= along_v * v[i];
+  for (Index j = 0; j < side; ++j) {
     double* column = matrix + j * stride;
-    for_each_vector<double>(side - j, [=, v_j = v[j], w_j = w[j]](auto tag, Count below) HWY_ATTR {
-      const Count i = j + below;
+    for_each_vector<double>(side - j, [=, v_j = v[j], w_j = w[j]](auto tag, Index below) HWY_ATTR {
+      const Index i = j + below;
       const auto less =
           hn::NegMulAdd(hn::LoadU(tag, v + i), hn::Set(tag, w_j), hn::LoadU(tag, column + i));
       hn::StoreU(hn::NegMulAdd(hn::LoadU(tag, w + i), hn::Set(tag, v_j), less), tag, column + i);
@@ -88,19 +87,19 @@ void reflect_both_sides_lanes(const double* v, double gain, Count side, Count st
 }
 
 void eigenvector_strips(const OrthogonalSteps& steps, double* vectors) {
-  const Count side = steps.side;
+  const Index side = steps.side;
   const auto storage = hwy::AllocateAligned<double>(side * kHeight);
   if (!storage) throw std::bad_alloc();
   double* strip = storage.get();
-  for (Count top = 0; top < side; top += kHeight) {
-    const Count rows = std::min(kHeight, side - top);
+  for (Index top = 0; top < side; top += kHeight) {
+    const Index rows = std::min(kHeight, side - top);
     std::fill_n(strip, side * kHeight, 0.0);
-    for (Count row = 0; row < rows; ++row) strip[(top + row) * kHeight + row] = 1;
-    for (Count k = 0; k + 1 < side; ++k) {
+    for (Index row = 0; row < rows; ++row) strip[(top + row) * kHeight + row] = 1;
+    for (Index k = 0; k + 1 < side; ++k) {
       reflect(steps.reflectors + k * side, steps.gains[k], k + 1, side, strip);
     }
     for (const RotationSweep& sweep : steps.sweeps) rotate(sweep, strip);
-    for (Count n = 0; n < side; ++n)
+    for (Index n = 0; n < side; ++n)
       std::copy_n(strip + n * kHeight, rows, vectors + n * side + top);
   }
 }

@@ -184,16 +184,7 @@ double annealed(double final, std::optional<double> first, int iteration, int it
   return first && remaining > 0 ? final * std::pow(*first / final, remaining) : final;
 }
 
-Grid Factors::product(Index first, Index count) const {
-  Grid model(bases.rows(), activations.cols());
-  const Index grain = std::max<Index>(96, (1 << 16) / std::max<Index>(model.rows(), 1));
-  parallel_chunks(model.cols(), grain, [&](Index column, Index columns) {
-    store_product(plan_product(bases.middleCols(first, count),
-                               activations.block(first, column, count, columns)),
-                  model.col(column).data());
-  });
-  return model;
-}
+Grid Factors::product() const { return parallel_product(bases, activations); }
 
 NmfResult factorize(const Grid& data, const Grid& weights, const NmfOptions& options,
                     const Factors& start, const Progress& progress) {
@@ -202,17 +193,14 @@ NmfResult factorize(const Grid& data, const Grid& weights, const NmfOptions& opt
   const NmfData panels(data, weights, options.divergence, options.fixed_bases < options.rank);
 
   std::mutex mutex;
-  std::optional<std::pair<double, Index>> lowest;  // the cost, then the restart, breaks ties
+  std::optional<std::pair<double, Index>> lowest;  // a cost, and the restart to break ties
   NmfResult best;
-  parallel_for(options.restarts, [&](Index restart) {
-    const double share = 1.0 / options.restarts;
-    const double from = static_cast<double>(restart) * share;
-    NmfResult result = NmfDescent(panels, options, start, static_cast<int>(restart))
-                           .run(progress.part(from, from + share));
-    const std::pair rank(result.history.empty() ? 0 : result.history.back().cost, restart);
+  parallel_for(options.restarts, progress, [&](Index restart, const Progress& own) {
+    NmfResult result = NmfDescent(panels, options, start, static_cast<int>(restart)).run(own);
+    const std::pair cost(result.history.empty() ? 0 : result.history.back().cost, restart);
     const std::scoped_lock lock(mutex);
-    if (lowest && *lowest < rank) return;
-    lowest = rank;
+    if (lowest && *lowest < cost) return;
+    lowest = cost;
     best = std::move(result);
   });
   return best;

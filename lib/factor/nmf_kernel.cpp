@@ -183,7 +183,7 @@ double divergence_lanes(const NmfPanel& panel, Index rows) {
         sum += hn::Load(kTag, costs + at);
       }
       sum = hn::IfThenElseZero(hn::FirstN(kTag, rows - row), sum);
-      total += hn::GetLane(hn::SumOfLanes(kTag, sum));
+      total += sum_of_lanes(kTag, sum);
     }
   }
   return total;

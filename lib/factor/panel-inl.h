@@ -9,29 +9,22 @@
 #endif
 
 #include "core/vector-inl.h"
+#include "factor/product_kernel.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 
-using Index = std::ptrdiff_t;
 template <class Real>
 constexpr Index kLanesOf = hn::MaxLanes(hn::ScalableTag<Real>());
 constexpr Index kLanes = kLanesOf<float>;
 
-/// A matrix whose element (step, column) is at[step * step_stride + column * column_stride].
-template <class Real>
-struct StridedOf {
-  const Real* at;
-  Index step_stride;
-  Index column_stride;
-};
-using Strided = StridedOf<float>;
+using Strided = StridedMatrix<float>;
 
-template <Index Vectors, Index Count, class Real, class Finish>
-HWY_INLINE void multiply_tile(const Real* panel, Index depth, StridedOf<Real> matrix, Index first,
-                              const Finish& finish) {
+template <Index Vectors, Index Columns, class Real, class Finish>
+HWY_INLINE void multiply_tile(const Real* panel, Index depth, StridedMatrix<Real> matrix,
+                              Index first, const Finish& finish) {
   const hn::ScalableTag<Real> tag;
-  hn::Vec<decltype(tag)> sums[Count][Vectors];
+  hn::Vec<decltype(tag)> sums[Columns][Vectors];
 #pragma GCC unroll 8
   for (auto& column : sums) {
     for (auto& sum : column) sum = hn::Zero(tag);
@@ -42,16 +35,16 @@ HWY_INLINE void multiply_tile(const Real* panel, Index depth, StridedOf<Real> ma
     hn::Vec<decltype(tag)> values[Vectors];
     for (Index n = 0; n < Vectors; ++n) values[n] = hn::LoadU(tag, panel + n * kLanesOf<Real>);
 #pragma GCC unroll 8
-    for (Index column = 0; column < Count; ++column) {
+    for (Index column = 0; column < Columns; ++column) {
       const auto factor = hn::Set(tag, row[column * matrix.column_stride]);
       for (Index n = 0; n < Vectors; ++n) {
         sums[column][n] = hn::MulAdd(values[n], factor, sums[column][n]);
       }
     }
-    row += matrix.step_stride;
+    row += matrix.row_stride;
   }
 #pragma GCC unroll 8
-  for (Index column = 0; column < Count; ++column) {
+  for (Index column = 0; column < Columns; ++column) {
 #pragma GCC unroll 2
     for (Index n = 0; n < Vectors; ++n) {
       finish(sums[column][n], ((first + column) * Vectors + n) * kLanesOf<Real>);
@@ -62,7 +55,7 @@ HWY_INLINE void multiply_tile(const Real* panel, Index depth, StridedOf<Real> ma
 /// Gives `finish` each vector of panel x matrix, with its offset in the result. The panel is
 /// column-major, `Vectors` high and `depth` wide.
 template <Index Vectors, class Real, class Finish>
-HWY_INLINE void multiply_panel(const Real* panel, Index depth, StridedOf<Real> matrix,
+HWY_INLINE void multiply_panel(const Real* panel, Index depth, StridedMatrix<Real> matrix,
                                Index columns, const Finish& finish) {
   // Twelve sums, two operands and a broadcast fill AVX2's sixteen registers.
   constexpr Index kTile = Vectors == 1 ? 8 : 6;

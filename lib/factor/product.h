@@ -1,8 +1,8 @@
 #pragma once
 
 // Matrix products in the processor's widest vectors, where Eigen's use those of the build's target.
-// An operand is any matrix or array in memory, or a block or transpose of one. The work stays on
-// the calling thread.
+// An operand is any matrix or array in memory, or a block or transpose of one. Only
+// parallel_product() leaves the calling thread.
 
 #include "factor/product_kernel.h"
 #include "stemfill/core/array.h"
@@ -39,6 +39,9 @@ Eigen::MatrixX<typename Left::Scalar> product_of(const Left& left, const Right& 
   store_product(plan_product(left, right), result.data());
   return result;
 }
+
+/// product_of() on the thread pool, with the same bits on any number of threads.
+Grid parallel_product(const Eigen::Ref<const Grid>& left, const Eigen::Ref<const Grid>& right);
 
 /// The columns' inner products, in half of the operations of product_of().
 template <class Columns>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/indices.h"
 #include "factor/product.h"
 #include "factor/psdtf_pass.h"
 #include "factor/riccati.h"
@@ -27,12 +28,7 @@ constexpr float kSilentShare = 1e-9F;
 std::vector<Index> audible_frames(const Psdtf::Blocks& data) {
   Eigen::ArrayXf energy = Eigen::ArrayXf::Zero(data.front().cols());
   for (const Grid& block : data) energy += block.square().colwise().sum().transpose();
-  const float least = kSilentShare * energy.mean();
-  std::vector<Index> frames;
-  for (Index frame = 0; frame < energy.size(); ++frame) {
-    if (energy[frame] > least) frames.push_back(frame);
-  }
-  return frames;
+  return indices_where(energy > kSilentShare * energy.mean());
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ void Outputs::require_free(const Path& path) const {
   if (!is_regular_file(status)) {
     throw Error("{} is a pipe or a device; give a file name", path.string());
   }
-  if (!replace_) throw Error("{} exists already; use --force to replace it", path.string());
+  if (!replace_) throw Error("{} exists already; use `force` to replace it", path.string());
 }
 
 void Outputs::make_folder(const Path& folder) {

@@ -9,7 +9,7 @@
 namespace stemfill {
 namespace {
 
-void add_stem_file(StemFiles& files, const Path& path) {
+void add_stem_or_mixture(StemFiles& files, const Path& path) {
   if (!is_named_mixture(path)) return files.stems.push_back(path);
   if (files.mixture) {
     throw Error("{} and {} are both named as the mixture; keep one", files.mixture->string(),
@@ -105,7 +105,7 @@ std::vector<Path> list_recordings(const Path& folder) {
 
 StemFiles list_stems(const Path& folder) {
   StemFiles files;
-  for (const Path& path : list_audio_files(folder)) add_stem_file(files, path);
+  for (const Path& path : list_audio_files(folder)) add_stem_or_mixture(files, path);
   return files;
 }
 
@@ -121,7 +121,7 @@ StemFiles gather_stems(const std::vector<Path>& operands) {
   StemFiles files;
   for (const Path& operand : operands) {
     if (!is_folder(operand)) {
-      add_stem_file(files, operand);
+      add_stem_or_mixture(files, operand);
       continue;
     }
     const StemFiles listed = list_stems(operand);
@@ -131,7 +131,7 @@ StemFiles gather_stems(const std::vector<Path>& operands) {
                   is_cut ? "; try " + (operand / "stems").string() : "");
     }
     files.stems.insert(files.stems.end(), listed.stems.begin(), listed.stems.end());
-    if (listed.mixture) add_stem_file(files, *listed.mixture);
+    if (listed.mixture) add_stem_or_mixture(files, *listed.mixture);
   }
   if (files.stems.empty() && files.mixture) {
     throw UsageError("{} is named as a mixture; give the stems too", files.mixture->string());

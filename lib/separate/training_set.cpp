@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/indices.h"
 #include "core/tunable.h"
 #include "stemfill/core/parallel.h"
 
@@ -52,11 +53,7 @@ Normalisation normalisation_for(const Overview& overview, const std::vector<Inde
 
 // At most `count` runs, evenly among the audible ones.
 std::vector<Index> choose_runs(const Eigen::ArrayXd& powers, Index count) {
-  const double least = kTraining.least_power * powers.maxCoeff();
-  std::vector<Index> audible;
-  for (Index run = 0; run < powers.size(); ++run) {
-    if (powers[run] >= least) audible.push_back(run);
-  }
+  const auto audible = indices_where(powers >= kTraining.least_power * powers.maxCoeff());
   std::vector<Index> chosen(std::min(count, std::ssize(audible)));
   for (Index n = 0; n < std::ssize(chosen); ++n) {
     chosen[n] = audible[(2 * n + 1) * audible.size() / (2 * chosen.size())];

@@ -14,13 +14,9 @@ namespace {
 // Tasks of about so many samples stay in the cache.
 constexpr Index kArrayTaskSamples = 1 << 14;
 
-Interval samples_under(Index frame, const StftSettings& grid) {
-  return Interval{0, grid.size}.shifted(grid.offset + frame * grid.hop - grid.size / 2);
-}
-
 // On the grid continued without end, so the first may be negative.
 Interval frames_over(Interval samples, const StftSettings& grid) {
-  const auto [start, end] = samples.shifted(-samples_under(0, grid).start);
+  const auto [start, end] = samples.shifted(-grid.samples_under(0).start);
   const Index overlap = ceil_div(grid.size, grid.hop);
   return {(start + overlap * grid.hop - grid.size) / grid.hop + 1 - overlap,
           ceil_div(end, grid.hop)};
@@ -39,11 +35,11 @@ void overlap_add(const Signal& window, const float* values, Interval frame, Inte
 
 void stft_into(const StftSettings& settings, Index length, const SampleReader& read,
                Eigen::Ref<Spectrogram> frames) {
-  const Signal window = make_window(settings.window, settings.size, settings.symmetric);
+  const Signal window = make_window(settings);
   const Index per_task = ceil_div(std::max(kArrayTaskSamples, settings.size), settings.hop);
   parallel_chunks(frames.cols(), per_task, [&](Index first, Index count) {
     const Interval span =
-        samples_under(first, settings).joined(samples_under(first + count - 1, settings));
+        settings.samples_under(first).joined(settings.samples_under(first + count - 1));
     const Interval inside = span.within({0, length});
     Signal samples = Signal::Zero(span.size());
     if (!inside.empty()) read(inside.start, inside.shifted(-span.start).of(samples));
@@ -59,13 +55,13 @@ void stft_into(const StftSettings& settings, Index length, const SampleReader& r
 
 void istft_into(const StftSettings& settings, const Eigen::Ref<const Spectrogram>& frames,
                 Eigen::Ref<Signal> signal) {
-  const Signal window = make_window(settings.window, settings.size, settings.symmetric);
+  const Signal window = make_window(settings);
   const Interval given{0, frames.cols()};
   // One over the sum of these frames' squared windows, and over the inverse FFT's own factor.
   const auto gains_of = [&](Interval samples, Interval summed) -> Signal {
     Signal sum = Signal::Zero(samples.size());
     for (Index frame = summed.start; frame < summed.end; ++frame) {
-      overlap_add(window, window.data(), samples_under(frame, settings), samples, sum.data());
+      overlap_add(window, window.data(), settings.samples_under(frame), samples, sum.data());
     }
     sum *= static_cast<float>(settings.fft_size());
     return (sum > std::numeric_limits<float>::min()).select(sum.inverse(), 0);
@@ -85,7 +81,7 @@ void istft_into(const StftSettings& settings, const Eigen::Ref<const Spectrogram
     for (Index frame = needed.start; frame < needed.end; ++frame) {
       std::copy_n(frames.col(frame).data(), frames.rows(), fft.bins().data());
       fft.backward();
-      overlap_add(window, fft.time().data(), samples_under(frame, settings), span, &signal[first]);
+      overlap_add(window, fft.time().data(), settings.samples_under(frame), span, &signal[first]);
     }
     for (Index start = span.start; start < span.end; start += settings.hop) {
       const Interval hop = span.within({start, start + settings.hop});

@@ -10,7 +10,7 @@ namespace stemfill {
 
 Stft::Stft(const StftSettings& settings, Index length)
     : settings_(settings),
-      window_(make_window(settings.window, settings.size, settings.symmetric)),
+      window_(make_window(settings)),
       synthesis_window_(window_ / static_cast<float>(settings.fft_size())),
       coverage_(Signal::Zero(length)) {
   for (Index frame = 0; frame < frames(); ++frame) {
@@ -20,10 +20,10 @@ Stft::Stft(const StftSettings& settings, Index length)
 }
 
 std::pair<Interval, Interval> Stft::samples_of(Index frame) const {
-  const Index start = settings_.offset + frame * settings_.hop - settings_.size / 2;
-  const Interval inside = Interval{start, start + settings_.size}.within({0, length()});
+  const Interval all = settings_.samples_under(frame);
+  const Interval inside = all.within({0, length()});
   if (inside.empty()) return {};
-  return {inside, inside.shifted(-start)};
+  return {inside, inside.shifted(-all.start)};
 }
 
 void Stft::transform(const float* input, Index count, const JointRule& rule, float* output) const {

@@ -9,21 +9,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 
-void multiply_lanes(const float* a, const float* b, std::ptrdiff_t count, float* out) {
-  for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
+void multiply_lanes(const float* a, const float* b, Index count, float* out) {
+  for_each_vector(count, [=](auto tag, Index n) HWY_ATTR {
     hn::StoreU(hn::LoadU(tag, a + n) * hn::LoadU(tag, b + n), tag, out + n);
   });
 }
 
-void multiply_add_lanes(const float* a, const float* b, std::ptrdiff_t count, float* out) {
-  for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
+void multiply_add_lanes(const float* a, const float* b, Index count, float* out) {
+  for_each_vector(count, [=](auto tag, Index n) HWY_ATTR {
     const auto sum = hn::LoadU(tag, out + n);
     hn::StoreU(hn::MulAdd(hn::LoadU(tag, a + n), hn::LoadU(tag, b + n), sum), tag, out + n);
   });
 }
 
-void scale_bins_lanes(const float* gains, std::ptrdiff_t count, std::complex<float>* bins) {
-  for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
+void scale_bins_lanes(const float* gains, Index count, std::complex<float>* bins) {
+  for_each_vector(count, [=](auto tag, Index n) HWY_ATTR {
     const auto gain = hn::LoadU(tag, gains + n);
     const auto [real, imag] = load_complex(tag, bins + n);
     store_complex(gain * real, gain * imag, tag, bins + n);
@@ -31,13 +31,13 @@ void scale_bins_lanes(const float* gains, std::ptrdiff_t count, std::complex<flo
 }
 
 // Bin half - k has the conjugate twiddle, and comes from the same two values.
-void untangle_lanes(const std::complex<float>* in, std::ptrdiff_t half, float gain,
+void untangle_lanes(const std::complex<float>* in, Index half, float gain,
                     const std::complex<float>* twiddles, std::complex<float>* out) {
-  for_each_vector((half + 1) / 2, [=](auto tag, std::ptrdiff_t k) HWY_ATTR {
+  for_each_vector((half + 1) / 2, [=](auto tag, Index k) HWY_ATTR {
     const auto mirrored = [&](auto value) HWY_ATTR -> decltype(value) {
       return {hn::Reverse(tag, value.real), hn::Neg(hn::Reverse(tag, value.imag))};
     };
-    const std::ptrdiff_t opposite = half - k + 1 - static_cast<std::ptrdiff_t>(hn::Lanes(tag));
+    const Index opposite = half - k + 1 - static_cast<Index>(hn::Lanes(tag));
     const auto a = load_complex(tag, in + k);
     const auto b = mirrored(load_complex(tag, in + opposite));
     const auto sum = (a + b) * hn::Set(tag, gain);
@@ -56,19 +56,17 @@ HWY_INLINE ComplexVec<Tag> load_parts(Tag tag, const double* real, const double*
   return {hn::LoadU(tag, real), hn::LoadU(tag, imag)};
 }
 
-void twist_lanes(const double* x, std::ptrdiff_t half, const double* sines,
-                 std::complex<double>* out) {
-  for_each_vector<double>(half, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
+void twist_lanes(const double* x, Index half, const double* sines, std::complex<double>* out) {
+  for_each_vector<double>(half, [=](auto tag, Index n) HWY_ATTR {
     auto turn = load_parts(tag, sines + half + n, sines + n);
     turn.imag = hn::Neg(turn.imag);
     store_complex(times_conjugate(load_parts(tag, x + n, x + half + n), turn), out + n);
   });
 }
 
-void untwist_lanes(const std::complex<double>* in, std::ptrdiff_t half, const double* sines,
-                   double* x) {
+void untwist_lanes(const std::complex<double>* in, Index half, const double* sines, double* x) {
   const double scale = 1 / static_cast<double>(half);
-  for_each_vector<double>(half, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
+  for_each_vector<double>(half, [=](auto tag, Index n) HWY_ATTR {
     const auto turn = load_parts(tag, sines + half + n, sines + n);
     const auto parts = times_conjugate(load_complex(tag, in + n), turn) * hn::Set(tag, scale);
     hn::StoreU(parts.real, tag, x + n);

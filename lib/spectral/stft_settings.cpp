@@ -18,7 +18,7 @@ void require_samples(std::string_view option, Index value, Index low, Index high
 bool StftSettings::is_invertible() const {
   constexpr float kMinCoverage = 1e-3F;
   if (2 * hop <= size) return true;
-  const Signal power = make_window(window, size, symmetric).square();
+  const Signal power = make_window(*this).square();
   Signal coverage = power.head(hop);
   coverage.head(size - hop) += power.tail(size - hop);
   return coverage.minCoeff() >= kMinCoverage;

@@ -27,7 +27,7 @@ Rows failure_rows(const Study& study) {
   Rows rows{{"system", "track", "error"}};
   for (const auto& [system, message] : study.failures)
     rows.cells.push_back({system.string(), "", spelt(message)});
-  for (const DataSetScores& system : study.systems) {
+  for (const SystemScores& system : study.systems) {
     for (const auto& [track, message] : system.failures) {
       rows.cells.push_back({system.name, track.string(), spelt(message)});
     }

@@ -184,6 +184,21 @@ TEST_CASE("NMF depends on neither the level nor the thread count") {
   CHECK((quiet * 0x1p40F == serial).all());
 }
 
+TEST_CASE(
+    "the progress of restarts that run side by side is the share of their work that is done") {
+  NmfOptions options;
+  options.iterations = 50;
+  options.restarts = 4;
+  std::atomic<int> reports = 0;
+  std::atomic<bool> is_ahead = false;
+  // Each restart reports every iteration and its end. Each other thread may have one on its way.
+  const Progress progress([&](double fraction) {
+    if (fraction * 200 > ++reports + 4) is_ahead = true;
+  });
+  with_threads(4, [&] { factorize(random_grid(200, 200, 1), {}, options, {}, progress); });
+  CHECK_FALSE(is_ahead.load());
+}
+
 TEST_CASE("NMF takes silence and names what it cannot take") {
   NmfOptions options;
   for (const Divergence kind : kDivergences) {

@@ -3,7 +3,6 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
-#include "core/random.h"
 #include "factor/psdtf_pass.h"
 #include "factor/riccati.h"
 #include "support/support.h"

@@ -54,6 +54,18 @@ TEST_CASE("integer output keeps integer samples, and is lowered rather than clip
   CHECK((load_audio(folder / "out.wav") == samples).all());
 }
 
+TEST_CASE("audio that comes from no file is written in the shape that is given") {
+  const ScratchFolder folder;
+  const MemorySource source(noise(100, 2, 4), 8000);
+  Outputs outputs(false);
+  AudioOutputs audio(outputs, {});
+  audio.add(folder / "out.aiff", source.shape()).write(source.read_all());
+  CHECK(audio.finish().empty());
+  outputs.commit();
+  CHECK(AudioReader(folder / "out.aiff").shape() == source.shape());
+  CHECK((load_audio(folder / "out.aiff") == source.read_all()).all());
+}
+
 TEST_CASE("what a container cannot hold is refused in plain words") {
   const ScratchFolder folder;
   save_audio(folder / "odd.wav", noise(100, 1, 4), 88201);

@@ -2,7 +2,6 @@
 
 #include <sndfile.h>
 
-#include "core/random.h"
 #include "io/bytes.h"
 #include "stemfill/io/audio_outputs.h"
 #include "support/support.h"

@@ -26,7 +26,7 @@ TEST_CASE("a file is replaced only on request, and an input never") {
   save_text(folder / "old", "old");
   save_text(folder / "input", "input");
   create_symlink(folder / "input", folder / "link");
-  CHECK(contains(error_of([&] { Outputs(false).create(folder / "old"); }), "--force"));
+  CHECK(contains(error_of([&] { Outputs(false).create(folder / "old"); }), "`force`"));
 
   Outputs outputs(true);
   outputs.protect(folder / "input");

@@ -5,7 +5,6 @@
 #include <deque>
 #include <numbers>
 
-#include "core/random.h"
 #include "stemfill/separate/separation.h"
 #include "support/support.h"
 
@@ -37,6 +36,15 @@ inline Samples plucks(const std::vector<double>& pitches, int seed, bool odd = f
 inline Stems two_notes(Index repeats = 1) {
   return {plucks({200, 0, 200, 200, 0, 200}, 1).replicate(repeats, 1),
           plucks({0, 310, 310, 0, 310, 310}, 2).replicate(repeats, 1)};
+}
+
+// Short bursts of noise, off the beat of plucks().
+inline Samples drum_hits(Index length) {
+  Samples hits = Samples::Zero(length, 1);
+  for (Index at = 300; at + 100 < length; at += 1100) {
+    hits.middleRows(at, 100) = 2 * noise(100, 1, static_cast<int>(at));
+  }
+  return hits;
 }
 
 inline Samples panned(const Samples& mono, double angle) {

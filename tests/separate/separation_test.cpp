@@ -48,13 +48,7 @@ TEST_CASE("components beyond the number of sources are grouped") {
     sources = two_notes();
     options.rank = 8;
   }
-  SUBCASE("by timbre") {
-    Samples hits = Samples::Zero(tune.rows(), 1);
-    for (Index at = 300; at + 100 < hits.rows(); at += 1100) {
-      hits.middleRows(at, 100) = 2 * noise(100, 1, static_cast<int>(at));
-    }
-    sources = {tune, hits};
-  }
+  SUBCASE("by timbre") { sources = {tune, drum_hits(tune.rows())}; }
   SUBCASE("by place") {
     Samples other = Samples::Zero(tune.rows(), 1);  // off the beat
     other.middleRows(800, 14400) = plucks({290, 350, 390, 325, 215, 365, 240, 390, 310}, 2);
@@ -74,7 +68,7 @@ TEST_CASE("a blind separation whose runs disagree gets a warning") {
 }
 
 TEST_CASE("a long recording keeps each source in its stem, with no seams") {
-  constexpr Index kRepeats = 40;  // many blocks, and more than a survey holds
+  constexpr Index kRepeats = 40;  // many blocks, and more than a training set holds
   const Stems notes = two_notes(kRepeats);
   SeparationOptions options = blind();
   options.band = 8;

@@ -57,8 +57,13 @@ TEST_CASE("a step of directional NMF is the plain one, on every vector target") 
   };
   const std::array densities{density(0), density(1)};
   Factors plain{dictionary.bases, Grid::Ones(6, kFrames)};
+  const auto model_of = [&](Index source) {
+    return Factors{plain.bases.middleCols(3 * source, 3),
+                   plain.activations.middleRows(3 * source, 3)}
+        .product();
+  };
   for (int step = 0; step < 6; ++step) {
-    const Grid joint = plain.product(0, 3) * densities[0] + plain.product(3, 3) * densities[1];
+    const Grid joint = model_of(0) * densities[0] + model_of(1) * densities[1];
     for (Index k = 0; k < 6; ++k) {
       const Grid ratios = magnitudes * densities[k / 3] / joint;
       plain.activations.row(k) *= (ratios.colwise() * plain.bases.col(k)).colwise().sum();
@@ -109,11 +114,7 @@ TEST_CASE("like sources whose places are lost in reverberation stay near equal s
 
 TEST_CASE("hiss in each channel of a mono mix is not taken for one of its sources") {
   const Samples tune = plucks({200, 225, 250, 268, 300, 250, 335, 225, 375, 200}, 1);
-  Samples hits = Samples::Zero(tune.rows(), 1);
-  for (Index at = 300; at + 100 < hits.rows(); at += 1100) {
-    hits.middleRows(at, 100) = 2 * noise(100, 1, static_cast<int>(at));
-  }
-  const Stems sources{tune.replicate(1, 2), hits.replicate(1, 2)};
+  const Stems sources{tune.replicate(1, 2), drum_hits(tune.rows()).replicate(1, 2)};
   const Samples hiss = 0.02 * noise(tune.rows(), 2, 5);
   CHECK(least_gain(sources, separated(sources[0] + sources[1] + hiss, blind()).stems) > 7);
 }

@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/random.h"
 #include "core/shell.h"
 #include "stemfill/core/error.h"
 #include "stemfill/io/audio_outputs.h"
@@ -33,6 +32,11 @@ std::vector<std::string> ScratchFolder::files() const {
   }
   std::ranges::sort(found);
   return found;
+}
+
+double Random::normal() {
+  const double radius = rayleigh();
+  return radius * std::cos(2 * std::numbers::pi * uniform());
 }
 
 Samples noise(Index length, Index channels, int seed) {

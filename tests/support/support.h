@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/random.h"
 #include "stemfill/core/array.h"
 #include "stemfill/io/file.h"
 
@@ -29,6 +30,12 @@ class ScratchFolder {
 
  private:
   Path path_;
+};
+
+/// The library's generator, with the distribution that only tests need.
+struct Random : stemfill::Random {
+  using stemfill::Random::Random;
+  double normal();
 };
 
 /// White noise with a standard deviation of 0.1, exact in single precision.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/indices.h"
 #include "core/quantile.h"
 #include "factor/matrix/dates.h"
 
@@ -16,10 +17,7 @@ constexpr Index kSureSteps = 4;
 constexpr double kStrictStepTolerance = 0.002;
 
 void continue_clock(Eigen::Ref<Eigen::ArrayXd> values, Eigen::Ref<Eigen::ArrayXf> weights) {
-  std::vector<Index> rows;
-  for (Index row = 0; row < values.size(); ++row) {
-    if (weights[row] > 0) rows.push_back(row);
-  }
+  const std::vector<Index> rows = indices_where(weights > 0);
   const Index holes = values.size() - std::ssize(rows);
   if (holes == 0 || rows.size() < 3) return;
   Eigen::ArrayXd steps(rows.size() - 1);

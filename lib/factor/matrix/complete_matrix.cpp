@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/indices.h"
 #include "factor/matrix/clocks.h"
 #include "factor/matrix/dates.h"
 #include "factor/matrix/model_search.h"
@@ -46,15 +47,6 @@ Grid cell_weights(const ArrayXXd& values, const ArrayXXd& given, bool zeros_are_
   return (weights > 0).select((given / mean).cast<float>().max(kLeastWeight), 0);
 }
 
-// Where `flags` is true.
-std::vector<Index> positions_of(const Eigen::ArrayX<bool>& flags) {
-  std::vector<Index> positions;
-  for (Index i = 0; i < flags.size(); ++i) {
-    if (flags[i]) positions.push_back(i);
-  }
-  return positions;
-}
-
 // Returns an estimate of every cell, and notes its model in `result`, as fit_tuned() does.
 ArrayXXd fit_exactly(const ArrayXXd& values, const Grid& weights, const MatrixOptions& options,
                      MatrixCompletion& result, const Progress& progress) {
@@ -94,7 +86,7 @@ ArrayXXd means_for_empty_lines(const ArrayXXd& values, const Grid& weights) {
 
 void warn_of_empty_lines(const Eigen::ArrayX<bool>& is_used, std::string_view line,
                          std::string_view other, std::vector<std::string>& warnings) {
-  const std::vector<Index> empty = positions_of(!is_used);
+  const std::vector<Index> empty = indices_where(!is_used);
   if (empty.empty()) return;
   const std::string more = empty.size() > 1 ? fmt::format(" (and {} more)", empty.size() - 1) : "";
   warnings.push_back(fmt::format("{} {} of the matrix{} has no values, so it gets each {}'s mean",
@@ -142,8 +134,8 @@ MatrixCompletion complete_matrix(const ArrayXXd& values, const ArrayXXd& weights
   } else {
     warn_of_empty_lines(is_used_row, "row", "column", result.warnings);
     warn_of_empty_lines(is_used_column, "column", "row", result.warnings);
-    const std::vector<Index> rows = positions_of(is_used_row);
-    const std::vector<Index> columns = positions_of(is_used_column);
+    const std::vector<Index> rows = indices_where(is_used_row);
+    const std::vector<Index> columns = indices_where(is_used_column);
     result.filled = means_for_empty_lines(known, trust);
     result.filled(rows, columns) =
         fit(known(rows, columns), trust(rows, columns), options, result, progress);

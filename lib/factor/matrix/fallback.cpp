@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/indices.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -54,10 +55,7 @@ double persistence(const ArrayXf& values, const std::vector<Index>& rows) {
 // a straight line in a smooth column, and soon falls back to the mean in a noisy one.
 ArrayXf line_through(const PartialMatrix& matrix, Index column, float mean) {
   ArrayXf line = matrix.values.col(column) - mean;
-  std::vector<Index> rows;
-  for (Index row = 0; row < line.size(); ++row) {
-    if (matrix.weights(row, column) > 0) rows.push_back(row);
-  }
+  std::vector<Index> rows = indices_where(matrix.weights.col(column) > 0);
   const double rho = persistence(line, rows);
   const auto fade = [&](Index distance) { return distance == 1 ? rho : std::pow(rho, distance); };
   rows.push_back(line.size());
@@ -187,10 +185,9 @@ Eigen::Matrix2Xd likely_mixes(const PartialMatrix& matrix, std::vector<ColumnTri
   Eigen::Matrix2Xd mixes = Eigen::Matrix2Xd::Zero(2, std::ssize(trials));
   // That a model suits the well-filled columns says nothing of the thin ones.
   for (const bool thin : {false, true}) {
-    std::vector<Index> columns;
-    for (Index column = 0; column < mixes.cols(); ++column) {
-      if (is_thin[column] == thin && trials[column].cells > 0) columns.push_back(column);
-    }
+    const std::vector<Index> columns = indices_where(mixes.cols(), [&](Index column) {
+      return is_thin[column] == thin && trials[column].cells > 0;
+    });
     if (columns.empty()) continue;
     join_short_trials(columns, trials);
     ArrayXXd likelihoods(candidates.prior.size(), columns.size());

@@ -16,14 +16,12 @@ HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 namespace {
 
-using Count = std::ptrdiff_t;
 using Tag = hn::CappedTag<float, kRowGroup>;
 constexpr Tag kTag;
-constexpr auto kLanes = static_cast<Count>(hn::MaxLanes(kTag));
-constexpr Count kSystems = std::tuple_size_v<Ridges>;
+constexpr auto kLanes = static_cast<Index>(hn::MaxLanes(kTag));
+constexpr Index kSystems = std::tuple_size_v<Ridges>;
 
-Count in_whole_vectors(Count count) { return (count + kLanes - 1) / kLanes * kLanes; }
-HWY_INLINE float total_of(hn::Vec<Tag> lanes) { return hn::GetLane(hn::SumOfLanes(kTag, lanes)); }
+Index in_whole_vectors(Index count) { return (count + kLanes - 1) / kLanes * kLanes; }
 
 // Distances with their places. Infinite ones fill the last vector.
 class Shortlist {
@@ -37,7 +35,7 @@ class Shortlist {
   }
 
   // By bisection on the distance, which has none of the unpredictable branches of a selection.
-  std::vector<int> nearest(Count count) {
+  std::vector<int> nearest(Index count) {
     constexpr int kMostHalvings = 40;
     auto [low, high] = range();
     for (int halving = 0; halving < kMostHalvings && size_ > count; ++halving) {
@@ -49,7 +47,7 @@ class Shortlist {
     // Any excess is of ties at the greatest distance.
     std::vector<int> chosen;
     chosen.reserve(count);
-    for (Count i = 0, excess = size_ - count; i < size_; ++i) {
+    for (Index i = 0, excess = size_ - count; i < size_; ++i) {
       if (excess > 0 && distances_[i] > low) {
         --excess;
       } else if (std::ssize(chosen) < count) {
@@ -60,23 +58,23 @@ class Shortlist {
   }
 
  private:
-  [[nodiscard]] HWY_INLINE hn::Vec<Tag> at(Count i) const {
+  [[nodiscard]] HWY_INLINE hn::Vec<Tag> at(Index i) const {
     return hn::LoadU(kTag, &distances_[i]);
   }
 
   [[nodiscard]] std::pair<float, float> range() const {
     auto low = hn::Set(kTag, HUGE_VALF);
     auto high = hn::Neg(low);
-    for (Count i = 0; i < size_; i += kLanes) {
+    for (Index i = 0; i < size_; i += kLanes) {
       low = hn::Min(low, at(i));
       high = hn::IfThenElse(at(i) < hn::Set(kTag, HUGE_VALF), hn::Max(high, at(i)), high);
     }
     return {hn::GetLane(hn::MinOfLanes(kTag, low)), hn::GetLane(hn::MaxOfLanes(kTag, high))};
   }
 
-  [[nodiscard]] Count count_within(float reach) const {
-    Count count = 0;
-    for (Count i = 0; i < size_; i += kLanes) {
+  [[nodiscard]] Index count_within(float reach) const {
+    Index count = 0;
+    for (Index i = 0; i < size_; i += kLanes) {
       count += hn::CountTrue(kTag, at(i) <= hn::Set(kTag, reach));
     }
     return count;
@@ -84,8 +82,8 @@ class Shortlist {
 
   void keep_within(float reach) {
     const hn::RebindToSigned<Tag> whole;
-    Count kept = 0;
-    for (Count i = 0; i < size_; i += kLanes) {
+    Index kept = 0;
+    for (Index i = 0; i < size_; i += kLanes) {
       const auto is_near = at(i) <= hn::Set(kTag, reach);
       hn::StoreU(hn::Compress(hn::LoadU(whole, &places_[i]), hn::RebindMask(whole, is_near)), whole,
                  &places_[kept]);
@@ -96,7 +94,7 @@ class Shortlist {
     hn::StoreU(hn::Set(kTag, HUGE_VALF), kTag, &distances_[size_]);
   }
 
-  Count size_;
+  Index size_;
   std::vector<float> distances_;
   std::vector<int> places_;
 };
@@ -106,78 +104,78 @@ class Shortlist {
 class RidgeFactors {
  public:
   // The lower triangle of `gram` is read. Its columns are padded to whole vectors.
-  RidgeFactors(const float* gram, const float* target, Count size, const Ridges& ridges)
+  RidgeFactors(const float* gram, const float* target, Index size, const Ridges& ridges)
       : size_(size), stride_(in_whole_vectors(size + 1)), values_(size * kSystems * stride_) {
-    const Count height = in_whole_vectors(size);
-    for (Count j = 0; j < size; ++j) {
-      for (Count system = 0; system < kSystems; ++system) {
-        for (Count row = j / kLanes * kLanes; row < height; row += kLanes) {
+    const Index height = in_whole_vectors(size);
+    for (Index j = 0; j < size; ++j) {
+      for (Index system = 0; system < kSystems; ++system) {
+        for (Index row = j / kLanes * kLanes; row < height; row += kLanes) {
           hn::StoreU(hn::LoadU(kTag, gram + j * height + row), kTag, column(j, system) + row);
         }
         column(j, system)[j] += ridges[system];
         column(j, system)[size] = target[j];
       }
     }
-    for (Count j = 0; j < size; ++j) {
+    for (Index j = 0; j < size; ++j) {
       subtract_earlier_columns(j);
-      for (Count system = 0; system < kSystems; ++system) normalise(j, system, ridges[system]);
+      for (Index system = 0; system < kSystems; ++system) normalise(j, system, ridges[system]);
     }
   }
 
   // x = L'^-1 (L^-1 target), in columns that are padded like those of the Gram matrix.
   std::vector<float> solutions() {
-    const Count height = in_whole_vectors(size_);
+    const Index height = in_whole_vectors(size_);
     std::vector<float> all(kSystems * height);
-    for (Count j = size_ - 1; j >= 0; --j) {
-      for (Count system = 0; system < kSystems; ++system) {
+    for (Index j = size_ - 1; j >= 0; --j) {
+      for (Index system = 0; system < kSystems; ++system) {
         const float* factor = column(j, system);
         float* x = &all[system * height];
         auto sum = hn::Zero(kTag);
-        for (Count row = j / kLanes * kLanes; row < size_; row += kLanes) {
+        for (Index row = j / kLanes * kLanes; row < size_; row += kLanes) {
           sum = hn::MulAdd(hn::LoadU(kTag, factor + row), hn::LoadU(kTag, x + row), sum);
         }
-        x[j] = (factor[size_] - total_of(sum)) / factor[j];
+        x[j] = (factor[size_] - sum_of_lanes(kTag, sum)) / factor[j];
       }
     }
     return all;
   }
 
  private:
-  float* column(Count j, Count system) { return &values_[(j * kSystems + system) * stride_]; }
+  float* column(Index j, Index system) { return &values_[(j * kSystems + system) * stride_]; }
 
-  void subtract_earlier_columns(Count j) {
-    for (Count row = j / kLanes * kLanes; row < stride_; row += kLanes) {
+  void subtract_earlier_columns(Index j) {
+    for (Index row = j / kLanes * kLanes; row < stride_; row += kLanes) {
       hn::Vec<Tag> sums[kSystems];
       HWY_UNROLL(3)
-      for (Count n = 0; n < kSystems; ++n) sums[n] = hn::LoadU(kTag, column(j, n) + row);
-      for (Count k = 0; k < j; ++k) {
+      for (Index n = 0; n < kSystems; ++n) sums[n] = hn::LoadU(kTag, column(j, n) + row);
+      for (Index k = 0; k < j; ++k) {
         HWY_UNROLL(3)
-        for (Count n = 0; n < kSystems; ++n) {
+        for (Index n = 0; n < kSystems; ++n) {
           sums[n] = hn::NegMulAdd(hn::LoadU(kTag, column(k, n) + row),
                                   hn::Set(kTag, column(k, n)[j]), sums[n]);
         }
       }
-      const auto is_above = hn::FirstN(kTag, std::max<Count>(j - row, 0));
+      const auto is_above = hn::FirstN(kTag, std::max<Index>(j - row, 0));
       HWY_UNROLL(3)
-      for (Count n = 0; n < kSystems; ++n) {
+      for (Index n = 0; n < kSystems; ++n) {
         hn::StoreU(hn::IfThenZeroElse(is_above, sums[n]), kTag, column(j, n) + row);
       }
     }
   }
 
   // Only rounding can take a pivot below the ridge.
-  void normalise(Count j, Count system, float ridge) {
+  void normalise(Index j, Index system, float ridge) {
     float* values = column(j, system);
     const float root = std::sqrt(std::max(values[j], ridge));
     const auto scale = hn::Set(kTag, 1 / root);
-    for (Count row = j / kLanes * kLanes; row < stride_; row += kLanes) {
+    for (Index row = j / kLanes * kLanes; row < stride_; row += kLanes) {
       hn::StoreU(hn::LoadU(kTag, values + row) * scale, kTag, values + row);
     }
     values[j] = root;
   }
 
-  Count size_;
-  Count stride_;
+  Index size_;
+  Index stride_;
   std::vector<float> values_;
 };
 
@@ -199,8 +197,8 @@ class LocalSystem {
   // A column for each ridge, padded to whole vectors.
   [[nodiscard]] std::vector<float> weights(const Ridges& ridges) const {
     std::vector<float> all = seen_ < count_ ? solve_by_rows(ridges) : solve_by_columns(ridges);
-    for (Count system = 0; system < kSystems; ++system) {
-      for (Count k = 0; k < count_; ++k) all[system * width_ + k] *= nearness_[k];
+    for (Index system = 0; system < kSystems; ++system) {
+      for (Index k = 0; k < count_; ++k) all[system * width_ + k] *= nearness_[k];
     }
     return all;
   }
@@ -209,14 +207,14 @@ class LocalSystem {
   // Leaves the squared lengths in `nearness_`.
   void gather(const Neighbourhood& near) {
     std::vector<float> roots(near.rows);
-    for (Count row = 0; row < near.rows; row += kLanes) {
+    for (Index row = 0; row < near.rows; row += kLanes) {
       hn::StoreU(hn::Sqrt(hn::LoadU(kTag, near.weights + row)), kTag, &roots[row]);
     }
-    for (Count k = 0; k < count_; ++k) {
+    for (Index k = 0; k < count_; ++k) {
       const float* neighbour = near.columns + near.neighbours[k] * near.rows;
       float* end = &differences_[k * height_];
       auto squares = hn::Zero(kTag);
-      for (Count row = 0; row < near.rows; row += kLanes) {
+      for (Index row = 0; row < near.rows; row += kLanes) {
         const auto root = hn::LoadU(kTag, &roots[row]);
         const auto is_seen = root > hn::Zero(kTag);
         const auto d =
@@ -226,20 +224,20 @@ class LocalSystem {
         end += hn::CountTrue(kTag, is_seen);
       }
       hn::StoreU(hn::Zero(kTag), kTag, end);
-      nearness_[k] = total_of(squares);
+      nearness_[k] = sum_of_lanes(kTag, squares);
     }
   }
 
   void normalise() {
     const float mean = std::reduce(nearness_.begin(), nearness_.end()) / static_cast<float>(count_);
-    for (Count k = 0; k < width_; k += kLanes) {
+    for (Index k = 0; k < width_; k += kLanes) {
       const auto squares =
           hn::Max(hn::LoadU(kTag, &nearness_[k]), hn::Set(kTag, kTwinDistance * mean + 1e-20F));
       hn::StoreU(hn::Set(kTag, 1) / hn::Sqrt(squares), kTag, &nearness_[k]);
     }
-    for (Count k = 0; k < count_; ++k) {
+    for (Index k = 0; k < count_; ++k) {
       const auto scale = hn::Set(kTag, nearness_[k]);
-      for (Count at = k * height_; at < (k + 1) * height_; at += kLanes) {
+      for (Index at = k * height_; at < (k + 1) * height_; at += kLanes) {
         hn::StoreU(hn::LoadU(kTag, &differences_[at]) * scale, kTag, &differences_[at]);
       }
     }
@@ -265,53 +263,53 @@ class LocalSystem {
     const std::vector<float> x =
         RidgeFactors(gram.data(), target.data(), seen_, ridges).solutions();
     std::vector<float> all(kSystems * width_);
-    for (Count k = 0; k < count_; ++k) {
-      for (Count system = 0; system < kSystems; ++system) {
+    for (Index k = 0; k < count_; ++k) {
+      for (Index system = 0; system < kSystems; ++system) {
         auto sum = hn::Zero(kTag);
-        for (Count row = 0; row < height_; row += kLanes) {
+        for (Index row = 0; row < height_; row += kLanes) {
           sum = hn::MulAdd(hn::LoadU(kTag, &differences_[k * height_ + row]),
                            hn::LoadU(kTag, &x[system * height_ + row]), sum);
         }
-        all[system * width_ + k] = nearness_[k] - total_of(sum);
+        all[system * width_ + k] = nearness_[k] - sum_of_lanes(kTag, sum);
       }
     }
     return all;
   }
 
-  Count count_;
-  Count seen_;
-  Count height_;
-  Count width_;
+  Index count_;
+  Index seen_;
+  Index height_;
+  Index width_;
   std::vector<float> differences_;
   std::vector<float> nearness_;
 };
 
 }  // namespace
 
-std::vector<int> nearest_lanes(std::span<const float> distances, Count count) {
+std::vector<int> nearest_lanes(std::span<const float> distances, Index count) {
   return Shortlist(distances).nearest(count);
 }
 
 void mix_lanes(const Neighbourhood& near, const Ridges& ridges, float* mixes) {
   const std::vector<float> weights = LocalSystem(near).weights(ridges);
-  const Count count = std::ssize(near.neighbours);
-  const Count width = in_whole_vectors(count);
+  const Index count = std::ssize(near.neighbours);
+  const Index width = in_whole_vectors(count);
   Ridges totals;
-  for (Count n = 0; n < kSystems; ++n) {
+  for (Index n = 0; n < kSystems; ++n) {
     totals[n] = std::reduce(&weights[n * width], &weights[n * width] + count);
   }
-  for (Count row = 0; row < near.rows; row += kLanes) {
+  for (Index row = 0; row < near.rows; row += kLanes) {
     hn::Vec<Tag> sums[kSystems];
     for (auto& sum : sums) sum = hn::Zero(kTag);
-    for (Count k = 0; k < count; ++k) {
+    for (Index k = 0; k < count; ++k) {
       const auto values = hn::LoadU(kTag, near.columns + near.neighbours[k] * near.rows + row);
       HWY_UNROLL(3)
-      for (Count n = 0; n < kSystems; ++n) {
+      for (Index n = 0; n < kSystems; ++n) {
         sums[n] = hn::MulAdd(values, hn::Set(kTag, weights[n * width + k]), sums[n]);
       }
     }
     HWY_UNROLL(3)
-    for (Count n = 0; n < kSystems; ++n) {
+    for (Index n = 0; n < kSystems; ++n) {
       if (!(totals[n] > 0)) continue;
       hn::StoreU(sums[n] / hn::Set(kTag, totals[n]), kTag, mixes + n * near.rows + row);
     }

@@ -1,7 +1,8 @@
 #include "separate/array/distinct_channels.h"
 
 #include <Eigen/Cholesky>
-#include <numeric>
+
+#include "core/indices.h"
 
 namespace stemfill {
 
@@ -34,9 +35,7 @@ DistinctChannels::Choice DistinctChannels::choose(const Spectrograms& spectra) {
     return {kept, covariance(kept, kept).llt().solve(covariance(kept, Eigen::indexing::all)),
             count};
   }
-  kept.resize(channels);
-  std::iota(kept.begin(), kept.end(), 0);
-  return {kept, Eigen::MatrixXd::Identity(channels, channels), count};
+  return {indices_below(channels), Eigen::MatrixXd::Identity(channels, channels), count};
 }
 
 DistinctChannels::DistinctChannels(const AudioSource& whole, const Spectrograms& spectra)

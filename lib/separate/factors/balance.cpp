@@ -6,11 +6,12 @@
 #include <array>
 #include <cmath>
 
+#include "core/indices.h"
 #include "core/tunable.h"
+#include "factor/product.h"
 #include "separate/examples.h"
 #include "spectral/fft.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/nmf.h"
 
 namespace stemfill {
 namespace {
@@ -73,13 +74,11 @@ float aperiodicity(const Grid& magnitudes, const Bands& bands, const StftSetting
     fft.backward();
     return fft.time().head(lags) / fft.time()[0];
   };
-  fft.time() = make_window(settings.window, settings.size, settings.symmetric);
+  fft.time() = make_window(settings);
   fft.forward();
   const Eigen::ArrayXf of_window = autocorrelation(fft.bins().abs2());
 
-  const Grid some =
-      magnitudes(Eigen::indexing::all,
-                 Eigen::seq(0, Eigen::indexing::last, ceil_div(magnitudes.cols(), kMostFrames)));
+  const Grid some = every_nth_column(magnitudes, ceil_div(magnitudes.cols(), kMostFrames));
   const Grid powers = bands.spread(some.colwise() / bands.widths()).square();
   float sum = 0;
   for (const auto& frame : powers.colwise()) {
@@ -92,7 +91,7 @@ float aperiodicity(const Grid& magnitudes, const Bands& bands, const StftSetting
 }
 
 float mismatch(const Grid& magnitudes, const Grid& templates) {
-  const Grid products = Factors{templates.sqrt().transpose(), magnitudes.sqrt()}.product();
+  const Grid products = parallel_product(templates.sqrt().transpose(), magnitudes.sqrt());
   const Grid energies = magnitudes.square().colwise().sum();
   const Grid matches = products.colwise().maxCoeff().square() / magnitudes.colwise().sum();
   return std::log(1.01F - (matches * energies).sum() / energies.sum());

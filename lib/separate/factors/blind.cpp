@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <string_view>
 
 #include "core/assignment.h"
+#include "core/indices.h"
 #include "core/tunable.h"
 #include "separate/factors/grouping.h"
 #include "separate/factors/place_pool.h"
@@ -108,8 +108,8 @@ float disagreement(const Grid& magnitudes, const std::vector<KlFit>& fits,
                    const TrainingSet& training, const Bands& bands,
                    const SeparationOptions& options) {
   constexpr Index kFrames = 256;
-  const auto some = Eigen::seq(0, Eigen::indexing::last, ceil_div(magnitudes.cols(), kFrames));
-  const Grid powers = magnitudes(Eigen::indexing::all, some).square();
+  const Index step = ceil_div(magnitudes.cols(), kFrames);
+  const Grid powers = every_nth_column(magnitudes, step).square();
   std::vector<std::vector<Grid>> shares(fits.size());
   parallel_for(std::ssize(fits), [&](Index member) {
     const Factors& factors = fits[member].factors;
@@ -117,7 +117,7 @@ float disagreement(const Grid& magnitudes, const std::vector<KlFit>& fits,
                          group_components(factors, training, bands, *options.sources, options.seed),
                          {},
                          {}};
-    shares[member] = own.shares(factors.activations(Eigen::indexing::all, some), *options.sources);
+    shares[member] = own.shares(every_nth_column(factors.activations, step), *options.sources);
   });
   float sum = 0;
   for (std::size_t member = 0; member < shares.size(); ++member) {
@@ -165,9 +165,7 @@ std::optional<Ensemble> learn_places(const std::vector<KlFit>& fits, const KlFit
   const Index sources = *options.sources;
   const Index step = std::max<Index>(ceil_div(training.spectra[0].cols(), kFrames),
                                      std::lround(training.redundancy / 2));
-  const auto some = [&](const auto& frames) {
-    return frames(Eigen::indexing::all, Eigen::seq(0, Eigen::indexing::last, step)).eval();
-  };
+  const auto some = [&](const auto& frames) { return every_nth_column(frames, step); };
   const Spectrograms spectra{some(training.spectra[0]), some(training.spectra[1])};
   const StereoCells cells(spectra, bands, bands.magnitudes(spectra));
 
@@ -178,8 +176,7 @@ std::optional<Ensemble> learn_places(const std::vector<KlFit>& fits, const KlFit
   }
   std::vector<Grid> rival;
   if (whole != nullptr) {
-    Dictionary coarse{whole->factors.bases, std::vector<Index>(sources), {}, {}};
-    std::iota(coarse.owners.begin(), coarse.owners.end(), 0);
+    const Dictionary coarse{whole->factors.bases, indices_below(sources), {}, {}};
     rival = coarse.shares(some(whole->factors.activations), sources);
   }
   if (!tell_places(groupings, rival, cells)) return std::nullopt;

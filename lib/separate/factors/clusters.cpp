@@ -4,8 +4,8 @@
 
 #include "core/random.h"
 #include "core/tunable.h"
+#include "factor/product.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/nmf.h"
 
 namespace stemfill {
 namespace {
@@ -45,11 +45,10 @@ Grid first_centres(const Grid& points, const Eigen::ArrayXf& weights, Index coun
 
 Clustering lloyd(const Grid& points, const Eigen::ArrayXf& weights, Grid centres) {
   Clustering found{std::vector<Index>(points.cols())};
-  Factors pairs{{}, points};
   for (int round = 0; round < kKMeans.iterations; ++round) {
     // A point's own square is the same for every centre, so it is left out of its distances.
-    pairs.bases = -2 * centres.transpose();
-    const Grid distances = pairs.product().colwise() + centres.square().colwise().sum().transpose();
+    const Grid distances = parallel_product(-2 * centres.transpose(), points).colwise() +
+                           centres.square().colwise().sum().transpose();
     Grid sums = Grid::Zero(centres.rows(), centres.cols());
     Eigen::ArrayXf masses = Eigen::ArrayXf::Zero(centres.cols());
     found.inertia = 0;

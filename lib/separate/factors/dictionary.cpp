@@ -1,6 +1,8 @@
 #include "separate/factors/dictionary.h"
 
+#include "core/indices.h"
 #include "core/tunable.h"
+#include "factor/product.h"
 
 namespace stemfill {
 namespace {
@@ -79,10 +81,9 @@ void Dictionary::adapt(Index first, const Grid& originals, const Eigen::ArrayXf&
                        const Grid& magnitudes, const Grid& activations) {
   const Index count = bases.cols() - first;
   if (count == 0) return;
-  Grid ratios = Factors{bases, activations}.product();
+  Grid ratios = parallel_product(bases, activations);
   ratios = magnitudes / ratios.max(kNoShare);
-  const Grid numerator =
-      Factors{std::move(ratios), activations.bottomRows(count).transpose()}.product();
+  const Grid numerator = parallel_product(ratios, activations.bottomRows(count).transpose());
   const Eigen::ArrayXf prior_masses = prior_strengths.tail(count) * magnitudes.sum();
   Factors adapted{bases.rightCols(count) * numerator +
                       originals.rightCols(count).rowwise() * prior_masses.transpose() + kNoShare,
@@ -100,14 +101,11 @@ std::vector<Grid> Dictionary::shares(const Grid& activations, Index sources) con
   std::vector<Grid> parts;
   Grid total = Grid::Zero(bases.rows(), activations.cols());
   for (Index source = 0; source < sources; ++source) {
-    std::vector<Index> own;
-    for (Index k = 0; k < bases.cols(); ++k) {
-      if (owners[k] == source) own.push_back(k);
-    }
+    const auto own = indices_where(bases.cols(), [&](Index k) { return owners[k] == source; });
     Grid& part = parts.emplace_back(Grid::Constant(total.rows(), total.cols(), kNoShare));
     if (!own.empty()) {
-      part += Factors{bases(Eigen::indexing::all, own), activations(own, Eigen::indexing::all)}
-                  .product();
+      part += parallel_product(bases(Eigen::indexing::all, own),
+                               activations(own, Eigen::indexing::all));
     }
     if (models_power(model.divergence)) part = part.sqrt();
     total += part;

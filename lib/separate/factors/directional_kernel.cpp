@@ -21,36 +21,35 @@ class DirectionalFrames {
         nearness_(models_.size()),
         ratios_(models_.size()) {}
 
-  void update(std::ptrdiff_t frame) {
+  void update(Index frame) {
     cells_ = step_.cells + 4 * frame * rows_;
     activations_ = step_.activations + frame * step_.sources * step_.rank;
-    for (std::ptrdiff_t row = 0; row < rows_; row += kLanes) expect(frame, row);
-    for (std::ptrdiff_t source = 0; source < step_.sources; ++source) {
+    for (Index row = 0; row < rows_; row += kLanes) expect(frame, row);
+    for (Index source = 0; source < step_.sources; ++source) {
       if (step_.basis_sums != nullptr) add_place(source);
-      for (std::ptrdiff_t k = 0; k < step_.rank; ++k) maximise(source, source * step_.rank + k);
+      for (Index k = 0; k < step_.rank; ++k) maximise(source, source * step_.rank + k);
     }
   }
 
  private:
   using Tag = hn::CappedTag<float, kDirectionalPadding>;
   using Vec = hn::Vec<Tag>;
-  static constexpr std::ptrdiff_t kLanes = hn::MaxLanes(Tag());
+  static constexpr Index kLanes = hn::MaxLanes(Tag());
 
   static HWY_INLINE Vec all(float value) { return hn::Set(Tag(), value); }
   static HWY_INLINE Vec load(const float* values) { return hn::LoadU(Tag(), values); }
   static HWY_INLINE void store(Vec values, float* to) { hn::StoreU(values, Tag(), to); }
-  static HWY_INLINE float sum_of(Vec values) { return hn::GetLane(hn::SumOfLanes(Tag(), values)); }
-  [[nodiscard]] HWY_INLINE Vec cell(std::ptrdiff_t part, std::ptrdiff_t row) const {
+  [[nodiscard]] HWY_INLINE Vec cell(Index part, Index row) const {
     return load(cells_ + part * rows_ + row);
   }
 
-  HWY_INLINE void expect(std::ptrdiff_t frame, std::ptrdiff_t row) {
+  HWY_INLINE void expect(Index frame, Index row) {
     constexpr float kSilence = 1e-15F;
     Vec prior = all(0);
     Vec joint = all(0);
-    for (std::ptrdiff_t source = 0; source < step_.sources; ++source) {
+    for (Index source = 0; source < step_.sources; ++source) {
       Vec model = all(kSilence);
-      for (std::ptrdiff_t k = source * step_.rank; k < (source + 1) * step_.rank; ++k) {
+      for (Index k = source * step_.rank; k < (source + 1) * step_.rank; ++k) {
         model = hn::MulAdd(load(step_.bases + k * rows_ + row), all(activations_[k]), model);
       }
       const float* r = step_.places + 3 * source;
@@ -65,17 +64,17 @@ class DirectionalFrames {
     }
     if (step_.evidence != nullptr) store(joint / prior, step_.evidence + frame * rows_ + row);
     const Vec scale = cell(0, row) / joint;
-    for (std::ptrdiff_t source = 0; source < step_.sources; ++source) {
+    for (Index source = 0; source < step_.sources; ++source) {
       float* ratio = &ratios_[source * rows_ + row];
       store(scale * load(ratio), ratio);
     }
   }
 
-  HWY_INLINE void add_place(std::ptrdiff_t source) {
+  HWY_INLINE void add_place(Index source) {
     constexpr float kSilence = 1e-30F;
     Vec sums[4] = {all(0), all(0), all(0), all(0)};
-    for (std::ptrdiff_t row = 0; row < rows_; row += kLanes) {
-      const std::ptrdiff_t at = source * rows_ + row;
+    for (Index row = 0; row < rows_; row += kLanes) {
+      const Index at = source * rows_ + row;
       const Vec weight = load(&ratios_[at]) * load(&models_[at]) * load(&nearness_[at]) /
                          hn::Sqrt(cell(0, row) + all(kSilence));
       sums[0] += weight;
@@ -83,29 +82,30 @@ class DirectionalFrames {
         sums[part] = hn::MulAdd(weight, cell(part, row), sums[part]);
       }
     }
-    for (int part = 0; part < 4; ++part) step_.place_sums[4 * source + part] += sum_of(sums[part]);
+    for (int part = 0; part < 4; ++part)
+      step_.place_sums[4 * source + part] += sum_of_lanes(Tag(), sums[part]);
   }
 
-  HWY_INLINE void maximise(std::ptrdiff_t source, std::ptrdiff_t k) {
+  HWY_INLINE void maximise(Index source, Index k) {
     constexpr float kLeastActivation = 1e-12F;
     const float* ratios = &ratios_[source * rows_];
     const float* basis = step_.bases + k * rows_;
     Vec factor = all(0);
-    for (std::ptrdiff_t row = 0; row < rows_; row += kLanes) {
+    for (Index row = 0; row < rows_; row += kLanes) {
       factor = hn::MulAdd(load(ratios + row), load(basis + row), factor);
     }
     if (step_.basis_sums != nullptr) {
       const Vec activation = all(activations_[k]);
       float* sums = step_.basis_sums + k * rows_;
-      for (std::ptrdiff_t row = 0; row < rows_; row += kLanes) {
+      for (Index row = 0; row < rows_; row += kLanes) {
         store(hn::MulAdd(load(ratios + row), activation, load(sums + row)), sums + row);
       }
     }
-    activations_[k] = activations_[k] * sum_of(factor) + kLeastActivation;
+    activations_[k] = activations_[k] * sum_of_lanes(Tag(), factor) + kLeastActivation;
   }
 
   const DirectionalStep& step_;
-  std::ptrdiff_t rows_;
+  Index rows_;
   const float* cells_ = nullptr;
   float* activations_ = nullptr;
   // A column for each source.
@@ -118,7 +118,7 @@ class DirectionalFrames {
 
 void step_directional_lanes(const DirectionalStep& step) {
   DirectionalFrames frames(step);
-  for (std::ptrdiff_t frame = 0; frame < step.frames; ++frame) frames.update(frame);
+  for (Index frame = 0; frame < step.frames; ++frame) frames.update(frame);
 }
 
 }  // namespace stemfill::HWY_NAMESPACE

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/indices.h"
 #include "core/tunable.h"
 #include "separate/factors/directional_nmf.h"
 #include "separate/splitter.h"
@@ -83,10 +84,9 @@ FactorModel::FactorModel(const TrainingSet& training, Bands bands, Ensemble ense
   if (training.spectra.size() != 2) return;
   // A spatial covariance has few parameters, so some of the frames are enough.
   constexpr Index kSpatialFrames = 256;
-  const auto some =
-      Eigen::seq(0, Eigen::indexing::last, ceil_div(training.spectra[0].cols(), kSpatialFrames));
-  const Spectrograms sample{training.spectra[0](Eigen::indexing::all, some),
-                            training.spectra[1](Eigen::indexing::all, some)};
+  const Index step = ceil_div(training.spectra[0].cols(), kSpatialFrames);
+  const Spectrograms sample{every_nth_column(training.spectra[0], step),
+                            every_nth_column(training.spectra[1], step)};
   spatial_ = fit_spatial_covariances(sample, analyse(sample).masks, bands_.frequency(1));
 }
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/indices.h"
 #include "core/tunable.h"
+#include "factor/product.h"
 #include "separate/factors/clusters.h"
 
 namespace stemfill {
@@ -75,9 +76,9 @@ Grid flux(const Grid& activations, double redundancy) {
 }
 
 // Each component's mass, with every cell counted by its weight.
-Grid weighted_masses(const Factors& components, Grid weights) {
-  const Factors sums{components.bases.transpose(), std::move(weights)};
-  return (sums.product() * components.activations).rowwise().sum().transpose();
+Grid weighted_masses(const Factors& components, const Grid& weights) {
+  const Grid sums = parallel_product(components.bases.transpose(), weights);
+  return (sums * components.activations).rowwise().sum().transpose();
 }
 
 // How much of each channel's magnitude falls to a component.
@@ -103,9 +104,7 @@ std::vector<Index> numbered_by_pitch(std::vector<Index> owners, const Grid& base
     mass[owners[k]] += masses[k];
   }
   pitch /= mass;
-  std::vector<Index> order(sources);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index source) { return pitch[source]; });
+  const std::vector<Index> order = sorting_indices(pitch);
   for (Index& owner : owners) owner = std::ranges::find(order, owner) - order.begin();
   return owners;
 }
@@ -117,8 +116,7 @@ std::vector<Index> group_components(const Factors& components, const TrainingSet
                                     bool by_place) {
   const auto& [bases, activations] = components;
   const Eigen::ArrayXf masses = activations.rowwise().sum();
-  std::vector<Index> owners(bases.cols());
-  std::iota(owners.begin(), owners.end(), 0);
+  std::vector<Index> owners = indices_below(bases.cols());
   if (bases.cols() > sources) {
     const float flux_weight = by_place ? kGrouping.placed_flux_weight : kGrouping.flux_weight;
     const Grid timbre = timbres(bases, bands);

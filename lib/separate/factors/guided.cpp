@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/indices.h"
 #include "core/tunable.h"
 #include "separate/factors/atoms.h"
 #include "separate/factors/balance.h"
@@ -132,11 +133,10 @@ Ensemble learn_guided(const Grid& magnitudes, const TrainingSet& training, const
   });
 
   // Frames that overlap by more than half say little that is new.
-  const auto frames = Eigen::seq(0, Eigen::indexing::last,
-                                 std::max<Index>(std::lround(training.redundancy) / 2, 1));
-  const Grid some = magnitudes(Eigen::indexing::all, frames);
+  const Index step = std::max<Index>(std::lround(training.redundancy) / 2, 1);
+  const Grid some = every_nth_column(magnitudes, step);
   Grid panning = panning_of(training.spectra, bands);
-  if (panning.size() > 0) panning = panning(Eigen::indexing::all, frames).eval();
+  if (panning.size() > 0) panning = every_nth_column(panning, step);
   Ensemble ensemble{std::vector<Dictionary>(kNeutralFits)};
   FitShares shares{.favoured = std::vector<Grid>(stems)};
   const Index fits = kNeutralFits + stems;

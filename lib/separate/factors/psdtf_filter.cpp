@@ -1,8 +1,8 @@
 #include "separate/factors/psdtf_filter.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "core/indices.h"
 #include "core/tunable.h"
 
 namespace stemfill {
@@ -41,9 +41,7 @@ std::vector<Index> strongest_bins(const Eigen::ArrayXf& power, Index band, Index
           std::sqrt(power[near]) * static_cast<float>(kPsdtfBins.skirt + 1 - std::abs(near - bin));
     }
   }
-  std::vector<Index> order(bins);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index bin) { return strength[bin]; });
+  std::vector<Index> order = sorting_indices(strength, std::greater());
   Index needed = bins;
   for (float left = kPsdtfBins.share_left_out * power.sum(); needed > 1 && left > 0; --needed) {
     left -= power[order[needed - 1]];

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/tunable.h"
+#include "factor/product.h"
 #include "separate/bands.h"
 #include "separate/noise/filter_kernel.h"
 #include "spectral/smoothing.h"
@@ -91,7 +92,7 @@ class NoiseFilter {
     options.keep_history = false;
     factors_ = factorize(roots, {}, options, factors_).factors;
     const Grid model =
-        Factors{factors_.bases.colwise() / bands_.widths(), factors_.activations}.product();
+        parallel_product(factors_.bases.colwise() / bands_.widths(), factors_.activations);
     apply([&](Index frame, Signal& snr) {
       bands_.spread_frame(&model(0, frame), snr.data());
       prior_snr_from(&ratios_(0, frame), snr.data(), snr.size(), kDenoise.scale, kDenoise.floor,

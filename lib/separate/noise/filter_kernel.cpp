@@ -10,14 +10,14 @@ HWY_BEFORE_NAMESPACE();
 namespace stemfill::HWY_NAMESPACE {
 
 template <class Tag>
-HWY_INLINE hn::Vec<Tag> variance_at(Tag tag, const FrameNoise& noise, std::ptrdiff_t bin) {
+HWY_INLINE hn::Vec<Tag> variance_at(Tag tag, const FrameNoise& noise, Index bin) {
   const auto before = hn::LoadU(tag, noise.before + bin);
   return hn::MulAdd(hn::Set(tag, noise.weight), hn::LoadU(tag, noise.after + bin) - before, before);
 }
 
 void ratios_to_noise_lanes(FrameNoise noise, const std::complex<float>* values, float* ratios,
                            float* roots) {
-  for_each_vector(noise.bins, [=](auto tag, std::ptrdiff_t bin) HWY_ATTR {
+  for_each_vector(noise.bins, [=](auto tag, Index bin) HWY_ATTR {
     const auto value = load_complex(tag, values + bin);
     const auto ratio = along(value, value) / variance_at(tag, noise, bin);
     hn::StoreU(ratio, tag, ratios + bin);
@@ -25,9 +25,9 @@ void ratios_to_noise_lanes(FrameNoise noise, const std::complex<float>* values, 
   });
 }
 
-void prior_snr_lanes(const float* ratios, const float* roots, std::ptrdiff_t bins, float scale,
-                     float floor, float* snr) {
-  for_each_vector(bins, [=](auto tag, std::ptrdiff_t bin) HWY_ATTR {
+void prior_snr_lanes(const float* ratios, const float* roots, Index bins, float scale, float floor,
+                     float* snr) {
+  for_each_vector(bins, [=](auto tag, Index bin) HWY_ATTR {
     const auto least = hn::Set(tag, floor);
     const auto root = hn::LoadU(tag, roots + bin);
     const auto product = (hn::LoadU(tag, ratios + bin) + least) * hn::MulAdd(root, root, least);
@@ -40,7 +40,7 @@ float estimate_noise_lanes(FrameNoise noise, const std::complex<float>* noisy, c
   const hn::ScalableTag<float> whole;
   auto sums = hn::Zero(whole);
   float rest = 0;
-  for_each_vector(noise.bins, [&](auto tag, std::ptrdiff_t bin) HWY_ATTR {
+  for_each_vector(noise.bins, [&](auto tag, Index bin) HWY_ATTR {
     const auto xi = hn::LoadU(tag, snr + bin);
     const auto share = hn::Set(tag, 1) / (hn::Set(tag, 1) + xi);
     store_complex(load_complex(tag, noisy + bin) * share, out + bin);
@@ -51,12 +51,12 @@ float estimate_noise_lanes(FrameNoise noise, const std::complex<float>* noisy, c
       sums += variance;
     }
   });
-  return (hn::GetLane(hn::SumOfLanes(whole, sums)) + rest) / static_cast<float>(noise.bins);
+  return (sum_of_lanes(whole, sums) + rest) / static_cast<float>(noise.bins);
 }
 
-void subtract_mean_lanes(const float* noisy, NoiseEstimate a, NoiseEstimate b, std::ptrdiff_t count,
+void subtract_mean_lanes(const float* noisy, NoiseEstimate a, NoiseEstimate b, Index count,
                          float* wanted) {
-  for_each_vector(count, [=](auto tag, std::ptrdiff_t n) HWY_ATTR {
+  for_each_vector(count, [=](auto tag, Index n) HWY_ATTR {
     const auto at = [&](const float* values) HWY_ATTR { return hn::LoadU(tag, values + n); };
     const auto first = at(a.sums) / at(a.coverage);
     const auto second = at(b.sums) / at(b.coverage);

@@ -105,8 +105,7 @@ Grid whole_frame_powers(const Signal& signal, const StftSettings& settings) {
   fft.time().setZero();
   fft.time().head(length) = signal.head(length) * window;
   fft.forward();
-  const float energy =
-      make_window(settings.window, settings.size, settings.symmetric).square().sum();
+  const float energy = make_window(settings).square().sum();
   return fft.bins().abs2() * energy / window.square().sum();
 }
 

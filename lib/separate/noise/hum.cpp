@@ -8,13 +8,13 @@
 
 #include "core/quantile.h"
 #include "core/tunable.h"
+#include "factor/product.h"
 #include "separate/noise/common_ratio.h"
 #include "spectral/fft.h"
 #include "spectral/phasors.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/interval.h"
 #include "stemfill/core/parallel.h"
-#include "stemfill/factor/nmf.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {
@@ -187,7 +187,7 @@ Signal Hum::in(const Signal& signal) const {
     carriers.col(2 * k) = window * carrier.real().cast<float>();
     carriers.col(2 * k + 1) = window * carrier.imag().cast<float>();
   });
-  Grid parts = Factors{carriers.transpose() * (2 / window.sum()), framed}.product();
+  Grid parts = parallel_product(carriers.transpose() * (2 / window.sum()), framed);
   Eigen::Map<Spectrogram> amplitudes(reinterpret_cast<Complex*>(parts.data()), lines(), frames);
 
   // No line is much above its floor. Where the floors agree on a level, that is the hum's.
@@ -210,7 +210,7 @@ Signal Hum::in(const Signal& signal) const {
         (followed(observed * phases.conjugate(), whole, line) * phases).cast<Complex>();
   });
 
-  const Grid pieces = Factors{std::move(carriers), std::move(parts)}.product();
+  const Grid pieces = parallel_product(carriers, parts);
   const Grid joined =
       pieces.bottomLeftCorner(hop_, frames - 1) + pieces.topRightCorner(hop_, frames - 1);
   return joined.reshaped().head(signal.size());

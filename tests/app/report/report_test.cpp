@@ -2,9 +2,9 @@
 
 #include <numbers>
 
+#include "report/audio_reports.h"
 #include "report/levels.h"
 #include "report/panels.h"
-#include "report/restore_report.h"
 #include "report/sound_view.h"
 #include "report/waveforms.h"
 #include "stemfill/core/parallel.h"

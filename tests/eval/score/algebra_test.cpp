@@ -1,8 +1,5 @@
 // The building blocks of scoring, each against a slow and obvious version.
 
-#include <numeric>
-
-#include "core/assignment.h"
 #include "fixtures.h"
 #include "score/filtering.h"
 
@@ -87,32 +84,9 @@ TEST_CASE("energies from correlations equal those measured by filtering") {
   check_close(source_ratios(cut[0][0]), source_ratios(whole));
 
   // Continuous windows that cover the filters' tail too add up to the whole.
-  auto halves = measure_energies(signals, {{1, 1}}, {{0, 35100}, {35100, 35100}},
+  auto halves = measure_energies(signals, {{1, 1}}, {{0, 35100}, {35100, 70200}},
                                  SpanEdges::kContinuous, &projection, {});
   check_close(image_ratios(halves[0][0] += halves[1][0]), image_ratios(whole));
-}
-
-TEST_CASE("the assignment is as good as the best of all orders") {
-  for (int seed = 0; seed < 30; ++seed) {
-    const Eigen::ArrayXXd merit =
-        random_grid(2 + seed % 4, 5 - seed % 3, seed).cast<double>() - 0.5;
-    const auto total = [&](const auto& column_of) {
-      double sum = 0;
-      for (Index row = 0; row < merit.rows(); ++row) {
-        if (column_of(row) < merit.cols()) sum += merit(row, column_of(row));
-      }
-      return sum;
-    };
-    std::vector<Index> order(std::max(merit.rows(), merit.cols()));
-    std::iota(order.begin(), order.end(), 0);
-    double best = -1e9;
-    do {
-      best = std::max(best, total([&](Index row) { return order[row]; }));
-    } while (std::next_permutation(order.begin(), order.end()));
-    const auto found = best_assignment(merit);
-    CHECK(total([&](Index row) { return found[row].value_or(merit.cols()); }) ==
-          doctest::Approx(best));
-  }
 }
 
 }  // namespace

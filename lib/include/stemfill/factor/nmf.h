@@ -65,9 +65,7 @@ struct Factors {
   Grid bases;        ///< rows x rank
   Grid activations;  ///< rank x columns
 
-  [[nodiscard]] Grid product() const { return product(0, bases.cols()); }
-  /// What `count` components from the `first` add up to.
-  [[nodiscard]] Grid product(Index first, Index count) const;
+  [[nodiscard]] Grid product() const;
 };
 
 struct CostPoint {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "stemfill/core/array.h"
+#include "stemfill/core/interval.h"
 #include "stemfill/core/names.h"
 
 namespace stemfill {
@@ -37,6 +37,10 @@ struct StftSettings {
   [[nodiscard]] Index bins() const { return fft_size() / 2 + 1; }
   /// Enough frames that the last samples are as well conditioned as the rest.
   [[nodiscard]] Index frames(Index length) const { return ceil_div(length - offset, hop) + 1; }
+  /// The samples under a frame's window, which may reach outside the signal.
+  [[nodiscard]] Interval samples_under(Index frame) const {
+    return Interval{0, size}.shifted(offset + frame * hop - size / 2);
+  }
   /// How many values the spectrogram has for each sample: without padding, the frames over it.
   [[nodiscard]] double redundancy() const {
     return static_cast<double>(fft_size()) / static_cast<double>(hop);
@@ -56,6 +60,10 @@ struct StftSettings {
   [[nodiscard]] std::string describe() const;
   bool operator==(const StftSettings&) const = default;
 };
+
+inline Signal make_window(const StftSettings& settings) {
+  return make_window(settings.window, settings.size, settings.symmetric);
+}
 
 /// The settings that a user chose; each command fills in the others.
 struct StftOptions {

@@ -1,4 +1,4 @@
-#include "report/restore_report.h"
+#include "report/audio_reports.h"
 
 #include "report/waveforms.h"
 #include "score/scenario.h"

@@ -110,7 +110,8 @@ Eigen::ArrayXXd clean_block(Samples& samples, const StftSettings& grid, const Bl
     stft.analyse(survey.levels[m].normalised(samples.col(m)),
                  [&](Index frame, Stft::Bins bins) { heard.set_frame(frame, m, bins.data()); });
   });
-  const MicrophoneSpectra own = without_crosstalk(heard, survey.leaks, progress);
+  const MicrophoneSpectra own =
+      without_crosstalk(heard, survey.leaks, survey.least_leaks, progress);
   Eigen::ArrayXXd energies = Eigen::ArrayXXd::Zero(2, samples.cols());
   parallel_for(samples.cols(), [&](Index m) {
     energies(0, m) = samples.col(m).square().sum();

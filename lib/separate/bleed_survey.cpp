@@ -77,7 +77,8 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
                      .players = std::move(players),
                      .is_ambient = std::vector<bool>(channels),
                      .has_bleed = std::vector<bool>(channels),
-                     .leaks = Grid::Zero(channels, channels)};
+                     .leaks = Grid::Zero(channels, channels),
+                     .least_leaks = Grid::Zero(channels, channels)};
   constexpr Index kLeastWindows = 4;
   if (take.shape().length < kLeastWindows * window_size) return survey;
   const TakeExcerpts excerpts(take, window_size, progress.part(0, 0.2));
@@ -87,7 +88,9 @@ BleedSurvey survey_bleed(const AudioSource& take, Index window_size,
   Grid& leaks = survey.leaks;
   parallel_for(channels, [&](Index m) {
     for (Index k = 0; k < channels; ++k) {
-      if (survey.players[m] != survey.players[k]) leaks(m, k) = powers.leak(m, k);
+      if (survey.players[m] == survey.players[k]) continue;
+      leaks(m, k) = powers.leak(m, k);
+      survey.least_leaks(m, k) = powers.least_leak(m, k);
     }
   });
   std::vector<CellPowers::Account> accounts;

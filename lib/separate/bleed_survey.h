@@ -20,6 +20,7 @@ struct BleedSurvey {
   /// As without_crosstalk() takes them, at those levels. They also count for a microphone that is
   /// left as it is: its bleed would otherwise be subtracted from the player whom it came from.
   Grid leaks;
+  Grid least_leaks;
 
   [[nodiscard]] bool cleans(Index m) const { return has_bleed[m] && !is_ambient[m]; }
 };

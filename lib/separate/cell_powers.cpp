@@ -15,6 +15,8 @@ struct CellTuning {
   /// A leak is the ratio of two microphones' powers that this share of the source's energy is
   /// under.
   double quantile = tunable("separate.bleed.quantile", 0.05, 0.02, 0.4);
+  /// The least leak is the ratio that this share of its magnitude is under.
+  double least_quantile = tunable("separate.bleed.least_quantile", 0.02, 0.005, 0.1);
   /// A cell is a microphone's own if it is this many times louder than the leaks explain.
   float own_margin = tunable("separate.bleed.own_margin", 40.0F, 5, 200);
   /// It must also be this many times louder than the quietest tenth of its band.
@@ -56,10 +58,18 @@ CellPowers::CellPowers(Grid cells, Index bands)
 }
 
 float CellPowers::leak(Index m, Index k) const {
+  return ratio_at(m, k, cells_.col(k), kCells.quantile);
+}
+
+float CellPowers::least_leak(Index m, Index k) const {
+  return ratio_at(m, k, cells_.col(k).sqrt(), kCells.least_quantile);
+}
+
+float CellPowers::ratio_at(Index m, Index k, const Signal& weights, double share) const {
   constexpr float kMuted = 1e-10F;
   if (cells_.col(k).maxCoeff() == 0) return 0;
   return weighted_quantile(cells_.col(m) / (cells_.col(k) + 1e-20F),
-                           (cells_.col(m) < kMuted).select(0, cells_.col(k)), kCells.quantile);
+                           (cells_.col(m) < kMuted).select(0, weights), share);
 }
 
 std::vector<CellPowers::Account> CellPowers::accounts(Grid leaks) const {

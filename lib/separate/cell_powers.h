@@ -14,8 +14,12 @@ class CellPowers {
 
   [[nodiscard]] Index size() const { return cells_.rows(); }
 
-  /// About the least power of k's sound in m, as a share of that in k.
+  /// About the least power of k's sound in m, as a share of that in k. It is too high if m's player
+  /// doubles all of k's loud partials.
   [[nodiscard]] float leak(Index m, Index k) const;
+  /// The same with more weight on k's faint cells, such as attacks and upper partials, where it may
+  /// still be alone. It is too low if m is dull.
+  [[nodiscard]] float least_leak(Index m, Index k) const;
 
   struct Account {
     Signal excess;  ///< of each cell's power over the loudest leak, where that makes it its own
@@ -32,6 +36,7 @@ class CellPowers {
   [[nodiscard]] Signal own_cells(Index m, const Signal& excess) const;
 
  private:
+  [[nodiscard]] float ratio_at(Index m, Index k, const Signal& weights, double share) const;
   [[nodiscard]] Account account_of(Index m, const Grid& leaks) const;
 
   Grid cells_;

@@ -29,11 +29,13 @@ struct CrosstalkTuning {
   float outlier = tunable("separate.bleed.outlier", 8.0F, 1, 100);
   /// Bins on each side over which gamma and causality are measured.
   int band = tunable("separate.bleed.band", 300, 50, 600);
-  /// The most that gamma can be, and its first value, in leaks. A tap's power can be ten times
-  /// that.
+  /// The most that gamma can be, in leaks, and its first value, in least leaks. A tap's power can
+  /// be ten times that most.
   float most_prior = tunable("separate.bleed.most_prior", 12.0F, 1, 100);
   /// The same for taps that lag, as a share of that.
   float lagging = tunable("separate.bleed.lagging", 0.2F, 0.02, 1);
+  /// A least leak counts as at least this, since gamma grows slowly from far below.
+  float least_start = tunable("separate.bleed.least_start", 1e-4F, 1e-5, 1e-2);
   /// The precision in each frame of the prior on a's slow course, as of a fader,
   float slow_precision = tunable("separate.bleed.slow_precision", 1.0F, 0.3, 30);
   /// and of that on its quick one, as of a compressor.
@@ -73,11 +75,18 @@ Signal causality_of(const Eigen::ArrayXcf& response) {
   return 1 - ratio.min(1).square().square();
 }
 
+// Gamma for each tap, in a column for each leak.
+Grid priors_for(const Signal& leaks) {
+  Grid priors = kCrosstalk.most_prior * leaks.transpose().replicate(kTaps, 1);
+  priors.bottomRows(kTaps - 1) *= kCrosstalk.lagging;
+  return priors;
+}
+
 // The filters from the other microphones into one.
 class LeakFilters {
  public:
   LeakFilters(const MicrophoneSpectra& heard, Index microphone, const Signal& leaks,
-              const Signal& mean_power)
+              const Signal& least_leaks, const Signal& mean_power)
       : heard_(heard),
         microphone_(microphone),
         floor_(1e-6F * mean_power + 1e-9F),
@@ -85,9 +94,9 @@ class LeakFilters {
     for (Index k = 0; k < leaks.size(); ++k) {
       if (leaks[k] > 0) others_.push_back(k);
     }
-    most_ = kCrosstalk.most_prior * leaks(others_).transpose().replicate(kTaps, 1);
-    most_.bottomRows(kTaps - 1) *= kCrosstalk.lagging;
-    priors_ = most_.reshaped().transpose().replicate(heard.rows(), 1);
+    most_ = priors_for(leaks(others_));
+    first_ = priors_for(least_leaks(others_).max(kCrosstalk.least_start)).min(most_);
+    priors_ = first_.reshaped().transpose().replicate(heard.rows(), 1);
     gains_.setOnes(heard.frames(), std::ssize(others_));
     filters_.setZero(priors_.rows(), priors_.cols());
 
@@ -182,7 +191,7 @@ class LeakFilters {
       const Signal size =
           band_sums((filter.abs2() * certainty).sqrt()) / (band_sums(certainty) + 1e-9F);
       priors_.col(other * kTaps + tap).head(bins) =
-          (4 / std::numbers::pi_v<float> * size.square()).max(1e-3F * most).min(most);
+          (4 / std::numbers::pi_v<float> * size.square()).max(1e-3F * first_(tap, other)).min(most);
     }
   }
 
@@ -193,7 +202,8 @@ class LeakFilters {
   Signal is_open_;   // for each frame
   std::vector<Index> muted_;
   std::vector<Index> others_;
-  Grid most_;  // of gamma, taps x others
+  Grid most_;   // of gamma, taps x others
+  Grid first_;  // the same for its first value
   Grid priors_;
   Grid gains_;  // a
   Spectrogram filters_;
@@ -202,12 +212,12 @@ class LeakFilters {
 }  // namespace
 
 MicrophoneSpectra without_crosstalk(const MicrophoneSpectra& heard, const Grid& leaks,
-                                    const Progress& progress) {
+                                    const Grid& least_leaks, const Progress& progress) {
   const Grid mean_power = heard.mean_power();
   std::vector<LeakFilters> filters;
   filters.reserve(heard.channels());
   for (Index m = 0; m < heard.channels(); ++m) {
-    filters.emplace_back(heard, m, leaks.row(m), mean_power.col(m));
+    filters.emplace_back(heard, m, leaks.row(m), least_leaks.row(m), mean_power.col(m));
   }
   MicrophoneSpectra own = heard;
   Grid presences = Grid::Ones(heard.frames(), heard.channels());

@@ -11,11 +11,11 @@ Samples faded(const Samples& track) {
 }
 
 struct Cleaned {
-  explicit Cleaned(const Stems& given) {
+  explicit Cleaned(const Stems& given, int rate = kSeparationRate) {
     std::deque<MemorySource> sources;
     std::deque<MemorySink> sinks;
     for (const Samples& track : given)
-      sinks.emplace_back(sources.emplace_back(track, kSeparationRate).shape());
+      sinks.emplace_back(sources.emplace_back(track, rate).shape());
     summary = remove_bleed(sources_of(sources), sinks_of(sinks));
     for (MemorySink& sink : sinks) tracks.push_back(sink.take());
   }
@@ -33,6 +33,25 @@ std::pair<Stems, Stems> close_microphones(const Stems& players) {
     }
   }
   return {players, tracks};
+}
+
+constexpr int kMelodyRate = 16000;
+
+// A scale from `pitch` in hertz, exactly in tune. Each note lasts a second, is up to 25 ms late,
+// and has fifteen partials that fall with their number to the power of `tilt`.
+Samples scale_from(double pitch, double tilt, Random& random) {
+  const Eigen::ArrayXd time = Eigen::ArrayXd::LinSpaced(kMelodyRate, 0, 1);
+  const Eigen::ArrayXd envelope = 0.05 * (-time).exp() * (60 * time.min(1 - time)).min(1);
+  Samples sound = Samples::Zero(9 * kMelodyRate, 1);
+  for (Index note = 0; const double step : {0, 2, 4, 5, 7, 9, 11, 12}) {
+    const auto start = note++ * kMelodyRate + static_cast<Index>(400 * random.uniform());
+    for (int partial = 1; partial <= 15; ++partial) {
+      const Eigen::ArrayXd turns = partial * pitch * std::exp2(step / 12) * time + random.uniform();
+      sound.middleRows(start, kMelodyRate) +=
+          envelope * (2 * std::numbers::pi * turns).sin() / std::pow(partial, tilt);
+    }
+  }
+  return sound;
 }
 
 // Two drums and the cymbals, each struck alone.
@@ -90,6 +109,22 @@ TEST_CASE("bleed is taken out of a track that is faded or muted") {
   const Samples cleaned = Cleaned(tracks).tracks[0];
   CHECK(snr(own[0], cleaned) > snr(own[0], tracks[0]) + 10);
   CHECK((cleaned.middleRows(20000, 6000) == 0).all());
+}
+
+TEST_CASE("a melody that is doubled at the octave is not taken for a leak") {
+  for (const double bleed : {0.01, 0.03}) {
+    for (int seed = 1; seed <= 12; ++seed) {
+      CAPTURE(bleed);
+      CAPTURE(seed);
+      Random random(seed);
+      const Stems own{scale_from(250, 1, random), scale_from(125, 0.7, random)};
+      const Stems tracks{own[0] + heard_at(own[1], 90, bleed, seed),
+                         own[1] + heard_at(own[0], 90, bleed, seed + 100)};
+      const Stems cleaned = Cleaned(tracks, kMelodyRate).tracks;
+      CHECK(snr(own[0], cleaned[0]) > snr(own[0], tracks[0]) + 1);
+      CHECK(snr(own[1], cleaned[1]) > snr(own[1], tracks[1]) - 1);
+    }
+  }
 }
 
 TEST_CASE("microphones on a lone source pass through, whatever was done to one") {

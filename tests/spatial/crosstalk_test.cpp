@@ -49,8 +49,8 @@ TEST_CASE("a partial that two players hold in unison is not taken for a leak") {
       0.05F * (Complex(0, -10 * std::numbers::pi_v<float>) * Signal::LinSpaced(kBins, 0, 1)).exp();
   const std::vector<Spectrogram> heard{own[0] + own[1].colwise() * path,
                                        own[1] + own[0].colwise() * path};
-  const MicrophoneSpectra cleaned =
-      without_crosstalk(MicrophoneSpectra(heard), Grid{{0, 0.0025F}, {0.0025F, 0}});
+  const Grid leaks{{0, 0.0025F}, {0.0025F, 0}};
+  const MicrophoneSpectra cleaned = without_crosstalk(MicrophoneSpectra(heard), leaks, leaks);
   Spectrogram found(kBins, kFrames);
   for (Index frame = 0; frame < kFrames; ++frame) cleaned.get_frame(frame, 0, &found(0, frame));
   CHECK((found - own[0]).abs2().sum() < 0.7 * (heard[0] - own[0]).abs2().sum());

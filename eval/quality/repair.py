@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.optimize import brentq
 from scipy.signal import butter, lfilter
 
@@ -232,6 +233,17 @@ def muted(piece: Piece, draw: Draw) -> Trial:
     return intact(frames.reshape(len(audio), -1), rate, draw)
 
 
+def chattering(piece: Piece, draw: Draw) -> Trial:
+    """Through a gate that has no fades, and shuts on the quietest share of the take."""
+    audio, rate = short_take(piece, draw)
+    size = rate * draw("window_ms", (1, 2, 5, 10, 20)) // 1000
+    follower = draw("follower", ("peak", "power"))
+    window = maximum_filter1d if follower == "peak" else uniform_filter1d
+    level = window((audio**2).sum(0), size, origin=(size - 1) // 2)
+    is_open = level > np.quantile(level, draw("shut", (0.003, 0.01, 0.03, 0.1, 0.3)))
+    return intact(audio * is_open, rate, draw)
+
+
 def edited(piece: Piece, draw: Draw) -> Trial:
     """Clips from all over a take, laid end to end without fades and with short gaps between."""
     audio, rate = take(piece, draw)
@@ -342,6 +354,7 @@ KINDS = (
     undamaged_kind("undamaged-coded", undamaged, {"then": ["coded"]}),
     undamaged_kind("undamaged-limited", undamaged, MASTERS),
     undamaged_kind("undamaged-gated", undamaged, {"effect": GATES, "stems": [1]}, SPEECH),
+    undamaged_kind("undamaged-chattering", chattering, {"stems": [1]}),
     undamaged_kind("undamaged-mastered", mastered, {"then": MASTERS["then"]}),
     undamaged_kind("undamaged-distorted", distorted),
     undamaged_kind("undamaged-rounded", distorted, ROUNDED),

@@ -1,5 +1,6 @@
 // Which silences are dropouts, and which belong to the sound.
 
+#include "core/quantile.h"
 #include "damage.h"
 
 namespace stemfill::test {
@@ -37,7 +38,7 @@ TEST_CASE("dropouts are found to the sample") {
 TEST_CASE("a dropout is found once wherever it lies in a long recording") {
   const Samples clean = drone(20);
   Intervals spans;
-  for (Index start = 1000; start + 1000 < clean.rows(); start += 4073 + start % 97)
+  for (Index start = 1000; start + 1000 < clean.rows(); start += 3877 + start % 397)
     spans.push_back({start, start + 700});
   CHECK(dropouts_in(with_dropouts(clean, spans)) == spans);
 }
@@ -118,8 +119,32 @@ TEST_CASE("a gate that chatters at the zero crossings of a loud, deep sound is l
   CHECK(dropouts_in(with_dropouts(tone, at_crests), 44100) == at_crests);
 }
 
-TEST_CASE(
-    "cuts that follow each other within milliseconds are a gate's, and count against others") {
+TEST_CASE("a gate that shuts in the dips of a beating chord is left alone") {
+  const Samples sound = drone(3) + synthesised(3, [](double t) { return 0.06 * sine(217.1, t); });
+  constexpr Index kHold = 80;
+  const Index count = sound.rows() - kHold;
+  const Waveform held = Waveform::NullaryExpr(
+      count, [&](Index n) { return sound.middleRows(n, kHold).abs().maxCoeff(); });
+  Samples gated = sound;
+  gated.bottomRows(count) *= (held > quantile_of(held, 0.03)).cast<double>();
+  const Diagnosis diagnosis = diagnose(MemorySource(gated, kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  REQUIRE(diagnosis.doubtful.size() > 8);
+
+  // The gate is linked to a channel that does not show why it shut.
+  Samples linked(sound.rows(), 2);
+  linked << gated, (gated != 0).select(drone(3).reverse() / 5, 0);
+  CHECK(dropouts_in(linked).empty());
+
+  Intervals anywhere;
+  for (const Fault& cut : diagnosis.doubtful) {
+    const Index n = std::ssize(anywhere);
+    anywhere.push_back(cut.span.shifted(500 + 900 * n + 37 * n * n % 500 - cut.span.start));
+  }
+  CHECK(dropouts_in(with_dropouts(sound, anywhere)).size() > anywhere.size() / 2);
+}
+
+TEST_CASE("close cuts of many lengths are a gate's, and count against others") {
   const Intervals lone{{8003, 8083}};
   Intervals cuts = lone;
   for (const Index start : {11000, 11050, 11130, 11170, 11230})
@@ -128,8 +153,8 @@ TEST_CASE(
   CHECK(dropouts_in(with_dropouts(drone(2), cuts)).empty());
 }
 
-TEST_CASE("two dropouts within milliseconds are filled with the others") {
-  const Intervals cuts{{3000, 3080}, {8003, 8083}, {8100, 8180}, {13500, 13580}};
+TEST_CASE("dropouts within milliseconds of each other are filled with the others") {
+  const Intervals cuts{{3000, 3080}, {8003, 8083}, {8100, 8180}, {8200, 8280}, {13500, 13580}};
   CHECK(dropouts_in(with_dropouts(take(2), cuts)) == cuts);
 }
 

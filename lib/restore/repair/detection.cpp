@@ -66,7 +66,7 @@ Findings search_chunk(Survey& survey, Index chunk, bool finds_clicks) {
                 Survey::kPeaksPerBlock * own.size(),
                 survey.peaks[channel].begin() + Survey::kPeaksPerBlock * own.start);
     findings.flats.push_back(
-        keep_own(find_flats(waveform, shape.rate, confirm_rails(peaks), finest_step)));
+        keep_own(find_flats(samples, channel, shape.rate, confirm_rails(peaks), finest_step)));
     if (!finds_clicks) continue;
     for (Fault& click : keep_own(find_clicks(waveform, shape.rate))) {
       if (shape.channels > 1) click.channel = channel;

@@ -11,13 +11,13 @@ namespace stemfill {
 namespace {
 
 struct DropoutTuning {
-  /// A plain cut has this loudness. One that lasts at most the seconds of a lost packet or buffer
-  /// has this height, since a gate chatters near zero. A longer one has this many others of its
-  /// length, to the sample.
+  /// A plain cut has this loudness. If it lasts longer than the seconds of a lost packet or buffer,
+  /// it has this many others of its length, to the sample.
   double loudness = tunable("repair.dropouts.loudness", 0.5, 0.2, 1);
   double packet = tunable("repair.dropouts.packet", 0.025, 0.01, 0.06);
-  double height = tunable("repair.dropouts.height", 0.07, 0.01, 0.3);
   Index twins = tunable("repair.dropouts.twins", Index{3}, 1, 6);
+  /// And the quietness of the cuts around it gives a gate at most this many nats.
+  double gate = tunable("repair.dropouts.gate", 3.0, 1, 10);
 
   /// The sides of a cut must agree to within this much of what the sound does with itself, and
   /// those of a short one to this share of it.
@@ -64,6 +64,24 @@ bool is_rhythm(std::span<const Flat> flats, int rate) {
   return beats >= 2 && 3 * beats >= std::ssize(periods);
 }
 
+bool is_gated(std::span<const Flat> flats) {
+  Quietness sum = Quietness::Zero();
+  Index cuts = 0;
+  for (const Flat& flat : flats) {
+    if (!flat.is_cut) continue;
+    sum += flat.quietness;
+    ++cuts;
+  }
+  return gate_evidence(sum, cuts) > kDropouts.gate;
+}
+
+/// How many other cuts among `flats` are as long as `cut`, to the sample.
+Index twins_of(const Flat& cut, std::span<const Flat> flats) {
+  return std::ranges::count_if(flats, [&](const Flat& other) {
+    return other.is_cut && &other != &cut && std::abs(other.span.size() - cut.span.size()) <= 1;
+  });
+}
+
 /// There are dropouts only near a plain cut: gates and editors mute sound that went on too.
 enum class Silence { kPause, kCut, kPlainCut };
 
@@ -73,14 +91,10 @@ Silence classify(const Flat& flat, std::span<const Flat> flats, int rate) {
     return flats_within(flats, flat.span.widened(samples_in(seconds, rate)));
   };
   if (!flat.is_cut || is_rhythm(within(kDropouts.bar), rate)) return Silence::kPause;
-  const auto is_twin = [&](const Flat& other) {
-    return other.is_cut && &other != &flat && std::abs(other.span.size() - flat.span.size()) <= 1;
-  };
+  const auto near = within(kDropouts.reach);
   const bool is_plain = flat.loudness >= kDropouts.loudness &&
-                        (is_short(flat, rate) ? flat.height >= kDropouts.height
-                                              : std::ranges::count_if(within(kDropouts.reach),
-                                                                      is_twin) >= kDropouts.twins);
-  return is_plain ? Silence::kPlainCut : Silence::kCut;
+                        (is_short(flat, rate) || twins_of(flat, near) >= kDropouts.twins);
+  return is_plain && !is_gated(near) ? Silence::kPlainCut : Silence::kCut;
 }
 
 /// The cuts of one channel, each with the evidence that it has beyond what a dropout needs.
@@ -104,12 +118,8 @@ std::map<Interval, double> judge_cuts(const AudioSource& source, Index channel,
                         n + 1 < std::ssize(flats) ? flats[n + 1].span.start : shape.length};
     const auto continuity = continuity_of(source, channel, flats[n].span, room);
     if (!continuity) {
-      // Another silence is too close. A gate chatters in longer runs than a pair, or near zero.
-      const auto run =
-          flats_within(flats, flats[n].span.widened(samples_in(kDropouts.packet, shape.rate)));
-      if (run.size() == 2 && run[0].is_cut && run[1].is_cut &&
-          std::max(run[0].height, run[1].height) >= kDropouts.height)
-        evidence[n] = 0;
+      // Another silence is too close. Lost packets have one length, and a gate's chatter has many.
+      if (2 * twins_of(flats[n], near(flats[n])) >= std::ssize(near(flats[n]))) evidence[n] = 0;
       return;
     }
     const auto [across, usual, change] = *continuity;

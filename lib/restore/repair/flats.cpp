@@ -78,14 +78,14 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, int rate
   Flat flat{{span.start + (is_zero ? 0 : 1), span.end}, quieter};
   // The silence of a recording with an offset is not at zero.
   const bool is_long = span.size() > samples_in(kLongestDropout, rate);
-  const auto pause = is_zero || is_long ? std::optional(flat) : std::nullopt;
+  const auto pause = [&] { return is_zero || is_long ? std::optional(flat) : std::nullopt; };
 
   const Index order = std::min(kFlats.order, std::min(before.size(), after.size()) / 4);
-  if (order == 0 || is_long) return pause;
+  if (order == 0 || is_long) return pause();
   const Waveform passage = range.of(samples);
   if (value == passage.maxCoeff() || value == passage.minCoeff()) return std::nullopt;  // a crest
   if (flat.span.size() < kShortestDropout) return std::nullopt;
-  if (std::min(abruptness(before), abruptness(after)) < kFlats.fade) return pause;
+  if (std::min(abruptness(before), abruptness(after)) < kFlats.fade) return pause();
 
   const Waveform distances = (passage - value).abs();
   const double quantum = (distances > rounding_error(passage)).select(distances, louder).minCoeff();
@@ -94,7 +94,6 @@ std::optional<Flat> examine(const WaveformView& samples, Interval span, int rate
   if (bits < kFlats.least_bits) return std::nullopt;
   if (follows_jump) flat.span = span;  // silence with an offset, and no held value
   flat.is_cut = true;
-  flat.height = std::sqrt(std::abs(samples[flat.span.start - 1] * samples[flat.span.end]));
   return flat;
 }
 
@@ -124,11 +123,31 @@ bool is_commonplace(Interval cut, std::span<const Interval> runs, std::span<cons
   return std::ranges::count_if(runs, is_like) > 2 * cuts + 2;
 }
 
+/// Relates the cuts among `flats` to the sound around them, whose peaks are taken in each `frame`.
+void compare_with_context(std::vector<Flat>& flats, const Samples& excerpt, Index channel,
+                          const Intervals& runs, Index frame, int rate) {
+  const Index context = samples_in(kFlats.context, rate);
+  const Waveform peaks = block_peaks(excerpt.col(channel), frame);
+  const std::vector<Flat> examined = flats;
+  Intervals spans;
+  for (const Flat& flat : flats) spans.push_back(flat.span);
+  const std::vector<Quietness> quietness = quietness_before(excerpt, channel, spans, context, rate);
+  for (std::size_t n = 0; n < flats.size(); ++n) {
+    Flat& flat = flats[n];
+    if (!flat.is_cut) continue;
+    const Interval near = flat.span.widened(context).within({0, excerpt.rows()});
+    const Interval frames{near.start / frame, ceil_div(near.end, frame)};
+    flat.loudness = flat.quieter / std::sqrt(frames.of(peaks).square().mean());
+    flat.quietness = quietness[n];
+    flat.is_cut = !is_commonplace(flat.span, overlapping(runs, near), flats_within(examined, near));
+  }
+}
+
 }  // namespace
 
-std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::vector<Rail>& rails,
-                             double finest_step) {
-  const Interval whole{0, samples.size()};
+std::vector<Flat> find_flats(const Samples& excerpt, Index channel, int rate,
+                             const std::vector<Rail>& rails, double finest_step) {
+  const WaveformView samples = excerpt.col(channel);
   Intervals runs;
   Intervals plateaus;
   for (const Interval& run : runs_in(samples, finest_step))
@@ -138,24 +157,11 @@ std::vector<Flat> find_flats(const WaveformView& samples, int rate, const std::v
     if (const auto flat = examine(samples, run, rate, finest_step)) examined.push_back(*flat);
   }
   const Index frame = std::max<Index>(samples_in(kFlats.side, rate), 1);
-  Waveform peaks;
-  if (std::ranges::any_of(examined, &Flat::is_cut)) {
-    peaks = Waveform::NullaryExpr(ceil_div(whole.size(), frame), [&](Index n) {
-      return Interval{n * frame, (n + 1) * frame}.within(whole).of(samples).abs().maxCoeff();
-    });
-  }
+  if (std::ranges::any_of(examined, &Flat::is_cut))
+    compare_with_context(examined, excerpt, channel, runs, frame, rate);
 
   std::vector<Flat> flats;
-  for (Flat flat : examined) {
-    if (flat.is_cut) {
-      const Interval near = flat.span.widened(samples_in(kFlats.context, rate)).within(whole);
-      const Interval frames{near.start / frame, ceil_div(near.end, frame)};
-      const double level = std::sqrt(frames.of(peaks).square().mean());
-      flat.loudness = flat.quieter / level;
-      flat.height /= level;
-      flat.is_cut =
-          !is_commonplace(flat.span, overlapping(runs, near), flats_within(examined, near));
-    }
+  for (const Flat& flat : examined) {
     // A pulse wave has a pause in each period. One in each frame is kept, to bound the memory.
     if (flat.is_cut || flats.empty() || flats.back().is_cut ||
         flat.span.end - flats.back().span.end >= frame) {

@@ -227,12 +227,37 @@ TEST_CASE("a missing source counts as one more stem, and is not shared out") {
   CHECK(Refined({all[0]}, sum_of(all)).least_gain(sources, all) > 0.3);
 }
 
-TEST_CASE("a lone stem that was turned down keeps its level") {
+TEST_CASE("a lone stem that was turned down, or whose mixture was mastered, keeps its level") {
   const Tracks sources = players(3);
-  const Samples stem = 0.7 * Separator()(sources)[0];
-  const Refined refined({stem}, sum_of(sources));
-  CHECK((refined.stems[0] * stem).sum() == doctest::Approx(stem.square().sum()));
-  CHECK(refined.least_gain({0.7 * sources[0]}, {stem}) > 0.1);
+  const Samples stem = Separator()(sources)[0];
+  const Samples song = sum_of(sources);
+  for (const auto& [mixture, least] :
+       {std::pair<Samples, double>{song / 0.7, 0.1}, {(4 * song).tanh(), 0}}) {
+    const Refined refined({stem}, mixture, CompleteOptions());
+    CHECK((refined.stems[0] * stem).sum() == doctest::Approx(stem.square().sum()));
+    CHECK(refined.least_gain({sources[0]}, {stem}) > least);
+  }
+}
+
+TEST_CASE("a file that the mixture does not hold passes through, and costs the stems nothing") {
+  const Tracks sources = players(3);
+  const Tracks stems = Separator{.error = 10}(sources);
+  const Refined alone(stems, sum_of(sources), CompleteOptions());
+  for (const Samples& extra : Tracks{2 * mastered(sum_of(sources)), players(4)[3]}) {
+    Tracks given = stems;
+    Tracks expected = alone.stems;
+    given.push_back(extra);
+    expected.push_back(extra);
+    CHECK(Refined(given, sum_of(sources), CompleteOptions()).equals(expected));
+  }
+}
+
+TEST_CASE("another mix of the song is not given back as the separator's error") {
+  const Tracks sources = players(3);
+  const Tracks stems = Separator()(sources);
+  const Refined refined(stems, sum_of(sources) + 0.2 * sources[0]);
+  CHECK(refined.survey.residual == Residual::kMastering);
+  CHECK(snr(sum_of(stems), sum_of(refined.stems)) > 100);
 }
 
 TEST_CASE("part of a separator's residual is given back, but no mastering") {

@@ -50,7 +50,39 @@ TEST_CASE_FIXTURE(ThreeParts, "an overdub passes through, and the stems beside i
   CHECK((completed.stems[0] == overdub).all());
 }
 
-TEST_CASE_FIXTURE(ThreeParts, "so does a clean take in place of a stem, given the mixture") {
+TEST_CASE_FIXTURE(ThreeParts, "so do a click track, a short overdub and a reference") {
+  const Samples other = melody(kSplitLength, 9100, 8) + noise(kSplitLength, 1, 8) / 5;
+  Samples clicks = 0 * other;
+  for (Index start = 0; start < kSplitLength; start += 9000)
+    clicks.middleRows(start, 300) = other.middleRows(start, 300);
+  Samples phrase = 0 * other;
+  phrase.bottomRows(3000) = other.bottomRows(3000) / 30;
+  for (const Samples& stranger : {clicks, phrase, originals[1]}) {
+    const Completed completed({stems[0], stems[1], stranger, stems[2]});
+    check_gain(completed);
+    CHECK((completed.stems[2] == stranger).all());
+    CHECK(contains(completed.summary.warnings.at(0), "did not cut it"));
+  }
+}
+
+TEST_CASE_FIXTURE(ThreeParts, "a stem that an earlier pass cut is not filled on the later grid") {
+  const Samples first = CutStems(originals, cut_with({Window::kHann, 2048, 1024})).stems[2];
+  const Samples rest = song - first - originals[1];
+  const Stems second = CutStems({rest, originals[1]}, cut_with({Window::kHann, 256, 64})).stems;
+  const Completed completed({second[0], second[1], first});
+  CHECK(gain(originals[2], first, completed.stems[2]) >= 0);
+  CHECK(gain(originals[1], second[1], completed.stems[1]) > 0.5);
+}
+
+TEST_CASE_FIXTURE(ThreeParts, "an instrumental is not the mixture of a faint singer") {
+  originals[0] /= 12;
+  stems = CutStems(originals, cut_with({Window::kHann, 512, 128})).stems;
+  const Completed completed({stems[0], stems[1], stems[2], stems[1] + stems[2]});
+  CHECK((completed.stems[0] == Completed(stems).stems[0]).all());
+  CHECK(completed.summary.warnings.size() == 1);
+}
+
+TEST_CASE_FIXTURE(ThreeParts, "a clean take in place of a stem passes through, given the mixture") {
   const MemorySource mixture(song, kCutRate);
   const Completed completed({stems[0], stems[1], originals[2]}, {}, {{}, &mixture, {}});
   check_gain(completed);
@@ -62,6 +94,14 @@ TEST_CASE_FIXTURE(ThreeParts, "a mixture that was mastered after the cut costs n
   const Completed completed(stems, {}, {{}, &mastered, {}});
   check_gain(completed);
   CHECK(contains(completed.summary.warnings.at(0), "master.wav was not used"));
+}
+
+TEST_CASE_FIXTURE(ThreeParts, "nor does one with a coder's noise under its sound") {
+  const Stft stft({Window::kHann, 256, 128}, kSplitLength);
+  const Spectrogram exact = stft.forward(song.col(0).cast<float>());
+  const Grid gains = 1 + 3 * (random_grid(stft.bins(), stft.frames(), 4) - 0.5F);
+  const MemorySource coded(stft.inverse(exact * gains).cast<double>(), kCutRate, "coded.wav");
+  check_gain(Completed(stems, {}, {{}, &coded, {}}));
 }
 
 }  // namespace

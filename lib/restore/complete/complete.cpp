@@ -6,7 +6,7 @@
 #include "restore/complete/hole_filling.h"
 #include "restore/complete/narration.h"
 #include "restore/complete/refinement.h"
-#include "restore/complete/split.h"
+#include "restore/complete/split_search.h"
 
 namespace stemfill {
 namespace {
@@ -30,18 +30,13 @@ class ViewSinks {
   std::deque<RestoringSink> restoring_;
 };
 
-void check_request(const CompleteInputs& inputs, const CompleteOptions& options,
-                   const AudioSinks& sinks) {
+void check_request(const CompleteInputs& inputs, const AudioSinks& sinks) {
   if (sinks.size() != inputs.stems.size()) throw UsageError("each stem needs one sink");
-  if (inputs.stems.size() > 1) return;
-  if (inputs.mixture == nullptr && inputs.masks.empty()) {
+  if (inputs.is_lone() && inputs.masks.empty()) {
     throw UsageError(
         "{} is alone, and does not show where its holes are; give the other stems too, or the "
         "mixture, or its mask",
         inputs.stems.front()->name());
-  }
-  if (options.add_up) {
-    throw UsageError("`add_up` would turn a lone stem into its mixture; give the other stems too");
   }
 }
 
@@ -99,14 +94,14 @@ CompleteSummary complete_split(const Split& split, const AudioShape& shape,
   if (options.keep_soft || options.method) applied.is_separated.assign(given.stems.size(), false);
   refine_stems(placed.stems, placed.mixture, shape, applied, adds_up, outputs.get(), progress);
   if (!applied.is_clean() || adds_up) summary.unchanged = 0;
-  narrate_refinement(given, options, survey, found.is_contested, summary);
+  narrate_refinement(given, options, survey, found.contest.has_value(), summary);
   return summary;
 }
 
 // `count` default values, but for `values` at these `places`.
 template <class Value>
-std::vector<Value> scattered(const std::vector<Value>& values,
-                             const std::vector<std::size_t>& places, std::size_t count) {
+std::vector<Value> scattered(const std::vector<Value>& values, const std::vector<Index>& places,
+                             std::size_t count) {
   std::vector<Value> all(count);
   for (std::size_t n = 0; n < places.size(); ++n) all[places[n]] = values[n];
   return all;
@@ -130,7 +125,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   constexpr double kSearchShare = 0.1;
   options.validate();
   const AudioShape shape = completed_shape(inputs);
-  check_request(inputs, options, sinks);
+  check_request(inputs, sinks);
   StemViews views;
   const CompleteInputs given = views.resampled(inputs, shape.rate);
   std::optional<GivenMasks> masks;
@@ -138,11 +133,16 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
 
   const Split split =
       find_split(given, shape, options, masks ? &*masks : nullptr, progress.part(0, kSearchShare));
+  if (options.add_up && split.places.size() == 1) {
+    throw UsageError(
+        "`add_up` would turn {}, a lone stem, into its mixture; give the other stems too",
+        split.inputs.stems.front()->name());
+  }
 
   AudioSinks of_parts;
   BlockPlan others{shape};
   AudioSinks of_others;
-  for (std::size_t n = 0; n < sinks.size(); ++n) {
+  for (Index n = 0; n < std::ssize(sinks); ++n) {
     if (std::ranges::count(split.places, n) > 0) {
       of_parts.push_back(sinks[n]);
     } else {

@@ -81,21 +81,28 @@ bool Hypothesis::can_lose_floor() const {
 }
 
 std::vector<bool> Hypothesis::misfit_stems() const {
-  constexpr float kAudible = 1e-3F;  // of the mixture's energy
-  std::vector<bool> misfits(placements.size());
-  // Stems that make up an exact cut all fit it, unless a search for gains made one vanish.
-  const bool is_exact = found.match.is_exact() && !is_handled();
-  if (is_exact && inputs->mixture == nullptr) return misfits;
-  const StemBlock block = block_at(found.rate);
-  if (is_exact && block.stems.size() == placements.size()) return misfits;
   const StftSettings& grid = found.match.settings;
-  for (Index n = 0; n < std::ssize(misfits); ++n) {
-    const StemExcerpt excerpt = block.excerpt(n, contest.channel);
-    const double energy = (placements[n].gain * excerpt.stem.cast<double>()).square().sum();
-    if (energy < kAudible * excerpt.mixture.square().sum()) continue;
+  const double most = most_misfit_beside(found.match.misfit);
+  const auto fits = [&](const StemExcerpt& excerpt) {
+    if ((excerpt.stem == 0).all()) return false;
     const StftProbe probe(excerpt, grid);
-    misfits[n] = probe.misfit(grid, recovery_steps(grid)).decibels() >
-                 most_misfit_beside(found.match.misfit);
+    return probe.band_misfit(grid, recovery_steps(grid)) < kMaxBinaryMisfit ||
+           probe.misfit(grid, recovery_steps(grid)).decibels() < most;
+  };
+  std::vector<bool> misfits(placements.size());
+  const StemBlock block = block_at(found.rate);
+  if (block.stems.size() == 2) return misfits;  // each is what the other leaves
+  for (Index n = 0; n < std::ssize(misfits); ++n)
+    misfits[n] = n != contest.stem && !fits(block.excerpt(n, contest.channel));
+  if (std::ranges::count(misfits, true) == 0) return misfits;
+
+  StemViews views;
+  const std::vector<Contest> contests = find_own_contests(
+      views.placed(*inputs, placements, shape.length), shape, contest.span.size());
+  Hypothesis own = *this;
+  for (std::size_t n = 0; n < misfits.size(); ++n) {
+    own.contest = contests[n];
+    misfits[n] = misfits[n] && own.contest.strength > 0 && !fits(own.excerpt_at(found.rate));
   }
   return misfits;
 }

@@ -25,7 +25,8 @@ struct Hypothesis {
   [[nodiscard]] bool is_handled() const { return placements != Placements(placements.size()); }
   /// Whether the floors hold so little of the mixture that no level changes by over 1 dB.
   [[nodiscard]] bool can_lose_floor() const;
-  /// For each stem, whether it sounds in the contest and the STFT that was found fails there.
+  /// For each stem, whether it sounds, and the STFT that was found fails both in the contest and in
+  /// the stem's own.
   [[nodiscard]] std::vector<bool> misfit_stems() const;
 
   void guess_levels();

@@ -3,7 +3,6 @@
 #include <deque>
 
 #include "restore/complete/hypothesis.h"
-#include "restore/complete/placement_search.h"
 
 namespace stemfill {
 namespace {
@@ -13,8 +12,7 @@ std::vector<Contest> contests_of(const CompleteInputs& inputs, const AudioShape&
                                  const Progress& progress) {
   // A long recording gets a few chances, in case a part of it was edited after it was cut.
   constexpr Index kRegions = 3;
-  constexpr Index kWindowsInContest = 16;
-  const Index length = kWindowsInContest * std::max(kLargestSizeToSearch, known.size.value_or(0));
+  const Index length = contest_length(known.size.value_or(0));
   StemViews views;
   return find_contests(views.placed(inputs, placements, shape.length), shape, length, kRegions,
                        progress);
@@ -104,7 +102,6 @@ class HypothesisSearch {
 
   // The one that comes clearly nearer to masked stems than the first does, if any.
   Hypothesis* clearly_nearest() {
-    constexpr double kClearlyNearer = 1.5;  // dB
     if (is_settled()) return nullptr;
     const auto misfit_of = [](const Hypothesis& own) {
       return nearest_misfit(own.excerpt_at(own.shape.rate));
@@ -127,19 +124,10 @@ class HypothesisSearch {
 
 }  // namespace
 
-// NOLINTNEXTLINE(misc-no-recursion): once more at most without the mixture, and once without masks
+// NOLINTNEXTLINE(misc-no-recursion): once more at most, without the masks
 Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
-                        const StftOptions& known, const GivenMasks* given,
-                        const Progress& progress) {
-  PlacementGuesses guesses{Placements(inputs.stems.size())};
-  if (inputs.mixture != nullptr) guesses = place_on_mixture(inputs, shape);
-  if (guesses.is_foreign) {
-    Identification alone{guesses.certain};
-    if (inputs.stems.size() > 1)
-      alone = identify({inputs.stems, nullptr, inputs.masks}, shape, known, given, progress);
-    alone.is_mixture_foreign = true;
-    return alone;
-  }
+                        const PlacementGuesses& guesses, const StftOptions& known,
+                        const GivenMasks* given, const Progress& progress) {
   const std::vector<Contest> contests =
       contests_of(inputs, shape, guesses.certain, known, progress.part(0, 0.2));
   if (contests.empty()) return {guesses.certain};
@@ -148,28 +136,30 @@ Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
   if (given != nullptr) {
     try {
       if (const auto stft = given->identify(best.block_at(shape.rate), best.contest)) {
-        return {best.placements, MaskCut{.stft = *stft, .rate = shape.rate, .given = given}, true};
+        return {best.placements, MaskCut{.stft = *stft, .rate = shape.rate, .given = given},
+                best.contest};
       }
     } catch (const Error&) {
       // The masks may be right, and the stems scaled or moved since.
       if (inputs.is_lone()) throw;
-      Identification blind = identify(inputs, shape, known, nullptr, progress);
+      Identification blind = identify(inputs, shape, guesses, known, nullptr, progress);
       if (blind.placements == guesses.certain) throw;
       return blind;
     }
-    if (inputs.is_lone()) return {best.placements, {}, true};
+    if (inputs.is_lone()) return {best.placements, {}, best.contest};
   }
 
   best = HypothesisSearch(best, known, progress.part(0.2, 1)).run(contests, guesses.possible);
   const StftMatch& match = best.found.match;
-  if (!match.is_binary || match.misfit > best.found.most_misfit) return {guesses.certain, {}, true};
+  if (!match.is_binary || match.misfit > best.found.most_misfit)
+    return {guesses.certain, {}, contests.front()};
   const MaskCut cut{.stft = match.settings,
                     .rate = best.found.rate,
                     .levels = best.levels,
                     .removes_floor = best.can_lose_floor(),
                     .is_level_known = inputs.mixture != nullptr && !best.is_handled(),
                     .misfit = match.misfit};
-  return {best.placements, cut, true, best.misfit_stems()};
+  return {best.placements, cut, best.contest, best.misfit_stems()};
 }
 
 }  // namespace stemfill

@@ -5,7 +5,8 @@
 
 #include "restore/complete/given_masks.h"
 #include "restore/complete/mask_levels.h"
-#include "restore/complete/registration.h"
+#include "restore/complete/placement_search.h"
+#include "restore/complete/stem_block.h"
 
 namespace stemfill {
 
@@ -34,17 +35,15 @@ struct Identification {
   Placements placements;
   /// Of the stems with their placements undone. Unset if no binary masks explain them.
   std::optional<MaskCut> cut{};
-  /// Whether a stem ever sounds together with the rest of the mixture.
-  bool is_contested = false;
+  /// Where that was judged. Unset if no stem ever sounds together with the rest of the mixture.
+  std::optional<Contest> contest{};
   /// For each stem, whether a cut that was searched for fails to explain it.
   std::vector<bool> misfits{};
-  /// The mixture has nothing to do with the stems, and the rest of this is without it.
-  bool is_mixture_foreign = false;
 };
 
 /// Works out how the stems were made and what has been done to them since. `given` may be null.
 Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
-                        const StftOptions& known, const GivenMasks* given,
-                        const Progress& progress);
+                        const PlacementGuesses& guesses, const StftOptions& known,
+                        const GivenMasks* given, const Progress& progress);
 
 }  // namespace stemfill

@@ -16,4 +16,7 @@ Intervals spread_pieces(Interval range);
 /// codecs drop the top of the spectrum.
 Eigen::MatrixXd inner_products(const AudioSources& sources, Interval range);
 
+/// The share of what `stems` leave of `mixture` that is a mix of their own channels, likewise.
+double remixed_share(const AudioSources& stems, const AudioSource& mixture, Interval range);
+
 }  // namespace stemfill

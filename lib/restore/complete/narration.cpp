@@ -77,8 +77,8 @@ std::string why_clean(const CompleteInputs& inputs, const StftOptions& known,
 
 }  // namespace
 
-std::string clean_stem_warning(const AudioSource& stem) {
-  return fmt::format("{} passes through unchanged: it seems clean or silent", stem.name());
+std::string unchanged_stem_warning(const AudioSource& stem, std::string_view reason) {
+  return fmt::format("{} passes through unchanged: {}", stem.name(), reason);
 }
 
 void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options,
@@ -143,7 +143,9 @@ void narrate_refinement(const CompleteInputs& inputs, const CompleteOptions& opt
       "They were refined, which as a rule "
       "gains a few tenths of a dB.");
   for (std::size_t n = 0; n < inputs.stems.size() && !options.add_up; ++n) {
-    if (!survey.is_separated[n]) summary.warnings.push_back(clean_stem_warning(*inputs.stems[n]));
+    if (survey.is_separated[n]) continue;
+    summary.warnings.push_back(
+        unchanged_stem_warning(*inputs.stems[n], "it seems clean or silent"));
   }
   if (!survey.fits_mixture() && !options.add_up) {
     summary.notes.emplace_back(

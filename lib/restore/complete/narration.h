@@ -8,7 +8,7 @@
 
 namespace stemfill {
 
-std::string clean_stem_warning(const AudioSource& stem);
+std::string unchanged_stem_warning(const AudioSource& stem, std::string_view reason);
 
 void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& options,
                      const MaskCut& cut, bool is_gate, CompleteSummary& summary);

@@ -15,8 +15,9 @@ namespace {
 
 constexpr Index kPlacingLength = 1 << 17;
 constexpr Index kLongestLatency = 4096;
-constexpr double kExactFit = 1e-6;  // the share of the energy that rounding leaves
-constexpr float kSignificant = 8;   // standard deviations
+constexpr double kExactFit = 1e-6;    // the share of the energy that rounding leaves
+constexpr double kClearlyLess = 0.1;  // of an energy
+constexpr float kSignificant = 8;     // standard deviations
 
 Waveform downmix(const AudioSource& source, Interval span) {
   return source.read(span.start, span.size()).rowwise().sum();
@@ -107,16 +108,33 @@ struct GainFit {
     mixture = gram(count, count);
     before = mixture - gram.col(count).head(count).sum() - with_rest.sum();
     stems.diagonal() *= 1 + 1e-9;
-    const Eigen::VectorXd change = stems.ldlt().solve(with_rest);
+    const auto solver = stems.ldlt();
+    const Eigen::VectorXd change = solver.solve(with_rest);
     weights = 1 + change.array();
     after = before - change.dot(with_rest);
+
+    // A stem is absent if it explains little of what the others leave: as they are, if they then
+    // make up the mixture, or else at their best gains. A copy of the song would upset those.
+    const double rounding = kExactFit * mixture;
+    const Eigen::ArrayXd energies = stems.diagonal();
+    const Eigen::ArrayXd alone = 1 + with_rest.array() / energies;
+    const Eigen::ArrayXd left = before + 2 * with_rest.array() + energies + rounding;
+    is_absent = alone.abs() < 0.5 && alone.square() * energies < kLittle * left &&
+                left < kClearlyLess * mixture;
+    if (is_absent.any()) return;
+    const Eigen::ArrayXd inverse = solver.solve(Eigen::MatrixXd::Identity(count, count)).diagonal();
+    is_absent = weights.abs() < 0.5 && weights.square() / inverse < kTrifle * (after + rounding);
   }
+
+  static constexpr double kLittle = 0.25;
+  static constexpr double kTrifle = 0.02;
 
   Eigen::ArrayXd weights;
   // Energies: the mixture's, and what the stems leave of it as they are and with the weights.
   double mixture;
   double before;
   double after;
+  Eigen::ArrayX<bool> is_absent;
 };
 
 Placements with_gains(Placements placements, const GainFit& fit) {
@@ -124,7 +142,7 @@ Placements with_gains(Placements placements, const GainFit& fit) {
   const double least = fit.after < 1e-5 * fit.mixture ? 1e-4 : 0.05;
   for (Index n = 0; n < fit.weights.size(); ++n) {
     const double weight = fit.weights[n];
-    if (std::abs(weight - 1) > least && std::abs(weight) > 1e-4) placements[n].gain = 1 / weight;
+    if (std::abs(weight - 1) > least && !fit.is_absent[n]) placements[n].gain = 1 / weight;
   }
   return placements;
 }
@@ -189,7 +207,6 @@ struct StemInMixture {
 }  // namespace
 
 PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape& shape) {
-  constexpr double kClearlyLess = 0.1;
   const Placements unmoved(inputs.stems.size());
   GainFit fit(inputs, unmoved, shape.length);
   if (fit.before <= kExactFit * fit.mixture) return {unmoved};
@@ -221,10 +238,13 @@ PlacementGuesses place_on_mixture(const CompleteInputs& inputs, const AudioShape
   }
   refit();
 
-  const Placements scaled = with_gains(moved, fit);
-  if (scaled == moved) return {moved};
-  if (fit.after < kClearlyLess * std::min(fit.before, kClearlyLess * fit.mixture)) return {scaled};
-  return {moved, {scaled}};
+  PlacementGuesses guesses{with_gains(moved, fit)};
+  if (!fit.is_absent.all()) guesses.is_absent.assign(fit.is_absent.begin(), fit.is_absent.end());
+  if (guesses.certain != moved &&
+      fit.after >= kClearlyLess * std::min(fit.before, kClearlyLess * fit.mixture)) {
+    guesses.possible = {std::exchange(guesses.certain, moved)};
+  }
+  return guesses;
 }
 
 Placements place_on_each_other(const CompleteInputs& inputs, const AudioShape& shape) {

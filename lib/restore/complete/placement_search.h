@@ -14,6 +14,8 @@ struct PlacementGuesses {
   std::vector<Placements> possible{};
   /// No stem is to be heard in the mixture, at any delay.
   bool is_foreign = false;
+  /// For each stem, whether the mixture lacks it though it holds others. Its gain is left at 1.
+  std::vector<bool> is_absent{};
 };
 
 /// Each stem's delay is the peak of its whitened correlation with the mixture (Knapp and Carter's

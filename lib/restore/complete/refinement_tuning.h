@@ -88,6 +88,9 @@ struct RefinementTuning {
   /// It is mastering if a filter and a gain on the stems' sum explain more than this share of it.
   /// The U-Net reaches 0.32; mastered mixes have 0.61 or more.
   double most_explained = tunable("complete.refine.most_explained", 0.6, 0.3, 0.95);
+  /// Or if a mix of the stems' channels explains more than this. The U-Net reaches 0.19; a vocal-up
+  /// mix beside Spleeter's stems has 0.57 or more.
+  double most_remixed = tunable("complete.refine.most_remixed", 0.4, 0.2, 1);
   /// Beside a missing source, at least this share of the stems' energy is in bins where they match
   /// the mixture to -15 dB. Mixtures at another level reach 0.003; Demucs has 0.78 or more.
   double least_matched = tunable("complete.refine.least_matched", 0.05, 0, 0.5);

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "restore/complete/identification.h"
@@ -16,16 +17,19 @@ struct Split {
   /// The parts, and the mixture if it is of use.
   CompleteInputs inputs;
   /// Each part's place among the given stems.
-  std::vector<std::size_t> places;
+  std::vector<Index> places;
   Identification found{};
   /// Of the parts with their placements undone. It is set if `found` has no cut.
   std::optional<StemSurvey> survey{};
   /// Why a file was left out.
   std::vector<std::string> warnings{};
-};
 
-/// The files must have one rate. `masks` may be null.
-Split find_split(const CompleteInputs& given, const AudioShape& shape,
-                 const CompleteOptions& options, const GivenMasks* masks, const Progress& progress);
+  // These note the `reason`, and leave `found` and `survey` to be worked out again.
+  /// `place` is among the given stems.
+  void leave_out(Index place, std::string_view reason);
+  /// `is_out` has a flag for each part.
+  [[nodiscard]] Split without_stems(const std::vector<bool>& is_out, std::string_view reason) const;
+  [[nodiscard]] Split without_mixture(std::string_view reason) const;
+};
 
 }  // namespace stemfill

@@ -6,6 +6,57 @@
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
+namespace {
+
+// The amplitude of the weaker of a stem and the rest, for each stem and channel, in short steps.
+class Overlaps {
+ public:
+  // A contest is `length` samples long.
+  Overlaps(const CompleteInputs& inputs, const AudioShape& shape, Index length,
+           const Progress& progress)
+      : stems_(std::ssize(inputs.stems)),
+        end_(shape.length),
+        weaker_(stems_ * shape.channels, ceil_div(end_, kStep)),
+        span_(std::min(weaker_.cols(), ceil_div(length, kStep))) {
+    const bool is_lone = stems_ == 1 && inputs.mixture == nullptr;
+    parallel_for(weaker_.cols(), [&](Index step) {
+      const StemBlock block(inputs, {step * kStep, (step + 1) * kStep});
+      for (Index row = 0; row < weaker_.rows(); ++row) {
+        const auto own = block.stems[row % stems_].col(row / stems_);
+        const double rest = (block.mixture.col(row / stems_) - own).square().sum();
+        weaker_(row, step) = std::sqrt(std::min(own.square().sum(), is_lone ? HUGE_VAL : rest));
+      }
+      progress(step, weaker_.cols());
+    });
+  }
+
+  // Both in steps.
+  [[nodiscard]] Index span() const { return span_; }
+  [[nodiscard]] Index starts() const { return weaker_.cols() - span_ + 1; }
+
+  // Each possible contest challenges the one at `place_of(its start, its stem)`.
+  void keep_best(std::vector<Contest>& contests, const auto& place_of) const {
+    for (Index start = 0; start < starts(); ++start) {
+      const Interval span = Interval{start * kStep, (start + span_) * kStep}.within({0, end_});
+      const Eigen::ArrayXd strengths = weaker_.middleCols(start, span_).rowwise().sum();
+      for (Index row = 0; row < strengths.size(); ++row) {
+        Contest& best = contests[place_of(start, row % stems_)];
+        if (strengths[row] > best.strength)
+          best = {span, row % stems_, row / stems_, strengths[row]};
+      }
+    }
+  }
+
+ private:
+  static constexpr Index kStep = 1 << 14;
+
+  Index stems_;
+  Index end_;
+  Eigen::ArrayXXd weaker_;
+  Index span_;
+};
+
+}  // namespace
 
 StemBlock::StemBlock(const CompleteInputs& inputs, Interval span)
     : start(span.start), stems(inputs.stems.size()) {
@@ -35,36 +86,20 @@ void StemBlock::remove_levels(const std::vector<MaskLevels>& levels) {
 
 std::vector<Contest> find_contests(const CompleteInputs& inputs, const AudioShape& shape,
                                    Index length, Index regions, const Progress& progress) {
-  constexpr Index kStep = 1 << 14;
-  const Index count = std::ssize(inputs.stems);
-  const bool is_lone = count == 1 && inputs.mixture == nullptr;
-  const Index steps = ceil_div(shape.length, kStep);
-  Eigen::ArrayXXd weaker(count * shape.channels, steps);
-  parallel_for(steps, [&](Index step) {
-    const StemBlock block(inputs, {step * kStep, (step + 1) * kStep});
-    for (Index row = 0; row < weaker.rows(); ++row) {
-      const auto own = block.stems[row % count].col(row / count);
-      const double rest = (block.mixture.col(row / count) - own).square().sum();
-      weaker(row, step) = std::sqrt(std::min(own.square().sum(), is_lone ? HUGE_VAL : rest));
-    }
-    progress(step, steps);
-  });
-
-  const Index span = std::min(steps, ceil_div(length, kStep));
-  const Index starts = steps - span + 1;
-  std::vector<Contest> contests(std::clamp<Index>(starts / span, 1, regions));
-  for (Index step = 0; step < starts; ++step) {
-    Index row = 0;
-    const double strength = weaker.middleCols(step, span).rowwise().sum().maxCoeff(&row);
-    Contest& best = contests[step * std::ssize(contests) / starts];
-    if (strength <= best.strength) continue;
-    best = {{step * kStep, std::min((step + span) * kStep, shape.length)},
-            row % count,
-            row / count,
-            strength};
-  }
+  const Overlaps overlaps(inputs, shape, length, progress);
+  const Index starts = overlaps.starts();
+  std::vector<Contest> contests(std::clamp<Index>(starts / overlaps.span(), 1, regions));
+  overlaps.keep_best(contests,
+                     [&](Index start, Index) { return start * std::ssize(contests) / starts; });
   std::erase_if(contests, [](const Contest& contest) { return contest.strength == 0; });
   std::ranges::stable_sort(contests, std::greater(), &Contest::strength);
+  return contests;
+}
+
+std::vector<Contest> find_own_contests(const CompleteInputs& inputs, const AudioShape& shape,
+                                       Index length) {
+  std::vector<Contest> contests(inputs.stems.size());
+  Overlaps(inputs, shape, length, {}).keep_best(contests, [](Index, Index stem) { return stem; });
   return contests;
 }
 

@@ -47,4 +47,8 @@ struct Contest {
 std::vector<Contest> find_contests(const CompleteInputs& inputs, const AudioShape& shape,
                                    Index length, Index regions, const Progress& progress);
 
+/// The same for the best contest of each stem.
+std::vector<Contest> find_own_contests(const CompleteInputs& inputs, const AudioShape& shape,
+                                       Index length);
+
 }  // namespace stemfill

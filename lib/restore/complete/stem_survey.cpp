@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "restore/complete/inner_products.h"
 #include "restore/complete/refinement_block.h"
 #include "restore/complete/refinement_tuning.h"
 #include "restore/complete/separation_signs.h"
@@ -57,7 +58,7 @@ class Surveyor {
     }
     // A poor separator's lone stem is also too quiet all over, so it is refined all the same.
     const bool is_lone = signs_.size() == 1;
-    if (is_lone && !survey.fits_mixture()) {
+    if (is_lone && survey.residual == StemSurvey::Residual::kMastering) {
       survey = {.is_separated = {},
                 .residual = StemSurvey::Residual::kMissingSource,
                 .keeps_level = true};
@@ -168,7 +169,14 @@ StemSurvey survey_stems(const AudioSources& stems, const AudioSource* mixture,
                  mixture != nullptr ? mixture->read(read.start, read.size()) : Samples());
     progress(step + 1, count);
   }
-  return surveyor.verdict();
+  StemSurvey survey = surveyor.verdict();
+  // The error beside a clean take holds some of that take too.
+  if (survey.residual == StemSurvey::Residual::kError &&
+      std::ranges::count(survey.is_whole, true) == 0 &&
+      remixed_share(stems, *mixture, {0, shape.length}) > kRefinement.most_remixed) {
+    survey.residual = StemSurvey::Residual::kMastering;
+  }
+  return survey;
 }
 
 }  // namespace stemfill

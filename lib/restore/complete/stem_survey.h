@@ -16,8 +16,8 @@ struct StemSurvey {
   enum class Residual {
     kNone,           ///< next to nothing, or there is no mixture
     kError,          ///< it lies under the stems, as a separator's error or a codec's noise does
-    kMissingSource,  ///< it stands out from them; the rest of a lone stem always counts as this
-    kMastering,      ///< it is their sum through a filter and a varying gain
+    kMissingSource,  ///< it stands out from them, as the rest of a lone stem does
+    kMastering,      ///< it is their sum, filtered and faded, or another mix of them
     kForeign,        ///< the mixture nowhere equals their sum: it has another level, or is another
   };
 
@@ -26,7 +26,8 @@ struct StemSurvey {
   Residual residual = Residual::kNone;
   /// In Hz: the stems end here, but the mixture goes on.
   std::optional<double> cutoff{};
-  /// A lone stem nowhere matches its mixture. It may have been turned down, and must stay so.
+  /// A lone stem is quieter than in its mixture all over. It may have been turned down, and must
+  /// stay so.
   bool keeps_level = false;
   /// For each stem, whether it shares nothing with the others.
   std::vector<bool> is_apart{};

@@ -19,9 +19,7 @@ constexpr std::size_t kFinalists = 3;
 // A band tells the offset to within this part of a window.
 constexpr Index kOffsetResolution = 256;
 
-// In dB. A misfit below this needs no second look.
-constexpr double kExactMisfit = -40;
-// A band's edges keep its misfit above about this.
+// In dB. A band's edges keep its misfit above about this.
 constexpr double kBandFloor = -25;
 // With less rise than this, a grid is not looked at further, unless it fits as closely as the next.
 constexpr double kPromisingRise = 2;

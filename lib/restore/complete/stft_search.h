@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 #include <vector>
@@ -11,6 +12,8 @@ namespace stemfill {
 
 constexpr Index kSmallestSizeToSearch = 256;
 constexpr Index kLargestSizeToSearch = 16384;
+/// In dB. A misfit below this needs no second look.
+constexpr double kExactMisfit = -40;
 
 /// How well binary masks in an STFT explain a stem.
 struct StftMatch {
@@ -25,7 +28,7 @@ struct StftMatch {
     return is_binary && (misfit < -26 || (rise > 6.5 && settings.padding == 0));
   }
   /// Nor can another window, offset or gain.
-  [[nodiscard]] bool is_exact() const { return is_binary && misfit < -40; }
+  [[nodiscard]] bool is_exact() const { return is_binary && misfit < kExactMisfit; }
   [[nodiscard]] bool beats(const StftMatch& other) const {
     if (is_exact() && other.is_exact()) return misfit < other.misfit;
     return std::tuple(is_exact(), is_settled(), is_binary, rise) >
@@ -40,5 +43,10 @@ StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
 
 /// The least misfit on a few dense grids, which any masked stem comes near whatever cut it.
 double nearest_misfit(const StemExcerpt& excerpt);
+/// A misfit that is lower by this many dB is not so by chance.
+constexpr double kClearlyNearer = 1.5;
+
+/// The samples of a contest that serves every size that is searched, and this one.
+constexpr Index contest_length(Index size) { return 16 * std::max(kLargestSizeToSearch, size); }
 
 }  // namespace stemfill

@@ -25,7 +25,7 @@ Shard Shard::parse(std::string_view text) {
   shard.number = parse_number<Index>(text.substr(0, slash)).value_or(0);
   shard.count = parse_number<Index>(text.substr(std::min(slash + 1, text.size()))).value_or(0);
   if (shard.number < 1 || shard.number > shard.count) {
-    throw UsageError("--shard is '{}', but must be I/N with I from 1 to N, such as 3/8", text);
+    throw UsageError("`shard` is '{}', but must be I/N with I from 1 to N, such as 3/8", text);
   }
   return shard;
 }
@@ -43,7 +43,7 @@ RunSummary run(const Experiment& experiment, const Path& folder, Outputs& output
   if (done.foreign_file && done.jobs.empty() && !options.replace) {
     throw Error(
         "{} holds an experiment with other settings (see the first line of {}); choose another "
-        "folder, or use --force",
+        "folder, or use `force`",
         folder.string(), done.foreign_file->string());
   }
   std::vector<Index> due;

@@ -30,19 +30,19 @@ void choose_values(Values& values, const Values& given, std::string_view option,
 
 Sweep Sweep::with(const SweepOptions& options) const {
   Sweep sweep = *this;
-  choose_values(sweep.ranks, options.ranks, "--rank", 1, kMaxRank);
-  choose_values(sweep.penalties, options.penalties, "--penalty", 1e-12, 1e12);
-  choose_values(sweep.snrs, options.snrs, "--snr", -100, 1000);
-  choose_values(sweep.missing_rates, options.missing_rates, "--missing", 0, 0.99);
-  choose_values(sweep.degrees_of_freedom, options.degrees_of_freedom, "--nu", 1e-3, 1e9);
+  choose_values(sweep.ranks, options.ranks, "`rank`", 1, kMaxRank);
+  choose_values(sweep.penalties, options.penalties, "`penalty`", 1e-12, 1e12);
+  choose_values(sweep.snrs, options.snrs, "`snr`", -100, 1000);
+  choose_values(sweep.missing_rates, options.missing_rates, "`missing`", 0, 0.99);
+  choose_values(sweep.degrees_of_freedom, options.degrees_of_freedom, "`nu`", 1e-3, 1e9);
   for (const double rank : sweep.ranks) {
-    if (rank != std::floor(rank)) throw UsageError("--rank is {}, but must be whole", rank);
+    if (rank != std::floor(rank)) throw UsageError("`rank` is {}, but must be whole", rank);
   }
   sweep.trials = options.trials.value_or(trials);
   if (options.iterations) sweep.iterations = options.iterations;
   sweep.seed = options.seed;
-  require_range("--trials", sweep.trials, 1, kMostTrials);
-  require_range("--iterations", sweep.iterations.value_or(1), 1, kMaxIterations);
+  require_range("`trials`", sweep.trials, 1, kMostTrials);
+  require_range("`iterations`", sweep.iterations.value_or(1), 1, kMaxIterations);
 
   double points = sweep.trials;
   for (const Values* axis : {&sweep.ranks, &sweep.penalties, &sweep.snrs, &sweep.missing_rates}) {

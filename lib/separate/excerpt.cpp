@@ -2,29 +2,10 @@
 
 #include <algorithm>
 
+#include "io/excerpt_source.h"
 #include "stemfill/core/error.h"
-#include "stemfill/core/interval.h"
 
 namespace stemfill {
-namespace {
-
-class Excerpt final : public AudioSource {
- public:
-  Excerpt(const AudioSource& whole, Interval part, std::string name)
-      : AudioSource(std::move(name), {whole.shape().rate, whole.shape().channels, part.size()}),
-        whole_(whole),
-        start_(part.start) {}
-
- private:
-  void fetch(Index start, Eigen::Ref<Samples> block) const override {
-    block = whole_.read(start_ + start, block.rows());
-  }
-
-  const AudioSource& whole_;
-  Index start_;
-};
-
-}  // namespace
 
 std::unique_ptr<AudioSource> excerpt_of(const AudioSource& whole, TimeRange range,
                                         const std::string& name) {
@@ -43,8 +24,8 @@ std::unique_ptr<AudioSource> excerpt_of(const AudioSource& whole, TimeRange rang
     throw Error("the example '{}', from {} s, holds nothing of {}, which lasts {:.2f} s", name,
                 start, whole.name(), shape.seconds());
   }
-  return std::make_unique<Excerpt>(
-      whole, part,
+  return std::make_unique<ExcerptSource>(
+      whole, part, Interval{0, shape.channels},
       fmt::format("from {} to {:g} s of {}", start, std::min(end, shape.seconds()), whole.name()));
 }
 

@@ -141,7 +141,7 @@ class PanelTerms {
               hn::Log1p(kTag, sum / hn::Set(kTag, half));
       }
       for (Index m = 0; m < channels_; ++m) sum -= hn::Log(kTag, row(precisions_, m)[t]);
-      total += hn::GetLane(hn::SumOfLanes(kTag, weights * sum));
+      total += sum_of_lanes(kTag, weights * sum);
     }
     return total;
   }

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
+
+#include "core/indices.h"
 
 namespace stemfill {
 
-LoudPartials::LoudPartials(const Eigen::MatrixXf& powers, Index sources) : loudest_(powers.cols()) {
+LoudPartials::LoudPartials(const Eigen::MatrixXf& powers, Index sources) {
   constexpr Index kMost = 512;
   const Signal means = powers.colwise().mean();
   const Index count = std::min(kMost, means.size());
-  std::iota(loudest_.begin(), loudest_.end(), 0);
-  std::ranges::stable_sort(loudest_, std::greater(), [&](Index n) { return means[n]; });
+  loudest_ = sorting_indices(means, std::greater());
   loudest_.resize(count);
 
   // A source that is faint in its bin is mostly what is left of the others there, and counts less.

@@ -59,9 +59,10 @@ Grid MicrophoneSpectra::mean_power() const {
 }
 
 void MicrophoneSpectra::scale(const Grid& gains) {
-  for (Index run = 0; run < panels() * channels_; ++run) {
-    const auto own = gains.col(run % channels_).segment(run / channels_ * width(), width());
-    values_.middleCols(run * frames_, frames_).colwise() *= own;
+  for (Index index = 0; index < panels(); ++index) {
+    for (Index channel = 0; channel < channels_; ++channel) {
+      panel(index, channel).colwise() *= gains.col(channel).segment(index * width(), width());
+    }
   }
 }
 

@@ -100,6 +100,9 @@ inline Samples with_clicks(Samples samples, const std::vector<Index>& starts, do
   return samples;
 }
 
+inline RepairOptions marking(std::vector<Label> labels) { return {std::move(labels), {}}; }
+inline RepairOptions seeking(Search search) { return {{}, search}; }
+inline RepairOptions with_clip_level(double level) { return {{}, {}, level}; }
 inline RepairOptions with_doubtful() { return {{}, {}, {}, true}; }
 
 inline Faults faults_in(const Samples& samples, int rate = kTakeRate) {

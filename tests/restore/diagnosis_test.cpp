@@ -53,7 +53,7 @@ TEST_CASE("neither an attack nor an inaudible tick is a click") {
           [](double t) { return t < 0.5 ? 0 : 0.5 * std::exp(5 - 10 * t) * sine(60, t + 0.004); }) +
       1e-5 * noise(8000, 1, 1);
   const MemorySource source(with_clicks(drum, {1000}, 1e-3), kTakeRate);
-  CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
+  CHECK(diagnose(source, seeking(Search::kClicks)).faults.empty());
 }
 
 TEST_CASE("a burst that dies away slowly is no click") {
@@ -61,13 +61,13 @@ TEST_CASE("a burst that dies away slowly is no click") {
       synthesised(1, [](double t) { return t < 0.5 ? 0 : std::exp(300 - 600 * t); });
   const Samples bass = synthesised(1, [](double t) { return sine(61.3, t) / 2; });
   const MemorySource source(bass + (0.01 + decay) * noise(8000, 1, 1), kTakeRate);
-  CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
+  CHECK(diagnose(source, seeking(Search::kClicks)).faults.empty());
 }
 
 TEST_CASE("noise whose steps pass its peak has not wrapped round") {
   const Samples hiss = noise(16001, 1, 6);
   const MemorySource source(hiss.topRows(16000) - 0.5 * hiss.bottomRows(16000), kTakeRate);
-  CHECK(diagnose(source, {{}, Search::kClicks}).faults.empty());
+  CHECK(diagnose(source, seeking(Search::kClicks)).faults.empty());
 }
 
 TEST_CASE("clicks are found only on request, each from its first sample") {
@@ -76,7 +76,7 @@ TEST_CASE("clicks are found only on request, each from its first sample") {
   CHECK(diagnose(source).faults.empty());
   on_every_vector_target([&] {
     std::vector<Index> found;
-    for (const Fault& fault : diagnose(source, {{}, Search::kClicks}).faults) {
+    for (const Fault& fault : diagnose(source, seeking(Search::kClicks)).faults) {
       CHECK(fault.kind == Damage::kClick);
       found.push_back(fault.span.start);
     }
@@ -84,7 +84,7 @@ TEST_CASE("clicks are found only on request, each from its first sample") {
   });
   const Samples square = synthesised(1, [](double t) { return sine(110.3, t) > 0 ? 0.99 : -0.99; });
   for (const Samples& sound : {take(2), Samples(10 * noise(8000, 1, 1)), square}) {
-    CHECK(diagnose(MemorySource(sound, kTakeRate), {{}, Search::kClicks}).faults.empty());
+    CHECK(diagnose(MemorySource(sound, kTakeRate), seeking(Search::kClicks)).faults.empty());
   }
 }
 
@@ -92,7 +92,7 @@ TEST_CASE("with labels, only what they mark is repaired unless more is asked for
   const MemorySource source(with_dropouts(clipped(take(2), -0.06, 0.06), {{8300, 8460}}),
                             kTakeRate);
   const std::vector<Label> cough{{0.5, 0.6, "cough"}};
-  const Diagnosis marked = diagnose(source, {.regions = cough, .find = {}});
+  const Diagnosis marked = diagnose(source, marking(cough));
   REQUIRE(marked.faults.size() == 1);
   CHECK(marked.faults[0].span == Interval{4000, 4800});
   CHECK(contains(marked.warnings.at(0), "`find=all`"));
@@ -100,7 +100,7 @@ TEST_CASE("with labels, only what they mark is repaired unless more is asked for
   CHECK(diagnose(source, {cough, Search::kAll}).faults.size() ==
         diagnose(source).faults.size() + 1);
 
-  const Faults part = diagnose(source, {std::vector<Label>{{0.7, 1, "Clipping"}}, {}}).faults;
+  const Faults part = diagnose(source, marking({{0.7, 1, "Clipping"}})).faults;
   REQUIRE(part.size() == 1);
   CHECK(part[0].kind == Damage::kClipping);
   CHECK(part[0].span.within({5600, 8000}) == part[0].span);
@@ -109,7 +109,7 @@ TEST_CASE("with labels, only what they mark is repaired unless more is asked for
 TEST_CASE("labels that do not fit the recording are refused or reported") {
   const MemorySource source(take(2, 2), kTakeRate, "take.wav");
   const auto diagnosed = [&](const std::vector<Label>& labels) {
-    return diagnose(source, {labels, {}});
+    return diagnose(source, marking(labels));
   };
   const auto refusal = [&](const Label& label) { return error_of([&] { diagnosed({label}); }); };
   CHECK(contains(refusal({1500, 1600}), "take.wav: the recording lasts 2.000 s"));

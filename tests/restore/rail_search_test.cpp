@@ -203,10 +203,9 @@ TEST_CASE("a drum sample with a few flat crests is only listed") {
   Label label = label_of(diagnosis.doubtful[0], source.shape());
   CHECK(label.text == "possible clipping");
   const std::vector<Label> listed{label};
-  CHECK(diagnose(source, {listed, {}}).faults.empty());
+  CHECK(diagnose(source, marking(listed)).faults.empty());
   label.text = "clipping";
-  for (const RepairOptions& options :
-       {with_doubtful(), {listed, {}, {}, true}, {std::vector{label}, {}}}) {
+  for (const RepairOptions& options : {with_doubtful(), {listed, {}, {}, true}, marking({label})}) {
     const Faults faults = diagnose(source, options).faults;
     CHECK(faults.at(0).kind == Damage::kClipping);
     CHECK(clipped_samples(faults, 0, true) == (kick > 1).count());

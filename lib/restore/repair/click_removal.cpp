@@ -2,6 +2,7 @@
 
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
+#include "restore/repair/measures.h"
 #include "restore/repair/prediction.h"
 #include "stemfill/core/parallel.h"
 

@@ -3,7 +3,7 @@
 #include "core/quantile.h"
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
-#include "restore/repair/rails.h"
+#include "restore/repair/measures.h"
 #include "restore/repair/wraps.h"
 #include "stemfill/core/parallel.h"
 

@@ -1,8 +1,8 @@
 #include "restore/repair/clipping.h"
 
 #include <map>
-#include <numeric>
 
+#include "core/indices.h"
 #include "restore/repair/blur.h"
 #include "restore/repair/ceiling.h"
 #include "stemfill/core/parallel.h"
@@ -40,12 +40,11 @@ ClippedPassage passage_on(const Rail& rail, const WaveformView& block, Index sta
 std::vector<std::vector<Waveform>> loudest_blocks(const Survey& survey) {
   std::map<Index, std::vector<Index>> channels_by_block;
   for (Index channel = 0; channel < std::ssize(survey.peaks); ++channel) {
-    std::vector<Index> blocks(survey.blocks());
-    std::iota(blocks.begin(), blocks.end(), 0);
-    std::ranges::stable_sort(blocks, std::greater(), [&](Index block) {
+    const Waveform heights = Waveform::NullaryExpr(survey.blocks(), [&](Index block) {
       const auto peaks = survey.peaks_of(channel, {block, block + 1});
       return std::max(peaks.front().level, -peaks.back().level);
     });
+    std::vector<Index> blocks = sorting_indices(heights, std::greater());
     blocks.resize(std::min(survey.blocks(), kJudgedBlocks));
     for (const Index block : blocks) channels_by_block[block].push_back(channel);
   }

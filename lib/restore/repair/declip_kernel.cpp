@@ -16,7 +16,7 @@ float take_magnitudes_lanes(const std::complex<float>* bins, std::ptrdiff_t coun
     const auto [real, imag] = load_complex(tag, bins + n);
     const auto power = hn::MulAdd(real, real, imag * imag);
     hn::StoreU(hn::Sqrt(power), tag, magnitudes + n);
-    energy += hn::GetLane(hn::SumOfLanes(tag, power));
+    energy += sum_of_lanes(tag, power);
   });
   return energy;
 }

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "io/excerpt_source.h"
 #include "restore/repair/clicks.h"
 #include "restore/repair/clipping.h"
 #include "restore/repair/dropouts.h"
@@ -9,25 +10,6 @@
 
 namespace stemfill {
 namespace {
-
-/// A recording's `span`, as a recording.
-class Excerpt final : public AudioSource {
- public:
-  Excerpt(const AudioSource& source, Index channel, Interval span)
-      : AudioSource(source.name(), {source.shape().rate, 1, span.size()}),
-        source_(source),
-        channel_(channel),
-        start_(span.start) {}
-
- private:
-  void fetch(Index start, Eigen::Ref<Samples> block) const override {
-    block = source_.read(start_ + start, block.rows()).col(channel_);
-  }
-
-  const AudioSource& source_;
-  Index channel_;
-  Index start_;
-};
 
 /// What starts in one chunk.
 struct Findings {
@@ -101,7 +83,7 @@ Faults detect_damage(const AudioSource& source, const DetectionOptions& options,
 }
 
 Faults detect_marked_clipping(const AudioSource& source, Index channel, Interval span) {
-  const Excerpt excerpt(source, channel, span);
+  const ExcerptSource excerpt(source, span, {channel, channel + 1}, source.name());
   Faults faults = detect_damage(excerpt, {.assumes_clipping = true});
   std::erase_if(faults, [](const Fault& fault) { return fault.kind != Damage::kClipping; });
   for (Fault& fault : faults) {

@@ -4,6 +4,7 @@
 
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
+#include "restore/repair/measures.h"
 #include "restore/repair/rails.h"
 
 namespace stemfill {
@@ -27,10 +28,6 @@ constexpr double kLongestDropout = 0.15;
 constexpr Index kShortestDropout = 4;  // samples
 /// The samples beside a flat that show how the waveform meets it.
 constexpr Index kEdge = 3;
-
-Waveform steps_of(const Waveform& side) {
-  return side.tail(side.size() - 1) - side.head(side.size() - 1);
-}
 
 /// The power and the slope's power at the end of `side`, relative to their means, and added. That
 /// is about 2 at any phase of a steady sound, and 0 after a fade. `side` leads up to a flat at 0.

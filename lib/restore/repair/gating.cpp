@@ -2,18 +2,9 @@
 
 #include <cmath>
 
+#include "restore/repair/measures.h"
+
 namespace stemfill {
-
-Waveform block_peaks(const WaveformView& samples, Index size) {
-  return Waveform::NullaryExpr(ceil_div(samples.size(), size), [&](Index n) {
-    return Interval{n * size, (n + 1) * size}
-        .within({0, samples.size()})
-        .of(samples)
-        .abs()
-        .maxCoeff();
-  });
-}
-
 namespace {
 
 /// Fills in this column of each silence's `quietness`.

@@ -10,9 +10,6 @@
 
 namespace stemfill {
 
-/// The largest magnitude in each `size` samples.
-Waveform block_peaks(const WaveformView& samples, Index size);
-
 /// -log u for windows of 1, 2, 4 ... ms: in the cut's channel, and in the loudest, which a linked
 /// gate follows.
 using Quietness = Eigen::Array<double, 6, 2>;

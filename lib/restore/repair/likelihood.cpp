@@ -1,19 +1,9 @@
 #include "restore/repair/likelihood.h"
 
-#include <numeric>
-
-#include "restore/repair/lattice_kernel.h"
+#include "core/indices.h"
+#include "restore/repair/prediction_kernel.h"
 
 namespace stemfill {
-namespace {
-
-std::vector<Index> in_a_row(Index count) {
-  std::vector<Index> places(count);
-  std::iota(places.begin(), places.end(), 0);
-  return places;
-}
-
-}  // namespace
 
 Autoregression::Autoregression(Waveform predictor)
     : predictor_(std::move(predictor)), reversed_(predictor_.reverse()) {
@@ -65,7 +55,7 @@ Suspects::Suspects(const Autoregression& model, const std::vector<Index>& places
 }
 
 Suspects::Suspects(const Autoregression& model, Index count, const Waveform& loading)
-    : Suspects(model, in_a_row(count), loading) {}
+    : Suspects(model, indices_below(count), loading) {}
 
 Waveform Suspects::whitened(const Waveform& gradient) const {
   Waveform padded = Waveform::Zero(gradient.size() + band_.rows());

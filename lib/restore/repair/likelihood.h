@@ -21,12 +21,6 @@ namespace stemfill {
 /// The order of a model that is short enough to be fitted between clicks or clipped crests.
 constexpr Index kShortOrder = 32;
 
-/// Over the part of `range` that `values` has; 0 if there is none.
-inline double mean_square(const Waveform& values, Interval range) {
-  range = range.within({0, values.size()});
-  return range.empty() ? 0 : range.of(values).square().mean();
-}
-
 /// A predictor that was fitted to some sound, with what the test needs of it.
 class Autoregression {
  public:

@@ -3,7 +3,7 @@
 #include <hwy/aligned_allocator.h>
 
 #include "core/random.h"
-#include "restore/repair/lattice_kernel.h"
+#include "restore/repair/prediction_kernel.h"
 
 namespace stemfill {
 namespace {

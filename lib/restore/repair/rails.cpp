@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/tunable.h"
+#include "restore/repair/measures.h"
 
 namespace stemfill {
 namespace {
@@ -150,8 +151,7 @@ const Rail* rail_at(const std::vector<Rail>& rails, double sample) {
 bool ends_in_jump(const WaveformView& samples, Interval plateau, int rate, double factor) {
   const Interval near = plateau.widened(common_length(rate)).within({0, samples.size()});
   if (plateau.size() <= common_length(rate) || plateau.end == near.end) return false;
-  Waveform steps =
-      (near.of(samples).tail(near.size() - 1) - near.of(samples).head(near.size() - 1)).abs();
+  Waveform steps = steps_of(near.of(samples)).abs();
   const double last = std::exchange(steps[plateau.end - 1 - near.start], 0);
   return last > factor * steps.maxCoeff();
 }
@@ -170,11 +170,6 @@ Intervals held_values(const WaveformView& samples, Intervals plateaus, int rate)
     }
   }
   return held;
-}
-
-double rounding_error(const WaveformView& samples) {
-  constexpr double kFewFloatSteps = 0x1p-21;
-  return kFewFloatSteps * samples.abs().maxCoeff();
 }
 
 }  // namespace stemfill

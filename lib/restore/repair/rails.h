@@ -38,7 +38,4 @@ bool ends_in_jump(const WaveformView& samples, Interval plateau, int rate, doubl
 /// longer than the others, or are left by a far larger step than any near them.
 Intervals held_values(const WaveformView& samples, Intervals plateaus, int rate);
 
-/// Values this close are one value, rounded in two ways, as in a float mix of integer tracks.
-double rounding_error(const WaveformView& samples);
-
 }  // namespace stemfill

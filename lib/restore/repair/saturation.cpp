@@ -1,15 +1,13 @@
 #include "restore/repair/saturation.h"
 
-#include <Eigen/Cholesky>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <optional>
 #include <utility>
 
 #include "core/random.h"
 #include "core/tunable.h"
-#include "restore/repair/likelihood.h"
+#include "restore/repair/bend_likelihood.h"
 
 namespace stemfill {
 namespace {
@@ -36,25 +34,7 @@ struct SaturationTuning {
 };
 const SaturationTuning kSaturation;
 
-constexpr Index kFlankOrder = kShortOrder / 2;
 constexpr Bend kStraight{.knee = std::numeric_limits<double>::infinity(), .room = 1};
-
-/// A stretch with a model of its own. Its `flanks` are the runs of known samples that are longer
-/// than the model's order. Each ends at a plateau or with the frame.
-struct FlankFrame {
-  Waveform samples;
-  Intervals flanks;
-
-  [[nodiscard]] FlankFrame reversed() const {
-    FlankFrame frame{samples.reverse(), {flanks.rbegin(), flanks.rend()}};
-    for (Interval& flank : frame.flanks)
-      flank = {samples.size() - flank.end, samples.size() - flank.start};
-    return frame;
-  }
-};
-
-/// The samples of `flank` that have a whole past in it.
-Interval predicted_of(Interval flank) { return {flank.start + kFlankOrder, flank.end}; }
 
 /// The frames of `range` that show most of the curve above `level`.
 std::vector<FlankFrame> highest_frames(const Waveform& samples, Interval range, double level,
@@ -88,82 +68,6 @@ std::vector<FlankFrame> highest_frames(const Waveform& samples, Interval range, 
   }
   return frames;
 }
-
-/// That the flanks of `frame` follow `model`, up to a constant.
-double log_likelihood(const FlankFrame& frame, const Autoregression& model) {
-  const auto& [sound, flanks] = frame;
-  const Waveform errors = model.errors(sound);
-  double count = 0;
-  double squares = 0;
-  for (const Interval& flank : flanks) {
-    count += static_cast<double>(predicted_of(flank).size());
-    squares += predicted_of(flank).of(errors).square().sum();
-  }
-  const double sigma = std::hypot(std::sqrt(squares / count), kLeastFitNoise);
-  double nats = -count * std::log(sigma);
-  // A plateau's first sample is censored: it lay on the rail or beyond. Without this term, noise
-  // that lacks its tails would look saturated.
-  constexpr double kFarthest = 20;  // erfc() is 0 from 27 on
-  for (const Interval& flank : flanks) {
-    if (flank.end == sound.size()) continue;
-    const double shortfall = std::copysign(1.0, sound[flank.end]) * errors[flank.end] / sigma;
-    nats += std::log(std::erfc(std::min(shortfall / std::numbers::sqrt2, kFarthest)));
-  }
-  return nats;
-}
-
-/// The predictor with the least squared errors, forward and backward in time, at just the samples
-/// that the likelihood counts (the modified covariance method). Burg's method falls short of it on
-/// short flanks, and by more the more their ends are stretched, which would count against a bend.
-Waveform likeliest_predictor(const FlankFrame& frame) {
-  using Moments = Eigen::Matrix<double, kFlankOrder + 1, kFlankOrder + 1>;
-  Moments forward = Moments::Zero();
-  double count = 0;
-  for (const Interval& flank : frame.flanks) {
-    for (Index n = flank.start; n + kFlankOrder < flank.end; ++n, ++count) {
-      const auto window = frame.samples.matrix().segment<kFlankOrder + 1>(n);
-      forward.noalias() += window * window.transpose();
-    }
-  }
-  Eigen::MatrixXd moments = forward + forward.reverse();
-  moments.diagonal().array() += 2 * count * kLeastFitNoise * kLeastFitNoise;
-  const Eigen::VectorXd column = moments.ldlt().solve(Eigen::VectorXd::Unit(kFlankOrder + 1, 0));
-  return column.array() / column[0];
-}
-
-/// The likelihood of bends, under models that stay as they were fitted.
-class BendLikelihood {
- public:
-  /// The models are those of `frames` with `bend` undone.
-  BendLikelihood(const std::vector<FlankFrame>& frames, const Bend& bend) : frames_(frames) {
-    for (const auto& [samples, flanks] : frames)
-      models_.emplace_back(likeliest_predictor({bend.undone(samples), flanks}));
-  }
-
-  /// The log likelihood of each frame. Only a flank that rises to a plateau has a past to predict
-  /// it from, so it is the sum of those forward and backward in time.
-  [[nodiscard]] Eigen::ArrayXd of(const Bend& bend) const {
-    Eigen::ArrayXd nats(std::ssize(frames_));
-    for (Index n = 0; n < nats.size(); ++n) {
-      const auto& [samples, flanks] = frames_[n];
-      const FlankFrame unbent{bend.undone(samples), flanks};
-      nats[n] = log_likelihood(unbent, models_[n]) + log_likelihood(unbent.reversed(), models_[n]);
-      for (const Interval& flank : flanks) {
-        for (Index k = flank.start; k < flank.end; ++k) {
-          if (std::abs(samples[k]) <= bend.knee) continue;
-          const double log_slope = std::log(bend.slope_at(samples[k]));
-          if (k >= flank.start + kFlankOrder) nats[n] -= log_slope;
-          if (k < flank.end - kFlankOrder) nats[n] -= log_slope;
-        }
-      }
-    }
-    return nats;
-  }
-
- private:
-  const std::vector<FlankFrame>& frames_;
-  std::vector<Autoregression> models_;
-};
 
 struct FittedBend {
   Bend bend;
@@ -270,33 +174,6 @@ std::vector<Bend> fit_bends(std::vector<FlankFrame> frames, double peak, double 
 }
 
 }  // namespace
-
-Waveform Bend::applied(Waveform x) const {
-  for (double& value : x) {
-    const double rest = (std::abs(value) - knee) / room;
-    if (rest <= 0) continue;
-    const double bent =
-        shape == Shape::kSine ? std::sin(std::min(rest, std::numbers::pi / 2)) : std::tanh(rest);
-    value = std::copysign(knee + room * bent, value);
-  }
-  return x;
-}
-
-Waveform Bend::undone(Waveform y) const {
-  for (double& value : y) {
-    if (std::abs(value) <= knee) continue;
-    const double rest = (std::abs(value) - knee) / room;
-    const double straight =
-        shape == Shape::kSine ? std::asin(rest) : std::log((1 + rest) / (1 - rest)) / 2;
-    value = std::copysign(knee + room * straight, value);
-  }
-  return y;
-}
-
-double Bend::slope_at(double y) const {
-  const double rest = std::max(std::abs(y) - knee, 0.0) / room;
-  return shape == Shape::kSine ? std::sqrt(1 - rest * rest) : 1 - rest * rest;
-}
 
 Saturation::Saturation(const Waveform& samples, Interval range, const Intervals& plateaus,
                        const Intervals& gaps, double blur, int rate) {

@@ -5,6 +5,7 @@
 
 #include "core/tunable.h"
 #include "restore/repair/likelihood.h"
+#include "restore/repair/measures.h"
 
 namespace stemfill {
 namespace {

@@ -1,10 +1,10 @@
-#include "restore/repair/lattice_kernel.h"
+#include "restore/repair/prediction_kernel.h"
 
 #include <algorithm>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "restore/repair/lattice_kernel.cpp"
+#define HWY_TARGET_INCLUDE "restore/repair/prediction_kernel.cpp"
 #include <hwy/foreach_target.h>
 
 #include "core/vector-inl.h"
@@ -33,7 +33,7 @@ LatticeSums lattice_stage_lanes(float reflection, float* forward, float* backwar
   for (; n + lanes <= count; n += lanes) step(n, [](auto all) HWY_ATTR { return all; });
   const auto is_left = hn::FirstN(tag, count - n);
   step(n, [=](auto all) HWY_ATTR { return hn::IfThenElseZero(is_left, all); });
-  return {hn::GetLane(hn::SumOfLanes(tag, cross)), hn::GetLane(hn::SumOfLanes(tag, energy))};
+  return {sum_of_lanes(tag, cross), sum_of_lanes(tag, energy)};
 }
 
 double dot_product_lanes(const double* a, const double* b, std::ptrdiff_t count) {
@@ -47,7 +47,7 @@ double dot_product_lanes(const double* a, const double* b, std::ptrdiff_t count)
     even = hn::MulAdd(hn::LoadU(tag, a + n), hn::LoadU(tag, b + n), even);
     odd = hn::MulAdd(hn::LoadU(tag, a + n + lanes), hn::LoadU(tag, b + n + lanes), odd);
   }
-  double sum = hn::GetLane(hn::SumOfLanes(tag, even + odd));
+  double sum = sum_of_lanes(tag, even + odd);
   for (; n < count; ++n) sum += a[n] * b[n];
   return sum;
 }

@@ -173,5 +173,18 @@ TEST_CASE("a dithered rail is restored, and nothing below it is changed") {
   }
 }
 
+TEST_CASE("possible clipping that is handed to repair() is declipped, and not discarded") {
+  const Samples kick =
+      synthesised(0.5, [](double t) { return 1.6 * std::exp(-15 * t) * sine(55, t); });
+  const Samples damaged = clipped(kick, -1, 1);
+  const MemorySource source(damaged, kTakeRate);
+  const Faults doubtful = diagnose(source).doubtful;
+  REQUIRE(doubtful.at(0).kind == Damage::kPossibleClipping);
+  MemorySink sink(source.shape());
+  repair(source, doubtful, sink);
+  CHECK((damaged.abs() == 1 || sink.samples() == damaged).all());
+  CHECK((sink.samples() == repaired(damaged, with_doubtful())).all());
+}
+
 }  // namespace
 }  // namespace stemfill::test

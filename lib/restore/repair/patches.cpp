@@ -3,6 +3,7 @@
 #include "core/tunable.h"
 #include "restore/repair/bands.h"
 #include "restore/repair/click_removal.h"
+#include "restore/repair/coverage.h"
 #include "restore/repair/declip.h"
 #include "restore/repair/gaps.h"
 
@@ -48,9 +49,9 @@ struct Treatments {
         (fault->is_too_long ? long_boxes : short_boxes).push_back({span, *fault->band});
       } else if (fault->wrap != 0) {
         wraps.emplace_back(span, fault->wrap);
-      } else if (fault->kind == Damage::kClick) {
+      } else if (is_click(*fault)) {
         clicks.push_back(span);
-      } else if (fault->kind != Damage::kClipping) {
+      } else if (is_gap(*fault)) {
         gaps.push_back(span);
       }
       for (ClippedPassage passage : fault->passages) {

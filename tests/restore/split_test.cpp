@@ -104,5 +104,37 @@ TEST_CASE_FIXTURE(ThreeParts, "nor does one with a coder's noise under its sound
   check_gain(Completed(stems, {}, {{}, &coded, {}}));
 }
 
+TEST_CASE_FIXTURE(ThreeParts, "a reference beside its stem is the one that the mixture lacks") {
+  const MemorySource mixture(song, kCutRate);
+  const Completed completed({originals[0], stems[0], stems[1], stems[2]}, {}, {{}, &mixture, {}});
+  check_gain(completed, 1);
+  CHECK((completed.stems[0] == originals[0]).all());
+}
+
+TEST_CASE_FIXTURE(ThreeParts, "given masks are used without a mixture that does not fit them") {
+  const CutStems cut(originals, cut_with({Window::kHann, 512, 256}));
+  std::deque<MemoryMask> masks;
+  CompleteInputs inputs;
+  for (const Grid& mask : cut.masks) inputs.masks.push_back(&masks.emplace_back(std::vector{mask}));
+  const Stems expected = Completed(cut.stems, {}, inputs).stems;
+  const MemorySource noisy(song + noise(kSplitLength, 1, 9) / 10, kCutRate);
+  inputs.mixture = &noisy;
+  CHECK((Completed(cut.stems, {}, inputs).stems[0] == expected[0]).all());
+
+  inputs = {{}, nullptr, {inputs.masks[0]}};
+  const Samples alone = Completed({cut.stems[0]}, {}, inputs).stems[0];
+  const MemorySource foreign(noise(kSplitLength, 1, 9), kCutRate);
+  inputs.mixture = &foreign;
+  CHECK((Completed({cut.stems[0]}, {}, inputs).stems[0] == alone).all());
+}
+
+TEST_CASE_FIXTURE(ThreeParts, "a stem that is left alone in its mixture cannot add up to it") {
+  const MemorySource mixture(song, kCutRate);
+  CompleteOptions options;
+  options.add_up = true;
+  const Stems given{stems[0], noise(kSplitLength, 1, 9)};
+  CHECK(contains(error_of([&] { Completed(given, options, {{}, &mixture, {}}); }), "lone stem"));
+}
+
 }  // namespace
 }  // namespace stemfill::test

@@ -54,18 +54,17 @@ void require_whole_mixture(const AudioSource& mixture, const AudioShape& shape,
 }
 
 // Has one sink, placement and share of holes for each stem of the split.
-CompleteSummary complete_split(const Split& split, const AudioShape& shape,
-                               const CompleteOptions& options, const AudioSinks& sinks,
-                               const Progress& progress) {
+CompleteSummary complete_split(const Split& split, const AudioShape& shape, CompleteOptions options,
+                               const AudioSinks& sinks, const Progress& progress) {
   const CompleteInputs& given = split.inputs;
   const Identification& found = split.found;
   StemViews views;
   const CompleteInputs placed = views.placed(given, found.placements, shape.length);
   // Stems that are to sum to the mixture must take its level and timing.
-  const bool adds_up = options.add_up && given.mixture != nullptr;
-  if (adds_up) require_whole_mixture(*given.mixture, shape, found.placements);
-  const ViewSinks outputs(adds_up ? placed.stems : given.stems, placed.stems, found.placements,
-                          sinks);
+  options.add_up = options.add_up && given.mixture != nullptr;
+  if (options.add_up) require_whole_mixture(*given.mixture, shape, found.placements);
+  const ViewSinks outputs(options.add_up ? placed.stems : given.stems, placed.stems,
+                          found.placements, sinks);
 
   CompleteSummary summary;
   summary.warnings = split.warnings;
@@ -76,7 +75,7 @@ CompleteSummary complete_split(const Split& split, const AudioShape& shape,
     const CompletionCounts counts =
         fill_holes(placed, shape, *found.cut, options, outputs.get(), progress);
     summary.stft = found.cut->stft;
-    summary.unchanged = 1 - counts.explained / counts.channels;
+    summary.unchanged = options.add_up ? 0 : 1 - counts.explained / counts.channels;
     if (counts.explained > 0) {
       Eigen::ArrayXd::Map(summary.holes.data(), counts.holes.size()) =
           counts.holes / counts.explained;
@@ -92,8 +91,9 @@ CompleteSummary complete_split(const Split& split, const AudioShape& shape,
   StemSurvey applied = survey;
   // The papers' methods fill holes and do nothing else.
   if (options.keep_soft || options.method) applied.is_separated.assign(given.stems.size(), false);
-  refine_stems(placed.stems, placed.mixture, shape, applied, adds_up, outputs.get(), progress);
-  if (!applied.is_clean() || adds_up) summary.unchanged = 0;
+  refine_stems(placed.stems, placed.mixture, shape, applied, options.add_up, outputs.get(),
+               progress);
+  if (!applied.is_clean() || options.add_up) summary.unchanged = 0;
   narrate_refinement(given, options, survey, found.contest.has_value(), summary);
   return summary;
 }

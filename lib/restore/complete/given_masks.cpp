@@ -144,12 +144,10 @@ std::vector<Grid> GivenMasks::read(const Stft& stft, Index start, Index channel,
 }
 
 double GivenMasks::misfit(const StemExcerpt& excerpt, const StftSettings& settings, Index stem,
-                          Index channel) const {
+                          Index channel, bool is_lone) const {
   const Stft stft(excerpt.local(settings), excerpt.stem.size());
   const Grid mask = read_one(stem, stft, excerpt.start, channel);
-  if (inputs_.is_lone()) {
-    return lone_misfit(stft, excerpt.stem, mask);
-  }
+  if (is_lone) return lone_misfit(stft, excerpt.stem, mask);
   return mask_misfit(stft, stft.forward(excerpt.mixture), excerpt.stem, mask).decibels();
 }
 
@@ -170,7 +168,7 @@ std::optional<StftSettings> GivenMasks::identify(const StemBlock& block,
   for (const StftSettings& grid : grids_) {
     if (least < kMaxBinaryMisfit) break;
     for (const StftSettings& settings : windows_for(grid, known_, is_lone)) {
-      const double found = misfit(excerpt, settings, contest.stem, contest.channel);
+      const double found = misfit(excerpt, settings, contest.stem, contest.channel, is_lone);
       if (found < least - (settings.symmetric ? 2 : 0))
         std::tie(least, best) = std::pair(found, settings);
     }
@@ -181,10 +179,10 @@ std::optional<StftSettings> GivenMasks::identify(const StemBlock& block,
   constexpr float kFaint = 1e-4F;
   for (Index stem = 0; stem < std::ssize(inputs_.stems); ++stem) {
     const StemExcerpt own = excerpt_of(stem);
-    const bool is_wrong = stem == contest.stem
-                              ? least > kMaxBinaryMisfit
-                              : own.stem.square().sum() > kFaint * own.mixture.square().sum() &&
-                                    misfit(own, best, stem, contest.channel) > kGrossMisfit;
+    const bool is_wrong =
+        stem == contest.stem ? least > kMaxBinaryMisfit
+                             : own.stem.square().sum() > kFaint * own.mixture.square().sum() &&
+                                   misfit(own, best, stem, contest.channel, is_lone) > kGrossMisfit;
     if (!is_wrong) continue;
     throw Error(
         "{} was not cut with its mask at a window of {} samples and hop {}; check the order of the "

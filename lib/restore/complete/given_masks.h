@@ -26,7 +26,7 @@ class GivenMasks {
   [[nodiscard]] std::optional<Index> lead(const StftSettings& grid, Index frames) const;
   [[nodiscard]] std::vector<StftSettings> grids_for(const MaskSource& mask) const;
   [[nodiscard]] double misfit(const StemExcerpt& excerpt, const StftSettings& settings, Index stem,
-                              Index channel) const;
+                              Index channel, bool is_lone) const;
   [[nodiscard]] Grid read_one(Index stem, const Stft& stft, Index start, Index channel) const;
 
   const CompleteInputs& inputs_;

@@ -5,8 +5,7 @@
 
 #include "core/memory.h"
 #include "io/resampled_source.h"
-#include "restore/complete/refinement.h"
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/residual_shares.h"
 #include "restore/complete/silence.h"
 
 namespace stemfill {
@@ -68,7 +67,7 @@ CompletionCounts fill_holes(const CompleteInputs& inputs, const AudioShape& shap
     std::vector<Samples> stems = read_each(inputs.stems, read);
     keep_silence(stems, done.corrections, shape.rate);
     for (Index n = 0; n < count; ++n) stems[n] += done.corrections[n];
-    if (options.add_up && inputs.mixture != nullptr) {
+    if (options.add_up) {
       add_up(stems, inputs.mixture->read(read.start, read.size()), shape.rate);
     }
     return {std::move(stems), [&counts, more = done.counts] { counts.add(more); }};

@@ -30,19 +30,17 @@ std::string describe_placement(const Placement& placement, int rate) {
 
 void narrate_placements(const CompleteInputs& inputs, const CompleteOptions& options,
                         CompleteSummary& summary) {
-  const bool has_mixture = inputs.mixture != nullptr;
   for (std::size_t n = 0; n < inputs.stems.size(); ++n) {
     const std::string how =
         describe_placement(summary.placements[n], inputs.stems[n]->shape().rate);
     if (how.empty()) continue;
-    summary.notes.push_back(fmt::format(
-        "{} is {}, measured against {}. {}", inputs.stems[n]->name(), how,
-        has_mixture ? "the mixture" : inputs.stems.front()->name(),
-        options.add_up && has_mixture ? "That was undone, so that the stems add up."
-                                      : "That was allowed for, and its output stays so."));
+    summary.notes.push_back(
+        fmt::format("{} is {}, measured against {}. {}", inputs.stems[n]->name(), how,
+                    inputs.mixture != nullptr ? "the mixture" : inputs.stems.front()->name(),
+                    options.add_up ? "That was undone, so that the stems add up."
+                                   : "That was allowed for, and its output stays so."));
   }
-  if (options.add_up && has_mixture)
-    summary.notes.emplace_back("The stems now add up to the mixture exactly.");
+  if (options.add_up) summary.notes.emplace_back("The stems now add up to the mixture exactly.");
 }
 
 std::string_view describe_doubt(double doubt) {
@@ -85,7 +83,7 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
                      const MaskCut& cut, bool is_gate, CompleteSummary& summary) {
   constexpr double kAudibleFloor = 0.004;
   constexpr double kWorthTelling = 0.005;
-  if (summary.unchanged == 1 && !inputs.is_lone() && !options.add_up) {
+  if (summary.unchanged == 1 && !inputs.is_lone()) {
     summary.warnings.emplace_back(
         "found no holes, so the stems pass through unchanged: they only take turns, in time or in "
         "frequency, or no mask explains them");

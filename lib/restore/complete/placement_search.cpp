@@ -121,6 +121,8 @@ struct GainFit {
     const Eigen::ArrayXd left = before + 2 * with_rest.array() + energies + rounding;
     is_absent = alone.abs() < 0.5 && alone.square() * energies < kLittle * left &&
                 left < kClearlyLess * mixture;
+    // Either of two versions of a stem can be spared, but not both.
+    is_absent = is_absent && left == is_absent.select(left, HUGE_VAL).minCoeff();
     if (is_absent.any()) return;
     const Eigen::ArrayXd inverse = solver.solve(Eigen::MatrixXd::Identity(count, count)).diagonal();
     is_absent = weights.abs() < 0.5 && weights.square() / inverse < kTrifle * (after + rounding);

@@ -3,7 +3,6 @@
 // Stems without binary masks: those of any separator are refined, and clean ones are left alone.
 // docs/separators.md gives the method. Stems and mixture must have one level, start and rate.
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,10 +14,6 @@ namespace stemfill {
 /// sum to zero, but for what they take from the residual. `mixture` may be empty.
 std::vector<Samples> refinement_of(std::span<const Samples> stems, const Samples& mixture, int rate,
                                    const StemSurvey& survey, const Progress& progress = {});
-
-/// Shares all of the residual among a block's stems, of any kind, so that they sum to the mixture.
-void add_up(std::span<Samples> stems, const Samples& mixture, int rate,
-            std::optional<double> cutoff = {});
 
 /// Applies refinement_of() and, if asked, add_up() to a whole recording, block by block.
 void refine_stems(const AudioSources& stems, const AudioSource* mixture, const AudioShape& shape,

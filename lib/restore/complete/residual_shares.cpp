@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "restore/complete/refinement.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 

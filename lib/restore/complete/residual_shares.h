@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "restore/complete/refinement_block.h"
@@ -16,5 +17,9 @@ Index first_dropped_bin(const Stft& stft, int rate, std::optional<double> cutoff
 /// one gets a frame as far as it owns both the top quarter and the whole of the band below. What
 /// none owns goes to the stem that usually has that quarter.
 std::vector<Grid> residual_shares(std::vector<Grid> magnitudes, Index dropped);
+
+/// Shares all of the residual among a block's stems, of any kind, so that they sum to the mixture.
+void add_up(std::span<Samples> stems, const Samples& mixture, int rate,
+            std::optional<double> cutoff = {});
 
 }  // namespace stemfill

@@ -1,6 +1,6 @@
 #pragma once
 
-// The three scores of docs/separators.md, "The survey".
+// The scores of docs/separators.md, "The survey".
 
 #include "stemfill/core/array.h"
 

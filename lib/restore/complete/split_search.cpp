@@ -10,6 +10,11 @@
 namespace stemfill {
 namespace {
 
+constexpr std::string_view kUncut = "the masks that cut the other stems did not cut it";
+constexpr std::string_view kUnlike =
+    "the masks show better without it, as when it holds more than they cut, or it or the stems "
+    "were coded, mastered or edited after the cut";
+
 bool has_any(const std::vector<bool>& flags) { return std::ranges::count(flags, true) > 0; }
 
 // A sum of all stems serves as their mixture.
@@ -38,12 +43,21 @@ PlacementGuesses match_mixture(Split& split, const AudioShape& shape, bool may_s
   return {Placements(split.places.size())};
 }
 
-PlacementGuesses identify_parts(Split& split, const AudioShape& shape, const StftOptions& known,
-                                const GivenMasks* masks, const Progress& progress) {
+// NOLINTNEXTLINE(misc-no-recursion): once more at most, without the mixture
+PlacementGuesses identify_parts(Split& split, const AudioShape& shape,
+                                const CompleteOptions& options, const GivenMasks* masks,
+                                const Progress& progress) {
   PlacementGuesses guesses = match_mixture(split, shape, masks == nullptr);
-  split.found = split.inputs.is_lone() && masks == nullptr
-                    ? Identification{guesses.certain}
-                    : identify(split.inputs, shape, guesses, known, masks, progress);
+  try {
+    split.found = split.inputs.is_lone() && masks == nullptr
+                      ? Identification{guesses.certain}
+                      : identify(split.inputs, shape, guesses, options.stft, masks, progress);
+  } catch (const Error&) {
+    // The masks may be right, and the mixture coded or mastered since.
+    if (masks == nullptr || split.inputs.mixture == nullptr || options.add_up) throw;
+    split = split.without_mixture(kUnlike);
+    return identify_parts(split, shape, options, masks, progress.part(1, 1));
+  }
   return guesses;
 }
 
@@ -66,10 +80,6 @@ void survey_parts(Split& split, const PlacementGuesses& guesses, const AudioShap
 
 // Where binary masks do not explain all the files, the fewer that they may, the most first.
 std::vector<Split> smaller_splits(const Split& whole, const AudioShape& shape) {
-  constexpr std::string_view kUncut = "the masks that cut the other stems did not cut it";
-  constexpr std::string_view kUnlike =
-      "the masks show better without it, as when it holds more than they cut, or it or the stems "
-      "were coded, mastered or edited after the cut";
   const StemSurvey& survey = *whole.survey;
   const auto& [placements, cut, contest, misfits] = whole.found;
   StemViews views;
@@ -123,7 +133,7 @@ Split find_split(const CompleteInputs& given, const AudioShape& shape,
   Split split{given, indices_below(std::ssize(given.stems))};
   if (masks == nullptr) split = without_submixes(std::move(split), shape);
   const PlacementGuesses guesses =
-      identify_parts(split, shape, options.stft, masks, progress.part(0, 0.5));
+      identify_parts(split, shape, options, masks, progress.part(0, 0.5));
   const bool may_shrink = masks == nullptr && split.inputs.stems.size() > 1 &&
                           !(options.add_up && split.inputs.mixture != nullptr);
   const std::optional<MaskCut>& cut = split.found.cut;
@@ -134,7 +144,7 @@ Split find_split(const CompleteInputs& given, const AudioShape& shape,
   if (!may_shrink) return split;
   Split best = split;
   for (Split& smaller : smaller_splits(split, shape)) {
-    identify_parts(smaller, shape, options.stft, nullptr, progress.part(1, 1));
+    identify_parts(smaller, shape, options, nullptr, progress.part(1, 1));
     const std::optional<MaskCut>& own = smaller.found.cut;
     if (own && !own->is_noisy() && !has_any(smaller.found.misfits)) return smaller;
     if (own && explains_better(smaller, best)) best = std::move(smaller);

@@ -18,13 +18,13 @@ class Overlaps {
         end_(shape.length),
         weaker_(stems_ * shape.channels, ceil_div(end_, kStep)),
         span_(std::min(weaker_.cols(), ceil_div(length, kStep))) {
-    const bool is_lone = stems_ == 1 && inputs.mixture == nullptr;
     parallel_for(weaker_.cols(), [&](Index step) {
       const StemBlock block(inputs, {step * kStep, (step + 1) * kStep});
       for (Index row = 0; row < weaker_.rows(); ++row) {
         const auto own = block.stems[row % stems_].col(row / stems_);
         const double rest = (block.mixture.col(row / stems_) - own).square().sum();
-        weaker_(row, step) = std::sqrt(std::min(own.square().sum(), is_lone ? HUGE_VAL : rest));
+        weaker_(row, step) =
+            std::sqrt(std::min(own.square().sum(), inputs.is_lone() ? HUGE_VAL : rest));
       }
       progress(step, weaker_.cols());
     });

@@ -252,6 +252,19 @@ TEST_CASE("a file that the mixture does not hold passes through, and costs the s
   }
 }
 
+TEST_CASE("a faint stem that is mostly error still counts as a part of the mixture") {
+  const Tracks sources = players(3);
+  Tracks stems = Separator{.error = 10}(sources);
+  stems.emplace_back(0.03 * players(4)[3]);
+  for (const std::string& warning :
+       Refined(stems, sum_of(sources), CompleteOptions()).summary.warnings)
+    CHECK(!contains(warning, "without it"));
+  stems.back() *= 30;
+  CompleteOptions options;
+  options.add_up = true;
+  CHECK(snr(sum_of(sources), sum_of(Refined(stems, sum_of(sources), options).stems)) > 100);
+}
+
 TEST_CASE("another mix of the song is not given back as the separator's error") {
   const Tracks sources = players(3);
   const Tracks stems = Separator()(sources);

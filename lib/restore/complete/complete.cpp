@@ -30,13 +30,17 @@ class ViewSinks {
   std::deque<RestoringSink> restoring_;
 };
 
-void check_request(const CompleteInputs& inputs, const AudioSinks& sinks) {
+void check_request(const CompleteInputs& inputs, const CompleteOptions& options,
+                   const AudioSinks& sinks) {
   if (sinks.size() != inputs.stems.size()) throw UsageError("each stem needs one sink");
   if (inputs.is_lone() && inputs.masks.empty()) {
     throw UsageError(
         "{} is alone, and does not show where its holes are; give the other stems too, or the "
         "mixture, or its mask",
         inputs.stems.front()->name());
+  }
+  if (options.add_up && inputs.stems.size() == 1) {
+    throw UsageError("`add_up` would turn a lone stem into its mixture; give the other stems too");
   }
 }
 
@@ -125,7 +129,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   constexpr double kSearchShare = 0.1;
   options.validate();
   const AudioShape shape = completed_shape(inputs);
-  check_request(inputs, sinks);
+  check_request(inputs, options, sinks);
   StemViews views;
   const CompleteInputs given = views.resampled(inputs, shape.rate);
   std::optional<GivenMasks> masks;
@@ -133,11 +137,6 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
 
   const Split split =
       find_split(given, shape, options, masks ? &*masks : nullptr, progress.part(0, kSearchShare));
-  if (options.add_up && split.places.size() == 1) {
-    throw UsageError(
-        "`add_up` would turn {}, a lone stem, into its mixture; give the other stems too",
-        split.inputs.stems.front()->name());
-  }
 
   AudioSinks of_parts;
   BlockPlan others{shape};

@@ -83,14 +83,16 @@ bool Hypothesis::can_lose_floor() const {
 std::vector<bool> Hypothesis::misfit_stems() const {
   const StftSettings& grid = found.match.settings;
   const double most = most_misfit_beside(found.match.misfit);
+  const StemBlock block = block_at(found.rate);
+  // One band is enough to tell, unless the mixture has a rest, which a filter on a stem may leave.
+  const bool is_band_enough = block.stems.size() == placements.size();
   const auto fits = [&](const StemExcerpt& excerpt) {
     if ((excerpt.stem == 0).all()) return false;
     const StftProbe probe(excerpt, grid);
-    return probe.band_misfit(grid, recovery_steps(grid)) < kMaxBinaryMisfit ||
+    return (is_band_enough && probe.band_misfit(grid, recovery_steps(grid)) < kMaxBinaryMisfit) ||
            probe.misfit(grid, recovery_steps(grid)).decibels() < most;
   };
   std::vector<bool> misfits(placements.size());
-  const StemBlock block = block_at(found.rate);
   if (block.stems.size() == 2) return misfits;  // each is what the other leaves
   for (Index n = 0; n < std::ssize(misfits); ++n)
     misfits[n] = n != contest.stem && !fits(block.excerpt(n, contest.channel));

@@ -113,30 +113,37 @@ struct GainFit {
     weights = 1 + change.array();
     after = before - change.dot(with_rest);
 
-    // A stem is absent if it explains little of what the others leave: as they are, if they then
-    // make up the mixture, or else at their best gains. A copy of the song would upset those.
-    const double rounding = kExactFit * mixture;
-    const Eigen::ArrayXd energies = stems.diagonal();
-    const Eigen::ArrayXd alone = 1 + with_rest.array() / energies;
-    const Eigen::ArrayXd left = before + 2 * with_rest.array() + energies + rounding;
-    is_absent = alone.abs() < 0.5 && alone.square() * energies < kLittle * left &&
-                left < kClearlyLess * mixture;
-    // Either of two versions of a stem can be spared, but not both.
-    is_absent = is_absent && left == is_absent.select(left, HUGE_VAL).minCoeff();
-    if (is_absent.any()) return;
     const Eigen::ArrayXd inverse = solver.solve(Eigen::MatrixXd::Identity(count, count)).diagonal();
-    is_absent = weights.abs() < 0.5 && weights.square() / inverse < kTrifle * (after + rounding);
+    const auto cost_of = [&](double weight) -> Eigen::ArrayXd {
+      return (weights - weight).square() / inverse / (after + kExactFit * mixture);
+    };
+    constexpr double kTrifle = 0.02;
+    const Eigen::ArrayX<bool> is_needless = weights.abs() < 0.5 && cost_of(0) < kTrifle;
+    const Eigen::ArrayX<bool> is_amiss = cost_of(1) > 1;
+    is_undecided = (is_needless && !is_amiss) || weights.abs() <= 1e-4;
+    is_absent = surplus(stems.diagonal(), with_rest);
+    if (!is_absent.any() && after < kClearlyLess * mixture) is_absent = is_needless && is_amiss;
   }
 
-  static constexpr double kLittle = 0.25;
-  static constexpr double kTrifle = 0.02;
+  // The stem, if any, without which the others make up the mixture as they are, and which explains
+  // little of what they leave. A copy of the song is one, though it may take all of the weight.
+  [[nodiscard]] Eigen::ArrayX<bool> surplus(const Eigen::ArrayXd& energies,
+                                            const Eigen::ArrayXd& with_rest) const {
+    constexpr double kLittle = 0.25;
+    const Eigen::ArrayXd left = before + 2 * with_rest + energies + kExactFit * mixture;
+    const Eigen::ArrayXd explained = (energies + with_rest).square() / energies;
+    // Either of two versions of a stem can be spared, but not both.
+    return left == left.minCoeff() && left < std::min(before / 2, kClearlyLess * mixture) &&
+           explained < kLittle * left;
+  }
 
   Eigen::ArrayXd weights;
   // Energies: the mixture's, and what the stems leave of it as they are and with the weights.
   double mixture;
   double before;
   double after;
-  Eigen::ArrayX<bool> is_absent;
+  Eigen::ArrayX<bool> is_undecided;  // its weight tells nothing of its gain
+  Eigen::ArrayX<bool> is_absent;     // the others make up the mixture, and far better without it
 };
 
 Placements with_gains(Placements placements, const GainFit& fit) {
@@ -144,7 +151,7 @@ Placements with_gains(Placements placements, const GainFit& fit) {
   const double least = fit.after < 1e-5 * fit.mixture ? 1e-4 : 0.05;
   for (Index n = 0; n < fit.weights.size(); ++n) {
     const double weight = fit.weights[n];
-    if (std::abs(weight - 1) > least && !fit.is_absent[n]) placements[n].gain = 1 / weight;
+    if (std::abs(weight - 1) > least && !fit.is_undecided[n]) placements[n].gain = 1 / weight;
   }
   return placements;
 }

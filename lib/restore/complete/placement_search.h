@@ -14,7 +14,7 @@ struct PlacementGuesses {
   std::vector<Placements> possible{};
   /// No stem is to be heard in the mixture, at any delay.
   bool is_foreign = false;
-  /// For each stem, whether the mixture lacks it though it holds others. Its gain is left at 1.
+  /// For each stem, whether the mixture lacks it, and the others make it up.
   std::vector<bool> is_absent{};
 };
 

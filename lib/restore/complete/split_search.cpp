@@ -47,7 +47,7 @@ PlacementGuesses match_mixture(Split& split, const AudioShape& shape, bool may_s
 PlacementGuesses identify_parts(Split& split, const AudioShape& shape,
                                 const CompleteOptions& options, const GivenMasks* masks,
                                 const Progress& progress) {
-  PlacementGuesses guesses = match_mixture(split, shape, masks == nullptr);
+  PlacementGuesses guesses = match_mixture(split, shape, masks == nullptr && !options.add_up);
   try {
     split.found = split.inputs.is_lone() && masks == nullptr
                       ? Identification{guesses.certain}

@@ -128,12 +128,14 @@ TEST_CASE_FIXTURE(ThreeParts, "given masks are used without a mixture that does 
   CHECK((Completed({cut.stems[0]}, {}, inputs).stems[0] == alone).all());
 }
 
-TEST_CASE_FIXTURE(ThreeParts, "a faint stem that was normalised is not called absent beside a missing one") {
+TEST_CASE_FIXTURE(ThreeParts,
+                  "a faint stem that was normalised is not called absent beside a missing one") {
   originals[0] /= 16;
   stems = CutStems(originals, cut_with({Window::kHann, 512, 128})).stems;
   const MemorySource mixture(originals[0] + originals[1] + originals[2], kCutRate);
   const Completed completed({50 * stems[0], stems[1]}, {}, {{}, &mixture, {}});
-  for (const std::string& warning : completed.summary.warnings) CHECK(!contains(warning, "make up the mixture"));
+  for (const std::string& warning : completed.summary.warnings)
+    CHECK(!contains(warning, "make up the mixture"));
 }
 
 }  // namespace

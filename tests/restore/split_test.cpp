@@ -1,6 +1,7 @@
 // Folders that hold more, or other, than the parts of one mixture.
 
 #include "restore/cutting.h"
+#include "stemfill/spectral/stft.h"
 
 namespace stemfill::test {
 namespace {

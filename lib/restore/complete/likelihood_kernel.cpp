@@ -145,8 +145,7 @@ LineDerivatives line_derivatives_lanes(const float* margins, const float* slopes
       sums = {sums.first - hn::GetLane(first), sums.second + hn::GetLane(second)};
     }
   });
-  return {sums.first - hn::GetLane(hn::SumOfLanes(whole, firsts)),
-          sums.second + hn::GetLane(hn::SumOfLanes(whole, seconds))};
+  return {sums.first - sum_of_lanes(whole, firsts), sums.second + sum_of_lanes(whole, seconds)};
 }
 
 }  // namespace stemfill::HWY_NAMESPACE

@@ -35,7 +35,7 @@ float shared_energy_lanes(const std::complex<float>* mixture, const std::complex
   for_each_vector(count, [&](auto tag, std::ptrdiff_t n) HWY_ATTR {
     const auto own = load_complex(tag, stem + n);
     const auto rest = load_complex(tag, mixture + n) - own;
-    sum += hn::GetLane(hn::SumOfLanes(tag, hn::Min(along(own, own), along(rest, rest))));
+    sum += sum_of_lanes(tag, hn::Min(along(own, own), along(rest, rest)));
   });
   return sum;
 }

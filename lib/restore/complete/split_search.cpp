@@ -110,7 +110,7 @@ std::vector<Split> smaller_splits(const Split& whole, const AudioShape& shape) {
     fewer.leave_out(whole.places[stranger], kUncut);
     add(fewer);
   }
-  add(whole.without_stems(is_uncut, kUncut));
+  if (placed.mixture == nullptr) add(whole.without_stems(is_uncut, kUncut));
   std::ranges::stable_sort(smaller, std::greater(),
                            [](const Split& split) { return split.places.size(); });
   return smaller;

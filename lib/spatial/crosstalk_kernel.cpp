@@ -52,9 +52,8 @@ class CrosstalkResidual {
       }
       if (fit.scores == nullptr) continue;
       filter(k, [&](Index t, Value leak) HWY_ATTR {
-        const auto total = [&](Vec terms) HWY_ATTR {
-          return hn::GetLane(hn::SumOfLanes(kTag, terms * precisions_[t]));
-        };
+        const auto total = [&](Vec terms)
+                               HWY_ATTR { return sum_of_lanes(kTag, terms * precisions_[t]); };
         fit.scores[k * frames_ + t] = total(along(leak, residual_[t]));
         fit.energies[k * frames_ + t] = total(along(leak, leak));
       });

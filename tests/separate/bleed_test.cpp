@@ -1,5 +1,5 @@
 #include "microphones.h"
-#include "separate/pair_findings.h"
+#include "separate/bleed/pair_findings.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill::test {

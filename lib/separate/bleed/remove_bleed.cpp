@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "separate/bleed_survey.h"
+#include "separate/bleed/survey.h"
 #include "spatial/crosstalk.h"
 #include "spectral/fft.h"
 #include "stemfill/core/error.h"

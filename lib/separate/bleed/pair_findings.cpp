@@ -1,4 +1,4 @@
-#include "separate/pair_findings.h"
+#include "separate/bleed/pair_findings.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "separate/take_excerpts.h"
+#include "separate/bleed/take_excerpts.h"
 
 #include <algorithm>
 #include <cmath>

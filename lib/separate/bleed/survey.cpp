@@ -1,11 +1,11 @@
-#include "separate/bleed_survey.h"
+#include "separate/bleed/survey.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "core/tunable.h"
-#include "separate/cell_powers.h"
-#include "separate/pair_findings.h"
+#include "separate/bleed/cell_powers.h"
+#include "separate/bleed/pair_findings.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "separate/take_excerpts.h"
+#include "separate/bleed/take_excerpts.h"
 
 namespace stemfill {
 

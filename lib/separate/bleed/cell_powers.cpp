@@ -1,4 +1,4 @@
-#include "separate/cell_powers.h"
+#include "separate/bleed/cell_powers.h"
 
 #include <algorithm>
 #include <cmath>

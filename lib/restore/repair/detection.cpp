@@ -34,6 +34,7 @@ Findings search_chunk(Survey& survey, Index chunk, bool finds_clicks) {
   };
 
   Findings findings;
+  SideChain side_chain(samples);
   for (Index channel = 0; channel < shape.channels; ++channel) {
     const WaveformView waveform = samples.col(channel);
     std::vector<BlockPeak> peaks;
@@ -47,8 +48,8 @@ Findings search_chunk(Survey& survey, Index chunk, bool finds_clicks) {
     std::copy_n(peaks.begin() + Survey::kPeaksPerBlock * (own.start - blocks.start),
                 Survey::kPeaksPerBlock * own.size(),
                 survey.peaks[channel].begin() + Survey::kPeaksPerBlock * own.start);
-    findings.flats.push_back(
-        keep_own(find_flats(samples, channel, shape.rate, confirm_rails(peaks), finest_step)));
+    findings.flats.push_back(keep_own(
+        find_flats(samples, channel, side_chain, shape.rate, confirm_rails(peaks), finest_step)));
     if (!finds_clicks) continue;
     for (Fault& click : keep_own(find_clicks(waveform, shape.rate))) {
       if (shape.channels > 1) click.channel = channel;

@@ -122,13 +122,14 @@ bool is_commonplace(Interval cut, std::span<const Interval> runs, std::span<cons
 
 /// Relates the cuts among `flats` to the sound around them, whose peaks are taken in each `frame`.
 void compare_with_context(std::vector<Flat>& flats, const Samples& excerpt, Index channel,
-                          const Intervals& runs, Index frame, int rate) {
+                          SideChain& side_chain, const Intervals& runs, Index frame, int rate) {
   const Index context = samples_in(kFlats.context, rate);
   const Waveform peaks = block_peaks(excerpt.col(channel), frame);
   const std::vector<Flat> examined = flats;
   Intervals spans;
   for (const Flat& flat : flats) spans.push_back(flat.span);
-  const std::vector<Quietness> quietness = quietness_before(excerpt, channel, spans, context, rate);
+  const std::vector<Quietness> quietness =
+      side_chain.quietness_before(channel, spans, context, rate);
   for (std::size_t n = 0; n < flats.size(); ++n) {
     Flat& flat = flats[n];
     if (!flat.is_cut) continue;
@@ -142,7 +143,7 @@ void compare_with_context(std::vector<Flat>& flats, const Samples& excerpt, Inde
 
 }  // namespace
 
-std::vector<Flat> find_flats(const Samples& excerpt, Index channel, int rate,
+std::vector<Flat> find_flats(const Samples& excerpt, Index channel, SideChain& side_chain, int rate,
                              const std::vector<Rail>& rails, double finest_step) {
   const WaveformView samples = excerpt.col(channel);
   Intervals runs;
@@ -155,7 +156,7 @@ std::vector<Flat> find_flats(const Samples& excerpt, Index channel, int rate,
   }
   const Index frame = std::max<Index>(samples_in(kFlats.side, rate), 1);
   if (std::ranges::any_of(examined, &Flat::is_cut))
-    compare_with_context(examined, excerpt, channel, runs, frame, rate);
+    compare_with_context(examined, excerpt, channel, side_chain, runs, frame, rate);
 
   std::vector<Flat> flats;
   for (const Flat& flat : examined) {

@@ -19,7 +19,7 @@ struct Flat {
 
 /// The flats of one channel of an excerpt, in order. Of the plateaus on `rails`, only held_values()
 /// count. `finest_step` is that of find_extremes().
-std::vector<Flat> find_flats(const Samples& excerpt, Index channel, int rate,
+std::vector<Flat> find_flats(const Samples& excerpt, Index channel, SideChain& side_chain, int rate,
                              const std::vector<Rail>& rails, double finest_step);
 
 /// Those of the sorted `flats` that overlap `range`.

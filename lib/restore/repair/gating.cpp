@@ -43,12 +43,13 @@ void rank_levels(const Waveform& magnitudes, const Intervals& silences, Index co
 
 }  // namespace
 
-std::vector<Quietness> quietness_before(const Samples& samples, Index channel,
-                                        const Intervals& silences, Index context, int rate) {
+std::vector<Quietness> SideChain::quietness_before(Index channel, const Intervals& silences,
+                                                   Index context, int rate) {
   std::vector<Quietness> quietness(silences.size(), Quietness::Ones());
-  rank_levels(samples.col(channel).abs(), silences, context, rate, 0, quietness);
-  if (samples.cols() > 1)
-    rank_levels(samples.abs().rowwise().maxCoeff(), silences, context, rate, 1, quietness);
+  rank_levels(excerpt_.col(channel).abs(), silences, context, rate, 0, quietness);
+  if (excerpt_.cols() == 1) return quietness;
+  if (loudest_.size() == 0) loudest_ = excerpt_.abs().rowwise().maxCoeff();
+  rank_levels(loudest_, silences, context, rate, 1, quietness);
   return quietness;
 }
 

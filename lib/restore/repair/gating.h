@@ -14,10 +14,20 @@ namespace stemfill {
 /// gate follows.
 using Quietness = Eigen::Array<double, 6, 2>;
 
-/// That of each of the sorted, disjoint `silences`. A level is the peak of a window. It is ranked
-/// among those within `context` samples, in the sound that the silences leave.
-std::vector<Quietness> quietness_before(const Samples& samples, Index channel,
-                                        const Intervals& silences, Index context, int rate);
+/// The levels of an excerpt that a gate may have followed.
+class SideChain {
+ public:
+  explicit SideChain(const Samples& excerpt) : excerpt_(excerpt) {}
+
+  /// That of each of the sorted, disjoint `silences`. A level is the peak of a window. It is ranked
+  /// among those within `context` samples, in the sound that the silences leave.
+  std::vector<Quietness> quietness_before(Index channel, const Intervals& silences, Index context,
+                                          int rate);
+
+ private:
+  const Samples& excerpt_;
+  Waveform loudest_;  ///< worked out on first use, since most excerpts have no cut
+};
 
 /// The log likelihood ratio for a gate, at the best a and window, of `count` cuts whose quietness
 /// adds up to `sum`.

@@ -55,6 +55,18 @@ TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
                  "no sample reaches"));
 }
 
+TEST_CASE("a label over light clipping that shows no rail spares the lower crests") {
+  const Samples clean = take(3);
+  const double rail = 0.85 * clean.abs().maxCoeff();
+  const Samples damaged = blurred(clipped(clean, -rail, rail), 0.002);
+  const MemorySource source(damaged, kTakeRate);
+  const RepairOptions options = marking({{0, 3, "clipping"}});
+  REQUIRE(contains(diagnose(source, options).warnings.at(0), "shows none"));
+  const Samples fixed = repaired(damaged, options);
+  CHECK(snr(clean, fixed) > snr(clean, damaged));
+  CHECK((damaged.abs() > 0.6 * rail || fixed == damaged).all());
+}
+
 TEST_CASE("peaks that were saturated before they clipped are not overshot") {
   const Samples loud = 24 * take(3);
   const Samples soft_knee = soft_clipped(loud, 0.6);

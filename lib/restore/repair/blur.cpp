@@ -3,6 +3,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/indices.h"
 #include "core/tunable.h"
 
 namespace stemfill {
@@ -21,6 +22,10 @@ struct BlurTuning {
   /// Ringing and coding errors gather at a plateau's corners, so samples count as clipped from this
   /// share of the rail below its blur.
   double margin = tunable("repair.blur.margin", 0.04, 0, 0.1);
+  /// An assumed rail lies where the number of samples beyond a level falls as this power of it, and
+  /// has this width.
+  double steepness = tunable("repair.blur.steepness", 8.0, 4, 20);
+  double assumed_width = tunable("repair.blur.assumed_width", 0.06, 0, 0.15);
 };
 const BlurTuning kBlur;
 
@@ -148,17 +153,17 @@ std::vector<JudgedRail> find_blurred_rails(const std::vector<Waveform>& excerpts
 }
 
 std::vector<Rail> assumed_rails(const std::vector<Waveform>& excerpts) {
-  constexpr double kClippedShare = 0.06;
-  double clipped = 0;
-  for (const Waveform& excerpt : excerpts)
-    clipped += kClippedShare * static_cast<double>(excerpt.size());
   std::vector<Rail> rails;
   for (const double sign : {-1, 1}) {
     const Histogram histogram(excerpts, sign);
     if (!std::isnormal(histogram.bin_width())) continue;
-    Interval top{Histogram::kBins - 1, Histogram::kBins};
-    while (top.start > top.end / 2 && histogram.count(top) < clipped) --top.start;
-    rails.push_back(blurred_rail(sign * histogram.bin_width() * static_cast<double>(top.start), 0));
+    const auto weight = [&](Index bin) {
+      return std::pow(bin, kBlur.steepness) *
+             (histogram.count({bin, Histogram::kBins}) + histogram.exact());
+    };
+    const Index edge = std::ranges::max(indices_below(Histogram::kBins), {}, weight);
+    rails.push_back(blurred_rail(sign * histogram.bin_width() * static_cast<double>(edge),
+                                 kBlur.assumed_width));
   }
   return rails;
 }

@@ -155,6 +155,15 @@ TEST_CASE("a soft clipper leaves no blurred rail") {
   }
 }
 
+TEST_CASE("the ringing of a resampled soft clipper does not make its plateaus a rail") {
+  for (const double lowest : {30, 131}) {
+    CAPTURE(lowest);
+    const Samples loud = 0.6 * dense_chord(3, lowest) + 0.06 * dense_chord(3, 811);
+    CHECK(faults_in(upsampled(soft_clipped(loud, 0.9), 2), 2 * kTakeRate).empty());
+    CHECK(!faults_in(upsampled(clipped(loud, -1, 1), 2), 2 * kTakeRate).empty());
+  }
+}
+
 TEST_CASE("a soft clipper that was then clipped is no blur that was clipped again") {
   for (const double lowest : {30, 61, 97}) {
     for (const double ripple : {0.03, 0.12}) {

@@ -36,8 +36,10 @@ struct CeilingTuning {
   double flanks = tunable("repair.ceiling.flanks", 4000.0, 1000, 12000);
   double slowing = tunable("repair.ceiling.slowing", 1.6, 1.2, 2.5);
   double jump = tunable("repair.ceiling.jump", 1.5, 0, 4);
-  /// Its plateaus are no more domed than this. A soft clipper leaves them rising to their middles.
+  /// Its plateaus are no more domed than this, and sag no more. A soft clipper leaves them rising
+  /// to their middles.
   double doming = tunable("repair.ceiling.doming", 0.27, 0.05, 0.6);
+  double sag = tunable("repair.ceiling.sag", 0.35, 0.1, 0.6);
   /// A second clipping cuts ringing into domes. Then their sides must ring: this share of them, and
   /// this much more if all are domed.
   double ringing = tunable("repair.ceiling.ringing", 0.48, 0.3, 0.7);
@@ -55,6 +57,10 @@ struct CeilingTuning {
   double noise = tunable("repair.ceiling.noise", 0.035, 0, 0.1);
 };
 const CeilingTuning kCeiling;
+
+double median_of(const std::vector<double>& values) {
+  return quantile_of(Eigen::ArrayXd::Map(values.data(), std::ssize(values)), 0.5);
+}
 
 /// The samples above `low` and below `high`.
 double count_between(const std::vector<Waveform>& excerpts, double low, double high) {
@@ -103,18 +109,22 @@ void add_slowings(const Waveform& heights, double top, double summit,
 struct PlateauShape {
   double doming = 0;   ///< the mean sign of the rise from shoulder to middle
   double ringing = 0;  ///< the share of sides that turn back in their outer third, from the top
+  /// The mean depth of the inner samples below the median middle, over their mean distance from it.
+  /// It is 0 for noise and ringing, which scatter both ways, and 1 for a curve alone.
+  double sag = 0;
 
   PlateauShape(const std::vector<Waveform>& excerpts, double top) {
     constexpr Index kShortest = 5;
-    double sides = 0;
     double unequal = 0;
+    std::vector<double> middles;
+    std::vector<double> inner;
     const auto add_side = [&](const Waveform& side) {
       const double rise = side[side.size() / 2] - side[std::max<Index>(side.size() / 8, 1)];
       doming += rise > 0 ? 1 : rise < 0 ? -1 : 0;
       unequal += rise != 0 ? 1 : 0;
       const Index turn = std::ranges::is_sorted_until(side) - side.begin() - 1;
       ringing += 3 * turn < side.size() && side[turn] == side.maxCoeff() ? 1 : 0;
-      ++sides;
+      middles.push_back(side[side.size() / 2]);
     };
     for (const Waveform& heights : excerpts) {
       for (Interval run{2, 2}; run.end + 2 <= heights.size(); ++run.end) {
@@ -128,10 +138,14 @@ struct PlateauShape {
         if (slope * static_cast<double>(run.size()) / 4 <= 2 * (1 - top)) continue;
         add_side(run.of(heights));
         add_side(run.of(heights).reverse());
+        std::ranges::copy(run.widened(-1).of(heights), std::back_inserter(inner));
       }
     }
+    if (middles.empty()) return;
     doming /= std::max(unequal, 1.0);
-    ringing /= std::max(sides, 1.0);
+    ringing /= static_cast<double>(middles.size());
+    const Waveform depths = median_of(middles) - Waveform::Map(inner.data(), std::ssize(inner));
+    if ((depths != 0).any()) sag = depths.sum() / depths.abs().sum();
   }
 };
 
@@ -213,14 +227,13 @@ std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Bl
   }
   if (static_cast<double>(slowings.size()) < kCeiling.flanks * blur.width)
     return Damage::kPossibleClipping;
-  const double slowing =
-      quantile_of(Eigen::ArrayXd::Map(slowings.data(), std::ssize(slowings)), 0.5);
+  const double slowing = median_of(slowings);
   const double held = count_between(heights, top, std::numeric_limits<double>::max());
   const PlateauShape shape(heights, top);
   const bool is_level =
       blur.is_clipped_again
           ? shape.ringing >= kCeiling.ringing + kCeiling.domed_ringing * shape.doming
-          : shape.doming <= kCeiling.doming;
+          : shape.doming <= kCeiling.doming && shape.sag <= kCeiling.sag;
   const bool was_cut_off = slowing <= kCeiling.slowing && is_level &&
                            overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
                            tail_share(heights, top, held) >= kCeiling.blurred_tail;

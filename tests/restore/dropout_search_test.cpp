@@ -415,6 +415,24 @@ TEST_CASE("a sound that is chopped on the beat is left alone") {
   CHECK(diagnosis.doubtful.size() == rests.size());
 }
 
+TEST_CASE("buffers that are lost at a fixed period are dropouts, unlike a gate's short rests") {
+  const auto found = [](int rate, Index size, Index period) {
+    const Samples sound = drone(6);
+    Intervals gaps;
+    for (Index start = 1700; start + 2000 < sound.rows(); start += period)
+      gaps.push_back({start, start + size});
+    const Intervals dropouts = dropouts_in(with_dropouts(sound, gaps), rate);
+    CHECK((dropouts.empty() || dropouts == gaps));
+    return !dropouts.empty();
+  };
+  CHECK(found(22050, 128, 5120));
+  CHECK(found(48000, 256, 5120));
+  CHECK_FALSE(found(22050, 160, 5120));  // no buffer's size
+  CHECK_FALSE(found(22050, 128, 5512));  // sixteenths at 60 beats a minute
+  CHECK_FALSE(found(22050, 512, 2048));  // a tremolo
+  CHECK_FALSE(found(16000, 128, 5120));  // 8 ms in 320
+}
+
 TEST_CASE("a silence in quiet sound is only listed, unless a plain dropout is near") {
   Samples sound = drone(3);
   sound.middleRows(10000, 4000) *= 0.1;

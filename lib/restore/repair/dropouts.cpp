@@ -1,5 +1,6 @@
 #include "restore/repair/dropouts.h"
 
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -43,6 +44,15 @@ bool is_short(const Flat& flat, int rate) {
   return flat.span.size() <= samples_in(kDropouts.packet, rate);
 }
 
+/// Whether `flat`, which recurs after `period`, has the sizes of an audio driver and not of music:
+/// it is one buffer in many, of a power of two in samples that is no round time.
+bool is_underrun(const Flat& flat, Index period, int rate) {
+  constexpr Index kMany = 16;
+  const Index size = flat.span.size();
+  return is_short(flat, rate) && std::has_single_bit(static_cast<std::size_t>(size)) &&
+         1000 * size % rate != 0 && period % size == 0 && period >= kMany * size;
+}
+
 /// Whether `flats` are the rests of a sequencer or a beeper: a third of them, and at least two, end
 /// a period that was seen before.
 bool is_rhythm(std::span<const Flat> flats, int rate) {
@@ -56,9 +66,8 @@ bool is_rhythm(std::span<const Flat> flats, int rate) {
     // Lost packets lie on a grid too, so a flat as short as they must repeat the last period.
     auto earlier = std::span(periods);
     if (is_short(flat, rate) && !earlier.empty()) earlier = earlier.last(1);
-    if (std::ranges::any_of(earlier,
-                            [&](Index other) { return std::abs(period - other) <= jitter; }))
-      ++beats;
+    const auto is_equal = [&](Index other) { return std::abs(period - other) <= jitter; };
+    if (std::ranges::any_of(earlier, is_equal) && !is_underrun(flat, period, rate)) ++beats;
     periods.push_back(period);
   }
   return beats >= 2 && 3 * beats >= std::ssize(periods);

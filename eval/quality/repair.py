@@ -96,15 +96,29 @@ def filtered(audio: Audio, rate: int, effect: str) -> Audio:
     return np.frombuffer(done.stdout, "<f4").reshape(-1, len(audio)).T.astype(float)
 
 
+def rail_for(clean: Audio, snr_db: float) -> float:
+    return float(brentq(lambda rail: snr(clean, clean.clip(-rail, rail)) - snr_db, 1e-6, 1))
+
+
 def clipped(piece: Piece, draw: Draw) -> Trial:
     """Both rails, at the height that leaves the drawn SNR; then perhaps resampled or coded."""
     clean, rate = take(piece, draw)
     depth, height = draw("snr_db", (12, 18)), draw("rail", [0.8])
-    clean *= height / brentq(lambda rail: snr(clean, clean.clip(-rail, rail)) - depth, 1e-6, 1)
+    clean *= height / rail_for(clean, depth)
     damaged, new_rate = handled(clean.clip(-height, height), rate, draw)
     # At full scale, a decoder that writes 16 bits clips the overshoots again.
     damaged = quantised(damaged) if height == 1 else stored(damaged, draw)
     return trial(resampled(clean, rate, new_rate), damaged, new_rate)
+
+
+def with_marked_clipping(piece: Piece, draw: Draw) -> Trial:
+    """Light to heavy clipping that was coded, with a label over all of it or around its peak."""
+    clean, rate = short_take(piece, draw)
+    clean *= 0.8 / rail_for(clean, draw("snr_db", (8, 12, 18, 24, 30, 40)))
+    damaged, _ = handled(clean.clip(-0.8, 0.8), rate, draw)
+    seconds, peak = draw("label_seconds", (SHORT, SHORT, 1, 0.2)), abs(clean).max(0).argmax() / rate
+    start = np.clip(peak - seconds / 2, 0, SHORT - seconds)
+    return trial(clean, damaged, rate, labels=f"{start:.6f}\t{start + seconds:.6f}\tclipping\n")
 
 
 def clipped_after_saturation(piece: Piece, draw: Draw) -> Trial:
@@ -123,6 +137,14 @@ def with_dropouts(piece: Piece, draw: Draw) -> Trial:
         end = span.stop + (int(draw.rng.integers(length)) if draw("uneven", [False]) else 0)
         damaged[:, span.start : end] = is_held * clean[:, span.start - 1, None]
     return trial(clean, damaged, rate)
+
+
+def with_underruns(piece: Piece, draw: Draw) -> Trial:
+    """One buffer is lost at a fixed period."""
+    clean, rate = short_take(piece, draw)
+    size = draw("buffer", (64, 128, 256, 512))
+    buffers = (np.arange(clean.shape[1]) + draw.rng.integers(rate)) // size
+    return trial(clean, clean * (buffers % draw("period", (20, 47, 86)) != 0), rate)
 
 
 def with_clicks(piece: Piece, draw: Draw) -> Trial:
@@ -244,6 +266,16 @@ def chattering(piece: Piece, draw: Draw) -> Trial:
     return intact(audio * is_open, rate, draw)
 
 
+def chopped(piece: Piece, draw: Draw) -> Trial:
+    """A take or a steady tone through a tremolo gate without fades, which keeps a tempo."""
+    audio, rate = short_take(piece, draw)
+    time = np.arange(audio.shape[1]) / rate
+    if hertz := draw("tone_hz", (0, 0, 0, 440, 1000)):
+        audio = np.sin(2 * np.pi * hertz * time)[None] / 2
+    steps = time * draw.rng.integers(60, 181) / 60 * draw("steps_a_beat", (1, 2, 4, 8))
+    return intact(audio * (steps % 1 < draw("open", (0.5, 0.75, 0.9, 0.95, 0.98))), rate, draw)
+
+
 def edited(piece: Piece, draw: Draw) -> Trial:
     """Clips from all over a take, laid end to end without fades and with short gaps between."""
     audio, rate = take(piece, draw)
@@ -328,6 +360,7 @@ OTHER_CURVES: Choices = {"curve": list(CURVES)[1:], "drive": (1.4, 2, 4)}
 KNEES: Choices = {"curve": list(SOFT_CLIPPERS), "drive": (1.4, 2, 4)}
 ROUNDED: Choices = {"shape": list(SOFT_CLIPPERS), "drive": (2, 3, 4, 6), "cabinet_hz": [0]}
 BLURS: Choices = {"then": ("resampled", "coded"), "kbit": (96, 192), "rail": (0.8, 0.8, 1)}
+CODED: Choices = {"then": ["coded"], "kbit": (48, 64, 96, 192)}
 
 KINDS = (
     Kind("clipped-20db", 12, clipped, {"snr_db": [20]}),
@@ -339,10 +372,12 @@ KINDS = (
     Kind("clipped-resampled", 20, clipped, {**BLURS, "then": ["resampled"]}),
     Kind("clipped-coded", 60, clipped, {**BLURS, "then": ["coded"]}),
     Kind("clipped-speech", 40, clipped, {**BLURS, "stems": [1]}, SPEECH),
+    Kind("clipped-marked", 100, with_marked_clipping, CODED),
     Kind("dropouts", 40, with_dropouts),
     Kind("dropouts-held", 20, with_dropouts, {"held": [True]}),
     Kind("dropouts-uneven", 40, with_dropouts, {"uneven": [True], "gap_ms": (2, 5, 10, 20, 40)}),
     Kind("dropouts-lone", 40, with_dropouts, {"gaps": [1]}),
+    Kind("dropouts-periodic", 40, with_underruns, {"rate": (22050, 44100, 48000)}),
     Kind("clicks", 24, with_clicks),
     Kind("clicks-crackle", 12, with_clicks, {"per_second": [200], "height": [1]}),
     Kind("clicks-wrapped", 12, wrapped),
@@ -360,6 +395,7 @@ KINDS = (
     undamaged_kind("undamaged-rounded", distorted, ROUNDED),
     undamaged_kind("undamaged-repitched", repitched, {"stems": [1]}, ("drums", "samples")),
     undamaged_kind("undamaged-muted", muted, {"stems": [1]}),
+    undamaged_kind("undamaged-chopped", chopped),
     undamaged_kind("undamaged-edited", edited),
     undamaged_kind("undamaged-spaced", edited, {"gaps": [5], "gap_ms": (30, 50, 80)}),
     # These three take only a seed from their piece.

@@ -4,9 +4,10 @@
 #include <numbers>
 
 #include "restore/complete/lasting_shift.h"
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/refinement_grid.h"
 #include "restore/complete/residual_shares.h"
 #include "restore/complete/stem_models.h"
+#include "restore/complete/stem_samples.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/restore/complete/complete.h"

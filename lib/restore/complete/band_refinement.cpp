@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "restore/complete/evenness.h"
 #include "restore/complete/lasting_shift.h"
+#include "restore/complete/refinement_grid.h"
 #include "restore/complete/refinement_tuning.h"
 #include "restore/complete/spatial_steps.h"
 #include "restore/complete/stem_models.h"
+#include "restore/complete/stem_samples.h"
+#include "restore/complete/trust.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 
@@ -59,8 +61,7 @@ class Remasking {
  public:
   Remasking(const Stft& stft, const std::vector<PairSpectra>& stems) : stems_(stems.size()) {
     parallel_for(std::ssize(stems), [&](Index n) { stems_[n] = pair_inverse(stft, stems[n]); });
-    sum_ = stems_.front();
-    for (std::size_t n = 1; n < stems_.size(); ++n) sum_ += stems_[n];
+    sum_ = sum_of(stems_);
     steps_.assign(stems_.size(), PairSignals::Zero(sum_.rows(), sum_.cols()));
   }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/pair_spectra.h"
 
 namespace stemfill {
 

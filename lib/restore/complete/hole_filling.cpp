@@ -7,6 +7,7 @@
 #include "io/resampled_source.h"
 #include "restore/complete/residual_shares.h"
 #include "restore/complete/silence.h"
+#include "restore/complete/stem_samples.h"
 
 namespace stemfill {
 namespace {

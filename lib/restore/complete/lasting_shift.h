@@ -1,6 +1,6 @@
 #pragma once
 
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/pair_spectra.h"
 
 namespace stemfill {
 

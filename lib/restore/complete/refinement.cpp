@@ -1,9 +1,11 @@
 #include "restore/complete/refinement.h"
 
 #include "restore/complete/band_refinement.h"
+#include "restore/complete/refinement_grid.h"
 #include "restore/complete/refinement_tuning.h"
 #include "restore/complete/residual_shares.h"
 #include "restore/complete/silence.h"
+#include "restore/complete/stem_samples.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 
@@ -132,7 +134,7 @@ void refine_stems(const AudioSources& stems, const AudioSource* mixture, const A
   const auto refine_block = [&](Index index, const Progress& own) -> BlockResult {
     const Interval read = plan.blocks[index].read;
     std::vector<Samples> block = read_each(stems, read);
-    const Samples mixed = mixture != nullptr ? mixture->read(read.start, read.size()) : Samples();
+    const Samples mixed = read_if_given(mixture, read);
     if (!survey.is_clean()) {
       const auto corrections = refinement_of(block, mixed, shape.rate, survey, own);
       for (std::size_t n = 0; n < block.size(); ++n) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "restore/complete/refinement_grid.h"
+#include "restore/complete/stem_samples.h"
 #include "spectral/smoothing.h"
 #include "stemfill/core/parallel.h"
 

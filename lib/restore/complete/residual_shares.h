@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/pair_spectra.h"
 
 namespace stemfill {
 

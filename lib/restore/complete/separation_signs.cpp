@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/pair_spectra.h"
 #include "restore/complete/refinement_tuning.h"
 
 namespace stemfill {

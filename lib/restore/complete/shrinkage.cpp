@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "restore/complete/evenness.h"
+#include "restore/complete/trust.h"
 #include "restore/complete/tuning.h"
 #include "restore/complete/winners.h"
 #include "spectral/fft.h"

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "restore/complete/refinement_tuning.h"
+#include "restore/complete/trust.h"
 #include "spatial/wiener_filter.h"
 #include "stemfill/core/parallel.h"
 

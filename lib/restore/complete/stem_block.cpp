@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "restore/complete/stem_samples.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -59,11 +60,7 @@ class Overlaps {
 }  // namespace
 
 StemBlock::StemBlock(const CompleteInputs& inputs, Interval span)
-    : start(span.start), stems(inputs.stems.size()) {
-  parallel_for(std::ssize(stems),
-               [&](Index n) { stems[n] = inputs.stems[n]->read(start, span.size()); });
-  mixture = stems.front();
-  for (std::size_t n = 1; n < stems.size(); ++n) mixture += stems[n];
+    : start(span.start), stems(read_each(inputs.stems, span)), mixture(sum_of(stems)) {
   if (inputs.mixture != nullptr) {
     // A rest this far down is the rounding of the files' samples, not a sound.
     constexpr double kNegligible = 1e-6;

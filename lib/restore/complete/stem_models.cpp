@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "factor/product.h"
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/pair_spectra.h"
 #include "restore/complete/refinement_tuning.h"
 #include "stemfill/core/parallel.h"
 #include "stemfill/factor/nmf.h"

@@ -1,11 +1,9 @@
-#include "restore/complete/refinement_block.h"
+#include "restore/complete/refinement_grid.h"
 
 #include <algorithm>
 
 #include "core/memory.h"
 #include "restore/complete/refinement_tuning.h"
-#include "spectral/smoothing.h"
-#include "stemfill/core/parallel.h"
 
 namespace stemfill {
 
@@ -38,42 +36,6 @@ BlockPlan plan_refinement(const AudioShape& shape, Index stems) {
                 shape.channels, plan.bytes_per_block / kMegabyte);
   }
   return plan;
-}
-
-std::vector<Samples> read_each(const AudioSources& sources, Interval stretch) {
-  std::vector<Samples> samples(sources.size());
-  parallel_for(std::ssize(sources),
-               [&](Index n) { samples[n] = sources[n]->read(stretch.start, stretch.size()); });
-  return samples;
-}
-
-Samples sum_of(std::span<const Samples> stems) {
-  Samples sum = stems.front();
-  for (const Samples& stem : stems.subspan(1)) sum += stem;
-  return sum;
-}
-
-PairSpectra pair_spectra(const Stft& stft, const Samples& samples, Index first,
-                         const Level& level) {
-  PairSpectra spectra;
-  for (Index channel = first; channel < std::min(first + 2, samples.cols()); ++channel) {
-    spectra.push_back(stft.forward(level.normalised(samples.col(channel))));
-  }
-  return spectra;
-}
-
-Grid pair_magnitudes(const PairSpectra& spectra) {
-  return (0.5F * (spectra.front().abs2() + spectra.back().abs2())).sqrt() + kMagnitudeFloor;
-}
-
-float trust_in(double ratio, double steepness) {
-  return static_cast<float>(1 - 1 / (1 + std::pow(ratio, steepness)));
-}
-
-void make_shares(std::vector<Grid>& weights) {
-  Grid total = weights.front();
-  for (std::size_t n = 1; n < weights.size(); ++n) total += weights[n];
-  for (Grid& weight : weights) weight /= total;
 }
 
 }  // namespace stemfill

@@ -133,7 +133,8 @@ def through_gate(sound: Audio, rest: Audio, rate: int, draw: Draw) -> Trial:
     noisy = stft.stft(sound + rest)
     floor = abs(stft.stft(rest)).mean(-1, keepdims=True)
     keep = abs(noisy) > draw("threshold", (2, 2.5, 3)) * floor
-    return trial([sound], [stft.istft(keep * noisy, k1=sound.shape[1])], rate, sound + rest, draw)
+    stem = stft.istft(np.maximum(keep, draw("floor", [0.0])) * noisy, k1=sound.shape[1])
+    return trial([sound], [stem], rate, sound + rest, draw)
 
 
 def gated(piece: Piece, draw: Draw) -> Trial:
@@ -159,6 +160,7 @@ ALONE: Choices = {"mixture": [False]}
 SOMETIMES_POOR: Choices = {"error_db": (0, 0, 6)}
 # Handling is tried on the commonest cuts, so that its rows measure the handling alone.
 USUAL: Choices = {"window": ("hann", "blackman"), "frames_per_window": (2, 4)}
+FLOORED: Choices = {**USUAL, "floor": (0.06, 0.125, 0.25, 0.33), "rate": [16000]}
 SOFT: Choices = {**MIXTURE, "mask": ("wiener", "ratio"), "window": ["hann"], "stems": (2, 3, 4),
                  "frames_per_window": (2, 4)}  # fmt: skip
 ERRING: Choices = {**SOFT, "error_db": (3, 6, 9), "smoothing": (0, 1)}
@@ -184,6 +186,10 @@ KINDS = (
     Kind("aac", 4, coded, USUAL | ALONE | {"codec": [".m4a"]}),
     Kind("zero-padded", 5, masked, USUAL | {"padding": [2]}),
     Kind("mask-floor", 5, masked, USUAL | {"floor": (0.03, 0.05, 0.1)}),
+    Kind("floor-erring", 16, masked, FLOORED | {"error_db": (0, 3, 6, 12), "smoothing": (0, 0, 2)}),
+    Kind("floor-low-rank", 8, masked, FLOORED | {"rank": (2, 4, 8)}),
+    Kind("floor-median", 8, masked, FLOORED | {"median": (17, 31), "channels": [1]}, ("samples",)),
+    Kind("gated-floor", 16, gated, FLOORED | MIXTURE | {"size": (256, 512, 1024)}),
     Kind("gated-speech", 8, gated, USUAL | MIXTURE | {"noise": ("white", "pink"),
          "rate": [16000], "size": (256, 512, 1024)}, SPEECH),
     Kind("gated-hum", 12, gated, USUAL | MIXTURE | {"noise": ["hum"], "rate": [16000],

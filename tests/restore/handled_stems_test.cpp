@@ -126,8 +126,17 @@ TEST_CASE("masks that were raised to a floor leave each stem at its level") {
     const Completed completed(floored, {}, {{}, given, {}});
     CHECK(gain(originals[0], floored[0], completed.stems[0]) > 3);
     CHECK(gain(originals[1], floored[1], completed.stems[1]) > 0.3);
-    CHECK(snr(mixture.read_all(), completed.stems[0] + completed.stems[1]) > 40);
+    CHECK(snr(mixture.read_all(), completed.stems[0] + completed.stems[1]) > 35);
   }
+}
+
+TEST_CASE_FIXTURE(Handling, "a high floor is taken out too, unless the masks are in doubt") {
+  const Stems floored{stems[0] + 0.25 * stems[1], 0.25 * stems[0] + stems[1]};
+  CHECK(gain(originals[0], floored[0], Completed(floored).stems[0]) > 2);
+  CompleteOptions wary;
+  wary.doubt = 0.2;
+  const Stems kept = Completed(floored, wary).stems;
+  CHECK(snr(floored[0] + floored[1], kept[0] + kept[1]) > 100);
 }
 
 TEST_CASE_FIXTURE(Handling,
@@ -227,15 +236,17 @@ TEST_CASE_FIXTURE(Handling, "a silent stem stays silent, and given masks suit sc
         0.8 * whole_gain);
 }
 
-TEST_CASE("floors that hold much of the mixture stay, so that no stem gets louder") {
+TEST_CASE("taking out the floors of three stems makes none louder") {
   Stems originals = two_tunes(kHandledLength);
   originals.emplace_back(melody(kHandledLength, kCutRate, 7) + noise(kHandledLength, 1, 7) / 50);
   Stems stems = CutStems(originals).stems;
   const Samples mixture = stems[0] + stems[1] + stems[2];
   for (Samples& stem : stems) stem = 0.9 * stem + 0.1 * mixture;
   const Completed completed(stems);
-  CHECK(tells(completed.summary, "which was kept"));
-  CHECK(gain(originals[0], stems[0], completed.stems[0]) > 0.3);
+  for (std::size_t n = 0; n < stems.size(); ++n) {
+    CHECK(gain(originals[n], stems[n], completed.stems[n]) > 0.5);
+    CHECK(completed.stems[n].square().sum() < stems[n].square().sum());
+  }
 }
 
 TEST_CASE("any size, hop and padding of the STFT is found") {

@@ -19,7 +19,8 @@ Grid kept_of(const Grid& correction, const Grid& deviation, const Grid& stem, co
   const MaskBits bits{(gaussian_smoothed(lead, blur, blur) < 0).cast<float>(),
                       Grid::Ones(lead.rows(), lead.cols()), Signal::Zero(2)};
   return shrunk_corrections({correction, deviation, 0, drift},
-                            {stft.settings(), stem + rest, stem, {bits}}, 8000);
+                            {stft.settings(), stem + rest, stem, {bits}}, 8000)
+      .corrections;
 }
 
 double share_of(const Grid& correction, const Grid& deviation, float blur = 0.1F,

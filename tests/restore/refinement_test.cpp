@@ -399,10 +399,23 @@ TEST_CASE("a clean take in place of a separated stem stays as it is") {
 TEST_CASE("a muted passage gets none of a dropped band") {
   const Tracks sources = players(2);
   Tracks given = Separator{.top = 5000}(sources);
-  given[1].middleRows(30000, 3000).setZero();
-  const Refined refined(given, sum_of(sources));
-  CHECK(refined.survey.cutoff.has_value());
-  CHECK((refined.stems[1].middleRows(30000, 3000) == 0).all());
+  for (const double dither : {0.0, 1e-5}) {
+    const Samples hush = dither * noise(3000, 1, 7);
+    given[1].middleRows(30000, 3000) = hush;
+    const Refined refined(given, sum_of(sources));
+    CHECK(refined.survey.cutoff.has_value());
+    CHECK((refined.stems[1].middleRows(30000, 3000) == hush).all());
+  }
+}
+
+TEST_CASE("clean tracks that were joined to separated ones stay as they are") {
+  const Tracks sources = players(2, 1, 32 * kTrackRate);
+  Tracks given = Separator()(sources);
+  for (const int n : {0, 1})
+    given[n].topRows(10 * kTrackRate) = sources[n].topRows(10 * kTrackRate);
+  const Refined refined(given);
+  CHECK(refined.least_gain(sources, given) > 0.3);
+  CHECK((refined.stems[0] == given[0]).topRows(7 * kTrackRate).all());
 }
 
 TEST_CASE("stems that were turned down get a dropped band at their own level") {

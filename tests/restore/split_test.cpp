@@ -8,6 +8,13 @@ namespace {
 
 constexpr Index kSplitLength = 32000;
 
+// Each bin's gain is off by up to half of `spread`.
+Samples with_coding_noise(const Samples& song, float spread) {
+  const Stft stft({Window::kHann, 256, 128}, song.rows());
+  const Grid gains = 1 + spread * (random_grid(stft.bins(), stft.frames(), 4) - 0.5F);
+  return stft.inverse(stft.forward(song.col(0).cast<float>()) * gains).cast<double>();
+}
+
 struct ThreeParts {
   ThreeParts() {
     for (int n = 0; n < 3; ++n) {
@@ -98,11 +105,16 @@ TEST_CASE_FIXTURE(ThreeParts, "a mixture that was mastered after the cut costs n
 }
 
 TEST_CASE_FIXTURE(ThreeParts, "nor does one with a coder's noise under its sound") {
-  const Stft stft({Window::kHann, 256, 128}, kSplitLength);
-  const Spectrogram exact = stft.forward(song.col(0).cast<float>());
-  const Grid gains = 1 + 3 * (random_grid(stft.bins(), stft.frames(), 4) - 0.5F);
-  const MemorySource coded(stft.inverse(exact * gains).cast<double>(), kCutRate, "coded.wav");
+  const MemorySource coded(with_coding_noise(song, 3), kCutRate, "coded.wav");
   check_gain(Completed(stems, {}, {{}, &coded, {}}));
+}
+
+TEST_CASE("nor does it hide masks that have a floor") {
+  const Stems originals = two_tunes(kSplitLength);
+  const Stems cut = CutStems(originals, cut_with({Window::kHann, 512, 256})).stems;
+  const Stems floored{cut[0] + 0.25 * cut[1], 0.25 * cut[0] + cut[1]};
+  const MemorySource coded(with_coding_noise(cut[0] + cut[1], 0.5), kCutRate, "coded.wav");
+  CHECK(gain(originals[0], floored[0], Completed(floored, {}, {{}, &coded, {}}).stems[0]) > 2);
 }
 
 TEST_CASE_FIXTURE(ThreeParts, "a reference beside its stem is the one that the mixture lacks") {

@@ -76,8 +76,8 @@ float doubt_from(double violation, const StftSettings& grid) {
 // Masks that contradict themselves take none of the prior's variance away. Counting less of it
 // would make the prior ever surer of their errors, round by round.
 float variance_left(float doubt) {
-  const float poorness = std::min(doubt / kPoorDoubt, 1.0F);
-  return std::lerp(kPosterior.variance_left, 1.0F, std::pow(poorness, kPosterior.doubt_exponent));
+  return std::lerp(kPosterior.variance_left, 1.0F,
+                   std::pow(poorness_of(doubt), kPosterior.doubt_exponent));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "restore/complete/lasting_shift.h"
 #include "restore/complete/refinement_grid.h"
 #include "restore/complete/refinement_tuning.h"
+#include "restore/complete/separation_signs.h"
 #include "restore/complete/spatial_steps.h"
 #include "restore/complete/stem_models.h"
 #include "restore/complete/stem_samples.h"
@@ -98,6 +99,16 @@ PairSpectra sum_over_stems(const std::vector<PairSpectra>& stems) {
   return sum;
 }
 
+// As in a passage of clean tracks that was joined to separated ones.
+bool are_apart(const std::vector<PairSpectra>& stems, const PairSpectra& sum) {
+  BinMean cosine;
+  for (const PairSpectra& stem : stems) {
+    for (std::size_t c = 0; c < sum.size(); ++c)
+      cosine.add(phase_cosine(stem[c], sum[c] - stem[c]));
+  }
+  return cosine.value() <= kRefinement.clean_cosine;
+}
+
 // How much of a stem S is still in the rest R. Independent sources are uncorrelated, so that is
 // the separator's error.
 struct Leakage {
@@ -156,6 +167,9 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
                                          bool are_as_cut, const Progress& progress) {
   const Index count = std::ssize(stems);
   const Index size = stft.settings().size;
+  const PairSpectra sum = sum_over_stems(stems);
+  if (are_apart(stems, sum)) return {stems.size(), PairSpectra(sum.size(), sum.front() * 0)};
+
   // M - c V. Models of several kinds and sizes err differently, so their mean errs less.
   constexpr int kModels = 3;
   Remasking remasking(stft, stems);
@@ -169,7 +183,6 @@ std::vector<PairSpectra> band_refinement(const Stft& stft, const std::vector<Pai
   progress(3, kModels + 1);
   remasking.add(-kRefinement.blurred_step, smoothing_rule(1.5F, 1.5F, true), 2 * size);
 
-  const PairSpectra sum = sum_over_stems(stems);
   std::vector<Grid> shares(count);
   parallel_for(count, [&](Index n) { shares[n] = pair_magnitudes(stems[n]); });
   make_shares(shares);

@@ -60,35 +60,36 @@ Posterior complete_together(const Stft& stft, int rate, const StemBlock& block,
   return complete_posterior(stft, rate, mixture, stems, group.masked, options, progress);
 }
 
-// Turns a change to `stem`, as a mask of 0 and 1 cut it, into that to the stem with these levels.
-// If the floor goes, stems that add up to the mixture still do, and any other keeps the level of
-// its kept bins.
-void restore_levels(const MaskLevels& levels, bool removes_floor, bool adds_up,
+// Turns a change to `stem`, as a mask of 0 and 1 cut it, into that to the stem with these levels,
+// of whose floor the share `removed` goes. Stems that add up to the mixture still do, and any other
+// keeps the level of its kept bins.
+void restore_levels(const MaskLevels& levels, double removed, bool adds_up,
                     const WaveformView& stem, const WaveformView& mixture, Waveform& change) {
   if (levels == MaskLevels()) return;
   const double depth = levels.high - levels.low;
-  const double gain = !removes_floor ? depth : adds_up ? 1 : levels.high;
+  const double gain = std::lerp(depth, adds_up ? 1 : levels.high, removed);
   change *= gain;
-  if (removes_floor) change += (gain - depth) * stem - levels.low * mixture;
+  change += (gain - depth) * stem - removed * levels.low * mixture;
 }
 
 // Adds a group's changes, at the stems' own levels, to `corrections`. The last of those takes what
 // the others give up, unless it has changes of its own or the mixture has a rest to do so.
-void add_changes(const Grid& changes, const ChannelGroup& group, const StemBlock& block,
+void add_changes(const Posterior& found, const ChannelGroup& group, const StemBlock& block,
                  const MaskCut& cut, std::vector<Samples>& corrections) {
   const Index channels = std::ssize(group.channels);
-  const Index changed = changes.cols() / channels;
+  const Index changed = found.corrections.cols() / channels;
   const bool adds_up = block.stems.size() == corrections.size() && cut.is_level_known;
-  const bool lowers_sum = cut.removes_floor && !adds_up && !cut.levels.empty();
+  const double fall =
+      adds_up || cut.levels.empty() ? 0 : found.floor_removal * (1 - cut.levels.front().high);
   for (Index own = 0; own < channels; ++own) {
     const Index channel = group.channels[own];
     const Waveform explained = group.masked[own].explained.cast<double>();
-    Waveform last = (lowers_sum ? cut.levels.front().high - 1 : 0) * block.mixture.col(channel);
+    Waveform last = -fall * block.mixture.col(channel);
     for (Index stem = 0; stem < changed; ++stem) {
-      Waveform change = block.level.restored(changes.col(stem * channels + own));
+      Waveform change = block.level.restored(found.corrections.col(stem * channels + own));
       if (stem < std::ssize(cut.levels)) {
-        restore_levels(cut.levels[stem], cut.removes_floor, adds_up, block.stems[stem].col(channel),
-                       block.mixture.col(channel), change);
+        restore_levels(cut.levels[stem], found.floor_removal, adds_up,
+                       block.stems[stem].col(channel), block.mixture.col(channel), change);
       }
       corrections[stem].col(channel) += explained * change;
       last -= change;
@@ -133,13 +134,14 @@ BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
     } else {
       found = complete_together(stft, cut.rate, block, group, options, part);
       if (const auto gated = block.stems.size() == 2 ? gated_stem(group.masked) : std::nullopt) {
-        found = {complete_gated(block, group, *gated, cut.rate, std::move(found.corrections))};
+        found = {complete_gated(block, group, *gated, cut.rate, std::move(found.corrections)), 0,
+                 kGate.floor_removal};
         done.counts.gated += explained;
       }
     }
     done.counts.explained += explained;
     done.counts.doubt += explained * found.doubt;
-    add_changes(found.corrections, group, block, cut, done.corrections);
+    add_changes(found, group, block, cut, done.corrections);
   }
   return done;
 }

@@ -69,17 +69,6 @@ bool Hypothesis::has_levels() const {
   return std::ranges::count(levels, MaskLevels()) < std::ssize(levels);
 }
 
-bool Hypothesis::can_lose_floor() const {
-  constexpr double kLeastKeptLevel = 0.89;
-  double last = 1;  // the last stem keeps what the others' floors leave
-  for (const MaskLevels& own : levels) {
-    if (own.high <= kLeastKeptLevel) return false;
-    last -= own.low;
-  }
-  const bool has_rest = levels.size() == placements.size();
-  return has_rest || last > kLeastKeptLevel;
-}
-
 std::vector<bool> Hypothesis::misfit_stems() const {
   const StftSettings& grid = found.match.settings;
   const double most = most_misfit_beside(found.match.misfit);

@@ -23,8 +23,6 @@ struct Hypothesis {
   [[nodiscard]] bool has_levels() const;
   /// Whether any stem was scaled or moved.
   [[nodiscard]] bool is_handled() const { return placements != Placements(placements.size()); }
-  /// Whether the floors hold so little of the mixture that no level changes by over 1 dB.
-  [[nodiscard]] bool can_lose_floor() const;
   /// For each stem, whether it sounds, and the STFT that was found fails both in the contest and in
   /// the stem's own.
   [[nodiscard]] std::vector<bool> misfit_stems() const;

@@ -156,7 +156,6 @@ Identification identify(const CompleteInputs& inputs, const AudioShape& shape,
   const MaskCut cut{.stft = match.settings,
                     .rate = best.found.rate,
                     .levels = best.levels,
-                    .removes_floor = best.can_lose_floor(),
                     .is_level_known = inputs.mixture != nullptr && !best.is_handled(),
                     .misfit = match.misfit};
   return {best.placements, cut, best.contest, best.misfit_stems()};

@@ -16,9 +16,6 @@ struct MaskCut {
   int rate = 0;  ///< at which they did
   /// For the first stems, or none.
   std::vector<MaskLevels> levels{};
-  /// Whether the floor is filled with the holes. It stays where that would change the stems'
-  /// levels.
-  bool removes_floor = false;
   /// Whether the stems have the level and start of a mixture that was given. Their own sum is no
   /// guide to its level: masks that were raised to a floor add up to over 1.
   bool is_level_known = false;

@@ -98,9 +98,9 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
   }
   if (!cut.levels.empty() && cut.levels.front().low > kAudibleFloor) {
     summary.notes.push_back(
-        fmt::format("The holes let through the other stems at {:.0f} dB, which was {}.",
-                    decibels_of(cut.levels.front().low / cut.levels.front().high),
-                    cut.removes_floor ? "taken out" : "kept"));
+        fmt::format("The holes let through the other stems at {:.0f} dB, which was taken out as "
+                    "far as is safe.",
+                    decibels_of(cut.levels.front().low / cut.levels.front().high)));
   }
   if (cut.is_noisy()) {
     summary.notes.emplace_back(

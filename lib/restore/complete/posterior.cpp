@@ -101,6 +101,7 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
   std::vector<Grid> parts = subbands.split(stems);
   const Index count = stems.cols() / mixture.cols() + 1;
   Signal doubts(bands.size());
+  Eigen::ArrayXd trusts(bands.size());
   parallel_for(std::ssize(bands), progress, [&](Index n, const Progress& own) {
     MaskedBand band{bands[n].grid, std::move(mixtures[n]), std::move(parts[n]), {}};
     for (Index channel = 0; channel < mixture.cols(); ++channel) {
@@ -114,10 +115,13 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
         static_cast<double>(bands[n].bins.size()) / static_cast<double>(stft.bins());
     const BandEstimate estimate =
         complete_band(band, effort_for(bands[n], stake / width, options), own);
-    parts[n] = level * shrunk_corrections(estimate, band, bands[n].rate);
+    const auto [corrections, odds] = shrunk_corrections(estimate, band, bands[n].rate);
+    parts[n] = level * corrections;
+    trusts[n] = stake / (1 + odds * odds);
     doubts[n] = stake * estimate.doubt;
   });
-  return {subbands.join(parts), doubts.sum()};
+  return {subbands.join(parts), doubts.sum(),
+          trusts.sum() * std::pow(1 - poorness_of(doubts.sum()), 2)};
 }
 
 }  // namespace stemfill

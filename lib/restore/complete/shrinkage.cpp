@@ -83,8 +83,8 @@ double odds_of_mask(const MaskBits& bits, const StftSettings& grid, const Signal
 }
 
 // `shared_odds` is the factor of the odds that is the same for all stems.
-Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
-            double shared_odds, double rate) {
+Shrunk shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
+              double shared_odds, double rate) {
   const Index size = fast_fft_size_near(kShrinkage.window * rate);
   const Stft stft({Window::kHann, size, size / 2}, stem.rows());
   const auto local_mean = [](const Grid& power) {
@@ -109,12 +109,12 @@ Grid shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, con
                      (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy));
   Grid kept(correction.rows(), correction.cols());
   for (Index n = 0; n < kept.cols(); ++n) kept.col(n) = stft.weigh(correction.col(n), gains);
-  return kept.colwise() / stft.coverage();
+  return {kept.colwise() / stft.coverage(), odds};
 }
 
 }  // namespace
 
-Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate) {
+Shrunk shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate) {
   const Index channels = band.mixture.cols();
   double shared_odds = std::exp(kShrinkage.drift_weight * estimate.drift);
   for (Index n = 0; n < channels; ++n) {
@@ -123,7 +123,7 @@ Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, do
   }
   // The second of two stems mirrors the first, and has no deviation of its own.
   const Index count = estimate.deviation.cols() / channels;
-  std::vector<Grid> steps(count);
+  std::vector<Shrunk> steps(count);
   parallel_for(count, [&](Index stem) {
     const Grid own = channels_of(stem, band.stems, band.mixture);
     steps[stem] = shrunk(channels_of(stem, estimate.corrections, 0 * band.mixture),
@@ -133,16 +133,19 @@ Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, do
   if (count == 1) return steps[0];
   Grid excess = 0 * band.mixture;
   double total = kLeastEnergy;
-  for (const Grid& step : steps) {
+  double odds = 0;
+  for (const auto& [step, own_odds] : steps) {
+    odds = std::max(odds, own_odds);
     excess += step;
     total += step.square().sum();
   }
   Grid corrections(band.stems.rows(), band.stems.cols());
   for (Index stem = 0; stem + 1 < count; ++stem) {
-    const auto share = static_cast<float>(steps[stem].square().sum() / total);
-    corrections.middleCols(stem * channels, channels) = steps[stem] - share * excess;
+    const Grid& step = steps[stem].corrections;
+    const auto share = static_cast<float>(step.square().sum() / total);
+    corrections.middleCols(stem * channels, channels) = step - share * excess;
   }
-  return corrections;
+  return {std::move(corrections), odds};
 }
 
 }  // namespace stemfill

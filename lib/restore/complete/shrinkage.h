@@ -4,6 +4,11 @@
 
 namespace stemfill {
 
+struct Shrunk {
+  Grid corrections;
+  double odds = 0;  ///< of a loss, for the stem that has the highest
+};
+
 /// The estimate's corrections, each scaled by how far this band shows that it can be trusted.
 ///
 /// A mask loses sound only where stems meet, and resynthesis leaves that place in both: the overlap
@@ -20,6 +25,6 @@ namespace stemfill {
 /// The last term withholds corrections to errors that lie under the prior's floor.
 /// With <> a local mean, each bin is also divided by 1 + <|correction|^2> / (trust <overlap>).
 /// What the corrections then sum to is taken from each by its energy.
-Grid shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate);
+Shrunk shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate);
 
 }  // namespace stemfill

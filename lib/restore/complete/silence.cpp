@@ -7,13 +7,13 @@
 namespace stemfill {
 namespace {
 
-// Shorter runs of zeros are holes that span all bins.
-Intervals silences_of(const WaveformView& samples, int rate) {
+// The runs of samples no larger than `hush`. Short ones are holes that span all bins.
+Intervals silences_of(const WaveformView& samples, double hush, int rate) {
   constexpr double kShortest = 0.15;  // seconds
   const Index shortest = std::min(samples_in(kShortest, rate), samples.size());
   Intervals silences;
   for (Index start = 0, end = 0; end <= samples.size(); ++end) {
-    if (end < samples.size() && samples[end] == 0) continue;
+    if (end < samples.size() && std::abs(samples[end]) <= hush) continue;
     if (end - start >= shortest) silences.push_back({start, end});
     start = end + 1;
   }
@@ -39,10 +39,14 @@ Waveform gate_for(const Intervals& silences, Index length, int rate) {
 
 void keep_silence(std::span<const Samples> stems, std::span<Samples> corrections, int rate) {
   constexpr double kRounding = 1e-6;  // of the energy
+  constexpr double kDither = 3e-4;    // of the peak: -70 dB
   const Index length = stems.front().rows();
+  double hush = 0;
+  for (const Samples& stem : stems) hush = std::max(hush, kDither * stem.abs().maxCoeff());
   for (Index channel = 0; channel < stems.front().cols(); ++channel) {
     std::vector<Intervals> silences;
-    for (const Samples& stem : stems) silences.push_back(silences_of(stem.col(channel), rate));
+    for (const Samples& stem : stems)
+      silences.push_back(silences_of(stem.col(channel), hush, rate));
     if (std::ranges::all_of(silences, &Intervals::empty)) continue;
 
     Eigen::ArrayXXd gates(length, stems.size());

@@ -100,7 +100,7 @@ std::vector<Split> smaller_splits(const Split& whole, const AudioShape& shape) {
   // A mixture still holds the stem that a clean take replaced.
   if (placed.mixture != nullptr) add(whole.without_stems(is_uncut, kUncut));
   if (placed.mixture != nullptr && contest &&
-      (cut || survey.is_clean() || is_mixture_stranger(placed, *contest))) {
+      (cut || survey.is_clean() || is_mixture_stranger(placed, shape, *contest))) {
     add((cut ? whole : whole.without_stems(survey.is_apart, kUncut)).without_mixture(kUnlike));
   }
   const auto suspects =

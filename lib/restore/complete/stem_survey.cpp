@@ -45,13 +45,10 @@ StemSurvey::Residual classify_residual(const SurveySums& sums, Index bins) {
   if (!(energy[kResidual] > kNegligible * energy[kMixture])) return kNone;
   const double explained = 1 - energy[kUnexplained] / energy[kResidual];
   if (explained > kRefinement.most_explained) return kMastering;
-  if (sums.signs.size() > 1 &&
-      energy[kExposed] <= kRefinement.most_exposed * energy[kResidual]) {
+  if (sums.signs.size() > 1 && energy[kExposed] <= kRefinement.most_exposed * energy[kResidual]) {
     return kError;
   }
-  return energy[kMatched] > kRefinement.least_matched * energy[kSum]
-             ? kMissingSource
-             : kForeign;
+  return energy[kMatched] > kRefinement.least_matched * energy[kSum] ? kMissingSource : kForeign;
 }
 
 StemSurvey verdict_on(const SurveySums& sums, bool has_mixture, int rate) {

@@ -325,7 +325,8 @@ StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
 double nearest_misfit(const StemExcerpt& excerpt) {
   std::vector<StftSettings> grids;
   for (Index size = kSmallestSizeToSearch; size <= kLargestSizeToSearch; size *= 2) {
-    if (kMinWindows * size <= excerpt.stem.size()) grids.push_back({Window::kHann, size, size / 4});
+    if (kMinWindows * size > excerpt.stem.size()) break;
+    for (const Index frames : {2, 4}) grids.push_back({Window::kHann, size, size / frames});
   }
   Eigen::ArrayXd misfits = Eigen::ArrayXd::Zero(std::ssize(grids) + 1);
   parallel_for(std::ssize(grids), [&](Index n) {

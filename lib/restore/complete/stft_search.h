@@ -41,7 +41,7 @@ struct StftMatch {
 StftMatch match_grids(const StemExcerpt& excerpt, const StftOptions& known,
                       std::vector<StftSettings> grids, const Progress& progress = {});
 
-/// The least misfit on a few dense grids, which any masked stem comes near whatever cut it.
+/// The least misfit on a few usual grids, which any masked stem comes near whatever cut it.
 double nearest_misfit(const StemExcerpt& excerpt);
 /// A misfit that is lower by this many dB is not so by chance.
 constexpr double kClearlyNearer = 1.5;

@@ -1,6 +1,7 @@
 #include "restore/complete/strangers.h"
 
 #include "core/indices.h"
+#include "restore/complete/hypothesis.h"
 #include "restore/complete/stft_probe.h"
 #include "restore/complete/stft_search.h"
 
@@ -65,10 +66,13 @@ std::vector<Index> find_strangers(const AudioSources& placed, const AudioShape& 
   return strangers;
 }
 
-bool is_mixture_stranger(const CompleteInputs& placed, const Contest& contest) {
+bool is_mixture_stranger(const CompleteInputs& placed, const AudioShape& shape,
+                         const Contest& contest) {
   constexpr double kFarNearer = 6;  // dB: any stems come somewhat nearer against their own sum
   const auto misfit = [&](const CompleteInputs& inputs) {
-    return nearest_misfit(StemBlock(inputs, contest.span).excerpt(contest.stem, contest.channel));
+    Hypothesis own{&inputs, shape, contest, Placements(inputs.stems.size())};
+    own.guess_levels();
+    return nearest_misfit(own.excerpt_at(shape.rate));
   };
   return misfit(placed) - misfit({placed.stems, nullptr, {}}) > kFarNearer;
 }

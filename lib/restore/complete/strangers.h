@@ -16,8 +16,9 @@ std::vector<Index> find_strangers(const AudioSources& placed, const AudioShape& 
                                   const std::optional<MaskCut>& cut,
                                   const std::vector<bool>& suspects);
 
-/// Whether the stems come far nearer to masks of any kind against their own sum than against
-/// their mixture.
-bool is_mixture_stranger(const CompleteInputs& placed, const Contest& contest);
+/// Whether the stems come far nearer to masks of any kind, with any floor, against their own sum
+/// than against their mixture.
+bool is_mixture_stranger(const CompleteInputs& placed, const AudioShape& shape,
+                         const Contest& contest);
 
 }  // namespace stemfill

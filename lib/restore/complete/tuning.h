@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/tunable.h"
 #include "stemfill/restore/complete/complete.h"
 
@@ -7,6 +9,9 @@ namespace stemfill {
 
 /// The doubt that suits masks cut from source powers that are off by 8 dB.
 constexpr float kPoorDoubt = 0.2F;
+
+/// From 0 for ideal masks to 1 for those, or worse.
+inline float poorness_of(float doubt) { return std::min(doubt / kPoorDoubt, 1.0F); }
 
 /// The constants of posterior completion. docs/complete.md has their equations. "Worth" is what
 /// the mean gain and the worst case lose, in dB, on tuning cases without that part of the model.

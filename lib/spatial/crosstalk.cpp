@@ -36,6 +36,9 @@ struct CrosstalkTuning {
   float lagging = tunable("separate.bleed.lagging", 0.2F, 0.02, 1);
   /// A least leak counts as at least this, since gamma grows slowly from far below.
   float least_start = tunable("separate.bleed.least_start", 1e-4F, 1e-5, 1e-2);
+  /// A leak counts as at least this. Measured where an equaliser cuts, it is far too low for the
+  /// rest of the spectrum.
+  float least_bound = tunable("separate.bleed.least_bound", 0.01F, 1e-4, 0.1);
   /// The precision in each frame of the prior on a's slow course, as of a fader,
   float slow_precision = tunable("separate.bleed.slow_precision", 1.0F, 0.3, 30);
   /// and of that on its quick one, as of a compressor.
@@ -94,7 +97,7 @@ class LeakFilters {
     for (Index k = 0; k < leaks.size(); ++k) {
       if (leaks[k] > 0) others_.push_back(k);
     }
-    most_ = priors_for(leaks(others_));
+    most_ = priors_for(leaks(others_).max(kCrosstalk.least_bound));
     first_ = priors_for(least_leaks(others_).max(kCrosstalk.least_start)).min(most_);
     priors_ = first_.reshaped().transpose().replicate(heard.rows(), 1);
     gains_.setOnes(heard.frames(), std::ssize(others_));

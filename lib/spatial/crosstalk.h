@@ -21,9 +21,9 @@ constexpr double kCrosstalkWindow = 0.128;
 /// spare_unisons().
 ///
 /// `leaks`(m, k) is about the least power of k's sound in m, as a share of that in k. It bounds the
-/// filters, and 0 leaves k in m. Gamma starts from `least_leaks`, the same where k is most surely
-/// alone. From below it grows to the level that most bins agree on, but from above it can stay at
-/// that of a doubled part, which filters so large then cancel.
+/// filters, though never under -20 dB, and 0 leaves k in m. Gamma starts from `least_leaks`, the
+/// same where k is most surely alone. From below it grows to the level that most bins agree on, but
+/// from above it can stay at that of a doubled part, which filters so large then cancel.
 MicrophoneSpectra without_crosstalk(const MicrophoneSpectra& heard, const Grid& leaks,
                                     const Grid& least_leaks, const Progress& progress = {});
 

@@ -26,34 +26,42 @@ float error_left(const Spectrogram& player, const Spectrogram& bleed, Spectrogra
   return (found - player).abs2().sum() / bleed.abs2().sum();
 }
 
-}  // namespace
-
-TEST_CASE("a partial that two players hold in unison is not taken for a leak") {
+// The same for without_crosstalk(), and the first of two players who hear each other through
+// `gain`, ten samples late. Both hold one partial at `unison_level`.
+float error_with_leak(float gain, float leak, float unison_level) {
   constexpr Index kBins = 257;
   constexpr Index kFrames = 200;
   constexpr Index kPartial = 100;
-  constexpr float kLevel = 8;
   Random random(1);
   const auto normal = [&] { return static_cast<float>(random.normal()); };
   const auto gaussian = [&](Index bins) -> Spectrogram {
     return Spectrogram::NullaryExpr(bins, kFrames, [&] { return Complex{normal(), normal()}; });
   };
-  const Spectrogram unison = kLevel * gaussian(1);
+  const Spectrogram unison = unison_level * gaussian(1);
   std::vector<Spectrogram> own(2);
   for (Spectrogram& player : own) {
     player = gaussian(kBins).rowwise() * gaussian(1).row(0).abs2().cast<Complex>();
     player.row(kPartial) += unison;
   }
-  // 26 dB down, and ten samples late.
   const Eigen::ArrayXcf path =
-      0.05F * (Complex(0, -10 * std::numbers::pi_v<float>) * Signal::LinSpaced(kBins, 0, 1)).exp();
+      gain * (Complex(0, -10 * std::numbers::pi_v<float>) * Signal::LinSpaced(kBins, 0, 1)).exp();
   const std::vector<Spectrogram> heard{own[0] + own[1].colwise() * path,
                                        own[1] + own[0].colwise() * path};
-  const Grid leaks{{0, 0.0025F}, {0.0025F, 0}};
+  const Grid leaks{{0, leak}, {leak, 0}};
   const MicrophoneSpectra cleaned = without_crosstalk(MicrophoneSpectra(heard), leaks, leaks);
   Spectrogram found(kBins, kFrames);
   for (Index frame = 0; frame < kFrames; ++frame) cleaned.get_frame(frame, 0, &found(0, frame));
-  CHECK((found - own[0]).abs2().sum() < 0.7 * (heard[0] - own[0]).abs2().sum());
+  return (found - own[0]).abs2().sum() / (heard[0] - own[0]).abs2().sum();
+}
+
+}  // namespace
+
+TEST_CASE("a partial that two players hold in unison is not taken for a leak") {
+  CHECK(error_with_leak(0.05F, 0.0025F, 8) < 0.7);
+}
+
+TEST_CASE("a leak that was measured under a low cut does not keep the filter that low") {
+  CHECK(error_with_leak(0.2F, 1e-6F, 0) < 0.1);
 }
 
 TEST_CASE("a loud partial that was taken for bleed is given back, and the true bleed is not") {

@@ -2,6 +2,7 @@
 
 #include "microphones.h"
 #include "separate/factors/directional_nmf.h"
+#include "separate/factors/place_pool.h"
 
 namespace stemfill::test {
 namespace {
@@ -110,6 +111,19 @@ TEST_CASE("like sources whose places are lost in reverberation stay near equal s
   CHECK(least_gain(sources, found.stems) > -0.3);
   REQUIRE(found.summary.warnings.size() == 1);
   CHECK(contains(found.summary.warnings[0], "unreliable"));
+}
+
+TEST_CASE("a wide mix gets the caution of places even where no grouping explains its width") {
+  const Bands bands({Window::kHann, 64, 16}, kSeparationRate);
+  const auto tells = [&](float width) {
+    const Spectrogram left = random_grid(bands.bins(), 50, 1).cast<Complex>();
+    const Spectrograms spectra{left,
+                               left * (1 + width * (random_grid(bands.bins(), 50, 2) - 0.5F))};
+    const Grid half = Grid::Constant(bands.count(), 50, 0.5F);
+    return tell_places({{{}, {half, half}}}, {}, {spectra, bands, bands.magnitudes(spectra)});
+  };
+  CHECK(tells(1.5F));
+  CHECK(!tells(0.1F));
 }
 
 TEST_CASE("hiss in each channel of a mono mix is not taken for one of its sources") {

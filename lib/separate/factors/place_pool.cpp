@@ -20,7 +20,9 @@ struct PlacePoolTuning {
   float distance = tunable("separate.places.distance", 0.3F, 0.05, 0.6);
   /// The least variance of the panning between sources. Hiss around mono sound gives less.
   float least_panning = tunable("separate.places.least_panning", 0.001F, 0.0002, 0.01);
-  /// A rival must be beaten by that, and by this share of all its variance.
+  /// Channels whose panning has this variance in all differ by more than hiss.
+  float least_width = tunable("separate.places.least_width", 0.02F, 0.005, 0.1);
+  /// A rival must be beaten by the least panning, and by this share of all its variance.
   float margin = tunable("separate.places.margin", 0.04F, 0.01, 0.2);
 };
 const PlacePoolTuning kPlacePool;
@@ -106,10 +108,10 @@ bool tell_places(const std::vector<Grouping>& groupings, const std::vector<Grid>
     }
     return variance;
   };
+  const float width = (weights * panning.square()).sum();
+  if (rival.empty() && width >= kPlacePool.least_width) return true;
   const float least =
-      kPlacePool.least_panning +
-      (rival.empty() ? 0
-                     : explained(rival) + kPlacePool.margin * (weights * panning.square()).sum());
+      kPlacePool.least_panning + (rival.empty() ? 0 : explained(rival) + kPlacePool.margin * width);
   return std::ranges::any_of(
       groupings, [&](const Grouping& other) { return explained(other.shares) > least; });
 }

@@ -30,7 +30,8 @@ Ensemble pool_by_place(std::vector<Grouping> groupings, const StereoCells& cells
                        std::uint64_t seed);
 
 /// Whether the `groupings` find sources that are panned apart, and explain clearly more of the
-/// panning than a `rival` split into shares does, if there is one.
+/// panning than a `rival` split into shares does. Without a rival, a wide image is enough, since
+/// the trust then says whether its places tell anything.
 bool tell_places(const std::vector<Grouping>& groupings, const std::vector<Grid>& rival,
                  const StereoCells& cells);
 

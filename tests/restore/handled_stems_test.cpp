@@ -108,6 +108,20 @@ TEST_CASE_FIXTURE(Handling, "resampled stems gain, and a mixture may have any ra
         0.8 * whole_gain);
 }
 
+TEST_CASE_FIXTURE(Handling, "a stereo song serves a mono stem, and a mono song a stereo stem") {
+  const Samples song = mixture.read_all();
+  const Samples side = noise(song.rows(), 1, 9);
+  Samples wide(song.rows(), 2);
+  wide << song + side, song - side;
+  const MemorySource stereo(wide, kCutRate);
+  const Samples expected = Completed({stems[0]}, {}, {{}, &mixture, {}}).stems[0];
+  CHECK(snr(expected, Completed({stems[0]}, {}, {{}, &stereo, {}}).stems[0]) > 80);
+  const Samples doubled = Completed({stems[0].replicate(1, 2)}, {}, {{}, &mixture, {}}).stems[0];
+  CHECK(gain(originals[0], stems[0], doubled.col(1)) > 0.8 * whole_gain);
+  const MemorySource surround(song.replicate(1, 6), kCutRate);
+  CHECK_THROWS_AS(Completed({stems[0]}, {}, {{}, &surround, {}}), Error);
+}
+
 TEST_CASE_FIXTURE(Handling, "a mask's floor is found and taken out") {
   const Stems floored{0.95 * stems[0] + 0.05 * stems[1], 0.05 * stems[0] + 0.95 * stems[1]};
   const Completed completed(floored, {}, {{}, &mixture, {}});

@@ -119,7 +119,7 @@ AudioShape completed_shape(const CompleteInputs& inputs) {
   const AudioShape shape = common_shape(inputs.stems, kAnyLength);
   if (inputs.mixture != nullptr) {
     StemViews views;
-    common_shape({inputs.stems.front(), views.resampled(inputs, shape.rate).mixture}, kAnyLength);
+    common_shape({inputs.stems.front(), views.conformed(inputs, shape).mixture}, kAnyLength);
   }
   return shape;
 }
@@ -131,7 +131,7 @@ CompleteSummary complete(const CompleteInputs& inputs, const CompleteOptions& op
   const AudioShape shape = completed_shape(inputs);
   check_request(inputs, options, sinks);
   StemViews views;
-  const CompleteInputs given = views.resampled(inputs, shape.rate);
+  const CompleteInputs given = views.conformed(inputs, shape);
   std::optional<GivenMasks> masks;
   if (!given.masks.empty()) masks.emplace(given, shape, options.stft);
 

@@ -22,7 +22,31 @@ class PlacedSource final : public AudioSource {
   Placement placement_;
 };
 
+// The mean of a recording's channels, in each of `channels`.
+class MonoSource final : public AudioSource {
+ public:
+  MonoSource(const AudioSource& original, Index channels)
+      : AudioSource(original.name(), {original.shape().rate, channels, original.shape().length}),
+        original_(original) {}
+
+ private:
+  void fetch(Index start, Eigen::Ref<Samples> block) const override {
+    block.colwise() = Waveform(original_.read(start, block.rows()).rowwise().mean());
+  }
+
+  const AudioSource& original_;
+};
+
 }  // namespace
+
+CompleteInputs StemViews::conformed(CompleteInputs inputs, const AudioShape& shape) {
+  // Separators that load a song as mono, or only work in stereo, do the same to it.
+  if (inputs.mixture != nullptr && inputs.mixture->shape().channels * shape.channels == 2) {
+    inputs.mixture =
+        views_.emplace_back(std::make_unique<MonoSource>(*inputs.mixture, shape.channels)).get();
+  }
+  return resampled(std::move(inputs), shape.rate);
+}
 
 CompleteInputs StemViews::placed(CompleteInputs inputs, const Placements& placements,
                                  Index length) {

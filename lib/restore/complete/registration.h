@@ -15,6 +15,8 @@ using Placements = std::vector<Placement>;
 /// Owns views of stems and mixtures. The originals must outlive it.
 class StemViews {
  public:
+  /// With the mixture at the rate of the stems' `shape`, and mono or stereo as they are.
+  [[nodiscard]] CompleteInputs conformed(CompleteInputs inputs, const AudioShape& shape);
   /// The stems with their placements undone, each `length` samples long.
   [[nodiscard]] CompleteInputs placed(CompleteInputs inputs, const Placements& placements,
                                       Index length);

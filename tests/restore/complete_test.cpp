@@ -106,6 +106,17 @@ TEST_CASE("a voice and a hum that a mask parted all but perfectly lose nothing")
   }
 }
 
+TEST_CASE("a passage far quieter than the rest of its block loses nothing") {
+  constexpr Index kQuiet = 16000;
+  Stems originals = two_tunes(3 * kQuiet);
+  for (Samples& original : originals) original.bottomRows(kQuiet + 4000) /= 300;
+  const Stems stems = CutStems(originals).stems;
+  const Samples completed = Completed(stems).stems[0];
+  CHECK(gain(originals[0], stems[0], completed) > 1);
+  CHECK(gain(originals[0].bottomRows(kQuiet), stems[0].bottomRows(kQuiet),
+             completed.bottomRows(kQuiet)) > -0.01);
+}
+
 TEST_CASE("the doubt rises when the masks are wrong") {
   const Stems originals = two_tunes();
   const CutStems ideal(originals);

@@ -263,6 +263,25 @@ TEST_CASE("taking out the floors of three stems makes none louder") {
   }
 }
 
+TEST_CASE_FIXTURE(Handling, "a floor on one stem alone leaves the other at its level") {
+  const Stems floored{stems[0] + 0.25 * stems[1], stems[1]};
+  for (const AudioSource* given : std::initializer_list<const AudioSource*>{&mixture, nullptr}) {
+    const Completed completed(floored, {}, {{}, given, {}});
+    for (const int n : {0, 1}) CHECK(gain(originals[n], floored[n], completed.stems[n]) > 0.5);
+  }
+}
+
+TEST_CASE("a floor is taken out where its stem rests too") {
+  Stems originals = two_tunes(2 * kHandledLength);
+  originals[0].bottomRows(kHandledLength).setZero();
+  const Stems cut = CutStems(originals).stems;
+  const Stems floored{cut[0] + 0.25 * cut[1], 0.25 * cut[0] + cut[1]};
+  const auto in_rest = [](const Samples& stem) {
+    return stem.bottomRows(kHandledLength / 2).square().sum();
+  };
+  CHECK(in_rest(Completed(floored).stems[0]) < 0.1 * in_rest(floored[0]));
+}
+
 TEST_CASE("any size, hop and padding of the STFT is found") {
   const Stems originals = two_tunes(2 * kHandledLength);
   for (const StftSettings& stft : {StftSettings{Window::kHann, 320, 80},

@@ -1,5 +1,6 @@
 #include "restore/complete/block_completion.h"
 
+#include "restore/complete/floor_removal.h"
 #include "restore/complete/gate.h"
 #include "restore/complete/lone_stem.h"
 #include "restore/complete/masked_channel.h"
@@ -60,41 +61,28 @@ Posterior complete_together(const Stft& stft, int rate, const StemBlock& block,
   return complete_posterior(stft, rate, mixture, stems, group.masked, options, progress);
 }
 
-// Turns a change to `stem`, as a mask of 0 and 1 cut it, into that to the stem with these levels,
-// of whose floor the share `removed` goes. Stems that add up to the mixture still do, and any other
-// keeps the level of its kept bins.
-void restore_levels(const MaskLevels& levels, double removed, bool adds_up,
-                    const WaveformView& stem, const WaveformView& mixture, Waveform& change) {
-  if (levels == MaskLevels()) return;
-  const double depth = levels.high - levels.low;
-  const double gain = std::lerp(depth, adds_up ? 1 : levels.high, removed);
-  change *= gain;
-  change += (gain - depth) * stem - removed * levels.low * mixture;
-}
-
-// Adds a group's changes, at the stems' own levels, to `corrections`. The last of those takes what
-// the others give up, unless it has changes of its own or the mixture has a rest to do so.
+// Adds a group's changes, at the stems' own levels, to `corrections`. The last stem takes what the
+// others give up, unless it has changes of its own.
 void add_changes(const Posterior& found, const ChannelGroup& group, const StemBlock& block,
                  const MaskCut& cut, std::vector<Samples>& corrections) {
   const Index channels = std::ssize(group.channels);
   const Index changed = found.corrections.cols() / channels;
-  const bool adds_up = block.stems.size() == corrections.size() && cut.is_level_known;
-  const double fall =
-      adds_up || cut.levels.empty() ? 0 : found.floor_removal * (1 - cut.levels.front().high);
+  const Index count = std::ssize(block.stems);
   for (Index own = 0; own < channels; ++own) {
     const Index channel = group.channels[own];
-    const Waveform explained = group.masked[own].explained.cast<double>();
-    Waveform last = -fall * block.mixture.col(channel);
-    for (Index stem = 0; stem < changed; ++stem) {
-      Waveform change = block.level.restored(found.corrections.col(stem * channels + own));
-      if (stem < std::ssize(cut.levels)) {
-        restore_levels(cut.levels[stem], found.floor_removal, adds_up,
-                       block.stems[stem].col(channel), block.mixture.col(channel), change);
-      }
-      corrections[stem].col(channel) += explained * change;
-      last -= change;
+    Samples changes = Samples::Zero(block.mixture.rows(), count);
+    for (Index stem = 0; stem < changed; ++stem)
+      changes.col(stem) = block.level.restored(found.corrections.col(stem * channels + own));
+    if (changed < count) changes.col(count - 1) = -changes.rowwise().sum().eval();
+    if (has_levels(cut.levels)) {
+      FlooredStems floored{Samples(changes.rows(), count), cut.levels,
+                           count == std::ssize(corrections) && cut.is_level_known};
+      floored.levels.resize(count - 1);
+      for (Index n = 0; n < count; ++n) floored.binary.col(n) = block.stems[n].col(channel);
+      changes = floored.with_levels(changes, found.trust, found.doubt);
     }
-    if (changed < std::ssize(corrections)) corrections.back().col(channel) += explained * last;
+    for (Index n = 0; n < std::ssize(corrections); ++n)
+      corrections[n].col(channel) += group.masked[own].explained.cast<double>() * changes.col(n);
   }
 }
 
@@ -135,7 +123,7 @@ BlockCompletion complete_block(StemBlock block, Index stems, const MaskCut& cut,
       found = complete_together(stft, cut.rate, block, group, options, part);
       if (const auto gated = block.stems.size() == 2 ? gated_stem(group.masked) : std::nullopt) {
         found = {complete_gated(block, group, *gated, cut.rate, std::move(found.corrections)), 0,
-                 kGate.floor_removal};
+                 kGate.trust};
         done.counts.gated += explained;
       }
     }

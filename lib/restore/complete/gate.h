@@ -25,8 +25,8 @@ struct GateTuning {
   float reach = tunable("complete.gate.reach", 1.0F, 0.5, 3);
   /// The share of the posterior's correction that is added to the filters'.
   float filling = tunable("complete.gate.filling", 0.3F, 0, 1);
-  /// The share of a gate's floor that is taken out. Worth 0.6 on gates that have one.
-  double floor_removal = tunable("complete.gate.floor_removal", 0.75, 0, 1);
+  /// The trust by which a gate's floor is taken out. Worth 0.6 on gates that have one.
+  double trust = tunable("complete.gate.trust", 0.75, 0, 1);
   /// The rise in the log of the odds of a loss for each neper by which the noise's level varies.
   /// Where the "noise" is an instrument, the worst case loses 7 dB more without it.
   double unsteadiness_weight = tunable("complete.gate.unsteadiness_weight", 4.0, 0, 10);

@@ -65,10 +65,6 @@ StemExcerpt Hypothesis::excerpt_at(int rate) const {
   return block_at(rate).excerpt(contest.stem, contest.channel);
 }
 
-bool Hypothesis::has_levels() const {
-  return std::ranges::count(levels, MaskLevels()) < std::ssize(levels);
-}
-
 std::vector<bool> Hypothesis::misfit_stems() const {
   const StftSettings& grid = found.match.settings;
   const double most = most_misfit_beside(found.match.misfit);
@@ -163,13 +159,14 @@ void Hypothesis::polish(const StftOptions& known) {
   constexpr double kClearlyBetter = 3;
   constexpr double kLeastRise = 1.5;
   for (const bool fits_gains : {true, false}) {
-    if ((found.match.is_exact() && !has_levels()) || found.match.rise < kLeastRise) return;
-    if (fits_gains && (inputs->mixture != nullptr || has_levels())) continue;
+    if ((found.match.is_exact() && !has_levels(levels)) || found.match.rise < kLeastRise) return;
+    if (fits_gains && (inputs->mixture != nullptr || has_levels(levels))) continue;
     Hypothesis refitted = *this;
     refitted.refit(fits_gains);
     refitted.found.match =
         match_grids(refitted.excerpt_at(found.rate), known, {found.match.settings});
-    if (refitted.found.match.misfit < found.match.misfit - (has_levels() ? 0 : kClearlyBetter))
+    if (refitted.found.match.misfit <
+        found.match.misfit - (has_levels(levels) ? 0 : kClearlyBetter))
       *this = refitted;
   }
 }

@@ -20,7 +20,6 @@ struct Hypothesis {
   /// The contest, with the handling undone.
   [[nodiscard]] StemBlock block_at(int rate) const;
   [[nodiscard]] StemExcerpt excerpt_at(int rate) const;
-  [[nodiscard]] bool has_levels() const;
   /// Whether any stem was scaled or moved.
   [[nodiscard]] bool is_handled() const { return placements != Placements(placements.size()); }
   /// For each stem, whether it sounds, and the STFT that was found fails both in the contest and in

@@ -88,7 +88,7 @@ class HypothesisSearch {
     Hypothesis other{plain_.inputs, plain_.shape, contest, placements};
     Hypothesis* without_floor = search_usual(other);
     if (!is_settled()) other.guess_levels();
-    if (other.has_levels()) search_usual(other);
+    if (has_levels(other.levels)) search_usual(other);
     return without_floor;
   }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "stemfill/core/array.h"
 
 namespace stemfill {
@@ -11,6 +14,11 @@ struct MaskLevels {
 
   bool operator==(const MaskLevels&) const = default;
 };
+
+/// Whether any mask has other levels than 0 and 1.
+inline bool has_levels(const std::vector<MaskLevels>& levels) {
+  return std::ranges::count(levels, MaskLevels()) < std::ssize(levels);
+}
 
 /// Deep inside a hole, or a kept region, the ratio of stem to mixture is exactly the mask's value,
 /// and real, in any STFT. Each level is a spike in the histogram of such ratios.

@@ -93,9 +93,13 @@ MaskedChannel::MaskedChannel(const Stft& stft, const MaskCut& cut, const StemBlo
     all.shared += misfits[stem].shared;
     all.power += misfits[stem].power;
   }
-  const Signal frames = all.explained(stft.settings(), most_misfit_beside(cut.misfit));
-  explained = per_sample(stft, frames);
-  if (!switches_both_ways(winner, mixture, all.shared, cut.is_noisy())) explained.setZero();
+  const bool has_holes = switches_both_ways(winner, mixture, all.shared, cut.is_noisy());
+  // A floor must go where a stem rests too, though nothing overlaps there.
+  constexpr double kLeastOverlap = 1e-3;
+  if (has_levels(cut.levels))
+    all.shared += kLeastOverlap * mixture.abs2().colwise().sum().transpose().cast<double>();
+  explained = per_sample(stft, all.explained(stft.settings(), most_misfit_beside(cut.misfit)));
+  if (!has_holes) explained.setZero();
   error = std::move(all.power);
 }
 

@@ -120,8 +120,7 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
     trusts[n] = stake / (1 + odds * odds);
     doubts[n] = stake * estimate.doubt;
   });
-  return {subbands.join(parts), doubts.sum(),
-          trusts.sum() * std::pow(1 - poorness_of(doubts.sum()), 2)};
+  return {subbands.join(parts), doubts.sum(), trusts.sum()};
 }
 
 }  // namespace stemfill

@@ -12,9 +12,8 @@ struct Posterior {
   /// What to add to each column of the stems.
   Grid corrections;
   float doubt = 0;
-  /// How much of any floor in the holes should go. A floor makes up for a mask's mistakes, so this
-  /// is (1 - poorness)^2 / (1 + odds^2), with the odds of shrinkage.h.
-  double floor_removal = 0;
+  /// The mean of 1 / (1 + odds^2) over the bands, with the odds of shrinkage.h.
+  double trust = 0;
 };
 
 /// Estimates the sources of masked stems. `stems` has a column for each of the one or two channels

@@ -100,13 +100,16 @@ Shrunk shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, c
   const double brevity =
       1 + std::pow(kShrinkage.passage * rate / static_cast<double>(stem.rows()), 2) /
               evenness_of(change);
-  const double faintness = kPosterior.floor * (own + others).sum() / (overlap.sum() + kLeastEnergy);
-  const double odds =
-      faintness * faintness + kShrinkage.odds * brevity * shared_odds *
-                                  std::pow(vagueness, kShrinkage.variance_exponent) *
-                                  std::exp(kShrinkage.transfer_weight * transfer * transfer);
-  const Grid gains = static_cast<float>(kShrinkage.step / (1 + odds)) /
-                     (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy));
+  const double odds = kShrinkage.odds * brevity * shared_odds *
+                      std::pow(vagueness, kShrinkage.variance_exponent) *
+                      std::exp(kShrinkage.transfer_weight * transfer * transfer);
+  // For each frame.
+  const Grid faintness =
+      kPosterior.floor * (own + others).mean() / (overlap.colwise().mean() + kLeastEnergy);
+  const Grid steps = kShrinkage.step / (static_cast<float>(1 + odds) + faintness.square());
+  const Grid gains =
+      (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy)).inverse().rowwise() *
+      steps.row(0);
   Grid kept(correction.rows(), correction.cols());
   for (Index n = 0; n < kept.cols(); ++n) kept.col(n) = stft.weigh(correction.col(n), gains);
   return {kept.colwise() / stft.coverage(), odds};

@@ -22,9 +22,10 @@ struct Shrunk {
 ///   odds ~ (variance / sqrt(overlap energy))^a roughness^-b (1 + (passage / length)^2 / evenness)
 ///          exp(c transfer^2 + d (1 - confidence) + e drift) + (floor / overlap)^2
 ///
-/// The last term withholds corrections to errors that lie under the prior's floor.
-/// With <> a local mean, each bin is also divided by 1 + <|correction|^2> / (trust <overlap>).
-/// What the corrections then sum to is taken from each by its energy.
+/// The last term is for each frame. It withholds corrections to errors that lie under the prior's
+/// floor, as in a quiet passage. With <> a local mean, each bin is also divided by 1 +
+/// <|correction|^2> / (trust <overlap>). What the corrections then sum to is taken from each by its
+/// energy.
 Shrunk shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, double rate);
 
 }  // namespace stemfill

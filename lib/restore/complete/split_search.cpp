@@ -99,9 +99,11 @@ std::vector<Split> smaller_splits(const Split& whole, const AudioShape& shape) {
     is_uncut[n] = misfits[n] && (is_uncut[n] || is_sharp);
   // A mixture still holds the stem that a clean take replaced.
   if (placed.mixture != nullptr) add(whole.without_stems(is_uncut, kUncut));
-  if (placed.mixture != nullptr && contest &&
-      (cut || survey.is_clean() || is_mixture_stranger(placed, shape, *contest))) {
-    add((cut ? whole : whole.without_stems(survey.is_apart, kUncut)).without_mixture(kUnlike));
+  if (placed.mixture != nullptr && contest) {
+    const bool is_unlike = cut || is_mixture_stranger(placed, shape, *contest);
+    if (is_unlike) add(whole.without_mixture(kUnlike));
+    if (!cut && (is_unlike || survey.is_clean()))
+      add(whole.without_stems(survey.is_apart, kUncut).without_mixture(kUnlike));
   }
   const auto suspects =
       is_sharp ? misfits : std::vector(placements.size(), cut || survey.is_clean());

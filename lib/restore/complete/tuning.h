@@ -121,6 +121,8 @@ struct ShrinkageTuning {
   /// That if the last rounds' correction were at right angles to the first rounds'. The prior has
   /// then learnt from its own estimates what the masks never said.
   float drift_weight = tunable("complete.shrinkage.drift_weight", 5.9F, 0, 15);
+  /// What trusted masks may have taken from a stem, over what it kept: see floor_removal.h.
+  double loss = tunable("complete.shrinkage.loss", 0.7, 0.1, 2);
 };
 inline const ShrinkageTuning kShrinkage;
 

@@ -40,6 +40,9 @@ struct CeilingTuning {
   /// to their middles.
   double doming = tunable("repair.ceiling.doming", 0.27, 0.05, 0.6);
   double sag = tunable("repair.ceiling.sag", 0.35, 0.1, 0.6);
+  /// Resampling alone rounds the corners, which then sag, but it makes this share of the sides
+  /// ring.
+  double resampled_ringing = tunable("repair.ceiling.resampled_ringing", 0.42, 0.3, 0.7);
   /// A second clipping cuts ringing into domes. Then their sides must ring: this share of them, and
   /// this much more if all are domed.
   double ringing = tunable("repair.ceiling.ringing", 0.48, 0.3, 0.7);
@@ -233,7 +236,8 @@ std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Bl
   const bool is_level =
       blur.is_clipped_again
           ? shape.ringing >= kCeiling.ringing + kCeiling.domed_ringing * shape.doming
-          : shape.doming <= kCeiling.doming && shape.sag <= kCeiling.sag;
+          : shape.doming <= kCeiling.doming &&
+                (shape.sag <= kCeiling.sag || shape.ringing >= kCeiling.resampled_ringing);
   const bool was_cut_off = slowing <= kCeiling.slowing && is_level &&
                            overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
                            tail_share(heights, top, held) >= kCeiling.blurred_tail;

@@ -17,7 +17,7 @@ from .scores import snr
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
 UNDAMAGED = 300  # files of each kind
-DEAL = 5  # seeds them: raise it after changing a rule with the reporting part in view
+DEAL = 6  # seeds them: raise it after changing a rule with the reporting part in view
 SHORT = 3  # seconds: the length of each
 CURVES: dict[str, Callable[[Audio], Audio]] = {
     "tanh": np.tanh,

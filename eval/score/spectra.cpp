@@ -1,6 +1,7 @@
 #include "score/spectra.h"
 
 #include <algorithm>
+#include <span>
 
 #include "stemfill/core/parallel.h"
 
@@ -11,7 +12,7 @@ namespace {
 // out of the cache.
 constexpr Index kTapsPerBlock = 8;
 constexpr Index kLeastTransform = 1024;
-constexpr Index kBinsPerTask = 16 * kBinGroup;
+constexpr Index kGroupsPerTask = 16;
 
 }  // namespace
 
@@ -21,20 +22,27 @@ Index block_transform_size(Index taps, Index length) {
 }
 
 Spectra::Spectra(Index size, Index rows, Index columns) {
-  // The padding keeps the entries from competing for the same cache sets.
-  const Index stride = size / 2 + kBinGroup;
-  storage_ = make_fft_buffer<std::complex<double>>(stride * rows * columns);
-  view_ = {storage_.get(), size / 2, rows, columns, stride * columns, stride};
+  const Index groups = size / 2 / BinGroup::kSize;
+  const Index stride = groups + 1;  // keeps the entries from competing for the same cache sets
+  storage_ = make_fft_buffer<BinGroup>(stride * rows * columns);
+  view_ = {storage_.get(), groups, rows, columns, stride * columns, stride};
 }
 
 void Spectra::whiten(Index row, Index column) {
-  auto bins = Eigen::ArrayXcd::Map(view_.at(row, column), view_.bins);
-  bins *= bins.abs2().max(std::numeric_limits<double>::min()).rsqrt();
+  using Parts = Eigen::Array<double, BinGroup::kSize, 1>;
+  for (BinGroup& group : std::span(view_.at(row, column), view_.groups)) {
+    auto real = Parts::Map(group.real);
+    auto imag = Parts::Map(group.imag);
+    const Parts gains =
+        (real.square() + imag.square()).max(std::numeric_limits<double>::min()).rsqrt();
+    real *= gains;
+    imag *= gains;
+  }
 }
 
 void multiply(const SpectraView& left, const SpectraView& right, const SpectraView& product,
               Accumulate accumulate) {
-  parallel_chunks(product.bins, kBinsPerTask, [&](Index first, Index count) {
+  parallel_chunks(product.groups, kGroupsPerTask, [&](Index first, Index count) {
     multiply_spectra(left, right, product, accumulate, first, count);
   });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "score/spectra_kernel.h"
-#include "spectral/fft.h"
+#include "spectral/negacyclic_fft.h"
 
 namespace stemfill {
 
@@ -18,7 +18,7 @@ class Spectra {
   [[nodiscard]] const SpectraView& view() const { return view_; }
 
   /// Sets an entry to the spectrum of `signal`, padded with zeros.
-  void set(Index row, Index column, const WaveformView& signal, NegacyclicFft& fft) {
+  void set(Index row, Index column, const auto& signal, NegacyclicFft& fft) {
     fft.forward(signal, view_.at(row, column));
   }
 
@@ -31,7 +31,7 @@ class Spectra {
   }
 
  private:
-  FftBuffer<std::complex<double>> storage_;
+  FftBuffer<BinGroup> storage_;
   SpectraView view_{};
 };
 

@@ -131,39 +131,6 @@ void RealFft<Real>::backward() {
   Fftw<Real>::kBackward(plans_->backward, fftw_bins(bins_.get()), time_.get());
 }
 
-struct NegacyclicFft::Plans {
-  fftw_plan forward;
-  fftw_plan backward;
-  FftBuffer<double> sines;  // of pi n / size
-};
-
-NegacyclicFft::NegacyclicFft(Index size)
-    : size_(size),
-      time_(make_fft_buffer<double>(size)),
-      twisted_(make_fft_buffer<std::complex<double>>(size / 2)) {
-  plans_ = cached_plans<Plans>(size, [&](int points) -> Plans {
-    auto* from = fftw_bins(twisted_.get());
-    auto* to = reinterpret_cast<fftw_complex*>(time_.get());
-    auto sines = make_fft_buffer<double>(size);
-    for (int n = 0; n < points; ++n) sines.get()[n] = std::sin(std::numbers::pi * n / points);
-    return {fftw_plan_dft_1d(points / 2, from, to, FFTW_FORWARD, FFTW_ESTIMATE),
-            fftw_plan_dft_1d(points / 2, to, from, FFTW_BACKWARD, FFTW_ESTIMATE), std::move(sines)};
-  });
-}
-
-void NegacyclicFft::forward(const WaveformView& signal, std::complex<double>* bins) {
-  const bool is_short = signal.size() < size_;
-  if (is_short) Waveform::Map(time_.get(), size_) << signal, Waveform::Zero(size_ - signal.size());
-  twist(is_short ? time_.get() : signal.data(), size_ / 2, plans_->sines.get(), twisted_.get());
-  fftw_execute_dft(plans_->forward, fftw_bins(twisted_.get()), fftw_bins(bins));
-}
-
-Eigen::Map<const Waveform> NegacyclicFft::inverse(std::complex<double>* bins) {
-  fftw_execute_dft(plans_->backward, fftw_bins(bins), fftw_bins(twisted_.get()));
-  untwist(twisted_.get(), size_ / 2, plans_->sines.get(), time_.get());
-  return {time_.get(), size_};
-}
-
 Index power_of_two_from(Index samples) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(samples)));
 }

@@ -62,27 +62,4 @@ class RealFft {
 extern template class RealFft<float>;
 extern template class RealFft<double>;
 
-/// A transform for fast convolution in double precision. A real x of N samples has N / 2 bins, the
-/// FFT of (x[n] + i x[n + N / 2]) exp(i pi n / N). A product of bins is a convolution in which what
-/// wraps around changes its sign. FFTW takes a third less time for this than for a real FFT.
-///
-/// An instance is as cheap as a RealFft. The caller's bins must be aligned as an FftBuffer is.
-class NegacyclicFft {
- public:
-  explicit NegacyclicFft(Index size);
-
-  /// `signal` is padded with zeros to the size.
-  void forward(const WaveformView& signal, std::complex<double>* bins);
-  /// The exact inverse. The signal lies in this object, until that is used again.
-  Eigen::Map<const Waveform> inverse(std::complex<double>* bins);
-
- private:
-  struct Plans;
-
-  Index size_;
-  FftBuffer<double> time_;
-  FftBuffer<std::complex<double>> twisted_;
-  const Plans* plans_;
-};
-
 }  // namespace stemfill

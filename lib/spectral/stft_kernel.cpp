@@ -51,29 +51,6 @@ void untangle_lanes(const std::complex<float>* in, Index half, float gain,
   if (half % 2 == 0) out[half / 2] = 2 * gain * std::conj(in[half / 2]);
 }
 
-template <class Tag>
-HWY_INLINE ComplexVec<Tag> load_parts(Tag tag, const double* real, const double* imag) {
-  return {hn::LoadU(tag, real), hn::LoadU(tag, imag)};
-}
-
-void twist_lanes(const double* x, Index half, const double* sines, std::complex<double>* out) {
-  for_each_vector<double>(half, [=](auto tag, Index n) HWY_ATTR {
-    auto turn = load_parts(tag, sines + half + n, sines + n);
-    turn.imag = hn::Neg(turn.imag);
-    store_complex(times_conjugate(load_parts(tag, x + n, x + half + n), turn), out + n);
-  });
-}
-
-void untwist_lanes(const std::complex<double>* in, Index half, const double* sines, double* x) {
-  const double scale = 1 / static_cast<double>(half);
-  for_each_vector<double>(half, [=](auto tag, Index n) HWY_ATTR {
-    const auto turn = load_parts(tag, sines + half + n, sines + n);
-    const auto parts = times_conjugate(load_complex(tag, in + n), turn) * hn::Set(tag, scale);
-    hn::StoreU(parts.real, tag, x + n);
-    hn::StoreU(parts.imag, tag, x + half + n);
-  });
-}
-
 }  // namespace stemfill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -84,8 +61,6 @@ HWY_EXPORT(untangle_lanes);
 HWY_EXPORT(multiply_lanes);
 HWY_EXPORT(multiply_add_lanes);
 HWY_EXPORT(scale_bins_lanes);
-HWY_EXPORT(twist_lanes);
-HWY_EXPORT(untwist_lanes);
 
 void multiply(const float* a, const float* b, std::ptrdiff_t count, float* out) {
   HWY_DYNAMIC_DISPATCH(multiply_lanes)(a, b, count, out);
@@ -102,14 +77,6 @@ void scale_bins(const float* gains, std::ptrdiff_t count, std::complex<float>* b
 void untangle(const std::complex<float>* in, std::ptrdiff_t half, float gain,
               const std::complex<float>* twiddles, std::complex<float>* out) {
   HWY_DYNAMIC_DISPATCH(untangle_lanes)(in, half, gain, twiddles, out);
-}
-
-void twist(const double* x, std::ptrdiff_t half, const double* sines, std::complex<double>* out) {
-  HWY_DYNAMIC_DISPATCH(twist_lanes)(x, half, sines, out);
-}
-
-void untwist(const std::complex<double>* in, std::ptrdiff_t half, const double* sines, double* x) {
-  HWY_DYNAMIC_DISPATCH(untwist_lanes)(in, half, sines, x);
 }
 
 }  // namespace stemfill

@@ -20,9 +20,4 @@ void scale_bins(const float* gains, std::ptrdiff_t count, std::complex<float>* b
 void untangle(const std::complex<float>* in, std::ptrdiff_t half, float gain,
               const std::complex<float>* twiddles, std::complex<float>* out);
 
-/// out[n] = (x[n] + i x[n + half]) exp(i t), with t = pi n / 2 half. `sines` has 2 half of sin t.
-void twist(const double* x, std::ptrdiff_t half, const double* sines, std::complex<double>* out);
-/// The inverse, divided by `half`.
-void untwist(const std::complex<double>* in, std::ptrdiff_t half, const double* sines, double* x);
-
 }  // namespace stemfill

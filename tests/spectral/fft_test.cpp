@@ -1,7 +1,9 @@
 #include "spectral/fft.h"
 
 #include <numbers>
+#include <vector>
 
+#include "spectral/negacyclic_fft.h"
 #include "support/support.h"
 
 namespace stemfill::test {
@@ -28,20 +30,40 @@ TEST_CASE("the real FFT is the DFT at any size, on every vector target") {
   });
 }
 
-TEST_CASE("a product of negacyclic bins is a delay that negates what wraps around") {
-  constexpr Index kSize = 44;
-  const Samples signal = noise(kSize, 1, 1);
-  Samples expected(kSize, 1);
-  expected << -signal.bottomRows(3), signal.topRows(kSize - 3);
-  on_every_vector_target([&] {
-    NegacyclicFft fft(kSize);
-    const auto storage = make_fft_buffer<std::complex<double>>(kSize);
-    auto bins = Eigen::ArrayXXcd::Map(storage.get(), kSize / 2, 2);
-    fft.forward(signal.col(0), &bins(0, 0));
-    fft.forward(Eigen::Array4d(0, 0, 0, 1), &bins(0, 1));
-    bins.col(0) *= bins.col(1);
-    CHECK(snr(expected, fft.inverse(bins.data())) > 290);
-  });
+// Modulo z^N + 1, for a `signal` of N samples.
+Samples negacyclic_convolution(const Samples& signal, const Samples& filter) {
+  const Index size = signal.rows();
+  Samples sum = Samples::Zero(size, 1);
+  for (Index lag = 0; lag < filter.rows(); ++lag) {
+    sum.bottomRows(size - lag) += filter(lag) * signal.topRows(size - lag);
+    sum.topRows(lag) -= filter(lag) * signal.bottomRows(lag);
+  }
+  return sum;
+}
+
+TEST_CASE("a product of negacyclic bins is a convolution that negates what wraps around") {
+  for (const Index size : {128, 256, 512, 4096}) {
+    const Samples signal = noise(size, 1, 1);
+    const Samples filter = noise(100, 1, 2);
+    const Samples expected = negacyclic_convolution(signal, filter);
+    on_every_vector_target([&] {
+      NegacyclicFft fft(size);
+      std::vector<BinGroup> bins(size / 2 / BinGroup::kSize);
+      std::vector<BinGroup> gains(bins.size());
+      fft.forward(signal.col(0), bins.data());
+      fft.forward(filter.col(0), gains.data());
+      for (Index bin = 0; bin < size / 2; ++bin) {
+        BinGroup& own = bins[bin / BinGroup::kSize];
+        const BinGroup& gain = gains[bin / BinGroup::kSize];
+        const Index n = bin % BinGroup::kSize;
+        const auto product =
+            std::complex(own.real[n], own.imag[n]) * std::complex(gain.real[n], gain.imag[n]);
+        own.real[n] = product.real();
+        own.imag[n] = product.imag();
+      }
+      CHECK(snr(expected, fft.inverse(bins.data())) > 290);
+    });
+  }
 }
 
 }  // namespace

@@ -1,0 +1,34 @@
+// Vectors of a BinGroup. Highway includes this file once per vector target, hence the toggled
+// guard.
+
+#if defined(STEMFILL_SPECTRAL_BIN_GROUP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef STEMFILL_SPECTRAL_BIN_GROUP_INL_H
+#undef STEMFILL_SPECTRAL_BIN_GROUP_INL_H
+#else
+#define STEMFILL_SPECTRAL_BIN_GROUP_INL_H
+#endif
+
+#include "core/vector-inl.h"
+#include "spectral/negacyclic_kernel.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stemfill::HWY_NAMESPACE {
+
+using BinTag = hn::CappedTag<double, BinGroup::kSize>;
+using Bins = ComplexVec<BinTag>;
+constexpr BinTag kBinTag;
+constexpr Index kBinLanes = hn::MaxLanes(kBinTag);
+
+HWY_INLINE Bins load_bins(const BinGroup& group, Index lane) {
+  return {hn::LoadU(kBinTag, group.real + lane), hn::LoadU(kBinTag, group.imag + lane)};
+}
+
+HWY_INLINE void store_bins(Bins bins, BinGroup& group, Index lane) {
+  hn::StoreU(bins.real, kBinTag, group.real + lane);
+  hn::StoreU(bins.imag, kBinTag, group.imag + lane);
+}
+
+}  // namespace stemfill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

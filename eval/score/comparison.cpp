@@ -14,7 +14,7 @@
 namespace stemfill {
 namespace {
 
-constexpr double kSuspiciousGain = 3;  // dB of mean SIR that another pairing must add to be told
+constexpr double kSuspiciousGain = 3;  // dB of mean SIR by which a pairing is clearly better
 
 /// One system's estimates, or the baseline. All are fitted in one pass, but paired and judged
 /// apart.
@@ -92,13 +92,38 @@ void release_false_name(EstimateSet& set, BssEval& eval, LagPolicy lag) {
   }
 }
 
+struct RivalPairing {
+  Matches matches;
+  double gain;  ///< in mean SIR
+};
+
+/// The best pairing, if it pairs no more stems than the set's own and is clearly better.
+std::optional<RivalPairing> rival_pairing(const EstimateSet& set, BssEval& eval) {
+  const Matches& own = set.matches;
+  if (set.is_mixture || (!own.free_references().empty() && !own.free_estimates().empty()))
+    return {};
+  const Eigen::ArrayXXd merits = merits_of(set, eval);
+  Matches best(*set.references, *set.stems, Pairing::kBest);
+  best.settle(merits);
+  const double gain = best.mean_merit(merits) - own.mean_merit(merits);
+  return gain > kSuspiciousGain ? std::optional<RivalPairing>({best, gain}) : std::nullopt;
+}
+
+void settle_by_name(EstimateSet& set, BssEval& eval, LagPolicy lag) {
+  release_false_name(set, eval, lag);
+  if (!set.matches.is_settled()) {
+    set.matches.settle_if_alike(merits_of(set, eval), energies_of(set, eval, lag));
+  }
+  // A separator cannot know in which order the references were counted.
+  if (!are_only_numbered(names_of(*set.references))) return;
+  if (const auto rival = rival_pairing(set, eval)) set.matches = rival->matches;
+}
+
 void settle(std::vector<EstimateSet>& sets, BssEval& eval, const ScoreOptions& options) {
   for (EstimateSet& set : sets) {
-    if (options.pairing == Pairing::kName) release_false_name(set, eval, options.lag);
-    if (set.matches.is_settled()) continue;
     if (options.pairing == Pairing::kName) {
-      set.matches.settle_if_alike(merits_of(set, eval), energies_of(set, eval, options.lag));
-    } else {
+      settle_by_name(set, eval, options.lag);
+    } else if (!set.matches.is_settled()) {
       set.matches.settle(merits_of(set, eval));
     }
   }
@@ -274,16 +299,12 @@ class Comparison {
                : "resembles no one reference that is left, and is not scored; name it after "
                  "its stem, or `rest` for their sum, or use `pairing=best`");
     }
-    if (options_.pairing != Pairing::kName || set.is_mixture || !eval_.is_fitted()) return;
-    const Eigen::ArrayXXd merits = merits_of(set, eval_);
-    Matches best(*set.references, *set.stems, Pairing::kBest);
-    best.settle(merits);
-    const double gain = best.mean_merit(merits) - set.matches.mean_merit(merits);
-    if ((free.empty() || set.matches.free_estimates().empty()) && gain > kSuspiciousGain) {
+    if (options_.pairing != Pairing::kName || !eval_.is_fitted()) return;
+    if (const auto rival = rival_pairing(set, eval_)) {
       note(
           "the {} names may be mixed up: another pairing raises the mean SIR by {:.1f} dB; use "
           "`pairing=best` to take it",
-          kind, gain);
+          kind, rival->gain);
     }
   }
 

@@ -12,12 +12,6 @@
 namespace stemfill {
 namespace {
 
-std::vector<std::string> names_of(const NamedStems& stems) {
-  std::vector<std::string> names;
-  for (const NamedStem& stem : stems) names.push_back(stem.name);
-  return names;
-}
-
 /// Two systems' files in one folder would otherwise be dealt out to the references by sound. What
 /// all names state is part of their title.
 void refuse_rival_estimates(const NamedStems& estimates,
@@ -186,6 +180,12 @@ Scenario duet_of(const Scenario& whole, NamedStems parts, const std::string& key
 std::string stem_name(const AudioSource& source) {
   const Path path = source.name();
   return has_audio_extension(path) ? path.stem().string() : source.name();
+}
+
+std::vector<std::string> names_of(const NamedStems& stems) {
+  std::vector<std::string> names;
+  for (const NamedStem& stem : stems) names.push_back(stem.name);
+  return names;
 }
 
 std::optional<Index> find_stem(const NamedStems& stems, std::string_view key) {

@@ -18,6 +18,8 @@ using NamedStems = std::vector<NamedStem>;
 /// What a stem is called: its source's name without folder and extension.
 std::string stem_name(const AudioSource& source);
 
+std::vector<std::string> names_of(const NamedStems& stems);
+
 /// The place of the stem with this key.
 std::optional<Index> find_stem(const NamedStems& stems, std::string_view key);
 

@@ -159,6 +159,16 @@ std::string stated_key(const std::string& name, const Words& reference_names) {
   return may_be_of_title(name, key) ? "" : key;
 }
 
+bool are_only_numbered(const Words& names) {
+  const auto without_digits = [](const std::string& name) {
+    std::string letters = lower_case(name);
+    std::erase_if(letters, [](unsigned char byte) { return std::isdigit(byte) != 0; });
+    return letters;
+  };
+  return names.size() > 1 &&
+         std::ranges::count(names, without_digits(names[0]), without_digits) == std::ssize(names);
+}
+
 bool is_mixture_key(std::string_view key) {
   return key == "mix" || key == "mixture" || key == "linear mixture";
 }

@@ -28,6 +28,9 @@ bool may_be_of_title(const std::string& name, const std::string& key);
 /// The key that stands in brackets in an estimate's name, or else ends it; or an empty one.
 std::string stated_key(const std::string& name, const std::vector<std::string>& reference_names);
 
+/// Whether the names differ only in their numbers, as "s1" and "s2" do.
+bool are_only_numbered(const std::vector<std::string>& names);
+
 /// Whether a reference with this key is the sum of the stems, and not one of them.
 bool is_mixture_key(std::string_view key);
 

@@ -36,8 +36,9 @@ TEST_CASE("twelve shuffled estimates find their references") {
 
 TEST_CASE("swapped names are pointed out, and stems left over are named") {
   const Band band(3, 5000, 1);
-  CHECK(has_note(score_arrays(band.references,
-                              {band.estimates[1], band.estimates[0], band.estimates[2]}, quick()),
+  const std::vector<std::string> names{"bass", "drums", "vocals"};
+  const Stems swapped({band.estimates[1], band.estimates[0], band.estimates[2]}, names);
+  CHECK(has_note(score({Stems(band.references, names).sources(), swapped.sources()}, quick()),
                  "`pairing=best`"));
 
   const ScoreSummary fewer = score(
@@ -49,6 +50,23 @@ TEST_CASE("swapped names are pointed out, and stems left over are named") {
               score_arrays(band.references, band.estimates, quick()).stems[2].estimate.scores);
   CHECK(has_note(score_arrays({band.references[0]}, band.estimates, quick()),
                  "the estimate 2 has no reference"));
+}
+
+TEST_CASE("stems that are only numbered pair by their sound") {
+  const Band band(2, 5000, 1);
+  const Stems references(band.references, {"s1", "s2"});
+  const Stems swapped({band.estimates[1], band.estimates[0]}, {"s1", "s2"});
+  for (const bool sdr_only : {false, true}) {
+    ScoreOptions options = quick();
+    options.sdr_only = sdr_only;
+    const ScoreSummary summary = score({references.sources(), swapped.sources()}, options);
+    CHECK(summary.notes.empty());
+    CHECK(summary.stems[0].estimate.name == "s2");
+    options.pairing = Pairing::kOrder;
+    check_close(summary.stems[0].estimate.scores,
+                score_arrays(band.references, band.estimates, options).stems[0].estimate.scores);
+    CHECK(score({references.sources(), swapped.sources()}, options).stems[0].estimate.name == "s1");
+  }
 }
 
 TEST_CASE("the pairing can change from window to window") {

@@ -1,9 +1,10 @@
 #include "stemfill/io/labels.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "io/table/cell.h"
+#include "io/table/records.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
@@ -76,15 +77,77 @@ bool is_heading(std::string_view line) {
   return true;
 }
 
+/// Where a heading puts the parts of a label.
+class NamedColumns {
+ public:
+  /// Nothing unless `heading` names a start and an end or duration, in other places than
+  /// Audacity's.
+  static std::optional<NamedColumns> in(std::string_view heading) {
+    for (const char separator : {'\t', ';', '|', ','}) {
+      const NamedColumns columns(heading, separator);
+      if (!columns.start_ || (!columns.end_ && !columns.duration_)) continue;
+      if (columns.start_ == 0 && columns.end_ == 1) break;
+      return columns;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Label> read(std::string_view line) const {
+    const auto fields = split_records(line, separator_).front().fields;
+    const auto field = [&](Place place) {
+      return place && *place < fields.size() ? fields[*place] : "";
+    };
+    const auto start = finite_number(field(start_));
+    const auto second = finite_number(field(end_ ? end_ : duration_));
+    if (!start || !second) return std::nullopt;
+    return Label{*start, end_ ? *second : *start + *second,
+                 std::string(cell_content(field(text_)))};
+  }
+
+ private:
+  using Place = std::optional<std::size_t>;
+
+  NamedColumns(std::string_view heading, char separator) : separator_(separator) {
+    const auto names = split_records(heading, separator).front().fields;
+    const auto find = [&](std::initializer_list<std::string_view> words) -> Place {
+      for (const std::string_view word : words) {
+        const auto found = std::ranges::find_if(names, [&](std::string_view name) {
+          return lower_case(cell_content(name)).starts_with(word);
+        });
+        if (found != names.end()) return found - names.begin();
+      }
+      return std::nullopt;
+    };
+    start_ = find({"start", "begin", "onset"});
+    end_ = find({"end", "stop", "offset"});
+    duration_ = find({"duration", "length"});
+    text_ = find({"label", "text", "name"});
+  }
+
+  char separator_;
+  Place start_;
+  Place end_;
+  Place duration_;
+  Place text_;
+};
+
+std::optional<Label> plain_label(std::string_view line) {
+  const auto times = split_pair(line);
+  if (!times) return std::nullopt;
+  return Label{times->first, times->second, std::string(times->rest)};
+}
+
 /// Adds what `line` says to `labels`. Returns what is wrong with it, if anything.
-std::string_view add_line(std::string_view line, std::vector<Label>& labels) {
-  line.remove_prefix(line.find_first_not_of(" \t"));
-  const std::size_t first = line.find_first_not_of('"');
+std::string_view add_line(std::string_view line, const std::optional<NamedColumns>& columns,
+                          std::vector<Label>& labels) {
+  const std::size_t first = line.find_first_not_of(" \t\"");
   if (line[first] != '\\') {
-    const auto times = split_pair(line);
-    if (!times) return "must begin with a start and an end in seconds, separated by a tab";
-    if (times->second < times->first) return "ends before it starts";
-    labels.push_back({times->first, times->second, std::string(times->rest)});
+    const auto label =
+        columns ? columns->read(line) : plain_label(line.substr(line.find_first_not_of(" \t")));
+    if (!label && columns) return "must give times in seconds where the heading says";
+    if (!label) return "must begin with a start and an end in seconds";
+    if (label->end < label->start) return "ends before it starts";
+    labels.push_back(*label);
     return {};
   }
 
@@ -110,6 +173,7 @@ std::vector<Label> parse_labels(std::string_view text, std::string_view name) {
   text = without_byte_order_mark(text);
   std::vector<Label> labels;
   bool has_heading = false;
+  std::optional<NamedColumns> columns;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
@@ -120,9 +184,13 @@ std::vector<Label> parse_labels(std::string_view text, std::string_view name) {
     }
     if (line.starts_with('#')) continue;
 
-    const std::string_view problem = add_line(line, labels);
+    const std::string_view problem = add_line(line, columns, labels);
     if (problem.empty()) continue;
-    if (!labels.empty() || !is_heading(line)) throw Error("{}, line {} {}", name, number, problem);
+    const auto named = NamedColumns::in(line);
+    if (!labels.empty() || (!named && (columns || !is_heading(line)))) {
+      throw Error("{}, line {} {}", name, number, problem);
+    }
+    columns = named;
     has_heading = true;
   }
   if (labels.empty() && has_heading) {

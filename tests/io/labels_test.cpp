@@ -44,6 +44,22 @@ TEST_CASE("labels mean the same however they were saved") {
   }
 }
 
+TEST_CASE("a heading says which columns hold a label's times") {
+  const std::vector<Label> labels{{12.5, 13, "door, slam"}, {40, 40.25, ""}};
+  for (const char* text : {
+           ",start,end,label\n0,12.5,13.0,\"door, slam\"\n1,40.0,40.25,\n",  // as pandas writes it
+           "Take 12\nName;End;Start\ndoor, slam;13;12,5\n;40,25;40\n",
+           "onset\tduration\tlabel\n12.5\t0.5\tdoor, slam\n40\t0.25\n",
+           "Selection\tBegin Time (s)\tEnd Time (s)\tText\n1\t12.5\t13\tdoor, slam\n2\t40\t40.25\n",
+       }) {
+    CAPTURE(text);
+    CHECK(parse_labels(text, "") == labels);
+  }
+  CHECK(
+      contains(label_error("name,start,end\ncough,one,two\nslam,3,4\n"), "line 2 must give times"));
+  CHECK(contains(label_error("start,length\n3,-1\n"), "line 2 ends before it starts"));
+}
+
 TEST_CASE("a label that cannot be read is refused by its line") {
   CHECK(contains(label_error("1\t2\n\n3\tfour\n"), "marks.txt, line 3 must begin with a start"));
   CHECK(contains(label_error("1\t2\r\n4\t3\r\n"), "line 2 ends before it starts"));

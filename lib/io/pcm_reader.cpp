@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "io/bytes.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
@@ -38,10 +39,37 @@ bool is_left_to_ffmpeg(int format, const FileMap& map) {
          map.end == FileMap::End::kStale;
 }
 
+// The "fmt " chunk of a plain integer WAV from its bits per sample on, or else nothing.
+std::string integer_format(const File& file, const FileMap& map) {
+  const ChunkPlace* chunk = map.family == FileFamily::kWav ? map.find("fmt ") : nullptr;
+  const std::string body = chunk != nullptr ? chunk->body(file) : "";
+  Fields format(body, std::endian::little);
+  return format.number(2) == 1 ? std::string(format.skip(12).rest()) : "";
+}
+
+// Cool Edit and Audition mark their "16.8" floats as integers, which only FFmpeg sees through.
+bool hides_floats(std::string_view format) {
+  return format.starts_with(little_endian(32, 2) + little_endian(2, 2) + little_endian(1, 2));
+}
+
+// Of 24 bits in four bytes, the lowest byte should be unused. `arecord -f S24_LE` fills it, and
+// leaves the highest unused.
+bool uses_lowest_bytes(const File& file, const FileMap& map, std::int64_t bytes) {
+  constexpr std::int64_t kProbedBytes = 1 << 22;
+  if (map.end != FileMap::End::kWhole) bytes = kProbedBytes;
+  const std::string sound = file.read_up_to(map.sound_start, std::min(bytes, kProbedBytes));
+  for (std::size_t at = 0; at < sound.size(); at += 4) {
+    if (sound[at] != 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::unique_ptr<PcmReader> PcmReader::open(const File& file, const FileMap& map) {
   if (map.family == FileFamily::kStream) return {};  // libsndfile's MP3 decoder prints as it opens
+  const std::string format = integer_format(file, map);
+  if (hides_floats(format)) return {};
   auto reader = std::make_unique<PcmReader>(file);
   std::string error;
   reader->sound_ = open_sound_file(file.descriptor(), SFM_READ, reader->info_, error);
@@ -51,6 +79,9 @@ std::unique_ptr<PcmReader> PcmReader::open(const File& file, const FileMap& map)
   SNDFILE* sound = reader->sound_.get();
   const int type = reader->info_.format & SF_FORMAT_SUBMASK;
   reader->needs_double_ = type == SF_FORMAT_PCM_32 || type == SF_FORMAT_DOUBLE;
+  reader->is_right_aligned_ =
+      type == SF_FORMAT_PCM_32 && format.starts_with(little_endian(24, 2)) &&
+      uses_lowest_bytes(file, map, 4 * reader->info_.frames * reader->info_.channels);
   reader->speakers_ = read_speakers(file, map);
   if (bytes == 0) {
     reader->decode();
@@ -113,8 +144,10 @@ void PcmReader::read_as(auto read_frames, Index start, Eigen::Ref<Samples>& bloc
 }
 
 void PcmReader::read(Index start, Eigen::Ref<Samples>& block) {
-  if (needs_double_) return read_as<double>(sf_readf_double, start, block);
-  read_as<float>(sf_readf_float, start, block);
+  if (!needs_double_) return read_as<float>(sf_readf_float, start, block);
+  read_as<double>(sf_readf_double, start, block);
+  // A shift by eight bits, which drops the highest byte.
+  if (is_right_aligned_) block = 256 * block - 2 * (128 * block + 0.5).floor();
 }
 
 }  // namespace stemfill

@@ -42,6 +42,7 @@ class PcmReader {
   SF_INFO info_{};
   SoundFile sound_;
   bool needs_double_ = false;
+  bool is_right_aligned_ = false;  ///< 24 bits in the lower three of four bytes
   Speakers speakers_;
   std::mutex mutex_;
 };

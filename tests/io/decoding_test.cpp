@@ -54,6 +54,37 @@ TEST_CASE("compressed files and videos are read whole, in time and without a war
   }
 }
 
+TEST_CASE("WAVs of four-byte samples are read right where their headers mislead") {
+  const ClipFolder folder;
+  const auto check = [&](const std::string& format_end, const auto& word_of) {
+    std::string sound;
+    for (const double sample : folder.clip.transpose().reshaped()) {
+      sound += little_endian(word_of(static_cast<std::int32_t>(sample * 32768)), 4);
+    }
+    const auto chunk = [](const char* id, const std::string& body) {
+      return id + little_endian(body.size(), 4) + body;
+    };
+    const std::string format = little_endian(1, 2) + little_endian(2, 2) +
+                               little_endian(kClipRate, 4) + little_endian(8L * kClipRate, 4) +
+                               little_endian(8, 2) + format_end;
+    const AudioReader reader =
+        folder.open(chunk("RIFF", "WAVE" + chunk("fmt ", format) + chunk("data", sound) +
+                                      chunk("note", "not sound!")));
+    CHECK((reader.read(0, kClipLength) - folder.clip).abs().maxCoeff() < 1e-6);
+  };
+  const std::string bits24 = little_endian(24, 2);
+  check(bits24, [](std::int32_t sample) { return sample * 65536; });
+  // As arecord writes them, with and without the sign in the highest byte.
+  check(bits24, [](std::int32_t sample) { return sample * 256 + 1; });
+  check(bits24, [](std::int32_t sample) {
+    return static_cast<std::uint32_t>(sample * 256 + 1) % (1U << 24U);
+  });
+  // As Cool Edit does.
+  check(little_endian(32, 2) + little_endian(2, 2) + little_endian(1, 2), [](std::int32_t sample) {
+    return std::bit_cast<std::uint32_t>(static_cast<float>(sample));
+  });
+}
+
 TEST_CASE("an MP3 without a Xing header is read to its end") {
   const ClipFolder folder;
   folder.encode("-write_xing 0 -q:a 4 vbr.mp3 -write_xing 0 -b:a 128k cbr.mp3");

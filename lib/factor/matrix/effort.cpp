@@ -23,9 +23,10 @@ Effort effort_for(const PartialMatrix& matrix, const MatrixOptions& options) {
   return {.hidden_cells = 800,
           .most_folds = 2,
           .first_weight_steps = {-5},
+          .is_thorough = false,
           .worthwhile_gain = 0.1,
           .tolerance_factor = 3,
-          .averages_folds = false};
+          .averaged_fits = 1};
 }
 
 }  // namespace stemfill

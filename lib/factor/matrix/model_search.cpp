@@ -101,7 +101,8 @@ class ModelSearch {
     if (request_.method) return judge(first_candidates({*request_.method}), progress);
     const Candidate best =
         judge(first_candidates({Method::kEuclidean, Method::kKl}), progress.part(0, 0.7));
-    if (best.method != Method::kKl || (whole_.values == 0 && whole_.weights > 0).any()) return best;
+    const bool has_zeros = (whole_.values == 0 && whole_.weights > 0).any();
+    if (!effort_.is_thorough || best.method != Method::kKl || has_zeros) return best;
     return judge(first_candidates({Method::kIs}), progress.part(0.7, 1));
   }
 
@@ -125,7 +126,7 @@ class ModelSearch {
       if (rank < std::min(shorter_side_, kHighestRank))
         candidates.push_back({method, 2 * rank, step});
     }
-    if (!request_.penalty) {
+    if (!request_.penalty && effort_.is_thorough) {
       if (step > kLowestWeightStep) candidates.push_back({method, rank, step - 1});
       if (step < kHighestWeightStep) candidates.push_back({method, rank, step + 1});
     }
@@ -138,6 +139,7 @@ class ModelSearch {
     request.rank = std::nullopt;  // keeps the defaults of a tuned fit
     MatrixModel model = plain_model(request);
     model.nmf.rank = candidate.rank;
+    model.nmf.restarts = request.restarts.value_or(effort_.averaged_fits);
     const double unit = weight_unit(candidate.method, weights);
     model.nmf.penalty_weight =
         request.penalty ? *request.penalty * (unit / weight_unit(candidate.method, whole_.weights))

@@ -16,7 +16,7 @@ MatrixModel plain_model(const ModelRequest& request);
 
 /// The model that best predicts held-out cells of `matrix`, whose columns have similar scales.
 ///
-/// It tries each divergence at a middling rank, then walks downhill in rank and weight: 6 to 15
+/// It tries each divergence at a middling rank, then walks downhill in rank and weight: 4 to 15
 /// candidates, where a full grid has hundreds. A large matrix is judged on a sample of rows and
 /// columns.
 MatrixModel choose_model(const PartialMatrix& matrix, const ModelRequest& request,

@@ -14,28 +14,27 @@
 namespace stemfill {
 namespace {
 
-// The mean of `per_fold` fits for each fold, then that of the model's restarts for the whole
-// matrix, whose first fit is kept.
+// The mean of the model's restarts for each fold, then for the whole matrix, whose first fit is
+// kept.
 std::vector<Grid> average_fits(const PartialMatrix& matrix, const HoldOut& hold_out,
-                               const NmfOptions& model, Index per_fold, NmfResult& kept,
-                               const Progress& progress) {
+                               const NmfOptions& model, NmfResult& kept, const Progress& progress) {
   const Index folds = std::ssize(hold_out.folds());
-  const Index of_folds = folds * per_fold;
+  const Index of_folds = folds * model.restarts;
   std::vector<NmfResult> fits(of_folds + model.restarts);
   parallel_for(std::ssize(fits), progress, [&](Index job, const Progress& step) {
     NmfOptions options = model;
     options.restarts = 1;
-    options.seed += job < of_folds ? job % per_fold : job - of_folds;
+    options.seed += job % model.restarts;
     options.keep_history = job == of_folds;
-    fits[job] = job < of_folds ? factorize_fold(hold_out.shown(job / per_fold), options, step)
+    fits[job] = job < of_folds ? factorize_fold(hold_out.shown(job / model.restarts), options, step)
                                : factorize(matrix.values, matrix.weights, options, {}, step);
   });
   std::vector<Grid> estimates(folds + 1, Grid::Zero(matrix.values.rows(), matrix.values.cols()));
   for (Index job = 0; job < std::ssize(fits); ++job) {
-    const Index number = std::min(job / per_fold, folds);
+    const Index number = job / model.restarts;
     Grid estimate = fits[job].factors.product();
     keep_plausible(hold_out.shown(number), estimate);
-    estimates[number] += estimate / static_cast<float>(number < folds ? per_fold : model.restarts);
+    estimates[number] += estimate / static_cast<float>(model.restarts);
   }
   kept = std::move(fits[of_folds]);
   return estimates;
@@ -101,10 +100,8 @@ Eigen::ArrayXXd fit_tuned(const Eigen::ArrayXXd& values, const Grid& all_weights
   result.model = choose_model(matrix, request, effort, progress.part(0, 0.4));
 
   const HoldOut hold_out(matrix, request.seed, effort.hidden_cells);
-  const NmfOptions& model = result.model->nmf;
   std::vector<Grid> estimates =
-      average_fits(matrix, hold_out, model, effort.averages_folds ? model.restarts : 1, result.fit,
-                   progress.part(0.4, 0.8));
+      average_fits(matrix, hold_out, result.model->nmf, result.fit, progress.part(0.4, 0.8));
   result.fit.factors = units.restore(result.fit.factors);
   if (!request.method && (all_weights == 0).any()) {
     result.shares = blend_estimates(hold_out, estimates, progress.part(0.8, 1));

@@ -36,7 +36,8 @@ void declare_options(MatrixOptions& options, OptionTable& table) {
       .research();
   table.number("restarts", "N", model.restarts, "fits to average or, if exact, to keep the best of")
       .within(kRestartLimits)
-      .by_default(fmt::format("{}; 1 if exact or only the start of a regression", kAveragedMatrixFits))
+      .by_default(
+          fmt::format("{}; 1 if exact or only the start of a regression", kAveragedMatrixFits))
       .research();
   table.number("nu", "NU", model.degrees_of_freedom, "degrees of freedom of `method=t`")
       .within(kNuLimits)

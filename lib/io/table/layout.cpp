@@ -29,8 +29,10 @@ bool counts_up(std::size_t count, double first, const auto& value) {
   return count >= kShortestIndex;
 }
 
-// An empty line, or a line of text that does not reach across the table.
+// An empty line, or a line of text that does not reach across the table. In a table of one column,
+// an empty line is a hole.
 bool is_aside(const Record& record, std::size_t width) {
+  if (width == 1 && record.used_width() == 0) return false;
   return record.fields.size() < std::max<std::size_t>(width, 2) && record.used_width() <= 1 &&
          record.kind(0) != CellKind::kNumber && record.kind(0) != CellKind::kMissing;
 }
@@ -200,14 +202,19 @@ class LayoutFinder {
   void choose_columns() {
     if (layout_.rows.empty() || width_ == 0) return;
     const std::vector<Census> columns = census(layout_.rows);
-    const std::size_t first =
-        options_.label_columns.value_or(columns[0].is_text() || has_numbered_rows(columns[0]));
+    const auto is_margin = [&](std::size_t column) {
+      return columns[column].is_blank() && !is_named(column);
+    };
+    std::size_t margin = 0;
+    while (!options_.label_columns && margin + 1 < width_ && is_margin(margin)) ++margin;
+    const bool has_labels = columns[margin].is_text() || has_numbered_rows(columns[0]);
+    const std::size_t first = options_.label_columns.value_or(margin + (has_labels ? 1 : 0));
     std::size_t end = width_;
-    while (end > first && columns[end - 1].is_blank() && !is_named(end - 1)) --end;
-    if (end < width_) {
+    while (end > first && is_margin(end - 1)) --end;
+    if (const std::size_t blank = margin + width_ - end; blank > 0) {
       layout_.notes.push_back(fmt::format(
-          "{} blank column(s) at the right stay blank; name them or write NA to have them filled",
-          width_ - end));
+          "{} blank column(s) at the sides stay blank; name them or write NA to have them filled",
+          blank));
     }
     for (std::size_t column = first; column < end; ++column) {
       if (columns[column].is_text() && columns[column].numbers == 0) {
@@ -218,7 +225,7 @@ class LayoutFinder {
       }
     }
     // Where rows have labels, a row without one is a spacer.
-    if (first > 0) {
+    if (first > margin) {
       std::erase_if(layout_.rows, [&](std::size_t row) { return records_[row].used_width() == 0; });
     }
   }

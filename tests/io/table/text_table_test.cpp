@@ -50,6 +50,9 @@ TEST_CASE("every way to save a table gives the same matrix") {
            "Title,,,\n,,,\nid,a,b,c\n,m,s,kg\nx,1.5,2,\n,,,\ny,4,,1200\nz,7,3,0\nSource: us\n",
            "Made,today\nRows,3\n\na,b,note,c\n1.5,2,hi,\n4,,,1200\n7,3,ho,0\n",
            "Title,,\n,,\n1.5,2,\n4,,1200\n7,3,0\n",
+           ",,,,\n,id,a,b,c\n,x,1.5,2,\n,y,4,,1200\n,z,7,3,0\n",
+           ",1.5,2,\n,4,,1200\n,7,3,0\n",
+           "| a | b | c |\n|---|---|---|\n| 1.5 | 2 | |\n| 4 | | 1200 |\n| 7 | 3 | 0 |\n",
            "```\na,b,c\n1.5,2,\n4,,1200\n7,3,0\n```\n",
        }) {
     CAPTURE(text);
@@ -65,6 +68,7 @@ TEST_CASE("rows of data are not taken for headers or spacers") {
   CHECK(matrix_in(",\n1,2\n,\n3,4\n") == "nan nan | 1 2 | nan nan | 3 4");
   CHECK(matrix_in("a,b\n1,\n2,\n") == "1 nan | 2 nan");
   CHECK(matrix_in("1\nNA\n3\n") == "1 | nan | 3");
+  CHECK(matrix_in("a\r\n1\r\n\r\n3\r\n\r\n") == "1 | nan | 3");
 }
 
 TEST_CASE("options overrule what a table looks like") {

@@ -25,6 +25,15 @@ std::string describe_shares(const EstimatorShares& shares) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string describe_fits(const MatrixCompletion& result, bool is_exact) {
+  if (is_exact) {
+    return fmt::format("cost {:.6g} after {} iterations", result.fit.history.back().cost,
+                       result.fit.iterations);
+  }
+  const int count = result.model->nmf.restarts;
+  return count == 1 ? "one fit" : fmt::format("the mean of {} fits", count);
+}
+
 class MatrixCommand final : public Command {
   [[nodiscard]] About about() const override {
     return {"matrix", "Fill the missing cells of a nonnegative CSV, TSV or .npy matrix",
@@ -105,9 +114,7 @@ class MatrixCommand final : public Command {
     const bool is_exact = options_.model.is_exact();
     console.say("{} method {}, rank {}, penalty {:.3g}: {}.", is_exact ? "Fitted" : "Chose",
                 name_of(kMethodNames, result.model->method), nmf.rank, nmf.penalty_weight,
-                is_exact ? fmt::format("cost {:.6g} after {} iterations",
-                                       result.fit.history.back().cost, result.fit.iterations)
-                         : fmt::format("the mean of {} fit(s)", nmf.restarts));
+                describe_fits(result, is_exact));
     if (result.shares) console.say("Blend: {}.", describe_shares(*result.shares));
     if (result.expected_error) {
       console.say(

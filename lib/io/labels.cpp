@@ -99,7 +99,7 @@ class NamedColumns {
     };
     const auto start = finite_number(field(start_));
     const auto second = finite_number(field(end_ ? end_ : duration_));
-    if (!start || !second) return std::nullopt;
+    if (!start || !second || !std::isfinite(*start + *second)) return std::nullopt;
     return Label{*start, end_ ? *second : *start + *second,
                  std::string(cell_content(field(text_)))};
   }

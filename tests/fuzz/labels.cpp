@@ -1,6 +1,6 @@
 // Any text is refused with an Error, or read as valid labels that survive being written and read.
 //
-// Sources: lib/io/labels.cpp lib/io/table/cell.cpp
+// Sources: lib/io/labels.cpp lib/io/table/cell.cpp lib/io/table/records.cpp
 
 #include "stemfill/io/labels.h"
 

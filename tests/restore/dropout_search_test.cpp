@@ -314,17 +314,6 @@ TEST_CASE("equal gaps between clips are only listed, though a hum joins in phase
   CHECK(dropouts_in(with_dropouts(steady, gaps)) == gaps);
 }
 
-TEST_CASE("a cut needs more evidence in a recording with many edits") {
-  Samples sound = drone(40);
-  sound.topRows(16000) += 0.3 * noise(16000, 1, 8);
-  Intervals cuts{{8003, 8163}};
-  CHECK(dropouts_in(with_dropouts(sound, cuts)) == cuts);
-  sound.bottomRows(256000) = noise(256000, 1, 9);
-  for (Index start = 66000; start < 316000; start += 1500 + start % 997)
-    cuts.push_back({start, start + 40});
-  CHECK(dropouts_in(with_dropouts(sound, cuts)).empty());
-}
-
 TEST_CASE("a dropout that holds a clipped value is listed, and filled on request") {
   const Samples clean = take(1.5);
   Samples damaged = clipped(clean, -0.06, 0.06);
@@ -415,22 +404,19 @@ TEST_CASE("a sound that is chopped on the beat is left alone") {
   CHECK(diagnosis.doubtful.size() == rests.size());
 }
 
-TEST_CASE("buffers that are lost at a fixed period are dropouts, unlike a gate's short rests") {
-  const auto found = [](int rate, Index size, Index period) {
-    const Samples sound = drone(6);
-    Intervals gaps;
-    for (Index start = 1700; start + 2000 < sound.rows(); start += period)
-      gaps.push_back({start, start + size});
-    const Intervals dropouts = dropouts_in(with_dropouts(sound, gaps), rate);
-    CHECK((dropouts.empty() || dropouts == gaps));
-    return !dropouts.empty();
-  };
-  CHECK(found(22050, 128, 5120));
-  CHECK(found(48000, 256, 5120));
-  CHECK_FALSE(found(22050, 160, 5120));  // no buffer's size
-  CHECK_FALSE(found(22050, 128, 5512));  // sixteenths at 60 beats a minute
-  CHECK_FALSE(found(22050, 512, 2048));  // a tremolo
-  CHECK_FALSE(found(16000, 128, 5120));  // 8 ms in 320
+TEST_CASE("a held tone that is muted for one buffer at a fixed period is only listed") {
+  constexpr int kRate = 48000;
+  const Samples tone = synthesised(
+      2, [](double t) { return sine(311.1, t) / 2; }, kRate);
+  for (const Index size : {64, 512}) {
+    CAPTURE(size);
+    Intervals mutes;
+    for (Index start = 1700; start + 2000 < tone.rows(); start += 8192)
+      mutes.push_back({start, start + size});
+    const Samples muted = with_dropouts(tone, mutes);
+    CHECK(faults_in(muted, kRate).empty());
+    CHECK(dropouts_in(muted, kRate, with_doubtful()) == mutes);
+  }
 }
 
 TEST_CASE("a silence in quiet sound is only listed, unless a plain dropout is near") {

@@ -1,6 +1,5 @@
 #include "restore/repair/dropouts.h"
 
-#include <bit>
 #include <map>
 #include <utility>
 
@@ -30,8 +29,6 @@ struct DropoutTuning {
   /// The evidence within this many seconds is added up, and must exceed this.
   double reach = tunable("repair.dropouts.reach", 5.0, 1, 15);
   double least = tunable("repair.dropouts.least", 0.65, 0, 1.5);
-  /// Between clips, a sum that is higher by this much is e times as rare.
-  double chance = tunable("repair.dropouts.chance", 0.12, 0, 0.3);
   /// That of a pause.
   double pause = tunable("repair.dropouts.pause", -1.5, -4, -0.2);
 
@@ -42,15 +39,6 @@ const DropoutTuning kDropouts;
 
 bool is_short(const Flat& flat, int rate) {
   return flat.span.size() <= samples_in(kDropouts.packet, rate);
-}
-
-/// Whether `flat`, which recurs after `period`, has the sizes of an audio driver and not of music:
-/// it is one buffer in many, of a power of two in samples that is no round time.
-bool is_underrun(const Flat& flat, Index period, int rate) {
-  constexpr Index kMany = 16;
-  const Index size = flat.span.size();
-  return is_short(flat, rate) && std::has_single_bit(static_cast<std::size_t>(size)) &&
-         1000 * size % rate != 0 && period % size == 0 && period >= kMany * size;
 }
 
 /// Whether `flats` are the rests of a sequencer or a beeper: a third of them, and at least two, end
@@ -67,7 +55,7 @@ bool is_rhythm(std::span<const Flat> flats, int rate) {
     auto earlier = std::span(periods);
     if (is_short(flat, rate) && !earlier.empty()) earlier = earlier.last(1);
     const auto is_equal = [&](Index other) { return std::abs(period - other) <= jitter; };
-    if (std::ranges::any_of(earlier, is_equal) && !is_underrun(flat, period, rate)) ++beats;
+    if (std::ranges::any_of(earlier, is_equal)) ++beats;
     periods.push_back(period);
   }
   return beats >= 2 && 3 * beats >= std::ssize(periods);
@@ -141,20 +129,10 @@ std::map<Interval, double> judge_cuts(const AudioSource& source, Index channel,
   std::map<Interval, double> totals;
   for (const Flat& cut : flats) {
     if (!cut.is_cut) continue;
-    double& total = totals[cut.span];
+    double& total = totals[cut.span] = -kDropouts.least;
     if (evidence[number_of(cut)] == kDropouts.pause) continue;
-    for (const Flat& flat : near(cut)) {
-      const bool is_between_sounds = flat.span.start > 1 && flat.span.end < shape.length;
-      if (is_between_sounds) total += evidence[number_of(flat)];
-    }
+    for (const Flat& flat : near(cut)) total += evidence[number_of(flat)];
   }
-
-  // Among many edits a few agree by chance, so the fewer of the cuts pass, the more they need.
-  const auto passes = std::ranges::count_if(
-      totals, [](const auto& entry) { return entry.second > kDropouts.least; });
-  const double rarity =
-      static_cast<double>(totals.size()) / static_cast<double>(std::max<Index>(passes, 1));
-  for (auto& [span, total] : totals) total -= kDropouts.least + kDropouts.chance * std::log(rarity);
   return totals;
 }
 

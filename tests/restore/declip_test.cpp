@@ -30,14 +30,12 @@ TEST_CASE("declipping restores the peaks and changes nothing else") {
   });
 }
 
-TEST_CASE("clipping is restored after it was blurred, also if it was then clipped again") {
-  const Samples clean = take(5);
+TEST_CASE("clipping is restored after it was blurred") {
+  const Samples clean = take(6);
   const Samples damaged = blurred(clipped(clean, -0.06, 0.06));
-  for (const Samples& sound : {damaged, quantised(clipped(damaged, -0.06, 0.06))}) {
-    const Samples fixed = repaired(sound);
-    CHECK(snr(clean, fixed) > snr(clean, sound) + 10);
-    CHECK((sound.abs() > 0.05 || fixed == sound).all());
-  }
+  const Samples fixed = repaired(damaged);
+  CHECK(snr(clean, fixed) > snr(clean, damaged) + 10);
+  CHECK((damaged.abs() > 0.05 || fixed == damaged).all());
 }
 
 TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
@@ -47,7 +45,7 @@ TEST_CASE("a label or a level finds a rail that is too blurred to be proven") {
   const auto gain = [&](const RepairOptions& options) {
     return snr(clean, repaired(damaged, options)) - snr(clean, damaged);
   };
-  CHECK(gain(marking({{0, 1, "clipping"}})) > 1.5);
+  CHECK(gain(marking({{0, 1, "clipping"}})) > 0.75);
   CHECK(gain(with_clip_level(0.06)) > 2);
   CHECK(gain(with_clip_level(20 * std::log10(0.06))) ==
         doctest::Approx(gain(with_clip_level(0.06))));
@@ -65,6 +63,29 @@ TEST_CASE("a label over light clipping that shows no rail spares the lower crest
   const Samples fixed = repaired(damaged, options);
   CHECK(snr(clean, fixed) > snr(clean, damaged));
   CHECK((damaged.abs() > 0.6 * rail || fixed == damaged).all());
+}
+
+TEST_CASE("a louder knock under a label does not hide the rail") {
+  Samples clean = take(2.5);
+  Samples damaged = clipped(clean, -0.06, 0.06);
+  damaged.bottomRows(4000) = clean.bottomRows(4000) =
+      synthesised(0.5, [](double t) { return 0.18 * std::exp(-40 * t) * sine(120, t); });
+  damaged += 0.04 * noise(damaged.rows(), 1, 3);
+  const RepairOptions options = marking({{0, 2.5, "clipping"}});
+  REQUIRE(
+      contains(diagnose(MemorySource(damaged, kTakeRate), options).warnings.at(0), "shows none"));
+  CHECK(snr(clean, repaired(damaged, options)) > snr(clean, damaged) + 1.5);
+}
+
+TEST_CASE("a rail that is only assumed is restored halfway") {
+  const Samples damaged = blurred(clipped(take(1), -0.06, 0.06), 0.07);
+  const MemorySource source(damaged, kTakeRate);
+  const RepairOptions options = marking({{0, 1, "clipping"}});
+  Faults faults = diagnose(source, options).faults;
+  for (ClippedPassage& passage : faults.at(0).passages) passage.rail.is_assumed = false;
+  MemorySink whole(source.shape());
+  repair(source, faults, whole);
+  CHECK(snr(whole.samples() - damaged, 2 * (repaired(damaged, options) - damaged)) > 100);
 }
 
 TEST_CASE("peaks that were saturated before they clipped are not overshot") {

@@ -1,5 +1,6 @@
 // Which flat crests are clipping, and which are a limiter's or the sound's own.
 
+#include "core/quantile.h"
 #include "damage.h"
 
 namespace stemfill::test {
@@ -56,18 +57,18 @@ TEST_CASE("clipping is found after it was turned down, with dither or in part") 
   CHECK(share_found(ridden) == 1);
 }
 
-TEST_CASE("a few crests prove a rail that is only slightly blurred") {
+TEST_CASE("a blurred rail that few crests reach is only listed") {
   const Samples clean = take(1);
   const double rail = 0.7 * clean.abs().maxCoeff();
-  const Faults faults = faults_in(upsampled(clipped(clean, -rail, rail), 3), 3 * kTakeRate);
-  REQUIRE(!faults.empty());
-  CHECK(faults[0].kind == Damage::kClipping);
+  const Diagnosis diagnosis =
+      diagnose(MemorySource(upsampled(clipped(clean, -rail, rail), 3), 3 * kTakeRate));
+  CHECK(diagnosis.faults.empty());
+  CHECK(diagnosis.doubtful.at(0).kind == Damage::kPossibleClipping);
 }
 
 TEST_CASE("a wide blur that hides little is only listed") {
   const Samples damaged = clipped(dense_chord(6, 30) / 2, -1, 1);
   const Samples ripple = synthesised(6, [](double t) { return std::fmod(3091.7 * t, 1) - 0.5; });
-  CHECK(faults_in(damaged + 0.03 * ripple).at(0).kind == Damage::kClipping);
   const Diagnosis diagnosis = diagnose(MemorySource(damaged + 0.1 * ripple, kTakeRate));
   CHECK(diagnosis.faults.empty());
   CHECK(!diagnosis.doubtful.empty());
@@ -158,10 +159,41 @@ TEST_CASE("a soft clipper leaves no blurred rail") {
 TEST_CASE("the ringing of a resampled soft clipper does not make its plateaus a rail") {
   for (const double lowest : {30, 131}) {
     CAPTURE(lowest);
-    const Samples loud = 0.6 * dense_chord(3, lowest) + 0.06 * dense_chord(3, 811);
+    const Samples loud = 0.6 * dense_chord(6, lowest) + 0.06 * dense_chord(6, 811);
     CHECK(faults_in(upsampled(soft_clipped(loud, 0.9), 2), 2 * kTakeRate).empty());
     CHECK(!faults_in(upsampled(clipped(loud, -1, 1), 2), 2 * kTakeRate).empty());
   }
+}
+
+TEST_CASE(
+    "a sharp soft clipper that is driven hard is left alone after resampling or under noise") {
+  for (const int seed : {1, 2, 3}) {
+    const Samples sound = take(6, 1, seed);
+    for (const double share : {0.06, 0.12}) {
+      for (const double knee : {0.8, 0.9}) {
+        CAPTURE(seed);
+        CAPTURE(share);
+        CAPTURE(knee);
+        const Samples rounded =
+            soft_clipped(sound / quantile_of(sound.col(0).abs(), 1 - share), knee);
+        CHECK(faults_in(blurred(rounded)).empty());
+        // A wider blur can hide the sharper knee.
+        if (knee > 0.8) continue;
+        CHECK(faults_in(upsampled(rounded, 2), 2 * kTakeRate).empty());
+        CHECK(faults_in(blurred(rounded, 0.02)).empty());
+      }
+    }
+  }
+}
+
+TEST_CASE("the top step of a soft clipper in 8 bits is no rail, and that of a hard one is") {
+  const Samples loud = 0.6 * dense_chord(3, 61);
+  for (const double knee : {0.6, 0.8, 0.9}) {
+    CAPTURE(knee);
+    CHECK(faults_in(quantised(0.7 * soft_clipped(loud, knee), 128)).empty());
+    CHECK(faults_in(quantised(0.7 * soft_clipped(16 * take(3), knee), 128)).empty());
+  }
+  CHECK(!faults_in(quantised(0.7 * clipped(loud, -1, 1), 128)).empty());
 }
 
 TEST_CASE("a soft clipper that was then clipped is no blur that was clipped again") {

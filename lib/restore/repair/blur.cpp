@@ -3,7 +3,6 @@
 #include <limits>
 #include <numeric>
 
-#include "core/indices.h"
 #include "core/tunable.h"
 
 namespace stemfill {
@@ -26,6 +25,8 @@ struct BlurTuning {
   /// has this width.
   double steepness = tunable("repair.blur.steepness", 8.0, 4, 20);
   double assumed_width = tunable("repair.blur.assumed_width", 0.06, 0, 0.15);
+  /// The search for it goes upward, and ends where the weight has fallen to this share of its most.
+  double dip = tunable("repair.blur.dip", 0.85, 0, 1);
 };
 const BlurTuning kBlur;
 
@@ -149,6 +150,10 @@ std::vector<JudgedRail> find_blurred_rails(const std::vector<Waveform>& excerpts
     }
     if (found) rails.push_back(*found);
   }
+  // Proof of one side holds for its mirror image, without which it could not be restored.
+  if (pair && std::ranges::count(rails, Damage::kClipping, &JudgedRail::kind) > 0) {
+    for (JudgedRail& each : rails) each.kind = Damage::kClipping;
+  }
   return rails;
 }
 
@@ -161,9 +166,13 @@ std::vector<Rail> assumed_rails(const std::vector<Waveform>& excerpts) {
       return std::pow(bin, kBlur.steepness) *
              (histogram.count({bin, Histogram::kBins}) + histogram.exact());
     };
-    const Index edge = std::ranges::max(indices_below(Histogram::kBins), {}, weight);
+    Index edge = 0;
+    for (Index bin = 1; bin < Histogram::kBins && weight(bin) >= kBlur.dip * weight(edge); ++bin) {
+      if (weight(bin) > weight(edge)) edge = bin;
+    }
     rails.push_back(blurred_rail(sign * histogram.bin_width() * static_cast<double>(edge),
                                  kBlur.assumed_width));
+    rails.back().is_assumed = true;
   }
   return rails;
 }

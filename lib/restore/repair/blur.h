@@ -12,9 +12,9 @@ namespace stemfill {
 /// The rails at which the histogram has a peak that clipping may explain.
 std::vector<JudgedRail> find_blurred_rails(const std::vector<Waveform>& excerpts);
 
-/// For sound that the user says is clipped and that shows no rail: on each side, the level x that
-/// maximises x^p N(x), where N samples lie beyond x. N falls fastest at a rail, however few or many
-/// samples are on it.
+/// For sound that the user says is clipped and that shows no rail: on each side, the level x of the
+/// first peak of x^p N(x), where N samples lie beyond x. N falls fastest at a rail, however few or
+/// many samples are on it. A later peak is that of a louder sound, such as a knock.
 std::vector<Rail> assumed_rails(const std::vector<Waveform>& excerpts);
 
 /// The rails at a positive `level` that the user gave, with the blur that the samples beyond show.

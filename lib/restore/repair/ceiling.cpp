@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "core/indices.h"
 #include "core/quantile.h"
 #include "core/random.h"
 #include "core/tunable.h"
@@ -30,31 +31,21 @@ struct CeilingTuning {
 
   /// The top band ends this far below a blur, clear of its skirt.
   double skirt = tunable("repair.ceiling.skirt", 0.02, 0, 0.05);
-  /// This many flanks times its width rise into the blur, and the median one is at most this many
-  /// times slower in the top band. One that takes fewer samples than `jump` shows no shape, and is
-  /// not counted.
-  double flanks = tunable("repair.ceiling.flanks", 4000.0, 1000, 12000);
-  double slowing = tunable("repair.ceiling.slowing", 1.6, 1.2, 2.5);
-  double jump = tunable("repair.ceiling.jump", 1.5, 0, 4);
-  /// Its plateaus are no more domed than this, and sag no more. A soft clipper leaves them rising
-  /// to their middles.
-  double doming = tunable("repair.ceiling.doming", 0.27, 0.05, 0.6);
-  double sag = tunable("repair.ceiling.sag", 0.35, 0.1, 0.6);
-  /// Resampling alone rounds the corners, which then sag, but it makes this share of the sides
-  /// ring.
-  double resampled_ringing = tunable("repair.ceiling.resampled_ringing", 0.42, 0.3, 0.7);
-  /// A second clipping cuts ringing into domes. Then their sides must ring: this share of them, and
-  /// this much more if all are domed.
-  double ringing = tunable("repair.ceiling.ringing", 0.48, 0.3, 0.7);
-  double domed_ringing = tunable("repair.ceiling.domed_ringing", 0.3, 0, 0.5);
-  /// It holds at least this share of the tail that the density's decay implies. A limiter puts
-  /// fewer there.
-  double blurred_tail = tunable("repair.ceiling.blurred_tail", 0.33, 0, 0.8);
-  /// Any rail hides at least this much, and a blur is worth listing if the model expects that. For
-  /// clipping, it must also hide this many times its width, times the squared slowing: a fast
-  /// limiter bends the flanks, and leaves a wide blur that hides little.
+  /// A blur has this many plateaus times its width: the wider it is, the more it must show.
+  double plateaus = tunable("repair.ceiling.plateaus", 2000.0, 0, 8000);
+  /// The weights of the measures in softness_of(), a linear discriminant of soft clipping and
+  /// limiting against clipping, and the highest sum that is taken for clipping.
+  double rise_weight = tunable("repair.ceiling.rise_weight", 10.0, 0, 20);
+  double slowing_weight = tunable("repair.ceiling.slowing_weight", 6.0, 0, 10);
+  double tail_weight = tunable("repair.ceiling.tail_weight", 1.5, 0, 3);
+  double yield_weight = tunable("repair.ceiling.yield_weight", 6.0, 0, 12);
+  double skew_weight = tunable("repair.ceiling.skew_weight", 2.5, 0, 5);
+  double width_weight = tunable("repair.ceiling.width_weight", 10.0, 0, 30);
+  double softness = tunable("repair.ceiling.softness", 4.45, 0, 8);
+  /// In a blur that was clipped again, this share of the plateaus' sides must ring.
+  double ringing = tunable("repair.ceiling.ringing", 0.8, 0.5, 0.95);
+  /// Any rail hides at least this much, and a blur is worth listing if the model expects that.
   double overshoot = tunable("repair.ceiling.overshoot", 0.03, 0.01, 0.1);
-  double widths = tunable("repair.ceiling.widths", 0.75, 0.3, 2);
   /// The range of the uniform noise that fills a coder's empty band, which would otherwise tell the
   /// model what the clipped samples were.
   double noise = tunable("repair.ceiling.noise", 0.035, 0, 0.1);
@@ -70,6 +61,18 @@ double count_between(const std::vector<Waveform>& excerpts, double low, double h
   Index count = 0;
   for (const Waveform& excerpt : excerpts) count += (excerpt > low && excerpt < high).count();
   return static_cast<double>(count);
+}
+
+/// The quantiser's step near the ceiling: the least change from one sample to the next above 1/2.
+double quantum_of(const std::vector<Waveform>& excerpts) {
+  double step = kCeiling.band;
+  for (const Waveform& excerpt : excerpts) {
+    for (Index n = 1; n < excerpt.size(); ++n) {
+      if (excerpt[n] > 0.5 && excerpt[n] != excerpt[n - 1])
+        step = std::min(step, std::abs(excerpt[n] - excerpt[n - 1]));
+    }
+  }
+  return step;
 }
 
 /// The share that `count` samples are of those that would lie above `top`. A density
@@ -102,55 +105,103 @@ void add_slowings(const Waveform& heights, double top, double summit,
     }
     if (!is_from_below || heights[n] <= summit) continue;
     is_from_below = false;
-    if (times[3] - times[0] >= kCeiling.jump)
-      slowings.push_back((times[3] - times[2]) / (times[1] - times[0]));
+    slowings.push_back((times[3] - times[2]) / (times[1] - times[0]));
   }
 }
 
-/// The shape of the plateaus above `top` whose flanks aim well beyond it. Noise leaves them level,
-/// and under a curve they rise to their middles.
-struct PlateauShape {
-  double doming = 0;   ///< the mean sign of the rise from shoulder to middle
-  double ringing = 0;  ///< the share of sides that turn back in their outer third, from the top
-  /// The mean depth of the inner samples below the median middle, over their mean distance from it.
-  /// It is 0 for noise and ringing, which scatter both ways, and 1 for a curve alone.
-  double sag = 0;
-
-  PlateauShape(const std::vector<Waveform>& excerpts, double top) {
-    constexpr Index kShortest = 5;
-    double unequal = 0;
-    std::vector<double> middles;
-    std::vector<double> inner;
-    const auto add_side = [&](const Waveform& side) {
-      const double rise = side[side.size() / 2] - side[std::max<Index>(side.size() / 8, 1)];
-      doming += rise > 0 ? 1 : rise < 0 ? -1 : 0;
-      unequal += rise != 0 ? 1 : 0;
-      const Index turn = std::ranges::is_sorted_until(side) - side.begin() - 1;
-      ringing += 3 * turn < side.size() && side[turn] == side.maxCoeff() ? 1 : 0;
-      middles.push_back(side[side.size() / 2]);
-    };
-    for (const Waveform& heights : excerpts) {
-      for (Interval run{2, 2}; run.end + 2 <= heights.size(); ++run.end) {
-        run.start = run.end;
-        while (run.end + 2 < heights.size() && heights[run.end] > top) ++run.end;
-        if (run.size() < kShortest) continue;
-        // A parabola of length n whose ends have the slope s is s n / 4 high.
-        const double slope = std::min(heights[run.start] - heights[run.start - 2],
-                                      heights[run.end - 1] - heights[run.end + 1]) /
-                             2;
-        if (slope * static_cast<double>(run.size()) / 4 <= 2 * (1 - top)) continue;
-        add_side(run.of(heights));
-        add_side(run.of(heights).reverse());
-        std::ranges::copy(run.widened(-1).of(heights), std::back_inserter(inner));
-      }
-    }
-    if (middles.empty()) return;
-    doming /= std::max(unequal, 1.0);
-    ringing /= static_cast<double>(middles.size());
-    const Waveform depths = median_of(middles) - Waveform::Map(inner.data(), std::ssize(inner));
-    if ((depths != 0).any()) sag = depths.sum() / depths.abs().sum();
-  }
+/// A run of samples above a level.
+struct Plateau {
+  Waveform heights;
+  /// How far its flanks aim beyond that level, in units of the level's depth below 1.
+  double drive = 0;
 };
+
+/// Those above `top` whose flanks aim beyond 1.
+std::vector<Plateau> plateaus_above(const std::vector<Waveform>& excerpts, double top) {
+  std::vector<Plateau> plateaus;
+  for (const Waveform& heights : excerpts) {
+    for (Interval run{2, 2}; run.end + 2 <= heights.size(); ++run.end) {
+      run.start = run.end;
+      while (run.end + 2 < heights.size() && heights[run.end] > top) ++run.end;
+      if (run.size() < 3) continue;
+      // A parabola of length n whose ends have the slope s is s n / 4 high.
+      const double slope = (heights[run.start] - heights[run.start - 2] + heights[run.end - 1] -
+                            heights[run.end + 1]) /
+                           4;
+      const double drive = slope * static_cast<double>(run.size()) / 4 / (1 - top);
+      if (drive > 1) plateaus.push_back({run.of(heights), drive});
+    }
+  }
+  return plateaus;
+}
+
+/// Spearman's correlation of the drives of `plateaus` with the heights of their middles. A rail is
+/// as high under any drive, while a curve or a limiter yields.
+double yield_of(const std::vector<Plateau>& plateaus) {
+  const Index count = std::ssize(plateaus);
+  const Waveform ranks = Waveform::LinSpaced(count, -1, 1);
+  const auto ranked = [&](const auto& measure) {
+    const Waveform values =
+        Waveform::NullaryExpr(count, [&](Index n) { return measure(plateaus[n]); });
+    Waveform own(count);
+    for (Index rank = 0; const Index n : sorting_indices(values)) own[n] = ranks[rank++];
+    return own;
+  };
+  const Waveform drives = ranked([](const Plateau& each) { return each.drive; });
+  const Waveform middles =
+      ranked([](const Plateau& each) { return each.heights[each.heights.size() / 2]; });
+  return (drives * middles).sum() / ranks.square().sum();
+}
+
+/// The share of the sides of `plateaus` that reach the top within their outer third and turn back.
+double ringing_of(const std::vector<Plateau>& plateaus) {
+  const auto rings = [](const Waveform& side) {
+    const Index turn = std::ranges::is_sorted_until(side) - side.begin() - 1;
+    return 3 * turn < side.size() && side[turn] == side.maxCoeff() ? 1.0 : 0.0;
+  };
+  double sum = 0;
+  double sides = 0;
+  for (const auto& [heights, drive] : plateaus) {
+    if (heights.size() < 5 || drive <= 2) continue;
+    sum += rings(heights) + rings(heights.reverse());
+    sides += 2;
+  }
+  return sum / std::max(sides, 1.0);
+}
+
+/// The evidence that a curve or a limiter made the blur of this `width`, with its `plateaus` above
+/// `top`. Measures that few samples make uncertain are raised by a few standard deviations.
+double softness_of(const std::vector<Waveform>& heights, const std::vector<Plateau>& plateaus,
+                   double top, double width) {
+  std::vector<double> slowings;
+  for (const Waveform& each : heights) {
+    add_slowings(each, top, 1 - width / 2, slowings);
+    add_slowings(each.reverse(), top, 1 - width / 2, slowings);
+  }
+  if (slowings.empty() || plateaus.size() < 2) return std::numeric_limits<double>::infinity();
+  const auto count = [&](double low, double high) { return count_between(heights, low, high) + 1; };
+
+  // Samples gather below the top of a curve, and noise scatters those of a rail both ways.
+  const double upper = count(top - kCeiling.band / 2, top);
+  const double lower = count(top - kCeiling.band, top - kCeiling.band / 2);
+  const double rise = std::log(upper / lower) + 3 * std::sqrt(1 / upper + 1 / lower);
+  // With far more above the band than below it, it has missed the peak, as among coarse steps.
+  constexpr double kRailSkew = -0.4;
+  const double skew =
+      kRailSkew +
+      std::abs(std::log(count(1 - width, 1 - width / 2) / count(1 + width / 2, 1 + width)) -
+               kRailSkew);
+  const double yield = yield_of(plateaus) + 2 / std::sqrt(plateaus.size());
+  // A limiter puts less than the whole tail there. More than most of it says nothing more.
+  const double tail = std::clamp(
+      tail_share(heights, top, count(top, std::numeric_limits<double>::max())), 0.05, 0.6);
+  // Any one measure can be extreme by chance, so none lowers the sum by more than 1.
+  const Eigen::Array4d terms(kCeiling.rise_weight * rise, kCeiling.skew_weight * skew,
+                             kCeiling.yield_weight * yield,
+                             kCeiling.slowing_weight * std::log(median_of(slowings)));
+  return terms.max(-1).sum() - kCeiling.tail_weight * std::log(tail) +
+         kCeiling.width_weight * width;
+}
 
 /// How much further out the model expects the samples in `blur`, if they are unknown.
 double overshoot_of(const std::vector<Waveform>& excerpts, const Blur& blur) {
@@ -204,43 +255,33 @@ std::optional<Damage> judge_rail(const std::vector<Waveform>& excerpts, double h
     }
   }
 
-  // The count in the skin is lowered by twice its standard deviation.
-  const double crowd = count_between(excerpts, 1 - kCeiling.skin, 1);
-  const double below = count_between(excerpts, 1 - 4 * kCeiling.skin, 1 - kCeiling.skin) / 3 + 1;
+  // The skin holds a whole number of a quantiser's levels, and its count is lowered by twice its
+  // standard deviation.
+  const double step = quantum_of(excerpts);
+  const double skin = 1.001 * step * std::ceil(kCeiling.skin / step);
+  const double crowd = count_between(excerpts, 1 - skin, 1);
+  const double below = count_between(excerpts, 1 - 4 * skin, 1 - skin) / 3 + 1;
   // Held samples over the density just below them are their mean excess, if the tail is
   // exponential.
   const bool is_cut_off =
       crests >= kCeiling.crests && crowd - 2 * std::sqrt(crowd) <= kCeiling.crowding * below &&
-      held * kCeiling.skin >= kCeiling.overshoot * crowd &&
+      held * skin >= kCeiling.overshoot * crowd &&
       touches / crests < kCeiling.touches + kCeiling.tail * tail_share(excerpts, 1, held);
   return is_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 
 std::optional<Damage> judge_blur(const std::vector<Waveform>& excerpts, const Blur& blur) {
-  const double overshoot = overshoot_of(excerpts, blur);
-  if (overshoot < kCeiling.overshoot) return std::nullopt;
-
+  if (overshoot_of(excerpts, blur) < kCeiling.overshoot) return std::nullopt;
   const double top = 1 - blur.width - kCeiling.skirt;
   std::vector<Waveform> heights;
-  std::vector<double> slowings;
-  for (const Waveform& excerpt : excerpts) {
-    heights.push_back(blur.heights(excerpt));
-    add_slowings(heights.back(), top, 1 - blur.width / 2, slowings);
-    add_slowings(heights.back().reverse(), top, 1 - blur.width / 2, slowings);
-  }
-  if (static_cast<double>(slowings.size()) < kCeiling.flanks * blur.width)
+  for (const Waveform& excerpt : excerpts) heights.push_back(blur.heights(excerpt));
+  const std::vector<Plateau> plateaus = plateaus_above(heights, top);
+  if (static_cast<double>(plateaus.size()) < kCeiling.plateaus * blur.width)
     return Damage::kPossibleClipping;
-  const double slowing = median_of(slowings);
-  const double held = count_between(heights, top, std::numeric_limits<double>::max());
-  const PlateauShape shape(heights, top);
-  const bool is_level =
-      blur.is_clipped_again
-          ? shape.ringing >= kCeiling.ringing + kCeiling.domed_ringing * shape.doming
-          : shape.doming <= kCeiling.doming &&
-                (shape.sag <= kCeiling.sag || shape.ringing >= kCeiling.resampled_ringing);
-  const bool was_cut_off = slowing <= kCeiling.slowing && is_level &&
-                           overshoot >= kCeiling.widths * blur.width * slowing * slowing &&
-                           tail_share(heights, top, held) >= kCeiling.blurred_tail;
+  // A second clipping leaves nothing beyond the rail to compare with.
+  const bool was_cut_off =
+      blur.is_clipped_again ? ringing_of(plateaus) >= kCeiling.ringing
+                            : softness_of(heights, plateaus, top, blur.width) <= kCeiling.softness;
   return was_cut_off ? Damage::kClipping : Damage::kPossibleClipping;
 }
 

@@ -1,6 +1,7 @@
 #include "restore/repair/declip.h"
 
 #include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -295,7 +296,10 @@ void declip_range(Waveform& samples, Interval range, const std::vector<ClippedPa
   const Waveform restored =
       saturation.applied(peak * restore_within(bounds, rate, progress).cast<double>());
   for_each_clipped([&](Index n, const Rail& rail) {
-    const double value = restored[n - range.start];
+    // Where it is even odds that a crest was clipped, half the correction is the best guess. It
+    // gains if a quarter of it is right.
+    const double value =
+        std::lerp(samples[n], restored[n - range.start], rail.is_assumed ? 0.5 : 1);
     samples[n] = rail.is_upper() ? std::max(value, samples[n]) : std::min(value, samples[n]);
   });
 }

@@ -18,6 +18,8 @@ constexpr double kLongestRebuilt = 0.5;
 struct Rail {
   double low = 0;
   double high = 0;
+  /// The recording shows no rail, and this one is a guess. Its samples are restored halfway.
+  bool is_assumed = false;
 
   [[nodiscard]] bool is_upper() const { return low > 0; }
   [[nodiscard]] bool is_blurred() const { return low < high; }

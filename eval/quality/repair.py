@@ -17,7 +17,7 @@ from .scores import snr
 
 WORDS = "stop take a packet of tickets back to the top deck but keep it quiet at eight o'clock"
 UNDAMAGED = 300  # files of each kind
-DEAL = 6  # seeds them: raise it after changing a rule with the reporting part in view
+DEAL = 7  # seeds them: raise it after changing a rule with the reporting part in view
 SHORT = 3  # seconds: the length of each
 CURVES: dict[str, Callable[[Audio], Audio]] = {
     "tanh": np.tanh,
@@ -121,6 +121,17 @@ def with_marked_clipping(piece: Piece, draw: Draw) -> Trial:
     return trial(clean, damaged, rate, labels=f"{start:.6f}\t{start + seconds:.6f}\tclipping\n")
 
 
+def with_marked_knock(piece: Piece, draw: Draw) -> Trial:
+    """Clipping that was coded, and under the same label a louder knock that is not clipped."""
+    clean, rate = short_take(piece, draw)
+    clean *= 0.3 / rail_for(clean, draw("snr_db", (8, 12, 18, 24)))
+    time = np.tile(np.arange(rate // 2) / rate, (len(clean), 1))
+    ring = np.exp((2j * np.pi * draw("hertz", (60, 120, 400)) - draw("decay", (15, 40))) * time)
+    knock = 0.3 * draw("knock", (1.5, 2, 3)) * ring.imag
+    damaged, _ = handled(np.hstack([clean.clip(-0.3, 0.3), knock]), rate, draw)
+    return trial(np.hstack([clean, knock]), damaged, rate, labels=f"0\t{SHORT + 0.5}\tclipping\n")
+
+
 def clipped_after_saturation(piece: Piece, draw: Draw) -> Trial:
     """The saturation is intended, and the light clipping after it is not."""
     audio, rate = short_take(piece, draw)
@@ -221,6 +232,15 @@ def distorted(piece: Piece, draw: Draw) -> Trial:
     return intact(0.8 * audio / abs(audio).max(), rate, draw)
 
 
+def driven(piece: Piece, draw: Draw) -> Trial:
+    """Driven into a soft clipper until up to 12% would pass its ceiling; perhaps kept in 8 bits."""
+    audio, rate = short_take(piece, draw)
+    audio = audio / np.quantile(abs(audio), 1 - draw("share", (0.03, 0.06, 0.12)))
+    audio = 0.7 * with_knee(draw("knee", (0.6, 0.7, 0.8, 0.9)), np.tanh)(audio)
+    steps = 2 ** (draw("word", [16]) - 1)
+    return intact(np.round(audio * steps) / steps, rate, draw)
+
+
 def repitched(piece: Piece, draw: Draw) -> Trial:
     """Played at another speed by a sampler, which interpolates linearly or not at all."""
     audio, rate = take(piece, draw)
@@ -253,6 +273,14 @@ def muted(piece: Piece, draw: Draw) -> Trial:
     for start, end in pauses:
         frames[:, start:end] = 0
     return intact(frames.reshape(len(audio), -1), rate, draw)
+
+
+def censored(piece: Piece, draw: Draw) -> Trial:
+    """Silenced by hand for 30 to 150 ms, without a fade and wherever the sound is."""
+    audio, rate = short_take(piece, draw)
+    for span in places(draw("mutes", (1, 2, 5)), 0, audio, draw):
+        audio[:, span.start : span.start + int(rate * draw.rng.uniform(0.03, 0.15))] = 0
+    return intact(audio, rate, draw)
 
 
 def chattering(piece: Piece, draw: Draw) -> Trial:
@@ -360,6 +388,7 @@ OTHER_CURVES: Choices = {"curve": list(CURVES)[1:], "drive": (1.4, 2, 4)}
 KNEES: Choices = {"curve": list(SOFT_CLIPPERS), "drive": (1.4, 2, 4)}
 ROUNDED: Choices = {"shape": list(SOFT_CLIPPERS), "drive": (2, 3, 4, 6), "cabinet_hz": [0]}
 BLURS: Choices = {"then": ("resampled", "coded"), "kbit": (96, 192), "rail": (0.8, 0.8, 1)}
+DRIVEN: Choices = {"then": ("", "resampled", "coded"), "kbit": (96, 128, 192), "channels": [1]}
 CODED: Choices = {"then": ["coded"], "kbit": (48, 64, 96, 192)}
 
 KINDS = (
@@ -373,6 +402,7 @@ KINDS = (
     Kind("clipped-coded", 60, clipped, {**BLURS, "then": ["coded"]}),
     Kind("clipped-speech", 40, clipped, {**BLURS, "stems": [1]}, SPEECH),
     Kind("clipped-marked", 100, with_marked_clipping, CODED),
+    Kind("clipped-knocked", 30, with_marked_knock, CODED),
     Kind("dropouts", 40, with_dropouts),
     Kind("dropouts-held", 20, with_dropouts, {"held": [True]}),
     Kind("dropouts-uneven", 40, with_dropouts, {"uneven": [True], "gap_ms": (2, 5, 10, 20, 40)}),
@@ -393,8 +423,11 @@ KINDS = (
     undamaged_kind("undamaged-mastered", mastered, {"then": MASTERS["then"]}),
     undamaged_kind("undamaged-distorted", distorted),
     undamaged_kind("undamaged-rounded", distorted, ROUNDED),
+    undamaged_kind("undamaged-driven", driven, DRIVEN),
+    undamaged_kind("undamaged-coarse", driven, {"word": [8]}),
     undamaged_kind("undamaged-repitched", repitched, {"stems": [1]}, ("drums", "samples")),
     undamaged_kind("undamaged-muted", muted, {"stems": [1]}),
+    undamaged_kind("undamaged-censored", censored),
     undamaged_kind("undamaged-chopped", chopped),
     undamaged_kind("undamaged-edited", edited),
     undamaged_kind("undamaged-spaced", edited, {"gaps": [5], "gap_ms": (30, 50, 80)}),

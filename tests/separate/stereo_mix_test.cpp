@@ -1,8 +1,11 @@
+#include <cmath>
 #include <numbers>
+#include <vector>
 
 #include "microphones.h"
 #include "separate/factors/directional_nmf.h"
 #include "separate/factors/place_pool.h"
+#include "separate/factors/place_trust.h"
 
 namespace stemfill::test {
 namespace {
@@ -17,9 +20,10 @@ double least_gain(const Stems& sources, const Stems& stems) {
 }
 
 // With one stereo reverberator, 3 dB down.
-Samples reverberant(const Samples& mono, double angle) {
+Samples reverberant(const Samples& mono, double angle, int seed = 9) {
   constexpr Index kRing = 2000;
-  const Samples tail = noise(kRing, 2, 9).colwise() * Eigen::ArrayXd::LinSpaced(kRing, 0, -5).exp();
+  const Samples tail =
+      noise(kRing, 2, seed).colwise() * Eigen::ArrayXd::LinSpaced(kRing, 0, -5).exp();
   const Samples echoes = 0.7 * tail / tail.matrix().norm();
   Samples image = panned(mono, angle);
   for (Index lag = 1; lag < kRing; ++lag) {
@@ -99,6 +103,50 @@ TEST_CASE("notes in stereo keep one component each, where their places agree wit
   CHECK(separated(sources[0] + sources[1], blind()).summary.method == Method::kPsdtf);
 }
 
+TEST_CASE("notes keep one component each where reverberation misleads the groupings") {
+  for (const int room : {3, 7}) {
+    const Stems sources{reverberant(plucks({200, 0, 200, 200, 0, 200}, 1), 0.6, room),
+                        reverberant(plucks({0, 300, 300, 0, 300, 300}, 2), 0.95, room)};
+    CHECK(least_gain(sources, separated(sources[0] + sources[1], blind()).stems) > 11);
+  }
+}
+
+TEST_CASE("two notes that take turns in reverberation are not two sources beside a faint melody") {
+  constexpr int kSeed = 14;
+  Random random(kSeed);
+  std::vector<double> pitches(10);
+  for (double& pitch : pitches) pitch = 200 * std::exp2(std::floor(12 * random.uniform()) / 12);
+  const Stems sources{
+      reverberant(plucks({200, 300, 200, 300, 200, 300, 200, 300, 200, 300}, 1), 0.6, kSeed),
+      reverberant(0.5 * plucks(pitches, kSeed), 0.95, kSeed)};
+  CHECK(least_gain(sources, separated(sources[0] + sources[1], blind()).stems) > 3);
+}
+
+TEST_CASE("like sources are trusted only if their attacks come from different places") {
+  // Two sources take turns in the same bins. Each sound is panned once its attack is over.
+  constexpr Index kFrames = 64;
+  constexpr Index kTurn = 4;
+  const Bands bands({Window::kHann, 64, 16}, kSeparationRate);
+  const auto trust_with = [&](float attack_panning) {
+    Spectrograms spectra(2, Spectrogram(bands.bins(), kFrames));
+    Grid shares = Grid::Zero(bands.count() * kFrames, 2);
+    for (Index frame = 0; frame < kFrames; ++frame) {
+      const Index source = frame / kTurn % 2;
+      const float level = std::pow(0.3F, static_cast<float>(frame % kTurn));
+      const float panning =
+          (frame % kTurn == 0 ? attack_panning : 0.3F) * (source == 0 ? 1.0F : -1.0F);
+      spectra[0].col(frame).setConstant(level * std::sqrt(1 + panning));
+      spectra[1].col(frame).setConstant(level * std::sqrt(1 - panning));
+      shares.col(source).segment(frame * bands.count(), bands.count()) = 1;
+    }
+    const Grid places{{0.3F, -0.3F}, {0.6F, 0.6F}, {0, 0}};
+    return trust_in_places({{shares.matrix()}, shares, places},
+                           {spectra, bands, bands.magnitudes(spectra)})(0, 1);
+  };
+  CHECK(trust_with(0.3F) > 0.9F);
+  CHECK(trust_with(0) < 0.1F);
+}
+
 TEST_CASE("sources that have a channel each are not taken for a room") {
   const Stems sources{panned(talker(1), 0), panned(talker(2), std::numbers::pi / 2)};
   CHECK(least_gain(sources, separated(sources[0] + sources[1], blind()).stems) > 10);
@@ -120,7 +168,7 @@ TEST_CASE("a wide mix gets the caution of places even where no grouping explains
     const Spectrograms spectra{left,
                                left * (1 + width * (random_grid(bands.bins(), 50, 2) - 0.5F))};
     const Grid half = Grid::Constant(bands.count(), 50, 0.5F);
-    return tell_places({{{}, {half, half}}}, {}, {spectra, bands, bands.magnitudes(spectra)});
+    return tell_places({{{}, {half, half}}}, {spectra, bands, bands.magnitudes(spectra)});
   };
   CHECK(tells(1.5F));
   CHECK(!tells(0.1F));

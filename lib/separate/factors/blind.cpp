@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -25,9 +26,11 @@ struct BlindTuning {
   /// Such a fit has at least this many components, and this many for each source.
   int least_rank = tunable("separate.blind.least_rank", 20, 8, 60);
   int rank_per_source = tunable("separate.blind.rank_per_source", 6, 2, 16);
-  /// The least p, in finds_sources(), at which one component for each source is enough. It is 0.9
+  /// The least p, in exponent_of(), at which one component for each source is enough. It is 0.9
   /// to 2 for notes and drums, also in noise, and mostly 0.3 to 0.7 for melodies and speech.
   double least_exponent = tunable("separate.blind.least_exponent", 0.8, 0.5, 1.2);
+  /// In a stereo mix, support_for() that fit plus log p must also reach this.
+  double least_support = tunable("separate.blind.least_support", 0.4, -0.5, 1.5);
   /// Above this disagreement() the user is warned. In mono, fits that differ even a little have
   /// mostly split the sound by pitch, and not by source.
   float mono_disagreement = tunable("separate.blind.mono_disagreement", 0.025F, 0.005, 0.3);
@@ -61,16 +64,17 @@ KlFit kl_fit(const Grid& magnitudes, int rank, NmfOptions options, const Progres
   return {std::move(result.factors), result.history.back().cost};
 }
 
-// Whether each component of the coarse fit is a whole source. With D_1, D_coarse and D_fine the
-// costs at rank 1, at one component for each of J sources and at many, that is judged by p in
+// How far each component of the coarse fit is a whole source. With D_1, D_coarse and D_fine the
+// costs at rank 1, at one component for each of J sources and at many, that is the p in
 // (D_coarse - D_fine) / (D_1 - D_fine) = J^-p.
-bool finds_sources(const KlFit& coarse, const KlFit& fine, const Grid& magnitudes) {
+double exponent_of(const KlFit& coarse, const KlFit& fine, const Grid& magnitudes) {
   NmfOptions once;
   once.iterations = 1;  // which solves KL at rank 1
   const double single = kl_fit(magnitudes, 1, once).cost;
   const auto sources = static_cast<double>(coarse.factors.bases.cols());
-  return coarse.cost - fine.cost <=
-         (single - fine.cost) * std::pow(sources, -kBlind.least_exponent);
+  if (coarse.cost <= fine.cost) return std::numeric_limits<double>::infinity();
+  return std::log(std::max(single - fine.cost, 0.0) / (coarse.cost - fine.cost)) /
+         std::log(sources);
 }
 
 Dictionary dictionary_from(const Grid& magnitudes, Factors start, std::vector<Index> owners,
@@ -156,11 +160,11 @@ std::vector<Dictionary> groupings_of(const std::vector<KlFit>& fits, const Train
   return groupings;
 }
 
-// The model of a stereo mix, unless places tell nothing. A fit whose components seem `whole`
-// sources has not looked at their places, so it stands only if they do not speak against it.
-std::optional<Ensemble> learn_places(const std::vector<KlFit>& fits, const KlFit* whole,
-                                     const TrainingSet& training, const Bands& bands,
-                                     const SeparationOptions& options) {
+// The model of a stereo mix, unless places tell nothing or the `coarse` fit stands. That fit has
+// not looked at places, and is written out in full, so its `exponent` alone is not enough.
+std::optional<Ensemble> learn_places(const std::vector<KlFit>& fits, const KlFit& coarse,
+                                     double exponent, const TrainingSet& training,
+                                     const Bands& bands, const SeparationOptions& options) {
   constexpr Index kFrames = 512;
   const Index sources = *options.sources;
   const Index step = std::max<Index>(ceil_div(training.spectra[0].cols(), kFrames),
@@ -174,12 +178,13 @@ std::optional<Ensemble> learn_places(const std::vector<KlFit>& fits, const KlFit
     auto shares = dictionary.shares(some(fits[groupings.size()].factors.activations), sources);
     groupings.push_back({std::move(dictionary), std::move(shares)});
   }
-  std::vector<Grid> rival;
-  if (whole != nullptr) {
-    const Dictionary coarse{whole->factors.bases, indices_below(sources), {}, {}};
-    rival = coarse.shares(some(whole->factors.activations), sources);
+  if (!tell_places(groupings, cells)) return std::nullopt;
+  if (exponent >= kBlind.least_exponent) {
+    const Dictionary whole{coarse.factors.bases, indices_below(sources), {}, {}};
+    const auto shares = whole.shares(some(coarse.factors.activations), sources);
+    if (support_for(shares, groupings, cells) + std::log(exponent) >= kBlind.least_support)
+      return std::nullopt;
   }
-  if (!tell_places(groupings, rival, cells)) return std::nullopt;
   Ensemble ensemble = pool_by_place(std::move(groupings), cells, options.seed);
   if (ensemble.trust.minCoeff() < kBlind.least_trust) ensemble.warnings.emplace_back(kUnreliable);
   return ensemble;
@@ -209,10 +214,10 @@ Ensemble learn_blind(const TrainingSet& training, const Bands& bands,
     start.seed = start.seed * fine.size() + member;
     fine[member] = kl_fit(magnitudes, rank, start, own);
   });
-  const bool has_whole_sources = finds_sources(coarse, fine.front(), magnitudes);
+  const double exponent = exponent_of(coarse, fine.front(), magnitudes);
+  const bool has_whole_sources = exponent >= kBlind.least_exponent;
   if (averages && training.spectra.size() == 2) {
-    std::optional<Ensemble> placed =
-        learn_places(fine, has_whole_sources ? &coarse : nullptr, training, bands, options);
+    std::optional<Ensemble> placed = learn_places(fine, coarse, exponent, training, bands, options);
     if (placed) return *std::move(placed);
   }
   if (has_whole_sources && !options.rank) {

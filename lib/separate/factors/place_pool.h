@@ -20,19 +20,24 @@ struct Grouping {
 ///
 ///   x / N + sum_k trust_nk (s_n - s_k) / N
 ///
-/// The trust that sources n and k are told apart rises from 0 to 1 with the logarithms of
-///
-///   1 / u   u is the variance between the fits of the difference of the two shares, over its mean
-///           square. Cells count by their magnitude
-///   g       (1 - r_n r_k) / sqrt((1 - |r_n|^2) (1 - |r_k|^2)) - 1, which is 0 in one place, and
-///           grows as places are further apart and less diffuse
+/// with the trust of trust_in_places().
 Ensemble pool_by_place(std::vector<Grouping> groupings, const StereoCells& cells,
                        std::uint64_t seed);
 
-/// Whether the `groupings` find sources that are panned apart, and explain clearly more of the
-/// panning than a `rival` split into shares does. Without a rival, a wide image is enough, since
-/// the trust then says whether its places tell anything.
-bool tell_places(const std::vector<Grouping>& groupings, const std::vector<Grid>& rival,
-                 const StereoCells& cells);
+/// Whether the `groupings` find sources that are panned apart, or the image is wide. The trust then
+/// says whether its places tell anything.
+bool tell_places(const std::vector<Grouping>& groupings, const StereoCells& cells);
+
+/// How far another split into `shares` is borne out as one of whole sources: a + c + 8 d. It needs
+/// a mix that passes tell_places().
+///
+///   a   the correlation of each source's share with the likest one of a grouping, with cells
+///       weighted by their power: the least over the sources, and the mean over the groupings
+///   c   the least correlation of two sources' magnitudes over time. The notes of one melody take
+///       turns
+///   d   how much more of the panning's variance it explains than any grouping does, as a share of
+///       all. A split that parts one source and joins two others explains less
+float support_for(const std::vector<Grid>& shares, const std::vector<Grouping>& groupings,
+                  const StereoCells& cells);
 
 }  // namespace stemfill

@@ -15,7 +15,7 @@ struct SpatialTuning {
   /// In that average, a bin counts by its power raised to 1 minus this.
   float compression = tunable("separate.spatial.compression", 0.5F, 0, 1);
   /// The share of diffuse sound in a covariance, which limits how deep the filter cancels.
-  float loading = tunable("separate.spatial.loading", 0.005964F, 0.0005, 0.1);
+  float loading = tunable("separate.spatial.loading", 0.003F, 0.0005, 0.1);
 };
 const SpatialTuning kSpatial;
 

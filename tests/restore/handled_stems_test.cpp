@@ -130,6 +130,16 @@ TEST_CASE_FIXTURE(Handling, "a mask's floor is found and taken out") {
   CHECK(snr(floored[0] + floored[1], completed.stems[0] + completed.stems[1]) > 200);
 }
 
+TEST_CASE("a floor does not hide a window of an unusual size") {
+  const Stems originals = two_tunes(kHandledLength);
+  const StftSettings grid{Window::kHann, 400, 200};
+  const Stems cut = CutStems(originals, cut_with(grid)).stems;
+  const Stems floored{0.9 * cut[0] + 0.1 * cut[1], 0.1 * cut[0] + 0.9 * cut[1]};
+  const Completed completed(floored);
+  CHECK(completed.summary.stft == grid);
+  CHECK(gain(originals[0], floored[0], completed.stems[0]) > 1);
+}
+
 TEST_CASE("masks that were raised to a floor leave each stem at its level") {
   Stems originals = two_tunes(kHandledLength);
   originals[0] /= 4;

@@ -43,6 +43,7 @@ class HypothesisSearch {
 
   Hypothesis run(const std::vector<Contest>& contests, std::vector<Placements> possible) {
     attempt(plain_.contest, plain_.placements);
+    Hypothesis* floored = tried_.size() > 1 ? &tried_.back() : nullptr;
     Hypothesis* levelled = nullptr;
     if (plain_.inputs->mixture == nullptr) {
       levelled = attempt_cancelling_gains();
@@ -56,7 +57,9 @@ class HypothesisSearch {
     }
     search_long(levelled);
     search_long(&tried_.front());
-    if (levelled == nullptr) search_long(clearly_nearest());
+    search_long(floored);
+    if (Hypothesis* nearest = levelled == nullptr ? clearly_nearest() : nullptr; nearest != floored)
+      search_long(nearest);
     for (std::size_t n = 1; n < contests.size() && !best_.found.match.is_binary; ++n) {
       attempt(contests[n], plain_.placements);
     }

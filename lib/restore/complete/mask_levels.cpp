@@ -46,12 +46,13 @@ MaskLevels find_mask_levels(const Waveform& stem, const Waveform& mixture) {
     Index cell = 0;
     if (!(Interval{ratio_cell(from_db), ratio_cell(to_db)}.of(scores).maxCoeff(&cell) > kSpike))
       return std::nullopt;
-    return std::pow(10.0, (from_db + static_cast<float>(cell) * kRatioCell) / 20);
+    return std::pow(
+        10.0, static_cast<double>(ratio_cell(from_db) + cell - ratio_cell(0)) * kRatioCell / 20);
   };
-  double high = spike(-5, 5).value_or(1);
-  if (std::abs(high - 1) < 0.005) high = 1;
-  // The lower spike is the fainter, and as a rule mirrors the upper.
-  return {spike(-46, -9).value_or(high < 1 && high > 0.75 ? 1 - high : 0), high};
+  // Where one spike is too faint, it mirrors the other, as in masks that add up to 1.
+  const std::optional<double> low = spike(-46, -9);
+  const double high = spike(-4, 5).value_or(1 - low.value_or(0));
+  return {low.value_or(std::max(1 - high, 0.0)), high};
 }
 
 }  // namespace stemfill

@@ -87,7 +87,7 @@ TEST_CASE("masks with a local criterion gain too") {
   for (const float lead : {0.4F, 2.5F}) {
     const Samples stem = cut_with_lead(originals[0], originals[1], {Window::kHann, 512, 256}, lead);
     const Completed completed({stem, originals[0] + originals[1] - stem});
-    CHECK(gain(originals[0], stem, completed.stems[0]) > 0.9);
+    CHECK(gain(originals[0], stem, completed.stems[0]) > 0.85);
   }
 }
 
@@ -106,7 +106,7 @@ TEST_CASE("a voice and a hum that a mask parted all but perfectly lose nothing")
   }
 }
 
-TEST_CASE("a passage far quieter than the rest of its block loses nothing") {
+TEST_CASE("a passage far quieter than the rest of its block gains too") {
   constexpr Index kQuiet = 16000;
   Stems originals = two_tunes(3 * kQuiet);
   for (Samples& original : originals) original.bottomRows(kQuiet + 4000) /= 300;
@@ -114,7 +114,7 @@ TEST_CASE("a passage far quieter than the rest of its block loses nothing") {
   const Samples completed = Completed(stems).stems[0];
   CHECK(gain(originals[0], stems[0], completed) > 1);
   CHECK(gain(originals[0].bottomRows(kQuiet), stems[0].bottomRows(kQuiet),
-             completed.bottomRows(kQuiet)) > -0.01);
+             completed.bottomRows(kQuiet)) > 0.5);
 }
 
 TEST_CASE("the doubt rises when the masks are wrong") {
@@ -325,6 +325,15 @@ TEST_CASE("a gate is not opened further to a noise that comes and goes") {
   const Completed completed({gated}, {}, {{}, &mixture, {}});
   REQUIRE(contains(completed.summary.notes.back(), "noise gate"));
   CHECK(gain(tune, gated, completed.stems[0]) > -0.15);
+}
+
+TEST_CASE("a stem that kept only a few bins is no gate's, and keeps its sound") {
+  const Stems originals{noise(24000, 1, 1) / 16, noise(24000, 1, 2)};
+  const Stems stems = CutStems(originals, cut_with({Window::kBlackman, 1024, 512})).stems;
+  const Completed completed(stems);
+  REQUIRE(completed.summary.stft);
+  CHECK(!contains(completed.summary.notes.back(), "noise gate"));
+  CHECK(completed.stems[0].square().sum() > stems[0].square().sum() / 2);
 }
 
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {

@@ -18,8 +18,9 @@ Grid kept_of(const Grid& correction, const Grid& deviation, const Grid& stem, co
   const Grid lead = stft.forward(stem.col(0)).abs2() - stft.forward(rest.col(0)).abs2();
   const MaskBits bits{(gaussian_smoothed(lead, blur, blur) < 0).cast<float>(),
                       Grid::Ones(lead.rows(), lead.cols()), Signal::Zero(2)};
-  return shrunk_corrections({correction, deviation, 0, drift},
-                            {stft.settings(), stem + rest, stem, {bits}}, 8000)
+  return shrunk_corrections(
+             {correction, deviation, 0, drift},
+             {stft.settings(), stem + rest, stem, PowerFloor(stem + rest, 8000), {bits}}, 8000)
       .corrections;
 }
 

@@ -80,7 +80,7 @@ TEST_CASE("the likelihood's gradient gives its slope along any line") {
       const auto signals = [&](Index count, int seed) -> Grid {
         return noise(kLength, 2 * count, seed).cast<float>();
       };
-      MaskLikelihood likelihood(grid, signals(1, 1), stems, bits);
+      MaskLikelihood likelihood(grid, signals(1, 1), stems, bits, PowerFloor(signals(1, 1), 8000));
       likelihood.begin(signals(stems - 1, 2), signals(stems == 2 ? 1 : stems, 3), 0.1F);
       const Grid direction = signals(stems - 1, 4);
       likelihood.aim(direction);

@@ -85,10 +85,10 @@ float variance_left(float doubt) {
 BandEstimate complete_band(const MaskedBand& band, const BandOptions& options,
                            const Progress& progress) {
   const Index stems = band.stems.cols() / band.mixture.cols() + 1;
-  MaskLikelihood likelihood(band.grid, band.mixture, stems, band.bits);
+  MaskLikelihood likelihood(band.grid, band.mixture, stems, band.bits, band.floor);
   std::deque<SourcePrior> priors;
   for (const Index size : options.window_sizes) {
-    priors.emplace_back(size, band.mixture, stems, options.rank, options.seed);
+    priors.emplace_back(size, band.mixture, band.floor, stems, options.rank, options.seed);
   }
   const int averaged = std::min(static_cast<int>(priors.size()), options.rounds);
   const auto average = [&](Grid& mean, const Grid& value) {

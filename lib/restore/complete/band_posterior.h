@@ -15,6 +15,7 @@ struct MaskedBand {
   StftSettings grid;
   Grid mixture;  ///< samples x channels, of which there are one or two
   Grid stems;    ///< each channel of each stem but the last, which is what they leave
+  PowerFloor floor;
   std::vector<MaskBits> bits;
 };
 

@@ -16,6 +16,7 @@ constexpr float kFloor = 1e-20F;
 // threshold, and adds little. Only the bins that are `is_known` count.
 float excess_of_holes(const Grid& is_kept, const Grid& is_known, const Grid& powers) {
   float excess = 0;
+  float of_all = 0;
   float scale = 0;
   for (Index row = 0; row < powers.rows(); ++row) {
     const Signal kept = is_kept.row(row) * is_known.row(row);
@@ -25,10 +26,13 @@ float excess_of_holes(const Grid& is_kept, const Grid& is_known, const Grid& pow
     Signal sorted = magnitudes;
     const auto threshold = sorted.end() - static_cast<Index>(kept.sum());
     std::nth_element(sorted.begin(), threshold, sorted.end());
-    excess += ((magnitudes - *threshold).max(0) * (1 - kept)).sum();
+    const Signal over = (magnitudes - *threshold).max(0);
+    excess += (over * (1 - kept)).sum();
+    of_all += over.sum();
     scale += *threshold * rarer;
   }
-  return scale > 0 ? excess / scale : 1;
+  // If few bins were kept, none lies far over the threshold, and it tells more which of them do.
+  return 2 * excess < of_all ? excess / scale : 1;
 }
 
 struct WienerEstimate {

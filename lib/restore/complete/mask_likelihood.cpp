@@ -28,11 +28,12 @@ float shared_changes(const std::vector<MaskBits>& bits, const std::vector<Grid>&
 }  // namespace
 
 MaskLikelihood::MaskLikelihood(const StftSettings& grid, const Grid& mixture, Index stems,
-                               const std::vector<MaskBits>& bits)
+                               const std::vector<MaskBits>& bits, const PowerFloor& floor)
     : stft_(grid, mixture.rows()),
       stems_(stems),
       channels_(mixture.cols()),
       bits_(bits),
+      floors_(floor.in_frames(stft_)),
       sharpness_(first_bit(channels_), stft_.frames()),
       targets_(sharpness_.rows(), sharpness_.cols()),
       margins_(sharpness_.rows(), sharpness_.cols()),
@@ -62,13 +63,13 @@ MaskFrame MaskLikelihood::frame_of(Index frame, Index channel, Stft::Frames fram
 void MaskLikelihood::begin(const Grid& signals, const Grid& deviation, float doubt) {
   // The prior's floor is not in the deviation. Without it the bits of faint bins would be far
   // stiffer than the prior, and stall the solver.
-  const float floor = kPosterior.floor * stft_.window().square().sum();
   std::vector<Grid> variances(deviation.cols(), Grid(stft_.bins(), stft_.frames()));
   parallel_for(deviation.cols(), [&](Index n) {
     stft_.analyse(deviation.col(n), [&](Index frame, const Stft::Bins& bins) {
       variances[n].col(frame) = bins.abs2();
     });
-    variances[n] = gaussian_smoothed(variances[n], kPosterior.reach, kPosterior.reach) + floor;
+    variances[n] =
+        gaussian_smoothed(variances[n], kPosterior.reach, kPosterior.reach).rowwise() + floors_;
   });
   stft_.analyse_all(signals, [&](Index frame, Stft::Frames frames) {
     std::vector<const float*> own(stems_);

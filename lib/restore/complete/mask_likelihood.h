@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "restore/complete/likelihood_kernel.h"
+#include "restore/complete/power_floor.h"
 #include "stemfill/spectral/stft.h"
 
 namespace stemfill {
@@ -20,7 +21,7 @@ class MaskLikelihood {
  public:
   /// `bits` has one entry for each channel of the mixture, and must outlive this.
   MaskLikelihood(const StftSettings& grid, const Grid& mixture, Index stems,
-                 const std::vector<MaskBits>& bits);
+                 const std::vector<MaskBits>& bits, const PowerFloor& floor);
 
   /// Sets the point, and how sharp each bit is, from the doubt and from SourcePrior::deviation().
   void begin(const Grid& signals, const Grid& deviation, float doubt);
@@ -46,6 +47,7 @@ class MaskLikelihood {
   Index stems_;
   Index channels_;
   const std::vector<MaskBits>& bits_;
+  PowerFloor::Row floors_;
   std::vector<Grid> magnitudes_;
   std::vector<Spectrogram> phases_;
   float weight_ = 1;

@@ -103,13 +103,15 @@ Posterior complete_posterior(const Stft& stft, int rate, const Grid& mixture, co
   Signal doubts(bands.size());
   Eigen::ArrayXd trusts(bands.size());
   parallel_for(std::ssize(bands), progress, [&](Index n, const Progress& own) {
-    MaskedBand band{bands[n].grid, std::move(mixtures[n]), std::move(parts[n]), {}};
-    for (Index channel = 0; channel < mixture.cols(); ++channel) {
-      band.bits.push_back(bits_in(bands[n], channels[channel], band.mixture.col(channel), count));
-    }
-    const float level = std::sqrt(band.mixture.square().mean()) + 1e-10F;
-    band.mixture /= level;
-    band.stems /= level;
+    std::vector<MaskBits> bits;
+    for (Index channel = 0; channel < mixture.cols(); ++channel)
+      bits.push_back(bits_in(bands[n], channels[channel], mixtures[n].col(channel), count));
+    const float level = std::sqrt(mixtures[n].square().mean()) + 1e-10F;
+    mixtures[n] /= level;
+    parts[n] /= level;
+    PowerFloor floor(mixtures[n], bands[n].rate);
+    const MaskedBand band{bands[n].grid, std::move(mixtures[n]), std::move(parts[n]),
+                          std::move(floor), std::move(bits)};
     const float stake = bands[n].core.of(stakes).sum();
     const double width =
         static_cast<double>(bands[n].bins.size()) / static_cast<double>(stft.bins());

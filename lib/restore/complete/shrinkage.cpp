@@ -84,7 +84,7 @@ double odds_of_mask(const MaskBits& bits, const StftSettings& grid, const Signal
 
 // `shared_odds` is the factor of the odds that is the same for all stems.
 Shrunk shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, const Grid& rest,
-              double shared_odds, double rate) {
+              const PowerFloor& floor, double shared_odds, double rate) {
   const Index size = fast_fft_size_near(kShrinkage.window * rate);
   const Stft stft({Window::kHann, size, size / 2}, stem.rows());
   const auto local_mean = [](const Grid& power) {
@@ -104,8 +104,8 @@ Shrunk shrunk(const Grid& correction, const Grid& deviation, const Grid& stem, c
                       std::pow(vagueness, kShrinkage.variance_exponent) *
                       std::exp(kShrinkage.transfer_weight * transfer * transfer);
   // For each frame.
-  const Grid faintness =
-      kPosterior.floor * (own + others).mean() / (overlap.colwise().mean() + kLeastEnergy);
+  const Grid faintness = static_cast<float>(stem.cols()) * floor.in_frames(stft) /
+                         (overlap.colwise().mean() + kLeastEnergy);
   const Grid steps = kShrinkage.step / (static_cast<float>(1 + odds) + faintness.square());
   const Grid gains =
       (1 + local_mean(change) / (kShrinkage.trust * overlap + kLeastEnergy)).inverse().rowwise() *
@@ -131,7 +131,7 @@ Shrunk shrunk_corrections(const BandEstimate& estimate, const MaskedBand& band, 
     const Grid own = channels_of(stem, band.stems, band.mixture);
     steps[stem] = shrunk(channels_of(stem, estimate.corrections, 0 * band.mixture),
                          estimate.deviation.middleCols(stem * channels, channels), own,
-                         band.mixture - own, shared_odds, rate);
+                         band.mixture - own, band.floor, shared_odds, rate);
   });
   if (count == 1) return steps[0];
   Grid excess = 0 * band.mixture;

@@ -25,12 +25,12 @@ Spectrogram stacked(const Stft& stft, const Grid& signals, Index spare = 0) {
 
 }  // namespace
 
-SourcePrior::SourcePrior(Index window_size, const Grid& mixture, Index stems, int rank,
-                         std::uint64_t seed)
+SourcePrior::SourcePrior(Index window_size, const Grid& mixture, const PowerFloor& floor,
+                         Index stems, int rank, std::uint64_t seed)
     : stft_({Window::kHann, window_size, window_size / kPriorOverlap}, mixture.rows()),
       channels_(mixture.cols()),
       stems_(stems),
-      floor_(kPosterior.floor * stft_.window().square().sum()),
+      floors_(floor.in_frames(stft_)),
       mixture_(stacked(stft_, mixture)),
       powers_(stems * stft_.bins(), stft_.frames()),
       variances_(Grid::Zero(uncertain_stems() * stft_.bins(), stft_.frames())),
@@ -54,7 +54,9 @@ Grid SourcePrior::magnitudes_of(Index stem, const Spectrogram& spectra, float sh
   Grid magnitudes(bins, stft_.frames());
   parallel_chunks(stft_.frames(), ceil_div(kBinsPerTask, bins), [&](Index first, Index count) {
     auto run = magnitudes.middleCols(first, count);
-    run = floor_ + share * variances_.block(stem % uncertain_stems() * bins, first, bins, count);
+    run =
+        (share * variances_.block(stem % uncertain_stems() * bins, first, bins, count)).rowwise() +
+        floors_.segment(first, count);
     for (Index channel = 0; channel < channels_; ++channel) {
       run += spectra.block((stem * channels_ + channel) * bins, first, bins, count).abs2() *
              (1 / static_cast<float>(channels_));
@@ -73,15 +75,18 @@ void SourcePrior::learn(const Grid& signals, float share) {
     spectra.bottomRows(rows) -= spectra.middleRows(stem * rows, rows);
   }
 
+  // The NMF sees every passage at one level, or the loud ones would have all its components.
+  const PowerFloor::Row levels = (floors_ / floors_.mean()).sqrt();
   parallel_for(stems_, [&](Index stem) {
     NmfOptions options = nmf_;
     options.iterations =
         factors_[stem].bases.size() == 0 ? kPosterior.first_updates : kPosterior.updates;
     options.seed += stem;
-    factors_[stem] =
-        factorize(magnitudes_of(stem, spectra, share), {}, options, factors_[stem]).factors;
-    const Grid model = factors_[stem].product();
-    powers_.middleRows(stem * bins, bins) = model.square() + floor_;
+    factors_[stem] = factorize(Grid(magnitudes_of(stem, spectra, share).rowwise() / levels), {},
+                               options, factors_[stem])
+                         .factors;
+    const Grid model = factors_[stem].product().rowwise() * levels;
+    powers_.middleRows(stem * bins, bins) = model.square().rowwise() + floors_;
     if (channels_ == 1) return;
     // Weighted so that no one note decides. Every other frame says as much as all.
     CovarianceEstimator estimator(bins);
@@ -117,7 +122,7 @@ void SourcePrior::set_uncertainty() {
       const auto variance = wiener.variance(stem, channel);
       variances_.col(frame).segment(stem * bins, bins) += variance / static_cast<float>(channels_);
       gains = wiener.mixture(channel).abs2();
-      gains = (variance / (variance + gains + floor_)).sqrt();
+      gains = (variance / (variance + gains + floors_[frame])).sqrt();
       std::copy_n(wiener.mixture(channel).data(), bins, frames[n]);
       scale_bins(gains.data(), bins, frames[n]);
     }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "restore/complete/power_floor.h"
 #include "spatial/covariance.h"
 #include "stemfill/factor/nmf.h"
 #include "stemfill/spectral/stft.h"
@@ -16,7 +17,8 @@ namespace stemfill {
 class SourcePrior {
  public:
   /// `mixture` has one or two channels.
-  SourcePrior(Index window_size, const Grid& mixture, Index stems, int rank, std::uint64_t seed);
+  SourcePrior(Index window_size, const Grid& mixture, const PowerFloor& floor, Index stems,
+              int rank, std::uint64_t seed);
 
   /// Moves the model toward these signals and a share of their variance under the last model.
   void learn(const Grid& signals, float share);
@@ -41,7 +43,7 @@ class SourcePrior {
   Stft stft_;
   Index channels_;
   Index stems_;
-  float floor_;
+  PowerFloor::Row floors_;
   NmfOptions nmf_;
   // These stack the bins of each channel, or of each stem, in a frame's column.
   Spectrogram mixture_;

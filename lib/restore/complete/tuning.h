@@ -48,9 +48,14 @@ struct PosteriorTuning {
   float variance_left = tunable("complete.posterior.variance_left", 0.19F, 0.02, 1);
   /// It rises to 1 with this power of the doubt over kPoorDoubt.
   float doubt_exponent = tunable("complete.posterior.doubt_exponent", 8.0F, 1, 16);
-  /// The least power of a stem and the least variance behind a bit, as a share of the mean power of
-  /// the band's mixture.
+  /// The least power of a stem and the least variance behind a bit, as a share of the local mean
+  /// power of the band's mixture.
   float floor = tunable("complete.posterior.floor", 9e-05F, 1e-06, 1e-3);
+  /// The standard deviation of that local mean, in seconds. Following the level is worth 1.5 to 2
+  /// in passages 30 to 40 dB below those around them.
+  float level_reach = tunable("complete.posterior.level_reach", 0.22F, 0.05, 1);
+  /// The least level that is followed, as a share of the band's mean power.
+  float least_level = tunable("complete.posterior.least_level", 1e-4F, 1e-6, 1e-1);
   /// The share of diffuse sound in each spatial covariance.
   float spatial_loading = tunable("complete.posterior.spatial_loading", 0.00435F, 0.001, 0.3);
 

@@ -97,8 +97,9 @@ std::vector<bool> Hypothesis::misfit_stems() const {
 void Hypothesis::guess_levels() {
   const StemBlock block = block_at(shape.rate);
   for (std::size_t n = 0; n + 1 < block.stems.size(); ++n) {
-    levels.push_back(
-        find_mask_levels(block.stems[n].col(contest.channel), block.mixture.col(contest.channel)));
+    levels.push_back(find_mask_levels(block.stems[n].col(contest.channel),
+                                      block.mixture.col(contest.channel),
+                                      block.stems.size() == placements.size()));
   }
 }
 

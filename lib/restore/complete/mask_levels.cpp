@@ -37,7 +37,7 @@ Signal count_real_ratios(const Waveform& stem, const Waveform& mixture) {
 
 }  // namespace
 
-MaskLevels find_mask_levels(const Waveform& stem, const Waveform& mixture) {
+MaskLevels find_mask_levels(const Waveform& stem, const Waveform& mixture, bool masks_add_up) {
   constexpr float kSpike = 10;  // standard deviations
   const Signal counts = count_real_ratios(stem, mixture);
   const Signal around = gaussian_smoothed(counts, 13, 0);
@@ -49,9 +49,9 @@ MaskLevels find_mask_levels(const Waveform& stem, const Waveform& mixture) {
     return std::pow(
         10.0, static_cast<double>(ratio_cell(from_db) + cell - ratio_cell(0)) * kRatioCell / 20);
   };
-  // Where one spike is too faint, it mirrors the other, as in masks that add up to 1.
   const std::optional<double> low = spike(-46, -9);
-  const double high = spike(-4, 5).value_or(1 - low.value_or(0));
+  const double high = spike(-4, 5).value_or(masks_add_up ? 1 - low.value_or(0) : 1);
+  // Only masks that add up have an upper level under 1.
   return {low.value_or(std::max(1 - high, 0.0)), high};
 }
 

@@ -21,7 +21,8 @@ inline bool has_levels(const std::vector<MaskLevels>& levels) {
 }
 
 /// Deep inside a hole, or a kept region, the ratio of stem to mixture is exactly the mask's value,
-/// and real, in any STFT. Each level is a spike in the histogram of such ratios.
-MaskLevels find_mask_levels(const Waveform& stem, const Waveform& mixture);
+/// and real, in any STFT. Each level is a spike in the histogram of such ratios. Where the
+/// masks of all stems are known to add up to 1, an upper spike that is too faint mirrors the lower.
+MaskLevels find_mask_levels(const Waveform& stem, const Waveform& mixture, bool masks_add_up);
 
 }  // namespace stemfill

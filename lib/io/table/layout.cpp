@@ -29,10 +29,8 @@ bool counts_up(std::size_t count, double first, const auto& value) {
   return count >= kShortestIndex;
 }
 
-// An empty line, or a line of text that does not reach across the table. In a table of one column,
-// an empty line is a hole.
+// An empty line, or a line of text that does not reach across the table.
 bool is_aside(const Record& record, std::size_t width) {
-  if (width == 1 && record.used_width() == 0) return false;
   return record.fields.size() < std::max<std::size_t>(width, 2) && record.used_width() <= 1 &&
          record.kind(0) != CellKind::kNumber && record.kind(0) != CellKind::kMissing;
 }

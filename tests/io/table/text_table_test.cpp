@@ -68,7 +68,7 @@ TEST_CASE("rows of data are not taken for headers or spacers") {
   CHECK(matrix_in(",\n1,2\n,\n3,4\n") == "nan nan | 1 2 | nan nan | 3 4");
   CHECK(matrix_in("a,b\n1,\n2,\n") == "1 nan | 2 nan");
   CHECK(matrix_in("1\nNA\n3\n") == "1 | nan | 3");
-  CHECK(matrix_in("a\r\n1\r\n\r\n3\r\n\r\n") == "1 | nan | 3");
+  CHECK(matrix_in("Title\n\nv\n1\r\r\nNA\r\r\n3\r\r\n") == "1 | nan | 3");
 }
 
 TEST_CASE("options overrule what a table looks like") {

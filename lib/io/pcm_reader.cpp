@@ -53,15 +53,20 @@ bool hides_floats(std::string_view format) {
 }
 
 // Of 24 bits in four bytes, the lowest byte should be unused. `arecord -f S24_LE` fills it, and
-// leaves the highest unused.
+// leaves the highest unused but for the sign.
 bool uses_lowest_bytes(const File& file, const FileMap& map, std::int64_t bytes) {
   constexpr std::int64_t kProbedBytes = 1 << 22;
   if (map.end != FileMap::End::kWhole) bytes = kProbedBytes;
   const std::string sound = file.read_up_to(map.sound_start, std::min(bytes, kProbedBytes));
-  for (std::size_t at = 0; at < sound.size(); at += 4) {
-    if (sound[at] != 0) return true;
+  // A few words may be those of a tag.
+  constexpr Index kOverTags = 100;
+  Index lowest = 0;
+  Index highest = 0;
+  for (std::size_t at = 0; at + 4 <= sound.size(); at += 4) {
+    lowest += sound[at] != 0 ? 1 : 0;
+    highest += sound[at + 3] != 0 && sound[at + 3] != '\xFF' ? 1 : 0;
   }
-  return false;
+  return lowest > kOverTags * highest;
 }
 
 }  // namespace

@@ -74,6 +74,7 @@ TEST_CASE("WAVs of four-byte samples are read right where their headers mislead"
   };
   const std::string bits24 = little_endian(24, 2);
   check(bits24, [](std::int32_t sample) { return sample * 65536; });
+  check(bits24, [](std::int32_t sample) { return sample * 65536 + 1; });
   // As arecord writes them, with and without the sign in the highest byte.
   check(bits24, [](std::int32_t sample) { return sample * 256 + 1; });
   check(bits24, [](std::int32_t sample) {

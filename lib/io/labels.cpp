@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <regex>
 
 #include "io/table/records.h"
 #include "stemfill/core/error.h"
@@ -77,17 +78,26 @@ bool is_heading(std::string_view line) {
   return true;
 }
 
+/// The words of a column's name, run together, but for those that only say that it is in seconds.
+std::string without_seconds(std::string_view name) {
+  static const std::regex kSeconds("time|\\b(t|s|secs?|seconds)\\b|[^a-z]");
+  std::string words = lower_case(cell_content(name));
+  std::ranges::replace(words, '_', ' ');
+  return std::regex_replace(words, kSeconds, "");
+}
+
 /// Where a heading puts the parts of a label.
 class NamedColumns {
  public:
   /// Nothing unless `heading` names a start and an end or duration, in other places than
   /// Audacity's.
   static std::optional<NamedColumns> in(std::string_view heading) {
-    for (const char separator : {'\t', ';', '|', ','}) {
+    for (const char separator : {'\t', ';', '|', ',', ' '}) {
       const NamedColumns columns(heading, separator);
       if (!columns.start_ || (!columns.end_ && !columns.duration_)) continue;
       if (columns.start_ == 0 && columns.end_ == 1) break;
-      return columns;
+      // Spaces also part the words of one name, or of a title.
+      if (separator != ' ' || columns.end_ == *columns.start_ + 1) return columns;
     }
     return std::nullopt;
   }
@@ -110,18 +120,15 @@ class NamedColumns {
   NamedColumns(std::string_view heading, char separator) : separator_(separator) {
     const auto names = split_records(heading, separator).front().fields;
     const auto find = [&](std::initializer_list<std::string_view> words) -> Place {
-      for (const std::string_view word : words) {
-        const auto found = std::ranges::find_if(names, [&](std::string_view name) {
-          return lower_case(cell_content(name)).starts_with(word);
-        });
-        if (found != names.end()) return found - names.begin();
-      }
-      return std::nullopt;
+      const auto found = std::ranges::find_if(names, [&](std::string_view name) {
+        return std::ranges::count(words, without_seconds(name)) > 0;
+      });
+      return found != names.end() ? Place(found - names.begin()) : std::nullopt;
     };
     start_ = find({"start", "begin", "onset"});
     end_ = find({"end", "stop", "offset"});
     duration_ = find({"duration", "length"});
-    text_ = find({"label", "text", "name"});
+    text_ = find({"label", "text", "name", "type"});
   }
 
   char separator_;

@@ -41,7 +41,8 @@ void settle_by_name(EstimateSet& set, BssEval& eval, LagPolicy lag) {
     set.matches.settle_if_alike(merits_of(set, eval), energies_of(set, eval, lag));
   }
   // A separator cannot know in which order the references were counted.
-  if (!are_only_numbered(names_of(*set.references))) return;
+  if (set.stems->size() != set.references->size() || !are_only_numbered(names_of(*set.references)))
+    return;
   if (const auto rival = rival_pairing(set, eval)) set.matches = rival->matches;
 }
 

@@ -111,6 +111,23 @@ TEST_CASE("notes keep one component each where reverberation misleads the groupi
   }
 }
 
+TEST_CASE("the notes of a dry arpeggio are told by their places") {
+  const Waveform time = Waveform::LinSpaced(5L * kSeparationRate, 0, 5);
+  Stems sources;
+  for (const auto& [pitch, degrees] : {std::pair(261.6, 15), {329.6, 75}, {392, 45}}) {
+    const auto number = static_cast<double>(sources.size());
+    Waveform note = 0 * time;
+    for (int k = 1; k < 6; ++k)
+      note += (k * (2 * std::numbers::pi * pitch * time + number)).sin() / (20 * k);
+    const Waveform since = time - 0.7 * number;
+    note *= (since > 0).select((-1.5 * (since - 2.1 * (since / 2.1).floor())).exp(), 0);
+    sources.push_back(panned(note, degrees * std::numbers::pi / 180));
+  }
+  SeparationOptions options = blind();
+  options.sources = 3;
+  CHECK(least_gain(sources, separated(sources[0] + sources[1] + sources[2], options).stems) > 15);
+}
+
 TEST_CASE("two notes that take turns in reverberation are not two sources beside a faint melody") {
   constexpr int kSeed = 14;
   Random random(kSeed);

@@ -1,6 +1,7 @@
 #include "separate/factors/place_pool.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/tunable.h"
@@ -21,6 +22,10 @@ struct PlacePoolTuning {
   float least_width = tunable("separate.places.least_width", 0.02F, 0.005, 0.1);
   /// The weight of d beside a and c, in support_for().
   float advantage = tunable("separate.places.advantage", 8.0F, 0, 20);
+  /// In a mix so dry that a grouping explains this share of the panning, places do not mislead, and
+  /// a split whose d is below minus the margin has no support.
+  float dry_share = tunable("separate.places.dry_share", 0.5F, 0.2, 1);
+  float margin = tunable("separate.places.margin", 0.04F, 0.01, 0.2);
 };
 const PlacePoolTuning kPlacePool;
 
@@ -138,8 +143,9 @@ bool tell_places(const std::vector<Grouping>& groupings, const StereoCells& cell
 float support_for(const std::vector<Grid>& shares, const std::vector<Grouping>& groupings,
                   const StereoCells& cells) {
   const PanningVariance variance(cells);
-  const float advantage =
-      (variance.explained_by(shares) - variance.most_explained_by(groupings)) / variance.total();
+  const float most = variance.most_explained_by(groupings) / variance.total();
+  const float advantage = variance.explained_by(shares) / variance.total() - most;
+  if (most > kPlacePool.dry_share && advantage < -kPlacePool.margin) return -HUGE_VALF;
   return agreement_of(shares, groupings, variance.weights().reshaped()) +
          concurrence_of(shares, cells) + kPlacePool.advantage * advantage;
 }

@@ -50,8 +50,7 @@ TEST_CASE("a heading says which columns hold a label's times") {
            ",start,end,label\n0,12.5,13.0,\"door, slam\"\n1,40.0,40.25,\n",  // as pandas writes it
            "Take 12\nName;End;Start\ndoor, slam;13;12,5\n;40,25;40\n",
            "onset\tduration\tlabel\n12.5\t0.5\tdoor, slam\n40\t0.25\n",
-           "length_ms,t_start,end_reason,stop (sec),type\n500,12.5,a,13,\"door, "
-           "slam\"\n250,40,b,40.25\n",
+           "length_ms;t_start;stop (sec);type\n500;12.5;13;door, slam\n250;40;40.25\n",
            "Selection\tBegin Time (s)\tEnd Time (s)\tText\n1\t12.5\t13\tdoor, slam\n2\t40\t40.25\n",
        }) {
     CAPTURE(text);

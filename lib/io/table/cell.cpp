@@ -54,7 +54,36 @@ void take_whole_part(std::string_view& text, std::string_view other_mark, std::s
   }
 }
 
+bool is_number(std::string_view text) {
+  return read_number(text, DecimalMark::kPoint) || read_number(text, DecimalMark::kComma);
+}
+
 }  // namespace
+
+Amount::Amount(std::string_view content) : number(content) {
+  // The last four are in Windows-1252, in which Excel saves CSV.
+  constexpr std::array kUnits = {"%", "‰",   "$", "R$", "€",    "£",    "¥",    "₹",
+                                 "₩", "₽", "₺", "₪",  "\x89", "\x80", "\xa3", "\xa5"};
+  constexpr std::array kSpaces = {" ", "\u00a0", "\u202f", "\xa0", ""};
+  const std::size_t sign = content.starts_with('-') || content.starts_with('+') ? 1 : 0;
+  for (const std::string_view known : kUnits) {
+    if (content.find(known) == std::string_view::npos) continue;
+    for (const char* space : kSpaces) {
+      if (const std::string head = std::string(known) + space;
+          content.substr(sign).starts_with(head)) {
+        before = content.substr(sign, head.size());
+        number.erase(sign, head.size());
+      } else if (const std::string tail = space + std::string(known); content.ends_with(tail)) {
+        after = content.substr(content.size() - tail.size());
+        number.resize(number.size() - tail.size());
+      } else {
+        continue;
+      }
+      unit = known;
+      return;
+    }
+  }
+}
 
 std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view kMark = "\xef\xbb\xbf";
@@ -69,10 +98,10 @@ std::string_view cell_content(std::string_view field) {
 
 CellKind cell_kind(std::string_view content) {
   if (content.empty()) return CellKind::kBlank;
-  if (read_number(content, DecimalMark::kPoint) || read_number(content, DecimalMark::kComma)) {
-    return CellKind::kNumber;
-  }
-  return is_missing_word(content) ? CellKind::kMissing : CellKind::kText;
+  if (is_number(content)) return CellKind::kNumber;
+  if (is_missing_word(content)) return CellKind::kMissing;
+  const Amount amount(content);
+  return !amount.unit.empty() && is_number(amount.number) ? CellKind::kAmount : CellKind::kText;
 }
 
 std::optional<double> read_number(std::string_view content, DecimalMark mark) {

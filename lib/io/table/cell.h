@@ -19,7 +19,19 @@ enum class CellKind : std::uint8_t {
   kBlank,
   kMissing,  ///< NaN, NA and their like, in any letter case
   kNumber,   ///< with either decimal mark
+  kAmount,   ///< a number with a unit: see Amount
   kText,
+};
+
+/// A cell such as "15 %" or "$15", in three parts. Without a unit, `number` is all of it.
+struct Amount {
+  explicit Amount(std::string_view content);
+
+  /// The percent sign or the currency's, without spaces; or nothing.
+  std::string_view unit;
+  std::string_view before;
+  std::string number;  ///< with a sign that stood before the unit
+  std::string_view after;
 };
 
 /// The text of a file without the mark that Windows programs put before UTF-8.

@@ -16,7 +16,7 @@ constexpr std::size_t kShortestIndex = 4;
 
 std::optional<double> number_at(const Record& record, std::size_t column) {
   if (record.kind(column) != CellKind::kNumber) return std::nullopt;
-  const std::string_view content = cell_content(record.fields[column]);
+  const std::string content = Amount(cell_content(record.fields[column])).number;
   const auto value = read_number(content, DecimalMark::kPoint);
   return value ? value : read_number(content, DecimalMark::kComma);
 }

@@ -74,6 +74,30 @@ std::vector<Record> split_records(std::string_view text, char separator) {
   return records;
 }
 
+std::map<std::size_t, std::string_view> settle_amounts(std::vector<Record>& records) {
+  std::map<std::pair<std::size_t, std::string_view>, std::vector<Record*>> holders;
+  for (Record& record : records) {
+    for (std::size_t column = 0; column < record.kinds.size(); ++column) {
+      if (record.kinds[column] != CellKind::kAmount) continue;
+      holders[{column, Amount(cell_content(record.fields[column])).unit}].push_back(&record);
+    }
+  }
+  std::map<std::size_t, std::string_view> examples;
+  for (const auto& [key, rows] : holders) {
+    const std::size_t column = key.first;
+    const auto numbers = std::ranges::count_if(records, [&](const Record& record) {
+      return record.kind(column) == CellKind::kNumber || record.kind(column) == CellKind::kAmount;
+    });
+    if (2 * std::ssize(rows) > numbers) examples[column] = cell_content(rows[0]->fields[column]);
+  }
+  for (const auto& [key, rows] : holders) {
+    const auto example = examples.find(key.first);
+    const bool is_usual = example != examples.end() && Amount(example->second).unit == key.second;
+    for (Record* row : rows) row->kinds[key.first] = is_usual ? CellKind::kNumber : CellKind::kText;
+  }
+  return examples;
+}
+
 char find_separator(std::string_view text) {
   constexpr std::string_view kExcelLine = "sep=";
   for (const char separator : kSeparators) {

@@ -4,6 +4,7 @@
 // with only its holes changed, which no CSV library offers.
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,11 @@ struct Record {
 
 /// Splits as RFC 4180 does, at any kind of line end. With ' ', runs of spaces separate fields.
 std::vector<Record> split_records(std::string_view text, char separator);
+
+/// Leaves no cell a kAmount. Those with the unit that most of their column's numbers have become
+/// numbers, and the others text, as the heading "25%" is. Returns one cell's content for each
+/// column with a unit.
+std::map<std::size_t, std::string_view> settle_amounts(std::vector<Record>& records);
 
 /// Tab, semicolon, comma, '|' or space: what Excel's "sep=" line names, or else the one that
 /// leaves the most of the text in numbers.

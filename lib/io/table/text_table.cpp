@@ -28,6 +28,7 @@ TextTable::TextTable(std::string text, std::string name, const TableOptions& opt
   const std::string_view body = without_byte_order_mark(text_);
   separator_ = find_separator(body);
   records_ = split_records(body, separator_);
+  examples_ = settle_amounts(records_);
   layout_ = find_layout(records_, options, name_);
 
   values_.resize(std::ssize(layout_.rows), std::ssize(layout_.columns));
@@ -41,6 +42,16 @@ TextTable::TextTable(std::string text, std::string name, const TableOptions& opt
 
 std::string_view TextTable::content(Index row, Index column) const {
   return cell_content(records_[layout_.rows[row]].fields[layout_.columns[column]]);
+}
+
+std::string TextTable::number(Index row, Index column) const {
+  const std::string_view cell = content(row, column);
+  return examples_.contains(layout_.columns[column]) ? Amount(cell).number : std::string(cell);
+}
+
+Amount TextTable::example(Index column) const {
+  const auto found = examples_.find(layout_.columns[column]);
+  return Amount(found != examples_.end() ? found->second : "");
 }
 
 CellKind TextTable::kind(Index row, Index column) const {
@@ -67,7 +78,7 @@ DecimalMark TextTable::find_decimal_mark() const {
   for (Index row = 0; row < values_.rows(); ++row) {
     for (Index column = 0; column < values_.cols(); ++column) {
       if (kind(row, column) != CellKind::kNumber) continue;
-      const std::string_view cell = content(row, column);
+      const std::string cell = number(row, column);
       if (cell.find_first_of(".,") == std::string_view::npos) {
         has_whole_numbers = true;
         continue;
@@ -86,17 +97,24 @@ DecimalMark TextTable::find_decimal_mark() const {
 }
 
 double TextTable::read_cell(Index row, Index column) const {
+  constexpr std::string_view kOtherUnit = "has another unit than its column; write all one way";
   if (kind(row, column) == CellKind::kText) {
+    if (cell_kind(content(row, column)) == CellKind::kAmount) reject(row, column, kOtherUnit);
     reject(
         row, column,
         "is not a number; correct or empty it, or set it aside with `header` or `label_columns`");
   }
   if (kind(row, column) != CellKind::kNumber) return std::numeric_limits<double>::quiet_NaN();
-  const std::optional<double> value = read_number(content(row, column), decimal_mark_);
+  const std::optional<double> value = read_number(number(row, column), decimal_mark_);
   if (!value) {
     reject(row, column,
            fmt::format("does not use the table's decimal {}; write all numbers one way",
                        name_of(kDecimalMarks, decimal_mark_)));
+  }
+  // Among percentages, 0.15 could be 15%.
+  if (examples_.contains(layout_.columns[column]) && *value != 0 &&
+      Amount(content(row, column)).unit.empty() && example(column).unit == "%") {
+    reject(row, column, kOtherUnit);
   }
   if (*value < 0) reject(row, column, "is negative; correct it, or empty it to have it filled");
   if (std::isinf(*value)) reject(row, column, "is infinite; empty it to have it filled");
@@ -107,23 +125,26 @@ std::string TextTable::text_with(const Eigen::ArrayXXd& filled,
                                  std::optional<char> separator) const {
   const char wanted = separator.value_or(separator_);
   std::vector<int> digits;
+  std::vector<Amount> models;
   for (const auto column : filled.colwise()) {
+    models.push_back(example(std::ssize(models)));
     digits.push_back(digits_between(column.minCoeff(), column.maxCoeff()));
   }
   std::string text;
   const char* copied = text_.data();
   Index row = 0;
-  for (std::size_t number = 0; number < records_.size(); ++number) {
-    const bool is_data = row < values_.rows() && layout_.rows[row] == number;
+  for (std::size_t record = 0; record < records_.size(); ++record) {
+    const bool is_data = row < values_.rows() && layout_.rows[row] == record;
     Index column = 0;
-    for (std::size_t position = 0; const std::string_view field : records_[number].fields) {
+    for (std::size_t position = 0; const std::string_view field : records_[record].fields) {
       const std::string_view gap(copied, field.data() - copied);
       text += position > 0 && wanted != separator_ ? std::string_view(&wanted, 1) : gap;
       const bool is_cell =
           is_data && column < values_.cols() && layout_.columns[column] == position;
       if (is_cell && filled(row, column) != values_(row, column)) {
-        text +=
-            quoted_field(spell_number(filled(row, column), decimal_mark_, digits[column]), wanted);
+        const std::string fill = spell_number(filled(row, column), decimal_mark_, digits[column]);
+        const Amount& model = models[column];
+        text += quoted_field(std::string(model.before).append(fill).append(model.after), wanted);
       } else if (wanted != separator_ && field.find('"') == std::string_view::npos) {
         text += quoted_field(field, wanted);
       } else {

@@ -29,6 +29,10 @@ class TextTable {
 
  private:
   [[nodiscard]] std::string_view content(Index row, Index column) const;
+  /// Without its unit.
+  [[nodiscard]] std::string number(Index row, Index column) const;
+  /// A cell of the column that shows how its unit is written; blank if it has none.
+  [[nodiscard]] Amount example(Index column) const;
   [[nodiscard]] CellKind kind(Index row, Index column) const;
   [[noreturn]] void reject(Index row, Index column, std::string_view problem) const;
   [[nodiscard]] DecimalMark find_decimal_mark() const;
@@ -38,6 +42,7 @@ class TextTable {
   std::string name_;
   char separator_ = ',';
   std::vector<Record> records_;
+  std::map<std::size_t, std::string_view> examples_;
   TableLayout layout_;
   DecimalMark decimal_mark_ = DecimalMark::kPoint;
   Eigen::ArrayXXd values_;

@@ -38,18 +38,31 @@ std::optional<double> finite_number(std::string_view field) {
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
+/// In seconds, from those or from a clock's "m:ss.sss" or "h:mm:ss.sss".
+std::optional<double> time_in(std::string_view field) {
+  static const std::regex kClock(R"((?:(\d{1,3}):)?(\d{1,5}):([0-5]\d(?:[.,]\d{1,12})?))");
+  const std::string content(cell_content(field));
+  std::smatch parts;
+  if (!std::regex_match(content, parts, kClock)) return finite_number(content);
+  double seconds = 0;
+  for (const int part : {1, 2, 3}) {
+    seconds = 60 * seconds + finite_number(parts.str(part)).value_or(0);
+  }
+  return seconds;
+}
+
 std::optional<Pair> split_pair(std::string_view line) {
   for (const char separator : {'\t', ';', '|', ' ', ','}) {
     std::string_view rest = line;
     const std::string_view first = take_field(rest, separator);
     const std::string_view second = take_field(rest, separator);
-    const auto start = finite_number(first);
-    const auto end = finite_number(second);
+    const auto start = time_in(first);
+    const auto end = time_in(second);
     if (!start || !end) continue;
     // "1,5,2,5" could be two times with decimal commas, or two whole seconds and a text.
     const bool has_points =
         first.find('.') != std::string_view::npos || second.find('.') != std::string_view::npos;
-    if (separator == ',' && !has_points && finite_number(rest.substr(0, rest.find(',')))) break;
+    if (separator == ',' && !has_points && time_in(rest.substr(0, rest.find(',')))) break;
     // Spreadsheets pad short rows with separators.
     rest = rest.substr(0, rest.find_last_not_of(separator) + 1);
     return Pair{*start, *end, cell_content(rest)};
@@ -104,14 +117,16 @@ class NamedColumns {
 
   [[nodiscard]] std::optional<Label> read(std::string_view line) const {
     const auto fields = split_records(line, separator_).front().fields;
-    const auto field = [&](Place place) {
-      return place && *place < fields.size() ? fields[*place] : "";
+    const auto field = [&](Place place, std::string_view if_blank = "") {
+      const auto content = place && *place < fields.size() ? cell_content(fields[*place]) : "";
+      return content.empty() ? if_blank : content;
     };
-    const auto start = finite_number(field(start_));
-    const auto second = finite_number(field(end_ ? end_ : duration_));
+    // A marker has neither an end nor a duration.
+    const bool has_end = !field(end_).empty();
+    const auto start = time_in(field(start_));
+    const auto second = time_in(has_end ? field(end_) : field(duration_, "0"));
     if (!start || !second || !std::isfinite(*start + *second)) return std::nullopt;
-    return Label{*start, end_ ? *second : *start + *second,
-                 std::string(cell_content(field(text_)))};
+    return Label{*start, has_end ? *second : *start + *second, std::string(field(text_))};
   }
 
  private:
@@ -151,7 +166,9 @@ std::string_view add_line(std::string_view line, const std::optional<NamedColumn
   if (line[first] != '\\') {
     const auto label =
         columns ? columns->read(line) : plain_label(line.substr(line.find_first_not_of(" \t")));
-    if (!label && columns) return "must give times in seconds where the heading says";
+    if (!label && columns)
+      return "must give times where the heading says, in seconds or as h:mm:ss.sss, not beats or "
+             "frames";
     if (!label) return "must begin with a start and an end in seconds";
     if (label->end < label->start) return "ends before it starts";
     labels.push_back(*label);
@@ -189,7 +206,12 @@ std::vector<Label> parse_labels(std::string_view text, std::string_view name) {
     if (has_spreadsheet_error(line)) {
       throw Error("{}, line {} has a spreadsheet's error where a time should be", name, number);
     }
-    if (line.starts_with('#')) continue;
+    if (line.starts_with('#')) {
+      // A comment, unless it is a heading whose first column is the number, as REAPER's is.
+      const bool may_be_heading = line.find_first_of(",;\t") == 1 && labels.empty();
+      if (may_be_heading && !columns) columns = NamedColumns::in(line);
+      continue;
+    }
 
     const std::string_view problem = add_line(line, columns, labels);
     if (problem.empty()) continue;

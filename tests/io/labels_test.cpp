@@ -64,11 +64,28 @@ TEST_CASE("a heading says which columns hold a label's times") {
   CHECK(contains(label_error("start,length\n3,-1\n"), "line 2 ends before it starts"));
 }
 
+TEST_CASE("REAPER's regions and markers are labels") {
+  const std::vector<Label> labels{{84.5, 85, "door, slam"}, {3723.25, 3723.25, ""}};
+  for (const char* text : {
+           "#,Name,Start,End,Length\r\nR1,\"door, slam\",1:24.500,1:25.000,0:00.500\r\n"
+           "M1,,1:02:03.250,,\r\n",
+           "#\tName\tStart\tEnd\tLength\nR1\tdoor, slam\t84.500\t85.000\t0.500\nM1\t\t3723.250\n",
+           "# start end\n1:24.5 1:25 door, slam\n62:03,25 62:03,25\n",
+       }) {
+    CAPTURE(text);
+    CHECK(parse_labels(text, "") == labels);
+  }
+}
+
 TEST_CASE("a label that cannot be read is refused by its line") {
   CHECK(contains(label_error("1\t2\n\n3\tfour\n"), "marks.txt, line 3 must begin with a start"));
   CHECK(contains(label_error("1\t2\r\n4\t3\r\n"), "line 2 ends before it starts"));
   CHECK(contains(label_error("l.5\t2.5\tslip\n3\t4\n"), "line 1"));
-  CHECK(contains(label_error("0:01.5\t0:02.5\n"), "in seconds"));
+  CHECK(contains(label_error("0:01.5\t0:62.5\n"), "in seconds"));
+  for (const std::string time : {"2.1.00", "00:00:05:15"}) {
+    CHECK(
+        contains(label_error("#,Name,Start,End,Length\nM1,," + time + ",,\n"), "beats or frames"));
+  }
   CHECK(contains(label_error("1,5,2,5\n"), "line 1"));
   CHECK(contains(label_error("1\tinf\n"), "line 1"));
   CHECK(contains(label_error("1\t1e999\n"), "line 1"));

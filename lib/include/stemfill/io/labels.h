@@ -31,8 +31,9 @@ struct Label {
 /// The labels in `text`, which messages call `name`.
 ///
 /// Also reads what editors and spreadsheets make of such a file: spaces, semicolons or commas for
-/// tabs, decimal commas, any line ends, blank lines and a heading, which may put the start, the end
-/// or duration, and the text in other columns. Throws, naming the line, on anything else.
+/// tabs, decimal commas, times as h:mm:ss.sss, any line ends, blank lines and a heading, which may
+/// put the start, the end or duration, and the text in other columns, as REAPER's does. Throws,
+/// naming the line, on anything else.
 std::vector<Label> parse_labels(std::string_view text, std::string_view name);
 
 /// As Audacity writes them: to a microsecond, which is less than a sample at any rate.

@@ -152,6 +152,7 @@ class Comparison {
   }
 
   void note_references() {
+    if (options_.sdr_only) return;  // these faults leave SDR as it is
     const NamedStems& references = *sets_.front().references;
     std::vector<std::string> names;
     for (const Index reference : eval_.dependent()) {

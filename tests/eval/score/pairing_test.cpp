@@ -284,6 +284,11 @@ TEST_CASE("references that are nearly dependent are named") {
   CHECK(has_note(with_third(echo), "mixes of the others: 2"));
   CHECK_FALSE(has_note(with_third(s[2] + 0.5 * s[0]), "mixes of the others"));
   CHECK_FALSE(has_note(with_third(0 * s[2]), "mixes of the others"));
+
+  ScoreOptions options = quick();
+  options.sdr_only = true;
+  options.pairing = Pairing::kBest;  // which needs the whole fit
+  CHECK_FALSE(has_note(score_arrays({s[0], s[1], echo}, {band.estimates[0]}, options), "SIR"));
 }
 
 TEST_CASE("systems that are scored together get the scores that they get alone") {

@@ -24,7 +24,7 @@ struct AudioReader::Opened {
     if (map.family == FileFamily::kFlac && !is_track) {
       is_cut_short = open_flac();
     } else {
-      if (!is_track) pcm = PcmReader::open(file, map);
+      if (!is_track) open_pcm();
       if (!pcm) is_cut_short = open_with_ffmpeg(path);
     }
     if (is_cut_short || map.end == FileMap::End::kCutShort) {
@@ -35,6 +35,16 @@ struct AudioReader::Opened {
       warnings.push_back(fmt::format(
           "{} goes on past the end that its header gives; the rest is read as sound", file.name()));
     }
+  }
+
+  void open_pcm() {
+    if (!map.missing_padding.empty()) decoded = padded_copy(file, map);  // libsndfile counts on it
+    pcm = decoded ? PcmReader::open(*decoded, map_file(*decoded)) : PcmReader::open(file, map);
+    if (!pcm || pcm->words() != WavWords::kEither) return;
+    warnings.push_back(fmt::format(
+        "{} has 24 bits in four bytes, and does not show at which end; it is read as arecord "
+        "writes them, which is 48 dB too loud if another program did",
+        file.name()));
   }
 
   // These two return whether the file is cut short.

@@ -16,13 +16,6 @@ constexpr const char* kGapsAsSilence =
     "asetpts='st(2,if(isnan(T-STARTT),0,max(T-STARTT-N/SR-ld(1),0)));st(1,ld(1)+ld(2));"
     "(N/SR+st(0,ld(0)+gt(ld(2),0.1)*ld(2)))/TB',aresample=async=1";
 
-void append_range(const File& from, std::int64_t start, std::int64_t end, File& to) {
-  constexpr std::int64_t kBytesPerCopy = 1 << 20;
-  for (; start < end; start += kBytesPerCopy) {
-    to.append(from.read_up_to(start, std::min(kBytesPerCopy, end - start)));
-  }
-}
-
 }  // namespace
 
 FfmpegTrack::FfmpegTrack(Path path, int track)
@@ -38,7 +31,7 @@ FfmpegTrack::Decoded FfmpegTrack::decode(const FileMap& map) const {
   for (std::size_t n = 1; n < parts.size(); ++n) {
     const File next = decode_part(parts[n], 0).wav;
     if (header(next) != format) fail_as_changing();
-    append_range(next, std::ssize(format), next.size(), whole.wav);
+    whole.wav.append(next, std::ssize(format), next.size());
   }
   return whole;
 }
@@ -67,7 +60,7 @@ FfmpegTrack::Decoded FfmpegTrack::decode_part(const FileMap::Part& part, std::in
   if (!part.runs.empty()) {
     words.insert(words.end(), {"-f", std::string(part.format)});
     frames = File::scratch();
-    for (const auto& [start, end] : part.runs) append_range(File::open(path_), start, end, *frames);
+    for (const auto& [start, end] : part.runs) frames->append(File::open(path_), start, end);
   }
   std::string filters = probe_.is_stream ? "asetpts=N/SR/TB" : kGapsAsSilence;
   if (part.length > 0) {

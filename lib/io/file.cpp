@@ -78,6 +78,13 @@ void File::append(const void* bytes, std::size_t count) {
   }
 }
 
+void File::append(const File& other, std::int64_t start, std::int64_t end) {
+  constexpr std::int64_t kBytesPerCopy = 1 << 20;
+  for (; start < end; start += kBytesPerCopy) {
+    append(other.read_up_to(start, std::min(kBytesPerCopy, end - start)));
+  }
+}
+
 void File::write(std::int64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t done = pwrite(descriptor(), bytes.data(), bytes.size(), offset);

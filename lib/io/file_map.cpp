@@ -1,6 +1,7 @@
 #include "io/file_map.h"
 
 #include <array>
+#include <utility>
 
 #include "io/bytes.h"
 #include "io/free_format.h"
@@ -69,6 +70,7 @@ class ChunkWalk {
 
   void run(std::int64_t start, FileMap& map) const {
     map.family = syntax_.family;
+    map.sound_end = size_;
     std::int64_t at = start + syntax_.first_chunk;
     for (ChunkPlace chunk = chunk_at(at); at < size_; chunk = chunk_at(at = after(chunk))) {
       if (chunk.id == syntax_.sound && map.sound_start == 0) {
@@ -76,13 +78,19 @@ class ChunkWalk {
         if (map.end != End::kWhole) return;
       } else if (is_chunk(chunk)) {
         map.chunks.push_back(chunk);
+        if (map.sound_start == 0 && lacks_padding(chunk)) {
+          map.missing_padding.emplace_back(chunk.end(), padding_of(chunk));
+        }
       } else {
         break;
       }
     }
     if (map.sound_start == 0) return;
     const bool is_sound_last = map.chunks.empty() || map.chunks.back().start < map.sound_start;
-    if (is_sound_last && is_more_sound(at, start + chunk_at(start).size + 8)) map.end = End::kStale;
+    if (is_sound_last && is_more_sound(at, start + chunk_at(start).size + 8)) {
+      map.end = End::kStale;
+      map.sound_end = size_;
+    }
     map_id3_tag(file_, at, map);
     if (chunk_at(at).id == syntax_.magic) map.end = End::kJoined;
   }
@@ -106,7 +114,7 @@ class ChunkWalk {
 
   [[nodiscard]] bool is_chunk(const ChunkPlace& chunk) const {
     return (syntax_.name_bytes > 4 || is_name(chunk.id)) && chunk.id != syntax_.magic &&
-           chunk.size >= 0 && chunk.start + chunk.size <= size_;
+           chunk.size >= 0 && chunk.end() <= size_;
   }
 
   // A recorder that stops between two updates of its header leaves sound past the stated end. Tags,
@@ -118,11 +126,19 @@ class ChunkWalk {
            !(at < stated_end && is_name(head.substr(0, 4))) && !is_all_zeros(file_, at);
   }
 
-  // Some writers leave out the padding.
+  [[nodiscard]] std::int64_t padding_of(const ChunkPlace& chunk) const {
+    return -chunk.size & (syntax_.alignment - 1);
+  }
+
+  // Some writers leave it out. The sound's own size may be unset or too large.
+  [[nodiscard]] bool lacks_padding(const ChunkPlace& chunk) const {
+    if (padding_of(chunk) == 0) return false;
+    const ChunkPlace next = chunk_at(chunk.end());
+    return is_chunk(next) || next.id == syntax_.sound;
+  }
+
   [[nodiscard]] std::int64_t after(const ChunkPlace& chunk) const {
-    const std::int64_t end = chunk.start + chunk.size;
-    const std::int64_t padding = -chunk.size & (syntax_.alignment - 1);
-    return padding == 0 || is_chunk(chunk_at(end)) ? end : end + padding;
+    return chunk.end() + (lacks_padding(chunk) ? 0 : padding_of(chunk));
   }
 
   void map_sound(ChunkPlace& chunk, FileMap& map) const {
@@ -137,8 +153,10 @@ class ChunkWalk {
     const bool is_unset = is_placeholder(chunk.size - syntax_.sound_header_bytes);
     if (has_overflowed || (is_unset && !is_confirmed)) {
       map.end = End::kOpen;
-    } else if (chunk.start + chunk.size > size_ + syntax_.alignment) {
+    } else if (chunk.end() > size_ + syntax_.alignment) {
       map.end = End::kCutShort;
+    } else {
+      map.sound_end = std::min(chunk.end(), size_);
     }
   }
 
@@ -232,6 +250,17 @@ FileMap map_file(const File& file, std::int64_t start) {
     }
   }
   return map;
+}
+
+File padded_copy(const File& file, const FileMap& map) {
+  File copy = File::scratch();
+  std::int64_t copied = 0;
+  for (const auto& [end, padding] : map.missing_padding) {
+    copy.append(file, std::exchange(copied, end), end);
+    copy.append(std::string(padding, '\0'));
+  }
+  copy.append(file, copied, file.size());
+  return copy;
 }
 
 void fail_as_joined(const File& file) {

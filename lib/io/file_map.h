@@ -21,6 +21,7 @@ struct ChunkPlace {
   std::int64_t start;  ///< of the body
   std::int64_t size;
 
+  [[nodiscard]] std::int64_t end() const { return start + size; }
   [[nodiscard]] std::string body(const File& file) const { return file.read_up_to(start, size); }
 };
 
@@ -48,6 +49,10 @@ struct FileMap {
   /// All but the sound's own, in order.
   std::vector<ChunkPlace> chunks;
   std::int64_t sound_start = 0;
+  /// Of WAV, AIFF and CAF: as stated, or the end of the file unless `end` is kWhole.
+  std::int64_t sound_end = 0;
+  /// The chunks before the sound whose padding was left out: where each ends, and what it lacks.
+  std::vector<std::pair<std::int64_t, std::int64_t>> missing_padding;
   End end = End::kWhole;
   /// Set by map_stream().
   std::vector<Part> parts;
@@ -58,6 +63,9 @@ struct FileMap {
 
 /// Maps what lies in `file` from byte `start` on. Whatever it does not know is kOther and kWhole.
 FileMap map_file(const File& file, std::int64_t start = 0);
+
+/// A scratch copy of `file` with its `missing_padding` put in.
+File padded_copy(const File& file, const FileMap& map);
 
 [[noreturn]] void fail_as_joined(const File& file);
 

@@ -25,14 +25,13 @@ ChunkPlace find_box(const File& file, std::string_view type, std::int64_t at, st
 
 std::string mp4_box(const File& file, std::initializer_list<std::string_view> path) {
   ChunkPlace box{"", 0, file.size()};
-  for (const std::string_view type : path)
-    box = find_box(file, type, box.start, box.start + box.size);
+  for (const std::string_view type : path) box = find_box(file, type, box.start, box.end());
   return box.body(file);
 }
 
 bool is_joined_mp4(const File& file) {
   const ChunkPlace first = find_box(file, "moov", 0, file.size());
-  return first.size > 0 && find_box(file, "moov", first.start + first.size, file.size()).size > 0;
+  return first.size > 0 && find_box(file, "moov", first.end(), file.size()).size > 0;
 }
 
 }  // namespace stemfill

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "io/bytes.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {
@@ -39,61 +38,35 @@ bool is_left_to_ffmpeg(int format, const FileMap& map) {
          map.end == FileMap::End::kStale;
 }
 
-// The "fmt " chunk of a plain integer WAV from its bits per sample on, or else nothing.
-std::string integer_format(const File& file, const FileMap& map) {
-  const ChunkPlace* chunk = map.family == FileFamily::kWav ? map.find("fmt ") : nullptr;
-  const std::string body = chunk != nullptr ? chunk->body(file) : "";
-  Fields format(body, std::endian::little);
-  return format.number(2) == 1 ? std::string(format.skip(12).rest()) : "";
-}
-
-// Cool Edit and Audition mark their "16.8" floats as integers, which only FFmpeg sees through.
-bool hides_floats(std::string_view format) {
-  return format.starts_with(little_endian(32, 2) + little_endian(2, 2) + little_endian(1, 2));
-}
-
-// Of 24 bits in four bytes, the lowest byte should be unused. `arecord -f S24_LE` fills it, and
-// leaves the highest unused but for the sign.
-bool uses_lowest_bytes(const File& file, const FileMap& map, std::int64_t bytes) {
-  constexpr std::int64_t kProbedBytes = 1 << 22;
-  if (map.end != FileMap::End::kWhole) bytes = kProbedBytes;
-  const std::string sound = file.read_up_to(map.sound_start, std::min(bytes, kProbedBytes));
-  // A few words may be those of a tag.
-  constexpr Index kOverTags = 100;
-  Index lowest = 0;
-  Index highest = 0;
-  for (std::size_t at = 0; at + 4 <= sound.size(); at += 4) {
-    lowest += sound[at] != 0 ? 1 : 0;
-    highest += sound[at + 3] != 0 && sound[at + 3] != '\xFF' ? 1 : 0;
-  }
-  return lowest > kOverTags * highest;
+bool holds_floats(WavWords words) {
+  return words == WavWords::kFloats16 || words == WavWords::kFloats24;
 }
 
 }  // namespace
 
 std::unique_ptr<PcmReader> PcmReader::open(const File& file, const FileMap& map) {
   if (map.family == FileFamily::kStream) return {};  // libsndfile's MP3 decoder prints as it opens
-  const std::string format = integer_format(file, map);
-  if (hides_floats(format)) return {};
   auto reader = std::make_unique<PcmReader>(file);
+  reader->words_ = find_wav_words(file, map);
   std::string error;
   reader->sound_ = open_sound_file(file.descriptor(), SFM_READ, reader->info_, error);
-  const int bytes = bytes_per_sample(reader->info_.format);
+  // libsndfile guesses at such words from a few of them, and may take them for three bytes each.
+  const bool is_misstated = reader->words_ != WavWords::kAsStated;
+  int type = reader->info_.format & SF_FORMAT_SUBMASK;
+  if (is_misstated) type = holds_floats(reader->words_) ? SF_FORMAT_FLOAT : SF_FORMAT_PCM_32;
+  const int bytes = bytes_per_sample(type);
   if (!reader->sound_ || (bytes == 0 && is_left_to_ffmpeg(reader->info_.format, map))) return {};
 
-  SNDFILE* sound = reader->sound_.get();
-  const int type = reader->info_.format & SF_FORMAT_SUBMASK;
   reader->needs_double_ = type == SF_FORMAT_PCM_32 || type == SF_FORMAT_DOUBLE;
-  reader->is_right_aligned_ =
-      type == SF_FORMAT_PCM_32 && format.starts_with(little_endian(24, 2)) &&
-      uses_lowest_bytes(file, map, 4 * reader->info_.frames * reader->info_.channels);
   reader->speakers_ = read_speakers(file, map);
   if (bytes == 0) {
     reader->decode();
-  } else if (map.end == FileMap::End::kOpen || map.end == FileMap::End::kStale) {
-    const bool is_swapped = sf_command(sound, SFC_RAW_DATA_NEEDS_ENDSWAP, nullptr, 0) != 0;
+  } else if (is_misstated || map.end == FileMap::End::kOpen || map.end == FileMap::End::kStale) {
+    const bool is_swapped =
+        sf_command(reader->sound_.get(), SFC_RAW_DATA_NEEDS_ENDSWAP, nullptr, 0) != 0;
     const bool is_big = is_swapped == (std::endian::native == std::endian::little);
-    reader->open_bare(type | (is_big ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE), map.sound_start, bytes);
+    reader->open_bare(type | (is_big ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE), map.sound_start,
+                      map.sound_end);
   }
   return reader;
 }
@@ -104,7 +77,7 @@ std::unique_ptr<PcmReader> PcmReader::of_integers(const File& file, const AudioS
   reader->info_.samplerate = shape.rate;
   reader->info_.channels = static_cast<int>(shape.channels);
   reader->needs_double_ = bits > std::numeric_limits<float>::digits;
-  reader->open_bare(SF_FORMAT_PCM_32 | SF_ENDIAN_CPU, 0, 4);
+  reader->open_bare(SF_FORMAT_PCM_32 | SF_ENDIAN_CPU, 0, file.size());
   return reader;
 }
 
@@ -115,18 +88,18 @@ void PcmReader::decode() {
   while (const sf_count_t count = sf_readf_float(sound_.get(), frames.data(), frames.rows())) {
     decoded_->append(frames.data(), count * info_.channels * sizeof(float));
   }
-  open_bare(SF_FORMAT_FLOAT | SF_ENDIAN_CPU, 0, sizeof(float));
+  open_bare(SF_FORMAT_FLOAT | SF_ENDIAN_CPU, 0, decoded_->size());
 }
 
-// Takes everything from byte `start` on for samples.
-void PcmReader::open_bare(int format, std::int64_t start, int sample_bytes) {
+// Takes everything from byte `start` to `end` for samples.
+void PcmReader::open_bare(int format, std::int64_t start, std::int64_t end) {
   const File& samples = decoded_ ? *decoded_ : file_;
   info_.format = SF_FORMAT_RAW | format;
   std::string error;
   sound_ = open_sound_file(samples.descriptor(), SFM_READ, info_, error);
   if (!sound_) throw Error("cannot read {}: {}", file_.name(), error);
   sf_command(sound_.get(), SFC_SET_RAW_START_OFFSET, &start, sizeof start);
-  info_.frames = (samples.size() - start) / sample_bytes / info_.channels;
+  info_.frames = (end - start) / bytes_per_sample(format) / info_.channels;
 }
 
 template <class Sample>
@@ -149,10 +122,15 @@ void PcmReader::read_as(auto read_frames, Index start, Eigen::Ref<Samples>& bloc
 }
 
 void PcmReader::read(Index start, Eigen::Ref<Samples>& block) {
-  if (!needs_double_) return read_as<float>(sf_readf_float, start, block);
-  read_as<double>(sf_readf_double, start, block);
-  // A shift by eight bits, which drops the highest byte.
-  if (is_right_aligned_) block = 256 * block - 2 * (128 * block + 0.5).floor();
+  if (needs_double_) {
+    read_as<double>(sf_readf_double, start, block);
+  } else {
+    read_as<float>(sf_readf_float, start, block);
+  }
+  if (holds_floats(words_)) block *= words_ == WavWords::kFloats16 ? 0x1p-15 : 0x1p-23;
+  if (words_ == WavWords::kLower || words_ == WavWords::kEither) {
+    block = 256 * block - 2 * (128 * block + 0.5).floor();  // a shift that drops the highest byte
+  }
 }
 
 }  // namespace stemfill

@@ -6,6 +6,7 @@
 #include "io/file_map.h"
 #include "io/sound_file.h"
 #include "io/speakers.h"
+#include "io/wav_words.h"
 #include "stemfill/io/audio.h"
 
 namespace stemfill {
@@ -27,13 +28,14 @@ class PcmReader {
     return {info_.samplerate, info_.channels, info_.frames};
   }
   [[nodiscard]] bool needs_double() const { return needs_double_; }
+  [[nodiscard]] WavWords words() const { return words_; }
   [[nodiscard]] const Speakers& speakers() const { return speakers_; }
 
   void read(Index start, Eigen::Ref<Samples>& block);
 
  private:
   void decode();
-  void open_bare(int format, std::int64_t start, int sample_bytes);
+  void open_bare(int format, std::int64_t start, std::int64_t end);
   template <class Sample>
   void read_as(auto read_frames, Index start, Eigen::Ref<Samples>& block);
 
@@ -42,7 +44,7 @@ class PcmReader {
   SF_INFO info_{};
   SoundFile sound_;
   bool needs_double_ = false;
-  bool is_right_aligned_ = false;  ///< 24 bits in the lower three of four bytes
+  WavWords words_ = WavWords::kAsStated;
   Speakers speakers_;
   std::mutex mutex_;
 };

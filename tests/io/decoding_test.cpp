@@ -56,8 +56,9 @@ TEST_CASE("compressed files and videos are read whole, in time and without a war
 
 TEST_CASE("WAVs of four-byte samples are read right where their headers mislead") {
   const ClipFolder folder;
-  const auto check = [&](const std::string& format_end, const auto& word_of) {
-    std::string sound;
+  const auto check = [&](const std::string& format_end, const auto& word_of, double gain = 1,
+                         Index silence = 0) {
+    std::string sound(8 * silence, '\0');
     for (const double sample : folder.clip.transpose().reshaped()) {
       sound += little_endian(word_of(static_cast<std::int32_t>(sample * 32768)), 4);
     }
@@ -70,7 +71,9 @@ TEST_CASE("WAVs of four-byte samples are read right where their headers mislead"
     const AudioReader reader =
         folder.open(chunk("RIFF", "WAVE" + chunk("fmt ", format) + chunk("data", sound) +
                                       chunk("note", "not sound!")));
-    CHECK((reader.read(0, kClipLength) - folder.clip).abs().maxCoeff() < 1e-6);
+    CHECK(reader.shape().length == silence + kClipLength);
+    CHECK((reader.read(silence, kClipLength) / gain - folder.clip).abs().maxCoeff() < 1e-6);
+    return reader.warnings();
   };
   const std::string bits24 = little_endian(24, 2);
   check(bits24, [](std::int32_t sample) { return sample * 65536; });
@@ -80,7 +83,17 @@ TEST_CASE("WAVs of four-byte samples are read right where their headers mislead"
   check(bits24, [](std::int32_t sample) {
     return static_cast<std::uint32_t>(sample * 256 + 1) % (1U << 24U);
   });
+  // Faint, and after over 4 MB of silence.
+  CHECK(check(
+            bits24, [](std::int32_t sample) { return sample; }, 0x1p-8, 600000)
+            .empty());
+  // From a 16-bit converter, whose words could also be faint ones at the upper end.
+  CHECK(contains(check(bits24, [](std::int32_t sample) { return sample * 256; }).at(0), "48 dB"));
   // As Cool Edit does.
+  const auto whole_float = [](std::int32_t sample) {
+    return std::bit_cast<std::uint32_t>(static_cast<float>(sample * 256));
+  };
+  CHECK(check(bits24, whole_float).empty());
   check(little_endian(32, 2) + little_endian(2, 2) + little_endian(1, 2), [](std::int32_t sample) {
     return std::bit_cast<std::uint32_t>(static_cast<float>(sample));
   });

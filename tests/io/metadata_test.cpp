@@ -98,6 +98,18 @@ TEST_CASE("WAV to WAV keeps every chunk as it is, on its side of the sound") {
   }
 }
 
+TEST_CASE("a WAV whose odd chunks lack their padding is read as the clean one") {
+  const std::string title = "LIST" + words({15}) + "INFOINAM" + words({3}) + "ab\0"s;
+  const std::string odd = "Cr8r" + words({3}) + "odd";
+  const TaggedFolder folder(title + odd, odd + title);
+  CHECK(folder.convert("in.wav", "out.wav").empty());
+  CHECK(contains(load_text(folder / "out.wav"), title + '\0' + odd + '\0' + "data"));
+
+  save_text(folder / "cut.wav", load_text(folder / "in.wav").substr(0, 2000));
+  const AudioReader cut(folder / "cut.wav");
+  CHECK((cut.read_all() == folder.samples.topRows(2000 - 44 - 34)).all());
+}
+
 TEST_CASE("loops, tempo and timecode pass between containers") {
   const std::string loop = words({0, 1, 10, 900, 0, 0});
   const TaggedFolder folder(

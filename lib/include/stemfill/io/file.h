@@ -34,6 +34,8 @@ class File {
 
   void append(const void* bytes, std::size_t count);
   void append(std::string_view text) { append(text.data(), text.size()); }
+  /// Adds the bytes of `other` from `start` to `end`.
+  void append(const File& other, std::int64_t start, std::int64_t end);
   /// Writes at any place, and leaves alone where append() goes on.
   void write(std::int64_t offset, std::string_view bytes);
 

@@ -32,18 +32,21 @@ Holes tinted_faults(std::vector<Label> faults, double seconds) {
   return {left_out > 0 ? "the shorter faults" : "the faults", {}, std::move(faults)};
 }
 
+/// Both versions are as long as the later one.
+Section before_and_after(const AudioSource& before, const AudioSource& after) {
+  const Interval all{0, after.shape().length};
+  return {stem_name(before), {{"Before", {{&before}, all}}, {"After", {{&after}, all}}}};
+}
+
 }  // namespace
 
 Report completion_report(const AudioSources& stems, const AudioSources& completed, bool has_holes) {
-  const AudioShape& shape = completed.front()->shape();
-  const Interval all{0, shape.length};
-  Report report{.title = "Completed stems", .rate = shape.rate};
-  for (std::size_t stem = 0; stem < stems.size(); ++stem) {
-    const Excerpt after({completed[stem]}, all);
-    Section section{stem_name(*stems[stem]), {{"Before", {{stems[stem]}, all}}, {"After", after}}};
+  Report report{.title = "Completed stems", .rate = completed.front()->shape().rate};
+  for (std::size_t n = 0; n < stems.size(); ++n) {
+    Section& section = report.sections.emplace_back(before_and_after(*stems[n], *completed[n]));
     section.add_difference("Added or removed", 1, 0);
-    if (has_holes) section.holes = {"holes that were audibly filled, by 3 dB or more", after};
-    report.sections.push_back(std::move(section));
+    if (!has_holes) continue;
+    section.holes = {"holes that were audibly filled, by 3 dB or more", section.versions[1].audio};
   }
   return report;
 }
@@ -63,9 +66,7 @@ Report separation_report(const AudioSource& mixture, const AudioSources& stems,
 Report bleed_report(const AudioSources& tracks, const AudioSources& cleaned) {
   Report report{.title = "Tracks without bleed", .rate = tracks.front()->shape().rate};
   for (std::size_t n = 0; n < tracks.size(); ++n) {
-    const Interval all{0, tracks[n]->shape().length};
-    report.sections.push_back(
-        {stem_name(*tracks[n]), {{"Before", {{tracks[n]}, all}}, {"After", {{cleaned[n]}, all}}}});
+    report.sections.push_back(before_and_after(*tracks[n], *cleaned[n]));
     report.sections.back().add_difference("Removed", 0, 1);
   }
   return report;
@@ -73,12 +74,10 @@ Report bleed_report(const AudioSources& tracks, const AudioSources& cleaned) {
 
 Report repair_report(const AudioSource& damaged, const AudioSource& repaired,
                      const std::vector<Label>& faults) {
-  const Interval all{0, damaged.shape().length};
-  Section section{stem_name(damaged),
-                  {{"Before", {{&damaged}, all}}, {"After", {{&repaired}, all}}}};
+  Section section = before_and_after(damaged, repaired);
   section.add_difference("Added or removed", 1, 0);
   section.details = fault_waveforms(damaged, repaired, faults);
-  section.holes = tinted_faults(faults, static_cast<double>(all.size()) / damaged.shape().rate);
+  section.holes = tinted_faults(faults, damaged.shape().seconds());
   return {.title = "Repair of " + section.name,
           .rate = damaged.shape().rate,
           .window_seconds = kRepairWindowSeconds,

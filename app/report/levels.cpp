@@ -61,9 +61,9 @@ Interval Levels::most_changed(Index length) const {
 
 plot::Figure Levels::curves() const {
   const Index group = ceil_div(std::ssize(blocks_), kMostLevelPoints);
-  std::vector<plot::Series> series = {{section_.versions[section_.before].label, {}, {}},
-                                      {section_.versions[section_.after].label, {}, {}},
-                                      {"Difference signal", {}, {}}};
+  std::vector<plot::Series> series = {{section_.versions[section_.before].label},
+                                      {section_.versions[section_.after].label},
+                                      {"Difference signal"}};
   const Energies whole = sum(0, std::ssize(blocks_));
   const double floor = decibels(std::max(whole.reference, whole.estimate), length_) - kLevelRange;
   for (Index first = 0; first < std::ssize(blocks_); first += group) {

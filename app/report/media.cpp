@@ -6,7 +6,7 @@
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cstdint>
 
-#include "io/sound_file.h"
+#include "io/sound_writer.h"
 #include "plot/colour.h"
 #include "stemfill/core/error.h"
 
@@ -63,18 +63,12 @@ std::string tint_uri(const Marks& marks) {
 }
 
 std::string sound_uri(const Samples& samples, int rate) {
-  const File file = File::scratch();
+  File file = File::scratch();
   const bool fits_flac = is_flac_rate(rate);
-  const int format = (fits_flac ? SF_FORMAT_FLAC : SF_FORMAT_WAV) | SF_FORMAT_PCM_16;
-  SF_INFO info{0, rate, static_cast<int>(samples.cols()), format, 0, 0};
-  std::string error = "the temporary folder is full";
-  SoundFile sound = open_sound_file(file.descriptor(), SFM_WRITE, info, error);
-  const Interleaved<short> frames =
-      (samples * std::numeric_limits<short>::max()).rint().cast<short>();
-  if (!sound || sf_writef_short(sound.get(), frames.data(), frames.rows()) != frames.rows()) {
-    throw Error("cannot encode the report's audio: {}", error);
-  }
-  sound.reset();
+  SoundWriter writer(file, {rate, samples.cols(), samples.rows()},
+                     fits_flac ? Container::kFlac : Container::kWav, SF_FORMAT_PCM_16, 16, {});
+  writer.put(sf_writef_short, Interleaved<short>((samples * INT16_MAX).rint().cast<short>()));
+  writer.finish();
   return data_uri(fits_flac ? "audio/flac" : "audio/wav", file.read_all());
 }
 

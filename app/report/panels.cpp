@@ -19,24 +19,10 @@ constexpr double kTitleRoom = 28;
 constexpr double kBottomMargin = 44;
 constexpr double kPixelsPerTick = 32;
 
-std::string placed(std::string_view element, const plot::Box& box, std::string_view attributes) {
-  return fmt::format(R"(<{} x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" {}/>)", element,
-                     box.left, box.top, box.width, box.height, attributes);
-}
-
 void draw_image(plot::Svg& svg, const plot::Box& box, std::string_view kind,
                 const std::string& uri) {
-  svg.element(placed("image", box,
-                     fmt::format(R"(class="{}" preserveAspectRatio="none" href="{}")", kind, uri)));
-}
-
-void draw_colour_bar(plot::Svg& svg, const plot::Box& bar, const plot::Axis& scale) {
-  draw_image(svg, bar, "scale", picture_uri(Eigen::ArrayXf::LinSpaced(256, 0, 1)));
-  for (const double level : scale.ticks()) {
-    svg.text(bar.at(1.4, scale.position(level)), plot::tick_label(level),
-             {.anchor = plot::Anchor::kStart});
-  }
-  svg.text(bar.at(4.8, 0.5), "Level (dBFS)", {.reads_upward = true});
+  svg.place("image", box,
+            fmt::format(R"(class="{}" preserveAspectRatio="none" href="{}")", kind, uri));
 }
 
 }  // namespace
@@ -68,7 +54,6 @@ std::string Panels::svg(double top, std::optional<Interval> outlined) const {
   const auto height = static_cast<double>(raster_.rows);
   const double stack = (height + kTitleRoom) * static_cast<double>(levels_.size());
   const plot::Axis scale{top - kShownRange, top};
-  const plot::Axis seconds = raster_.seconds();
   const plot::Axis hertz = raster_.hertz();
 
   plot::Svg svg(kLeftMargin + width + kRightMargin, stack + kBottomMargin);
@@ -90,15 +75,15 @@ std::string Panels::svg(double top, std::optional<Interval> outlined) const {
                      pixels * static_cast<double>(outlined->size()), height},
                     "none", "#fff");
     } else {
-      svg.element(
-          placed("rect", {box.left, box.top, 1.5, height}, R"(class="cursor" fill="none")"));
-      svg.element(placed("rect", box, R"(class="panel" fill="transparent")"));
+      svg.place("rect", {box.left, box.top, 1.5, height}, R"(class="cursor" fill="none")");
+      svg.place("rect", box, R"(class="panel" fill="transparent")");
     }
   }
-  for (const double tick : seconds.ticks(10)) {
-    svg.bottom_tick(box, seconds.position(tick), plot::tick_label(tick));
-  }
-  draw_colour_bar(svg, {kLeftMargin + width + 14, kTitleRoom, 12, stack - kTitleRoom}, scale);
+  svg.bottom_ticks(box, raster_.seconds(), 10);
+  const plot::Box bar{kLeftMargin + width + 14, kTitleRoom, 12, stack - kTitleRoom};
+  draw_image(svg, bar, "scale", picture_uri(Eigen::ArrayXf::LinSpaced(256, 0, 1)));
+  svg.bar_labels(bar, scale);
+  svg.text(bar.at(4.8, 0.5), "Level (dBFS)", {.reads_upward = true});
   return svg.markup();
 }
 

@@ -14,17 +14,16 @@ void add_curve(plot::LineChart& chart, const std::string& name, const EstimateSc
                Metric metric, const ScoreSummary& summary) {
   const Index count = std::ssize(summary.windows);
   const Index group = ceil_div(count, kMostCurvePoints);
-  chart.series.push_back({name, {}, {}});
+  chart.series.push_back({name});
   for (Index first = 0; first < count; first += group) {
     const Index size = std::min(group, count - first);
     const double value = median_scores(std::span(stem.windows).subspan(first, size))[metric];
     const Interval middle = summary.windows[first + size / 2];
     if (std::isfinite(value)) {
-      chart.series.back().x.push_back(static_cast<double>(middle.start + middle.end) /
-                                      (2.0 * summary.shape.rate));
-      chart.series.back().y.push_back(value);
+      chart.series.back().add(
+          static_cast<double>(middle.start + middle.end) / (2.0 * summary.shape.rate), value);
     } else if (!chart.series.back().x.empty()) {
-      chart.series.push_back({name, {}, {}});
+      chart.series.push_back({name});
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "stemfill/restore/repair/fault.h"
 
@@ -61,18 +62,13 @@ Interval changed_run(const Mend& mend, const Excerpt& difference, int rate) {
 
 /// Many samples are thinned to the lowest and highest of each run, which keeps the outline.
 plot::Series trace(std::string name, const Eigen::ArrayXd& samples, double first_ms, int rate) {
-  plot::Series series{std::move(name), {}, {}};
+  plot::Series series{std::move(name)};
   const Index run = ceil_div(2 * samples.size(), kMostWaveformPoints);
   for (Index first = 0; first < samples.size(); first += run) {
     const auto part = samples.segment(first, std::min(run, samples.size() - first));
-    std::vector<Index> extremes(2);
-    part.minCoeff(&extremes.front());
-    part.maxCoeff(&extremes.back());
-    std::ranges::sort(extremes);
-    if (extremes.front() == extremes.back()) extremes.pop_back();
-    for (const Index place : extremes) {
-      series.x.push_back(first_ms + 1000.0 * static_cast<double>(first + place) / rate);
-      series.y.push_back(part[place]);
+    const auto [lowest, highest] = std::minmax_element(part.begin(), part.end());
+    for (const Index place : std::set{lowest - part.begin(), highest - part.begin()}) {
+      series.add(first_ms + 1000.0 * static_cast<double>(first + place) / rate, part[place]);
     }
   }
   return series;

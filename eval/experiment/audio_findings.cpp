@@ -25,8 +25,7 @@ plot::LineChart improvement_chart(const Rows& rows, Field ratio, Field along, pl
       for (const auto& other : fits.by(along == kRank ? kPenalty : kRank)) {
         best = std::max(best, other.second.mean(ratio));
       }
-      series.x.push_back(place);
-      series.y.push_back(best - before);
+      series.add(place, best - before);
     }
     chart.series.push_back(std::move(series));
   }
@@ -113,12 +112,11 @@ std::vector<Document> singular_values(std::vector<Grid> powers,
     Eigen::ArrayXd values = eigensystem_of(gram_of(tall)).values.max(0).sqrt();
     std::sort(values.begin(), values.end(), std::greater());
     const double total = values.sum();
-    plot::Series series{sources[source], {}, {}};
+    plot::Series series{sources[source]};
     double sum = 0;
     for (Index rank = 1; const double value : values) {
       sum += value;
-      series.x.push_back(static_cast<double>(rank));
-      series.y.push_back(sum / total);
+      series.add(static_cast<double>(rank), sum / total);
       add_cells(cells, source, rank++, value, sum / total);
     }
     chart.series.push_back(std::move(series));

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "experiment/recordings.h"
+#include "io/text.h"
 #include "stemfill/separate/separation.h"
 
 namespace stemfill::experiment {
@@ -61,7 +62,7 @@ std::string instrument_name(const Recordings& notes, Index first) {
   std::string name = Path(notes[first].name()).stem();
   for (Index note = first + 1; note < first + kNotes; ++note) {
     const std::string other = Path(notes[note].name()).stem();
-    name.erase(std::ranges::mismatch(name, other).in1, name.end());
+    name.resize(first_letters(name, std::ranges::mismatch(name, other).in1 - name.begin()).size());
   }
   name.erase(name.find_last_not_of(" _-.") + 1);
   return name.empty() ? fmt::format("instrument {}", first / kNotes + 1) : name;

@@ -21,16 +21,13 @@ plot::LineChart sdr_chart(const Rows& rows, const std::string& title, bool shows
   plot::LineChart chart{.labels = {title, "degrees of freedom", "SDR (dB)"},
                         .x_scale = plot::Scale::kLog};
   for (const auto& [fit, fits] : rows.by(kFit)) {
-    plot::Series series{kFitNames[static_cast<std::size_t>(fit)],
-                        {},
-                        {},
-                        shows_trials ? plot::Mark::kDots : plot::Mark::kLine};
+    plot::Series series{kFitNames[static_cast<std::size_t>(fit)]};
+    if (shows_trials) series.mark = plot::Mark::kDots;
     if (std::isinf(fits.mean(kFreedom))) series.mark = plot::Mark::kLevel;  // a Gaussian model
     for (const auto& [freedom, trials] : fits.by(kFreedom)) {
       for (const double sdr :
            shows_trials ? sdr_of_trials(trials) : std::vector{trials.mean(kSdr)}) {
-        series.x.push_back(freedom);
-        series.y.push_back(sdr);
+        series.add(freedom, sdr);
       }
     }
     chart.series.push_back(std::move(series));

@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <random>
+#include <sstream>
 
 #include "stemfill/core/error.h"
 
@@ -12,15 +13,6 @@ namespace stemfill::experiment {
 namespace {
 
 constexpr std::string_view kJournalExtension = ".jobs";
-
-// Takes the next whole line off `text`; an unfinished one stays.
-std::optional<std::string_view> take_line(std::string_view& text) {
-  const std::size_t end = text.find('\n');
-  if (end == std::string_view::npos) return std::nullopt;
-  const std::string_view line = text.substr(0, end);
-  text.remove_prefix(end + 1);
-  return line;
-}
 
 // Reads "JOB CELL CELL ...".
 std::optional<std::pair<Index, Cells>> read_job(std::string_view line) {
@@ -48,14 +40,15 @@ Journal::Contents Journal::read(std::size_t width) const {
   for (const Path& path : std::filesystem::directory_iterator(folder_)) {
     if (path.extension() != kJournalExtension || path.filename().string().starts_with('.'))
       continue;
-    const std::string text = File::open(path).read_all();
-    std::string_view rest = text;
-    if (take_line(rest).value_or(settings_) != settings_) {
+    std::istringstream text(File::open(path).read_all());
+    std::string line;
+    const auto has_whole_line = [&] { return std::getline(text, line).good(); };
+    if (has_whole_line() && line != settings_) {
       contents.foreign_file = path;
       continue;
     }
-    for (Index number = 2; const auto line = take_line(rest); ++number) {
-      auto job = read_job(*line);
+    for (Index number = 2; has_whole_line(); ++number) {
+      auto job = read_job(line);
       if (!job || job->second.size() % width != 0) {
         throw Error("{}, line {} is damaged; delete that line to have its job run again",
                     path.string(), number);

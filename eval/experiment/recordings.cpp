@@ -3,33 +3,30 @@
 #include <bit>
 
 #include "core/random.h"
+#include "io/excerpt_source.h"
 
 namespace stemfill::experiment {
 
 Recordings first_channels(const AudioSources& sources, double seconds,
                           std::vector<std::string>& warnings) {
-  const AudioSource& first = *sources.front();
-  const int rate = first.shape().rate;
-  Index length = 0;
+  std::deque<ExcerptSource> firsts;
   for (const AudioSource* source : sources) {
-    if (source->shape().rate != rate) {
-      throw Error("{} is at {} Hz, but {} is at {} Hz; resample one of them", first.name(), rate,
-                  source->name(), source->shape().rate);
-    }
-    length = std::max(length, source->shape().length);
+    firsts.emplace_back(*source, Interval{0, source->shape().length}, Interval{0, 1},
+                        source->name());
   }
+  auto [rate, channels, length] = common_shape(sources_of(firsts), INT64_MAX);
   if (const Index most = std::lround(seconds * rate); length > most) {
     warnings.push_back(fmt::format("only the first {} s of each recording are used", seconds));
     length = most;
   }
   Recordings recordings;
-  for (const AudioSource* source : sources) {
-    Samples samples = source->read(0, length).leftCols(1);
+  for (const AudioSource& source : firsts) {
+    Samples samples = source.read(0, length);
     if ((samples == 0).all()) {
       throw Error("{} starts with nothing but silence in its first channel; trim or replace it",
-                  source->name());
+                  source.name());
     }
-    recordings.emplace_back(std::move(samples), rate, source->name());
+    recordings.emplace_back(std::move(samples), rate, source.name());
   }
   return recordings;
 }

@@ -38,9 +38,7 @@ Rows Rows::where(int column, double value) const {
 
 std::map<double, Rows> Rows::by(int column) const {
   std::map<double, Rows> groups;
-  for (const double* row : rows_) {
-    groups.try_emplace(row[column], Rows()).first->second.rows_.push_back(row);
-  }
+  for (const double* row : rows_) groups[row[column]].rows_.push_back(row);
   return groups;
 }
 

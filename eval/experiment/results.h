@@ -32,6 +32,7 @@ std::string to_csv(const Columns& columns, std::span<const double> cells);
 /// Some rows of a table, which must outlive this.
 class Rows {
  public:
+  Rows() = default;
   Rows(const Cells& cells, std::size_t width);
 
   [[nodiscard]] Rows where(int column, double value) const;
@@ -42,8 +43,6 @@ class Rows {
   [[nodiscard]] double mean(int column) const;
 
  private:
-  Rows() = default;
-
   std::vector<const double*> rows_;
 };
 

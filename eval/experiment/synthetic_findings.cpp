@@ -66,11 +66,9 @@ plot::LineChart default_beside_search(const Rows& rows, Field error, std::string
                         .y_scale = plot::Scale::kLog};
   const std::map<double, Rows> rates = rows.by(kMissing);
   for (const Fit fit : {kPlain, kCosine, kL1, kDefault}) {
-    plot::Series series{fit == kDefault ? "self-tuned default" : "best " + kFitNames[fit], {}, {}};
-    for (const auto& [missing_rate, of_rate] : rates) {
-      series.x.push_back(missing_rate);
-      series.y.push_back(best_of(of_rate, fit, error).error);
-    }
+    plot::Series series{fit == kDefault ? "self-tuned default" : "best " + kFitNames[fit]};
+    for (const auto& [missing_rate, of_rate] : rates)
+      series.add(missing_rate, best_of(of_rate, fit, error).error);
     chart.series.push_back(std::move(series));
   }
   return chart;
@@ -88,11 +86,8 @@ plot::LineChart error_against_snr(const Rows& rows, const std::string& noise) {
   const std::map<double, Rows> rates = fits.by(kMissing);
   for (Index left = std::ssize(rates); const auto& [missing_rate, of_rate] : rates) {
     if (--left % ceil_div(std::ssize(rates), kMostLines) != 0) continue;
-    plot::Series series{fmt::format("{:.0f}% missing", 100 * missing_rate), {}, {}};
-    for (const auto& [snr, trials] : of_rate.by(kSnr)) {
-      series.x.push_back(snr);
-      series.y.push_back(trials.mean(kErrorToTruth));
-    }
+    plot::Series series{fmt::format("{:.0f}% missing", 100 * missing_rate)};
+    for (const auto& [snr, trials] : of_rate.by(kSnr)) series.add(snr, trials.mean(kErrorToTruth));
     if (series.x.front() > 0) chart.x_scale = plot::Scale::kLog;
     chart.series.push_back(std::move(series));
   }

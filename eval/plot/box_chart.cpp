@@ -33,8 +33,7 @@ void draw_box(Svg& svg, const Box& slot, const Axis& y, std::vector<double> valu
   svg.line(std::array{at(0.5, high), at(0.5, last)}, kDark);
   svg.rectangle({slot.left, at(0, high).y, slot.width, at(0, low).y - at(0, high).y}, colour + "b0",
                 kDark);
-  const double median = quantile(values, 0.5);
-  svg.line(std::array{at(0, median), at(1, median)}, kDark, 2.5);
+  svg.line(slot.level(y.position(quantile(values, 0.5))), kDark, 2.5);
   for (const double value : values) {
     if (value < first || value > last) svg.dot(at(0.5, value), colour);
   }
@@ -48,10 +47,7 @@ void draw_panel(Svg& svg, const Box& box, const BoxChart& chart, const Legend& l
   std::vector<double> all;
   for (const Series& series : chart.series) all.insert(all.end(), series.y.begin(), series.y.end());
   const Axis y = Axis::around(all, Scale::kLinear);
-  for (const double tick : y.ticks()) {
-    svg.line(std::array{box.at(0, y.position(tick)), box.at(1, y.position(tick))}, kGridColour);
-    svg.left_tick(box, y.position(tick), tick_label(tick));
-  }
+  svg.grid(box, y);
   const auto groups = static_cast<double>(chart.groups.size());
   const auto count = static_cast<double>(chart.series.size());
   const double pitch = std::min(kWidestSlot, kFilled * box.width / groups / count);

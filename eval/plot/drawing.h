@@ -7,8 +7,6 @@
 
 namespace stemfill::plot {
 
-constexpr std::string_view kGridColour = "#e6e6e6";
-
 /// A figure's first series of each name.
 using Legend = std::vector<const Series*>;
 

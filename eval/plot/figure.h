@@ -29,9 +29,14 @@ enum class Mark {
 /// in the figure's legend.
 struct Series {
   std::string name;
-  std::vector<double> x;
-  std::vector<double> y;
+  std::vector<double> x{};
+  std::vector<double> y{};
   Mark mark = Mark::kLine;
+
+  void add(double at, double value) {
+    x.push_back(at);
+    y.push_back(value);
+  }
 };
 
 struct LineChart {

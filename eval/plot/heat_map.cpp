@@ -66,9 +66,7 @@ void draw_panel(Svg& svg, Box box, const HeatMap& map, const Legend& /*legend*/)
     draw_cells(svg, box, (map.values - range.low) / (range.high - range.low), map.is_signed);
     const Box bar{box.left + box.width + 10, box.top, 10, box.height};
     draw_cells(svg, bar, Eigen::ArrayXd::LinSpaced(kColourLevels, 0, 1), map.is_signed);
-    for (const double value : range.ticks()) {
-      svg.text(bar.at(1.4, range.position(value)), tick_label(value), {.anchor = Anchor::kStart});
-    }
+    svg.bar_labels(bar, range);
   }
   tick_cells(map.values.cols(), map.x,
              [&](double at, const std::string& label) { svg.bottom_tick(box, at, label); });

@@ -1,5 +1,3 @@
-#include <array>
-
 #include "plot/colour.h"
 #include "plot/drawing.h"
 
@@ -23,24 +21,21 @@ void draw_panel(Svg& svg, const Box& box, const LineChart& chart, const Legend& 
   }
   const Axis x = Axis::around(all_x, chart.x_scale);
   const Axis y = Axis::around(all_y, chart.y_scale);
-  const auto level = [&](double value) {
-    return std::array{box.at(0, y.position(value)), box.at(1, y.position(value))};
-  };
-  for (const double tick : y.ticks()) svg.line(level(tick), kGridColour);
+  svg.grid(box, y);
   for (const Series& series : chart.series) {
     const std::string colour = series_colour(place_in(legend, series)).hex();
     std::vector<Point> points;
     for (std::size_t i = 0; i < series.y.size(); ++i) {
       if (!y.can_show(series.y[i])) continue;
       if (series.mark == Mark::kLevel) {
-        draw_series(svg, level(series.y[i]), series.mark, colour);
+        draw_series(svg, box.level(y.position(series.y[i])), series.mark, colour);
       } else if (x.can_show(series.x[i])) {
         points.push_back(box.at(x.position(series.x[i]), y.position(series.y[i])));
       }
     }
     if (!points.empty()) draw_series(svg, points, series.mark, colour);
   }
-  svg.ticks(box, x, y);
+  svg.bottom_ticks(box, x);
   svg.frame(box, chart.labels.title, chart.labels.x, chart.labels.y);
 }
 

@@ -4,10 +4,13 @@
 
 #include <array>
 
+#include "io/text.h"
+
 namespace stemfill::plot {
 namespace {
 
 constexpr std::string_view kInk = "#333";
+constexpr std::string_view kGridColour = "#e6e6e6";
 constexpr double kTickLength = 4;
 
 }  // namespace
@@ -16,7 +19,7 @@ std::string escaped(std::string_view text) {
   constexpr std::string_view kSpecial = "&<>\"'";
   constexpr std::array<std::string_view, 5> kEntities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
   std::string safe;
-  for (const char letter : text) {
+  for (const char letter : as_utf8(text)) {  // one stray byte would spoil a whole SVG file
     if (const std::size_t special = kSpecial.find(letter); special != std::string_view::npos) {
       safe += kEntities[special];
     } else {
@@ -27,10 +30,13 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
+void Svg::place(std::string_view name, const Box& box, std::string_view attributes) {
+  element(fmt::format(R"(<{} x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" {}/>)", name,
+                      box.left, box.top, box.width, box.height, attributes));
+}
+
 void Svg::rectangle(const Box& box, std::string_view fill, std::string_view stroke) {
-  element(fmt::format(
-      R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" stroke="{}"/>)",
-      box.left, box.top, box.width, box.height, fill, stroke));
+  place("rect", box, fmt::format(R"(fill="{}" stroke="{}")", fill, stroke));
 }
 
 void Svg::line(std::span<const Point> points, std::string_view stroke, double width,
@@ -67,9 +73,21 @@ void Svg::left_tick(const Box& box, double up, std::string_view label) {
   text({at.x - kTickLength - 3, at.y}, label, {.anchor = Anchor::kEnd});
 }
 
-void Svg::ticks(const Box& box, const Axis& x, const Axis& y) {
-  for (const double value : x.ticks()) bottom_tick(box, x.position(value), tick_label(value));
-  for (const double value : y.ticks()) left_tick(box, y.position(value), tick_label(value));
+void Svg::bottom_ticks(const Box& box, const Axis& x, int count) {
+  for (const double value : x.ticks(count)) bottom_tick(box, x.position(value), tick_label(value));
+}
+
+void Svg::grid(const Box& box, const Axis& y) {
+  for (const double value : y.ticks()) {
+    line(box.level(y.position(value)), kGridColour);
+    left_tick(box, y.position(value), tick_label(value));
+  }
+}
+
+void Svg::bar_labels(const Box& bar, const Axis& scale) {
+  for (const double value : scale.ticks()) {
+    text(bar.at(1.4, scale.position(value)), tick_label(value), {.anchor = Anchor::kStart});
+  }
 }
 
 void Svg::frame(const Box& box, std::string_view title, std::string_view x_name,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ struct Box {
   [[nodiscard]] Point at(double across, double up) const {
     return {left + across * width, top + (1 - up) * height};
   }
+  /// The ends of a line across it, at this share of the height.
+  [[nodiscard]] std::array<Point, 2> level(double up) const { return {at(0, up), at(1, up)}; }
 };
 
 enum class Anchor { kStart, kMiddle, kEnd };
@@ -48,14 +51,19 @@ class Svg {
   void dot(Point centre, std::string_view fill);
   /// `at` is half way up the letters.
   void text(Point at, std::string_view words, const TextStyle& style = {});
+  /// An element that fills `box`, with more `attributes`.
+  void place(std::string_view name, const Box& box, std::string_view attributes);
   /// Any other element, already escaped.
   void element(std::string_view markup) { body_.append(markup).push_back('\n'); }
 
   /// A labelled tick below or beside `box`, at this share of its width or height.
   void bottom_tick(const Box& box, double across, std::string_view label);
   void left_tick(const Box& box, double up, std::string_view label);
-  /// The ticks of both axes.
-  void ticks(const Box& box, const Axis& x, const Axis& y);
+  void bottom_ticks(const Box& box, const Axis& x, int count = 5);
+  /// Ticks on the left, each with a faint line across `box`.
+  void grid(const Box& box, const Axis& y);
+  /// The numbers beside a colour bar.
+  void bar_labels(const Box& bar, const Axis& scale);
   /// The outline of `box`, with a title above and the axes' names outside the ticks.
   void frame(const Box& box, std::string_view title, std::string_view x_name,
              std::string_view y_name);

@@ -55,10 +55,16 @@ class Fields {
     return taken;
   }
 
+  /// The text in a field of `count` bytes that is filled up with zeros.
+  std::string_view padded_text(std::uint64_t count) { return Fields(take(count), order_).text(); }
+
  private:
   std::string_view rest_;
   std::endian order_;
 };
+
+/// Whether a byte is printable ASCII, as those of a chunk's name are.
+constexpr bool is_printable(char byte) { return byte >= ' ' && byte <= '~'; }
 
 inline std::string big_endian(std::uint64_t value, int count, unsigned bits = 8) {
   std::string bytes;

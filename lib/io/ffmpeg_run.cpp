@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <sstream>
 #include <system_error>
 
 #include "stemfill/core/error.h"
@@ -63,15 +62,10 @@ FfmpegRun run_ffmpeg_on(const Path& path, std::vector<std::string> words,
 }
 
 std::string first_error(const std::string& log) {
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    for (const std::string_view level : {"[error] ", "[fatal] "}) {
-      if (const std::size_t at = line.find(level); at != std::string::npos) {
-        return line.substr(at + level.size());
-      }
-    }
-  }
-  return {};
+  constexpr std::size_t kLevelBytes = 8;
+  const std::size_t at = std::min(log.find("[error] "), log.find("[fatal] "));
+  if (at == std::string::npos) return {};
+  return log.substr(0, log.find('\n', at)).substr(at + kLevelBytes);
 }
 
 }  // namespace stemfill

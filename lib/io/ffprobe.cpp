@@ -46,21 +46,18 @@ Description description_in(const nlohmann::json& probe, const nlohmann::json& st
   return description;
 }
 
-void require_success(const FfmpegRun& run, const Path& path) {
-  if (run.log.find("not on whitelist") != std::string::npos) {
-    throw Error("{} is a playlist, a picture or a rare format, and is not read", path.string());
-  }
-  if (!run.has_failed) return;
-  const std::string error = first_error(run.log);  // there is none if ffprobe could not load
-  throw Error("cannot read {} as audio (FFmpeg: {})", path.string(),
-              error.empty() ? run.log.substr(0, run.log.find('\n')) : error);
-}
-
 nlohmann::json run_ffprobe(const Path& path, std::vector<std::string> questions,
                            std::string* log = nullptr) {
   questions.insert(questions.end(), {"-of", "json=string_validation=ignore"});
   const FfmpegRun run = run_ffmpeg_on(path, {"ffprobe", "-v", "level+warning"}, questions);
-  require_success(run, path);
+  if (run.log.find("not on whitelist") != std::string::npos) {
+    throw Error("{} is a playlist, a picture or a rare format, and is not read", path.string());
+  }
+  if (run.has_failed) {
+    const std::string error = first_error(run.log);  // there is none if ffprobe could not load
+    throw Error("cannot read {} as audio (FFmpeg: {})", path.string(),
+                error.empty() ? run.log.substr(0, run.log.find('\n')) : error);
+  }
   if (log != nullptr) *log = run.log;
   return parse_probe(run.output);
 }

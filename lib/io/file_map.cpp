@@ -108,13 +108,9 @@ class ChunkWalk {
                                    kBeyondAnyFile);
   }
 
-  [[nodiscard]] static bool is_name(std::string_view id) {
-    return std::ranges::all_of(id, [](char c) { return c >= ' ' && c <= '~'; });
-  }
-
   [[nodiscard]] bool is_chunk(const ChunkPlace& chunk) const {
-    return (syntax_.name_bytes > 4 || is_name(chunk.id)) && chunk.id != syntax_.magic &&
-           chunk.size >= 0 && chunk.end() <= size_;
+    return (syntax_.name_bytes > 4 || std::ranges::all_of(chunk.id, is_printable)) &&
+           chunk.id != syntax_.magic && chunk.size >= 0 && chunk.end() <= size_;
   }
 
   // A recorder that stops between two updates of its header leaves sound past the stated end. Tags,
@@ -123,7 +119,8 @@ class ChunkWalk {
     constexpr std::int64_t kMostPadding = 1024;
     const std::string head = file_.read_up_to(at, 16);
     return size_ - at > kMostPadding && !is_tag(head) &&
-           !(at < stated_end && is_name(head.substr(0, 4))) && !is_all_zeros(file_, at);
+           !(at < stated_end && std::ranges::all_of(head.substr(0, 4), is_printable)) &&
+           !is_all_zeros(file_, at);
   }
 
   [[nodiscard]] std::int64_t padding_of(const ChunkPlace& chunk) const {

@@ -6,6 +6,7 @@
 #include <regex>
 
 #include "io/table/records.h"
+#include "io/text.h"
 #include "stemfill/core/error.h"
 
 namespace stemfill {

@@ -49,7 +49,7 @@ std::unique_ptr<PcmReader> PcmReader::open(const File& file, const FileMap& map)
   auto reader = std::make_unique<PcmReader>(file);
   reader->words_ = find_wav_words(file, map);
   std::string error;
-  reader->sound_ = open_sound_file(file.descriptor(), SFM_READ, reader->info_, error);
+  reader->sound_ = open_sound_file(file.descriptor(), reader->info_, error);
   // libsndfile guesses at such words from a few of them, and may take them for three bytes each.
   const bool is_misstated = reader->words_ != WavWords::kAsStated;
   int type = reader->info_.format & SF_FORMAT_SUBMASK;
@@ -96,7 +96,7 @@ void PcmReader::open_bare(int format, std::int64_t start, std::int64_t end) {
   const File& samples = decoded_ ? *decoded_ : file_;
   info_.format = SF_FORMAT_RAW | format;
   std::string error;
-  sound_ = open_sound_file(samples.descriptor(), SFM_READ, info_, error);
+  sound_ = open_sound_file(samples.descriptor(), info_, error);
   if (!sound_) throw Error("cannot read {}: {}", file_.name(), error);
   sf_command(sound_.get(), SFC_SET_RAW_START_OFFSET, &start, sizeof start);
   info_.frames = (end - start) / bytes_per_sample(format) / info_.channels;

@@ -23,8 +23,8 @@ using Interleaved = Eigen::Array<Sample, Eigen::Dynamic, Eigen::Dynamic, Eigen::
 /// Frames per call to libsndfile: few enough to stay in the cache while they are rearranged.
 constexpr Index kSoundFileBlock = 8192;
 
-/// Opens an existing descriptor, which stays the caller's. On failure `error` says why.
-SoundFile open_sound_file(int descriptor, int mode, SF_INFO& info, std::string& error);
+/// Opens a descriptor for reading; it stays the caller's. On failure `error` says why.
+SoundFile open_sound_file(int descriptor, SF_INFO& info, std::string& error);
 
 /// Whether libsndfile writes FLAC at this rate: one that each frame's header can state.
 constexpr bool is_flac_rate(int rate) { return rate < 65536 || (rate % 10 == 0 && rate < 655360); }

@@ -1,8 +1,8 @@
 #include "io/speakers.h"
 
 #include <array>
-#include <numeric>
 
+#include "core/indices.h"
 #include "io/bytes.h"
 
 namespace stemfill {
@@ -31,10 +31,7 @@ Speakers sorted_speakers(const std::vector<std::uint64_t>& bits) {
     if (bit >= kMaskBits || (speakers.mask >> bit) % 2 == 1) return {.is_exotic = bits.size() > 1};
     speakers.mask |= std::uint64_t{1} << bit;
   }
-  if (std::ranges::is_sorted(bits)) return speakers;
-  speakers.order.resize(bits.size());
-  std::iota(speakers.order.begin(), speakers.order.end(), 0);
-  std::ranges::sort(speakers.order, {}, [&](int channel) { return bits[channel]; });
+  if (!std::ranges::is_sorted(bits)) speakers.order = sorting_indices(bits);
   return speakers;
 }
 

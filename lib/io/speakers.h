@@ -18,7 +18,7 @@ struct Speakers {
   /// They are named, but no mask can state them.
   bool is_exotic = false;
   /// The file's channel for each bit of the mask; empty if the file has them in that order.
-  std::vector<int> order{};
+  std::vector<std::ptrdiff_t> order{};
 
   /// Whether a file that names no speakers would be taken to mean others.
   [[nodiscard]] bool needs_stating(std::ptrdiff_t channels) const;

@@ -10,9 +10,9 @@ enum class WavWords {
   kAsStated,
   kFloats16,  ///< Cool Edit's "16.8": floats with a full scale of 2^15, marked as integers
   kFloats24,  ///< its "24.0", with 2^23
-  kUpper,   ///< 24 bits in the upper three bytes, as the format prescribes
-  kLower,   ///< in the lower three, as `arecord -f S24_LE` writes them
-  kEither,  ///< only the middle two bytes are used, so the level is in doubt by 48 dB
+  kUpper,     ///< 24 bits in the upper three bytes, as the format prescribes
+  kLower,     ///< in the lower three, as `arecord -f S24_LE` writes them
+  kEither,    ///< only the middle two bytes are used, so the level is in doubt by 48 dB
 };
 
 /// Reads as much of the sound as it takes to tell, and none if the header is plain.

@@ -219,6 +219,15 @@ TEST_CASE("a tag in Windows-1252 becomes UTF-8") {
   CHECK(contains(folder.probe("out.flac"), "tag:artist=zoé€\n"));
 }
 
+TEST_CASE("a marker's name that is too long for AIFF is cut between letters") {
+  std::string name;
+  while (name.size() < 300) name += "é";
+  const TaggedFolder folder("", riff("cue ", words({1, 1, 0}) + "data" + words({0, 0, 9})) +
+                                    riff("LIST", "adtl" + riff("labl", words({1}) + name)));
+  CHECK(contains(folder.convert("in.wav", "out.aiff"), "long marker names"));
+  CHECK(contains(load_text(folder / "out.aiff"), "\xfe" + name.substr(0, 254) + '\0'));
+}
+
 TEST_CASE("tags and cover art pass from any container through every other") {
   const TaggedFolder folder;
   run_ffmpeg(folder, "-f lavfi -i color=s=16x16 -frames 1 cover.png");

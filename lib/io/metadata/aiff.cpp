@@ -64,7 +64,7 @@ std::string aiff_markers(const std::vector<Marker>& markers, Losses& lost) {
   const std::size_t count = std::min(markers.size(), kMostMarkers);
   std::string body = big_endian(count, 2);
   for (std::size_t n = 0; n < count; ++n) {
-    const std::string name = markers[n].name.substr(0, kLongestName);
+    const std::string_view name = first_letters(markers[n].name, kLongestName);
     if (name != markers[n].name) lost.emplace_back("the ends of long marker names");
     if (markers[n].length > 0) lost.emplace_back("the regions' lengths");
     body += big_endian(n + 1, 2) + big_endian(markers[n].start, 4) + big_endian(name.size(), 1);
@@ -90,8 +90,7 @@ void read_aiff_chunks(const Chunks& chunks, Description& description) {
     } else if (chunk.id == "COMT") {
       for (auto left = fields.number(2); left > 0 && !fields.empty(); --left) {
         const std::uint64_t size = fields.skip(6).number(2);
-        description.add_tag("COMMENT",
-                            Fields(fields.take(size + size % 2), std::endian::big).text());
+        description.add_tag("COMMENT", fields.padded_text(size + size % 2));
       }
     } else if (chunk.id != "CHAN") {  // the speakers are mapped apart
       if (chunk.id == "basc")

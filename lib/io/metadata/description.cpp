@@ -1,7 +1,6 @@
 #include "io/metadata/description.h"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
@@ -73,28 +72,19 @@ void Description::add_tag(std::string_view key, std::string_view value) {
   if (std::ranges::find(tags, tag) == tags.end()) tags.push_back(std::move(tag));
 }
 
+std::map<std::string, std::string> Description::joined_tags(std::string_view separator) const {
+  std::map<std::string, std::string> values;
+  for (const auto& [key, value] : tags) {
+    std::string& joined = values[key];
+    joined.append(joined.empty() ? "" : separator).append(value);
+  }
+  return values;
+}
+
 void Description::add_tempo(double beats_per_minute) {
   if (beats_per_minute > 0 && std::ranges::count(tags, "BPM", &Tag::key) == 0) {
     add_tag("BPM", fmt::format("{:.5g}", beats_per_minute));
   }
-}
-
-std::string as_utf8(std::string_view text, const char* encoding) {
-  std::string input(text);
-  // Windows-1252 leaves five bytes undefined, and Latin-1 none.
-  for (const char* source : {encoding, "WINDOWS-1252", "ISO-8859-1"}) {
-    iconv_t converter = iconv_open("UTF-8", source);
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) continue;
-    std::string output(3 * input.size(), '\0');
-    char* from = input.data();
-    char* to = output.data();
-    std::size_t unread = input.size();
-    std::size_t room = output.size();
-    iconv(converter, &from, &unread, &to, &room);
-    iconv_close(converter);
-    if (unread == 0) return output.substr(0, output.size() - room);
-  }
-  return {};
 }
 
 }  // namespace stemfill

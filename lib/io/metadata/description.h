@@ -3,10 +3,13 @@
 // What a file says about its sound, in terms that belong to no container.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/text.h"
 
 namespace stemfill {
 
@@ -68,6 +71,8 @@ struct Description {
   /// Takes a key of Vorbis, ID3 or FFmpeg, in any letter case. Passes over an empty value, a
   /// repeat, and what describes the old encoding, such as the encoder's name.
   void add_tag(std::string_view key, std::string_view value);
+  /// Each key's values, with `separator` between them.
+  [[nodiscard]] std::map<std::string, std::string> joined_tags(std::string_view separator) const;
   /// As the tag BPM.
   void add_tempo(double beats_per_minute);
 };
@@ -84,9 +89,5 @@ using TagFormat = std::string_view TagNames::*;
 
 /// What the tag `name` of one format is called in another; empty if there is no such name.
 std::string_view translate_tag(std::string_view name, TagFormat from, TagFormat to);
-
-/// `text`, which is in the given encoding of iconv, as UTF-8. Text that is not valid there is taken
-/// for Windows-1252.
-std::string as_utf8(std::string_view text, const char* encoding = "UTF-8");
 
 }  // namespace stemfill

@@ -24,11 +24,11 @@ void read_vorbis_comments(Fields fields, Description& description) {
 
 // A marker for each index point. The last track, which is the end of the sound, has none.
 void read_cue_sheet(Fields fields, Description& description) {
-  description.add_tag("BARCODE", Fields(fields.take(128), std::endian::big).text());
+  description.add_tag("BARCODE", fields.padded_text(128));
   for (auto tracks = fields.skip(267).number(1); tracks > 0; --tracks) {
     const std::uint64_t start = fields.number(8);
     const std::string track = "Track " + std::to_string(fields.number(1));
-    const std::string isrc = as_utf8(Fields(fields.take(12), std::endian::big).text());
+    const std::string isrc = as_utf8(fields.padded_text(12));
     for (auto points = fields.skip(14).number(1); points > 0; --points) {
       const auto position = static_cast<std::int64_t>(start + fields.number(8));
       const std::uint64_t index = fields.number(1);
@@ -42,12 +42,10 @@ void read_cue_sheet(Fields fields, Description& description) {
 }
 
 Picture read_flac_picture(Fields fields) {
-  Picture picture;
-  picture.type = fields.number(4);
-  picture.mime_type = fields.take(fields.number(4));
-  picture.caption = as_utf8(fields.take(fields.number(4)));
-  picture.data = fields.take(fields.skip(16).number(4));
-  return picture;
+  return {.type = fields.number(4),
+          .mime_type = std::string(fields.take(fields.number(4))),
+          .caption = as_utf8(fields.take(fields.number(4))),
+          .data = std::string(fields.take(fields.skip(16).number(4)))};
 }
 
 std::string vorbis_comments(const std::vector<Tag>& tags) {

@@ -1,7 +1,6 @@
 // ID3v2, in which WAV and AIFF keep the tags that they have no chunk for.
 
 #include <array>
-#include <map>
 
 #include "io/bytes.h"
 #include "io/metadata/formats.h"
@@ -97,13 +96,8 @@ bool read_id3_tag(std::string_view tag, Description& description) {
 
 std::string id3_tag(const Description& description) {
   const std::string utf8 = "\3";
-  std::map<std::string, std::string> values;  // a key has one frame, with zeros between its values
-  for (const auto& [key, value] : description.tags) {
-    std::string& joined = values[key];
-    joined += joined.empty() ? value : '\0' + value;
-  }
   std::string frames;
-  for (const auto& [key, value] : values) {
+  for (const auto& [key, value] : description.joined_tags({"\0", 1})) {  // one frame a key
     const std::string_view id = translate_tag(key, &TagNames::vorbis, &TagNames::id3);
     std::string body = utf8;
     if (id.empty()) body += key + '\0';

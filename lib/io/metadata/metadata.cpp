@@ -1,6 +1,7 @@
 #include "io/metadata/metadata.h"
 
 #include <array>
+#include <functional>
 
 #include "io/bytes.h"
 
@@ -69,8 +70,7 @@ std::string chunk_in_words(std::string_view id) {
   const auto* row = std::ranges::find(kWords, id, &Named<std::string_view>::name);
   if (row != kWords.end()) return std::string(row->value);
   std::string name(id);
-  std::ranges::replace_if(
-      name, [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(name, std::not_fn(is_printable), '?');
   return fmt::format("the chunk '{}'", name);
 }
 
@@ -93,10 +93,9 @@ AudioMetadata::AudioMetadata(const File& file, const FileMap& map)
       description.others.emplace_back("an old ID3 tag");
     }
     // Wave64 names some chunks by numbers, and FLAC has no block for ID3.
-    const bool is_stray =
-        map.family == FileFamily::kFlac
-            ? is_id3(chunk)
-            : std::ranges::any_of(chunk.id, [](char c) { return c < ' ' || c > '~'; });
+    const bool is_stray = map.family == FileFamily::kFlac
+                              ? is_id3(chunk)
+                              : !std::ranges::all_of(chunk.id, is_printable);
     if (is_stray) {
       strays.push_back(chunk_in_words(chunk.id));
     } else {

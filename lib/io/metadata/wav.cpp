@@ -45,7 +45,7 @@ constexpr int kUmidAndLoudnessBytes = 254;
 
 void read_broadcast(Fields fields, Description& description) {
   for (const auto& [key, bytes] : kBroadcastTexts) {
-    description.add_tag(key, Fields(fields.take(bytes), std::endian::little).text());
+    description.add_tag(key, fields.padded_text(bytes));
   }
   description.add_tag("TIME_REFERENCE", std::to_string(fields.number(8)));
   if (fields.skip(2).take(kUmidAndLoudnessBytes).find_first_not_of('\0') != std::string::npos) {
@@ -62,8 +62,9 @@ void add_broadcast(const std::vector<Tag>& tags, Chunks& chunks) {
   const std::string time = value("TIME_REFERENCE");
   if (time.empty()) return;
   std::string body;
-  for (const auto& [key, bytes] : kBroadcastTexts)
-    body += value(key).append(bytes, '\0').substr(0, bytes);
+  for (const auto& [key, bytes] : kBroadcastTexts) {
+    body += std::string(first_letters(value(key), bytes)).append(bytes, '\0').substr(0, bytes);
+  }
   body += little_endian(std::strtoull(time.c_str(), nullptr, 10), 8) + little_endian(1, 2);
   chunks.push_back(
       {"bext", body.append(kUmidAndLoudnessBytes, '\0') + value("CODING_HISTORY"), false});
@@ -168,16 +169,12 @@ void read_wav_chunks(const Chunks& chunks, std::endian order, Description& descr
 
 Chunks wav_chunks(const Description& description, Losses& lost) {
   Chunks chunks;
-  std::map<std::string_view, std::string> values;
-  for (const auto& [key, value] : description.tags) {
+  std::string info;
+  for (const auto& [key, value] : description.joined_tags("; ")) {
     const std::string_view id = translate_tag(key, &TagNames::vorbis, &TagNames::info);
-    if (id.empty()) continue;
-    std::string& joined = values[id];
-    joined += joined.empty() ? value : "; " + value;
+    if (!id.empty()) info += wav_item(id, value + '\0');
   }
-  std::string info = "INFO";
-  for (const auto& [id, value] : values) info += wav_item(id, value + '\0');
-  if (!values.empty()) chunks.push_back({"LIST", info});
+  if (!info.empty()) chunks.push_back({"LIST", "INFO" + info});
   add_wav_markers(description.markers, chunks, lost);
   add_broadcast(description.tags, chunks);
   if (description.instrument) add_instrument(*description.instrument, chunks);

@@ -85,11 +85,6 @@ Amount::Amount(std::string_view content) : number(content) {
   }
 }
 
-std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view kMark = "\xef\xbb\xbf";
-  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
-}
-
 std::string_view cell_content(std::string_view field) {
   field = without_padding(field);
   const bool is_quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';

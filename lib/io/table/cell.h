@@ -34,9 +34,6 @@ struct Amount {
   std::string_view after;
 };
 
-/// The text of a file without the mark that Windows programs put before UTF-8.
-std::string_view without_byte_order_mark(std::string_view text);
-
 /// A field without the spaces and quotes around it.
 std::string_view cell_content(std::string_view field);
 

@@ -3,13 +3,15 @@
 #include <cmath>
 #include <limits>
 
+#include "io/text.h"
+
 namespace stemfill {
 namespace {
 
 // A cell as a message can show it: short, and on one line.
 std::string excerpt(std::string_view content) {
   constexpr std::size_t kLongest = 40;
-  std::string text(content.substr(0, kLongest));
+  std::string text(first_letters(content, kLongest));
   std::ranges::replace_if(
       text, [](unsigned char letter) { return letter < ' '; }, ' ');
   return content.size() > kLongest ? text + "..." : text;

@@ -38,13 +38,14 @@ TEST_CASE("the sequential colours grow lighter all the way") {
 }
 
 TEST_CASE("a figure keeps names as text and leaves out what it cannot show") {
-  const LineChart chart{{"<b>", "x", "y"}, {{"a&b", {1, 2, 3}, {1, NAN, -1}}}, {}, Scale::kLog};
+  const LineChart chart{
+      {"<b>", "x", "y"}, {{"a&b \xe9", {1, 2, 3}, {1, NAN, -1}}}, {}, Scale::kLog};
   Eigen::ArrayXXd values(1, 3);
   values << -2, NAN, 1;
   const HeatMap map{.labels = {}, .values = values, .is_signed = true};
   const std::string svg = Figure{"\"title\"", 2, {chart, map}}.svg();
   CHECK(contains(svg, "&lt;b&gt;"));
-  CHECK(contains(svg, "a&amp;b"));
+  CHECK(contains(svg, "a&amp;b é"));
   CHECK_FALSE(contains(svg, "nan"));
   CHECK(contains(svg, diverging_colour(0).hex() + "\" d=\"M0 0h1v1h-1z\""));
 }

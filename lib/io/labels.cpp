@@ -167,9 +167,9 @@ std::string_view add_line(std::string_view line, const std::optional<NamedColumn
   if (line[first] != '\\') {
     const auto label =
         columns ? columns->read(line) : plain_label(line.substr(line.find_first_not_of(" \t")));
-    if (!label && columns)
-      return "must give times where the heading says, in seconds or as h:mm:ss.sss, not beats or "
-             "frames";
+    if (!label && columns) {
+      return "must give times where the heading says, in seconds or h:mm:ss, not beats or frames";
+    }
     if (!label) return "must begin with a start and an end in seconds";
     if (label->end < label->start) return "ends before it starts";
     labels.push_back(*label);

@@ -188,9 +188,9 @@ class Comparison {
     if (options_.pairing != Pairing::kName || !eval_.is_fitted()) return;
     if (const auto rival = rival_pairing(set, eval_)) {
       note(
-          "the {} names may be mixed up: another pairing raises the mean SIR by {:.1f} dB; use "
+          "the {} names may be mixed up: another pairing {} by {:.1f} dB; use "
           "`pairing=best` to take it",
-          kind, rival->gain);
+          kind, options_.sdr_only ? "fits better" : "raises the mean SIR", rival->gain);
     }
   }
 

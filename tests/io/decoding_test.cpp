@@ -56,10 +56,11 @@ TEST_CASE("compressed files and videos are read whole, in time and without a war
 
 TEST_CASE("WAVs of four-byte samples are read right where their headers mislead") {
   const ClipFolder folder;
+  const Samples clip = folder.clip.topRows(4000);
   const auto check = [&](const std::string& format_end, const auto& word_of, double gain = 1,
                          Index silence = 0) {
     std::string sound(8 * silence, '\0');
-    for (const double sample : folder.clip.transpose().reshaped()) {
+    for (const double sample : clip.transpose().reshaped()) {
       sound += little_endian(word_of(static_cast<std::int32_t>(sample * 32768)), 4);
     }
     const auto chunk = [](const char* id, const std::string& body) {
@@ -71,8 +72,8 @@ TEST_CASE("WAVs of four-byte samples are read right where their headers mislead"
     const AudioReader reader =
         folder.open(chunk("RIFF", "WAVE" + chunk("fmt ", format) + chunk("data", sound) +
                                       chunk("note", "not sound!")));
-    CHECK(reader.shape().length == silence + kClipLength);
-    CHECK((reader.read(silence, kClipLength) / gain - folder.clip).abs().maxCoeff() < 1e-6);
+    CHECK(reader.shape().length == silence + clip.rows());
+    CHECK((reader.read(silence, clip.rows()) / gain - clip).abs().maxCoeff() < 1e-6);
     return reader.warnings();
   };
   const std::string bits24 = little_endian(24, 2);

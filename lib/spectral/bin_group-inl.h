@@ -1,5 +1,5 @@
-// Vectors of a BinGroup. Highway includes this file once per vector target, hence the toggled
-// guard.
+// Vectors of bins whose real and imaginary parts lie apart, as in a BinGroup. Highway includes this
+// file once per vector target, hence the toggled guard.
 
 #if defined(STEMFILL_SPECTRAL_BIN_GROUP_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef STEMFILL_SPECTRAL_BIN_GROUP_INL_H
@@ -19,13 +19,21 @@ using Bins = ComplexVec<BinTag>;
 constexpr BinTag kBinTag;
 constexpr Index kBinLanes = hn::MaxLanes(kBinTag);
 
+HWY_INLINE Bins load_bins(const double* real, const double* imag, Index at) {
+  return {hn::LoadU(kBinTag, real + at), hn::LoadU(kBinTag, imag + at)};
+}
+
+HWY_INLINE void store_bins(Bins bins, double* real, double* imag, Index at) {
+  hn::StoreU(bins.real, kBinTag, real + at);
+  hn::StoreU(bins.imag, kBinTag, imag + at);
+}
+
 HWY_INLINE Bins load_bins(const BinGroup& group, Index lane) {
-  return {hn::LoadU(kBinTag, group.real + lane), hn::LoadU(kBinTag, group.imag + lane)};
+  return load_bins(group.real, group.imag, lane);
 }
 
 HWY_INLINE void store_bins(Bins bins, BinGroup& group, Index lane) {
-  hn::StoreU(bins.real, kBinTag, group.real + lane);
-  hn::StoreU(bins.imag, kBinTag, group.imag + lane);
+  store_bins(bins, group.real, group.imag, lane);
 }
 
 }  // namespace stemfill::HWY_NAMESPACE

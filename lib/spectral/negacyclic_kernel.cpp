@@ -14,16 +14,6 @@ namespace {
 
 enum class Way : bool { kSplit, kJoin };
 
-// The imaginary parts lie `half` places after the real ones.
-HWY_INLINE Bins load_parts(const double* real, Index half) {
-  return {hn::LoadU(kBinTag, real), hn::LoadU(kBinTag, real + half)};
-}
-
-HWY_INLINE void store_parts(Bins values, double* real, Index half) {
-  hn::StoreU(values.real, kBinTag, real);
-  hn::StoreU(values.imag, kBinTag, real + half);
-}
-
 // Joining doubles the values.
 template <Way Direction>
 HWY_INLINE void butterfly(Bins w, Bins& a, Bins& b) {
@@ -69,10 +59,11 @@ void pass(SplitTree tree, Index nodes, const double* from, double* to) {
     for (const Index end = at + step; at < end; at += kBinLanes) {
       Bins values[Radix];
       HWY_UNROLL(4)
-      for (Index n = 0; n < Radix; ++n) values[n] = load_parts(from + at + n * step, tree.bins);
+      for (Index n = 0; n < Radix; ++n)
+        values[n] = load_bins(from, from + tree.bins, at + n * step);
       butterflies<Direction, Radix>(values, [&](Index n) HWY_ATTR { return roots[n]; });
       HWY_UNROLL(4)
-      for (Index n = 0; n < Radix; ++n) store_parts(values[n], to + at + n * step, tree.bins);
+      for (Index n = 0; n < Radix; ++n) store_bins(values[n], to, to + tree.bins, at + n * step);
     }
   }
 }
@@ -123,7 +114,7 @@ void split_lanes(SplitTree tree, const double* signal, double* work, BinGroup* b
     Bins values[kTwigSize];
     HWY_UNROLL(8)
     for (Index n = 0; n < kTwigSize; ++n) {
-      values[n] = load_parts(work + twig * kTwigSize + n * kBinLanes, tree.bins);
+      values[n] = load_bins(work, work + tree.bins, twig * kTwigSize + n * kBinLanes);
     }
     unzip<3>(values);
     twig_butterflies<Way::kSplit>(tree, twig, values);
@@ -145,7 +136,7 @@ void join_lanes(SplitTree tree, const BinGroup* bins, double* signal) {
     unzip<std::countr_zero(std::size_t{kBinLanes})>(values);
     HWY_UNROLL(8)
     for (Index n = 0; n < kTwigSize; ++n) {
-      store_parts(values[n], signal + twig * kTwigSize + n * kBinLanes, tree.bins);
+      store_bins(values[n], signal, signal + tree.bins, twig * kTwigSize + n * kBinLanes);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "factor/matrix/adjacent.h"
 #include "factor/matrix/column_units.h"
 #include "factor/matrix/neighbours.h"
 #include "factor/matrix/regression.h"

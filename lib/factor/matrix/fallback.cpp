@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/indices.h"
+#include "factor/matrix/adjacent.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -36,43 +37,6 @@ struct Candidates {
   Eigen::Matrix2Xd mixes;
   ArrayXd prior;
 };
-
-// The correlation of one row with the next, from the `rows` in which `values` are known.
-double persistence(const ArrayXf& values, const std::vector<Index>& rows) {
-  if (rows.size() < 2) return 0;
-  const ArrayXd known = values(rows).cast<double>();
-  const Index steps = known.size() - 1;
-  const double correlation =
-      1 - (known.tail(steps) - known.head(steps)).square().mean() / (2 * known.square().mean());
-  double closeness = 0;
-  for (Index i = 0; i < steps; ++i) closeness += 1 / static_cast<double>(rows[i + 1] - rows[i]);
-  constexpr double kHighest = 1 - 1e-9;
-  return correlation > 0 ? std::min(std::pow(correlation, closeness / steps), kHighest) : 0;
-}
-
-// A column less its `mean`, with each hole bridged as a first-order autoregression expects: from
-// a, t rows above, and b, u rows below, (a ρᵗ (1 − ρ²ᵘ) + b ρᵘ (1 − ρ²ᵗ)) / (1 − ρ²ᵗ ρ²ᵘ). That is
-// a straight line in a smooth column, and soon falls back to the mean in a noisy one.
-ArrayXf line_through(const PartialMatrix& matrix, Index column, float mean) {
-  ArrayXf line = matrix.values.col(column) - mean;
-  std::vector<Index> rows = indices_where(matrix.weights.col(column) > 0);
-  const double rho = persistence(line, rows);
-  const auto fade = [&](Index distance) { return distance == 1 ? rho : std::pow(rho, distance); };
-  rows.push_back(line.size());
-  for (Index above = -1; const Index below : rows) {
-    const bool has_below = below < line.size();
-    const double a = above >= 0 ? line[above] : 0;
-    const double b = has_below ? line[below] : 0;
-    for (Index row = above + 1; row < below; ++row) {
-      const double p = above >= 0 ? fade(row - above) : 0;
-      const double q = has_below ? fade(below - row) : 0;
-      line[row] =
-          static_cast<float>((a * p * (1 - q * q) + b * q * (1 - p * p)) / (1 - p * p * q * q));
-    }
-    above = below;
-  }
-  return line;
-}
 
 // What the hidden cells of one column say.
 struct ColumnTrial {

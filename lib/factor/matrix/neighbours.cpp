@@ -12,8 +12,6 @@ namespace {
 constexpr Index kNeighbours = 96;
 constexpr Index kLargestPool = 4096;
 constexpr Ridges kNeighbourRidges{0.003F, 0.1F, 1.0F};
-// How much of an error is carried across each further hole.
-constexpr float kErrorPersistence = 0.9F;
 
 Grid with_padded_rows(const Grid& grid) {
   Grid padded = Grid::Zero(round_up(grid.rows(), kRowGroup), grid.cols());
@@ -89,41 +87,10 @@ class NeighbourRegression {
   std::vector<Grid> results_;
 };
 
-// For each cell, the nearest observed cell on one side: its distance, and its faded error.
-struct SideErrors {
-  Grid errors;
-  Grid distances;
-};
-
-// In a hole, `errors` is 0 and `holes` is 1.
-SideErrors errors_from_left(const Grid& errors, const Grid& holes) {
-  constexpr float kFar = 1e6F;
-  SideErrors side{Grid::Zero(errors.rows(), errors.cols()),
-                  Grid::Constant(errors.rows(), errors.cols(), kFar)};
-  for (Index column = 1; column < errors.cols(); ++column) {
-    const auto is_hole = holes.col(column - 1);
-    side.errors.col(column) =
-        errors.col(column - 1) + kErrorPersistence * is_hole * side.errors.col(column - 1);
-    side.distances.col(column) = 1 + is_hole * side.distances.col(column - 1);
-  }
-  return side;
-}
-
 }  // namespace
 
 std::vector<Grid> regress_on_similar_columns(const PartialMatrix& matrix, const Grid& estimate) {
   return NeighbourRegression(matrix, estimate).run();
-}
-
-Grid follow_adjacent_columns(const PartialMatrix& matrix, const Grid& estimate) {
-  const Grid errors = matrix.weights.min(1) * (matrix.values - estimate);
-  const Grid holes = (matrix.weights == 0).cast<float>();
-  const SideErrors left = errors_from_left(errors, holes);
-  SideErrors right = errors_from_left(errors.rowwise().reverse(), holes.rowwise().reverse());
-  right.errors.rowwise().reverseInPlace();
-  right.distances.rowwise().reverseInPlace();
-  return estimate + (left.errors * right.distances + right.errors * left.distances) /
-                        (left.distances + right.distances);
 }
 
 }  // namespace stemfill

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a low-rank model misses: structure that only nearby columns of a matrix share.
+// What a low-rank model misses: structure that only similar columns of a matrix share.
 // For rows, transpose.
 
 #include <vector>
@@ -16,9 +16,5 @@ namespace stemfill {
 /// squares. A ridge that grows with distance lets the result range from a linear regression to an
 /// inverse-distance mean. Neighbours come from a bounded pool, so time grows in step with size.
 std::vector<Grid> regress_on_similar_columns(const PartialMatrix& matrix, const Grid& estimate);
-
-/// Corrects `estimate` by its errors in the observed cells to the left and right of each cell.
-/// This helps where columns are in a meaningful order, as times, frequencies or pixels are.
-Grid follow_adjacent_columns(const PartialMatrix& matrix, const Grid& estimate);
 
 }  // namespace stemfill

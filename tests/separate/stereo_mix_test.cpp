@@ -4,7 +4,7 @@
 
 #include "microphones.h"
 #include "separate/factors/directional_nmf.h"
-#include "separate/factors/place_pool.h"
+#include "separate/factors/panning_evidence.h"
 #include "separate/factors/place_trust.h"
 
 namespace stemfill::test {
@@ -157,8 +157,8 @@ TEST_CASE("like sources are trusted only if their attacks come from different pl
       shares.col(source).segment(frame * bands.count(), bands.count()) = 1;
     }
     const Grid places{{0.3F, -0.3F}, {0.6F, 0.6F}, {0, 0}};
-    return trust_in_places({{shares.matrix()}, shares, places},
-                           {spectra, bands, bands.magnitudes(spectra)})(0, 1);
+    return pairwise_trust({{shares.matrix()}, shares, places},
+                          {spectra, bands, bands.magnitudes(spectra)})(0, 1);
   };
   CHECK(trust_with(0.3F) > 0.9F);
   CHECK(trust_with(0) < 0.1F);
@@ -185,7 +185,8 @@ TEST_CASE("a wide mix gets the caution of places even where no grouping explains
     const Spectrograms spectra{left,
                                left * (1 + width * (random_grid(bands.bins(), 50, 2) - 0.5F))};
     const Grid half = Grid::Constant(bands.count(), 50, 0.5F);
-    return tell_places({{{}, {half, half}}}, {spectra, bands, bands.magnitudes(spectra)});
+    return PanningEvidence({{{}, {half, half}}}, {spectra, bands, bands.magnitudes(spectra)})
+        .tells_places();
   };
   CHECK(tells(1.5F));
   CHECK(!tells(0.1F));

@@ -10,6 +10,7 @@
 #include "core/indices.h"
 #include "core/tunable.h"
 #include "separate/factors/grouping.h"
+#include "separate/factors/panning_evidence.h"
 #include "separate/factors/place_pool.h"
 #include "stemfill/core/parallel.h"
 
@@ -178,11 +179,12 @@ std::optional<Ensemble> learn_places(const std::vector<KlFit>& fits, const KlFit
     auto shares = dictionary.shares(some(fits[groupings.size()].factors.activations), sources);
     groupings.push_back({std::move(dictionary), std::move(shares)});
   }
-  if (!tell_places(groupings, cells)) return std::nullopt;
+  const PanningEvidence evidence(groupings, cells);
+  if (!evidence.tells_places()) return std::nullopt;
   if (exponent >= kBlind.least_exponent) {
     const Dictionary whole{coarse.factors.bases, indices_below(sources), {}, {}};
     const auto shares = whole.shares(some(coarse.factors.activations), sources);
-    if (support_for(shares, groupings, cells) + std::log(exponent) >= kBlind.least_support)
+    if (evidence.support_for(shares) + std::log(exponent) >= kBlind.least_support)
       return std::nullopt;
   }
   Ensemble ensemble = pool_by_place(std::move(groupings), cells, options.seed);

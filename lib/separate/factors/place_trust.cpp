@@ -89,7 +89,7 @@ Grid spectral_overlaps(const Grid& shares, const StereoCells& cells) {
 
 }  // namespace
 
-Grid trust_in_places(PlaceFindings found, const StereoCells& cells) {
+Grid pairwise_trust(PlaceFindings found, const StereoCells& cells) {
   constexpr float kFloor = 0.01F;
   Grid trust = kPlaceTrust.trust -
                kPlaceTrust.doubt * (doubts_of(std::move(found.shares), cells) + kFloor).log() +

@@ -30,6 +30,6 @@ struct PlaceFindings {
 ///
 /// It falls with o, the overlap of their power spectra P: the sum over the bands of
 /// P_n P_k / (P_n + P_k), over the same for their totals.
-Grid trust_in_places(PlaceFindings found, const StereoCells& cells);
+Grid pairwise_trust(PlaceFindings found, const StereoCells& cells);
 
 }  // namespace stemfill

@@ -6,6 +6,7 @@
 
 #include "factor/eigensystem_kernel.h"
 #include "stemfill/core/array.h"
+#include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
@@ -72,7 +73,11 @@ Eigensystem eigensystem_of(const Eigen::MatrixXd& matrix) {
   }
   Eigensystem system{reduced.diagonal(), Eigen::MatrixXd(side, side)};
   const std::vector<RotationSweep> sweeps = diagonalise(system.values, std::move(subdiagonal));
-  form_eigenvectors({side, reduced.data(), gains.data(), sweeps}, system.vectors.data());
+  constexpr Index kRowsPerTask = 64;
+  parallel_chunks(side, kRowsPerTask, [&](Index first, Index count) {
+    form_eigenvectors({side, reduced.data(), gains.data(), sweeps}, first, first + count,
+                      system.vectors.data());
+  });
   system.values *= scale;
   return system;
 }

@@ -86,13 +86,13 @@ void reflect_both_sides_lanes(const double* v, double gain, Index side, Index st
   }
 }
 
-void eigenvector_strips(const OrthogonalSteps& steps, double* vectors) {
+void eigenvector_strips(const OrthogonalSteps& steps, Index first, Index end, double* vectors) {
   const Index side = steps.side;
   const auto storage = hwy::AllocateAligned<double>(side * kHeight);
   if (!storage) throw std::bad_alloc();
   double* strip = storage.get();
-  for (Index top = 0; top < side; top += kHeight) {
-    const Index rows = std::min(kHeight, side - top);
+  for (Index top = first; top < end; top += kHeight) {
+    const Index rows = std::min(kHeight, end - top);
     std::fill_n(strip, side * kHeight, 0.0);
     for (Index row = 0; row < rows; ++row) strip[(top + row) * kHeight + row] = 1;
     for (Index k = 0; k + 1 < side; ++k) {
@@ -118,8 +118,9 @@ void reflect_both_sides(const double* v, double gain, std::ptrdiff_t side, std::
   HWY_DYNAMIC_DISPATCH(reflect_both_sides_lanes)(v, gain, side, stride, matrix);
 }
 
-void form_eigenvectors(const OrthogonalSteps& steps, double* vectors) {
-  HWY_DYNAMIC_DISPATCH(eigenvector_strips)(steps, vectors);
+void form_eigenvectors(const OrthogonalSteps& steps, std::ptrdiff_t first, std::ptrdiff_t end,
+                       double* vectors) {
+  HWY_DYNAMIC_DISPATCH(eigenvector_strips)(steps, first, end, vectors);
 }
 
 }  // namespace stemfill

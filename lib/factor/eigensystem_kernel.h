@@ -32,7 +32,8 @@ struct OrthogonalSteps {
   std::span<const RotationSweep> sweeps;
 };
 
-/// Writes the product of the steps, in column-major order.
-void form_eigenvectors(const OrthogonalSteps& steps, double* vectors);
+/// Writes the rows from `first` up to `end` of the steps' product, which is column-major.
+void form_eigenvectors(const OrthogonalSteps& steps, std::ptrdiff_t first, std::ptrdiff_t end,
+                       double* vectors);
 
 }  // namespace stemfill

@@ -130,12 +130,18 @@ HWY_INLINE void transpose(const float* HWY_RESTRICT tile, float* HWY_RESTRICT ou
   }
 }
 
-// Subtracts panel' panel from the triangle, from the row and column of tiles `first` on.
-void subtract_panel(const float* panel, Index first, Index tiles, float* matrix) {
-  for (Index row = first; row < tiles; ++row) {
+// Rows or columns of tiles, up to but not including `end`.
+struct TileRange {
+  Index first;
+  Index end;
+};
+
+// Subtracts panel' panel from the triangle, in these rows and columns.
+void subtract_panel(const float* panel, TileRange range, float* matrix) {
+  for (Index row = range.first; row < range.end; ++row) {
     const float* left = panel + row * kTileArea;
     float* out = matrix + tile_offset(row, 0);
-    Index at = first * kTileArea;
+    Index at = range.first * kTileArea;
     for (; at + (kTilesAtOnce - 1) * kTileArea <= row * kTileArea; at += kTilesAtOnce * kTileArea) {
       subtract_product<kTilesAtOnce>(left, panel + at, out + at);
     }
@@ -143,15 +149,32 @@ void subtract_panel(const float* panel, Index first, Index tiles, float* matrix)
   }
 }
 
-// Moves the pivot's row of tiles into `panel`, with minus the identity in place of the diagonal
+// The pivot's row of tiles without the zeros at its ends, which change nothing. Bases start with
+// little but their diagonals, so a fit's first pass needs only a few tiles of each row.
+TileRange envelope_of(const float* matrix, Index tiles, Index pivot) {
+  const auto is_zero = [=](Index row, Index column) HWY_ATTR {
+    const float* tile = matrix + tile_offset(row, column);
+    for (Index at = 0; at < kTileArea; at += kLanes) {
+      if (!hn::AllTrue(kTag, hn::Load(kTag, tile + at) == hn::Zero(kTag))) return false;
+    }
+    return true;
+  };
+  TileRange range{0, tiles};
+  while (range.first < pivot && is_zero(pivot, range.first)) ++range.first;
+  while (range.end > pivot + 1 && is_zero(range.end - 1, pivot)) --range.end;
+  return range;
+}
+
+// Moves that part of the pivot's row into `panel`, with minus the identity in place of the diagonal
 // tile.
-void take_row(float* matrix, Index tiles, Index pivot, float* panel) {
-  std::copy_n(matrix + tile_offset(pivot, 0), pivot * kTileArea, panel);
-  std::fill_n(matrix + tile_offset(pivot, 0), (pivot + 1) * kTileArea, 0.0F);
+void take_row(float* matrix, TileRange range, Index pivot, float* panel) {
+  float* left = matrix + tile_offset(pivot, range.first);
+  std::copy_n(left, (pivot - range.first) * kTileArea, panel + range.first * kTileArea);
+  std::fill_n(left, (pivot - range.first + 1) * kTileArea, 0.0F);
   float* diagonal = panel + pivot * kTileArea;
   std::fill_n(diagonal, kTileArea, 0.0F);
   for (Index k = 0; k < kTileSide; ++k) diagonal[k * kTileSide + k] = -1;
-  for (Index below = pivot + 1; below < tiles; ++below) {
+  for (Index below = pivot + 1; below < range.end; ++below) {
     float* mirror = matrix + tile_offset(below, pivot);
     transpose(mirror, panel + below * kTileArea);
     std::fill_n(mirror, kTileArea, 0.0F);
@@ -168,9 +191,10 @@ double sweep(float* matrix, Index tiles, float* panel) {
   for (Index pivot = 0; pivot < tiles; ++pivot) {
     const TileFactor factor(matrix + tile_offset(pivot, pivot));
     log_determinant += factor.log_determinant();
-    take_row(matrix, tiles, pivot, panel);
-    for (Index column = 0; column < tiles; ++column) factor.solve(panel + column * kTileArea);
-    subtract_panel(panel, 0, tiles, matrix);
+    const TileRange range = envelope_of(matrix, tiles, pivot);
+    take_row(matrix, range, pivot, panel);
+    for (Index n = range.first; n < range.end; ++n) factor.solve(panel + n * kTileArea);
+    subtract_panel(panel, range, matrix);
   }
   return log_determinant;
 }
@@ -197,7 +221,7 @@ double solve_once(float* matrix, Index tiles, float* panel, float* x) {
         hn::StoreU(rest, kTag, x + below * kTileSide + n);
       }
     }
-    subtract_panel(panel, pivot + 1, tiles, matrix);
+    subtract_panel(panel, {pivot + 1, tiles}, matrix);
   }
   for (Index pivot = tiles - 1; pivot >= 0; --pivot) {
     for (Index k = 0; k < kTileSide; ++k) {

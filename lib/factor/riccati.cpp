@@ -4,9 +4,13 @@
 
 #include "factor/eigensystem.h"
 #include "factor/product.h"
+#include "stemfill/core/parallel.h"
 
 namespace stemfill {
 namespace {
+
+// A few large bases would otherwise leave most threads idle.
+constexpr Index kLinesPerTask = 64;
 
 // x = x lower^-1, by halves, so that nearly all of the work is in product_of().
 void divide_by_lower(const Eigen::Ref<const Eigen::MatrixXd>& lower,
@@ -22,6 +26,23 @@ void divide_by_lower(const Eigen::Ref<const Eigen::MatrixXd>& lower,
   divide_by_lower(lower.topLeftCorner(left, left), x.leftCols(left));
 }
 
+// The lower triangle of c' b c, with c = w lower.
+Eigen::MatrixXd congruent(const Eigen::MatrixXd& b, Eigen::MatrixXd w,
+                          const Eigen::MatrixXd& lower) {
+  const Index side = b.rows();
+  Eigen::MatrixXd c(side, side);
+  parallel_chunks(side, kLinesPerTask, [&](Index first, Index count) {
+    c.middleCols(first, count) =
+        product_of(w.rightCols(side - first), lower.block(first, first, side - first, count));
+  });
+  w.setZero();
+  parallel_chunks(side, kLinesPerTask, [&](Index first, Index count) {
+    w.block(first, first, side - first, count) = product_of(
+        c.rightCols(side - first).transpose(), product_of(b, c.middleCols(first, count)));
+  });
+  return w;
+}
+
 }  // namespace
 
 // With a = L L', X = L'^-1 (L' w b w L)^(1/2) L^-1. Each matrix is overwritten once it is spent.
@@ -29,15 +50,15 @@ std::optional<Eigen::MatrixXd> solve_riccati(Eigen::MatrixXd a, Eigen::MatrixXd 
                                              Eigen::MatrixXd b) {
   if (Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(a).info() != Eigen::Success) return std::nullopt;
   a.triangularView<Eigen::StrictlyUpper>().setZero();
-  w = product_of(w, a);
-  b = product_of(b, w);
-  b = product_of(w.transpose(), b);
+  b = congruent(b, std::move(w), a);
   if (!b.allFinite()) return std::nullopt;
 
   const Eigensystem inner = eigensystem_of(b);
-  w = inner.values.max(0).sqrt().sqrt().matrix().asDiagonal() * inner.vectors.transpose();
-  divide_by_lower(a, w);
-  return gram_of(w);
+  b = inner.values.max(0).sqrt().sqrt().matrix().asDiagonal() * inner.vectors.transpose();
+  parallel_chunks(b.rows(), kLinesPerTask, [&](Index first, Index count) {
+    divide_by_lower(a, b.middleRows(first, count));
+  });
+  return gram_of(b);
 }
 
 }  // namespace stemfill

@@ -54,11 +54,18 @@ struct SubspaceMixture {
 
 TEST_CASE("a PSDTF pass matches Cholesky in double precision on every vector target") {
   constexpr Index kFrames = 19;  // two runs
-  for (const Index side : {1, 16, 37}) {
+  // Coordinates are correlated within groups. Those of 7 straddle tiles, and leave others zero.
+  for (const auto& sizes : {std::pair<Index, Index>{1, 1}, {16, 16}, {37, 37}, {53, 7}}) {
+    const Index side = sizes.first;
+    const Index group = sizes.second;
     CAPTURE(side);
-    std::vector<Eigen::MatrixXf> bases;
-    for (int k = 0; k < 3; ++k)
-      bases.emplace_back(covariance_of_rank(side, 5, 1e-2, k).cast<float>());
+    std::vector<Eigen::MatrixXf> bases(3, Eigen::MatrixXf::Zero(side, side));
+    for (int k = 0; k < 3; ++k) {
+      for (Index at = 0; at < side; at += group) {
+        const Index size = std::min(group, side - at);
+        bases[k].block(at, at, size, size) = covariance_of_rank(size, 5, 1e-2, k).cast<float>();
+      }
+    }
     const Grid data = gaussian_matrix(side, kFrames, 7).cast<float>();
     Grid shares = random_grid(3, kFrames, 8);
     shares.rowwise() /= shares.colwise().sum().eval();

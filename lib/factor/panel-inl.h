@@ -60,12 +60,13 @@ HWY_INLINE void multiply_panel(const Real* panel, Index depth, StridedMatrix<Rea
   // Twelve sums, two operands and a broadcast fill AVX2's sixteen registers.
   constexpr Index kTile = Vectors == 1 ? 8 : 6;
   Index done = 0;
-  for (; done + kTile <= columns; done += kTile) {
+  // Single columns wait for their own sums, so the last eight or nine go as two fours.
+  const Index wide = kTile == 6 && columns >= 8 && columns % 6 / 2 == 1 ? columns - 8 : columns;
+  for (; done + kTile <= wide; done += kTile) {
     multiply_tile<Vectors, kTile>(panel, depth, matrix, done, finish);
   }
-  if (done + 4 <= columns) {
+  for (; done + 4 <= columns; done += 4) {
     multiply_tile<Vectors, 4>(panel, depth, matrix, done, finish);
-    done += 4;
   }
   for (; done < columns; ++done) multiply_tile<Vectors, 1>(panel, depth, matrix, done, finish);
 }

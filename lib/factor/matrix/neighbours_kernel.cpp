@@ -103,17 +103,20 @@ class Shortlist {
 // other's latency. The target is a last row of each matrix, where it turns into L^-1 target.
 class RidgeFactors {
  public:
-  // The lower triangle of `gram` is read. Its columns are padded to whole vectors.
-  RidgeFactors(const float* gram, const float* target, Index size, const Ridges& ridges)
-      : size_(size), stride_(in_whole_vectors(size + 1)), values_(size * kSystems * stride_) {
-    const Index height = in_whole_vectors(size);
+  // The lower triangle of `gram` is read. Its columns are padded to whole vectors, `height` high.
+  RidgeFactors(const float* gram, Index height, StridedMatrix<float> target, Index size,
+               const Ridges& ridges)
+      : size_(size),
+        stride_(in_whole_vectors(size + 1)),
+        values_(size * kSystems * stride_),
+        reciprocals_(size * kSystems) {
     for (Index j = 0; j < size; ++j) {
       for (Index system = 0; system < kSystems; ++system) {
         for (Index row = j / kLanes * kLanes; row < height; row += kLanes) {
           hn::StoreU(hn::LoadU(kTag, gram + j * height + row), kTag, column(j, system) + row);
         }
         column(j, system)[j] += ridges[system];
-        column(j, system)[size] = target[j];
+        column(j, system)[size] = target.at[j * target.row_stride];
       }
     }
     for (Index j = 0; j < size; ++j) {
@@ -134,7 +137,7 @@ class RidgeFactors {
         for (Index row = j / kLanes * kLanes; row < size_; row += kLanes) {
           sum = hn::MulAdd(hn::LoadU(kTag, factor + row), hn::LoadU(kTag, x + row), sum);
         }
-        x[j] = (factor[size_] - sum_of_lanes(kTag, sum)) / factor[j];
+        x[j] = (factor[size_] - sum_of_lanes(kTag, sum)) * reciprocals_[j * kSystems + system];
       }
     }
     return all;
@@ -166,27 +169,29 @@ class RidgeFactors {
   // Only rounding can take a pivot below the ridge.
   void normalise(Index j, Index system, float ridge) {
     float* values = column(j, system);
-    const float root = std::sqrt(std::max(values[j], ridge));
-    const auto scale = hn::Set(kTag, 1 / root);
+    const float reciprocal = 1 / std::sqrt(std::max(values[j], ridge));
+    reciprocals_[j * kSystems + system] = reciprocal;
+    const auto scale = hn::Set(kTag, reciprocal);
     for (Index row = j / kLanes * kLanes; row < stride_; row += kLanes) {
       hn::StoreU(hn::LoadU(kTag, values + row) * scale, kTag, values + row);
     }
-    values[j] = root;
   }
 
   Index size_;
   Index stride_;
   std::vector<float> values_;
+  std::vector<float> reciprocals_;  // of the diagonals
 };
 
 // D holds the differences dₖ in the target's observed cells, scaled by cₖ = 1 / |dₖ|. Up to a
-// factor, the weights are then c ⊙ (D'D + r I)^-1 c.
+// factor, the weights are then c ⊙ (D'D + r I)^-1 c. Below D lies c', so that one product gives D
+// D' and D c.
 class LocalSystem {
  public:
   explicit LocalSystem(const Neighbourhood& near)
       : count_(std::ssize(near.neighbours)),
         seen_(std::count_if(near.weights, near.weights + near.rows, [](float w) { return w > 0; })),
-        height_(in_whole_vectors(seen_)),
+        height_(in_whole_vectors(seen_ + 1)),
         width_(in_whole_vectors(count_)),
         differences_(height_ * width_ + kLanes),
         nearness_(width_) {
@@ -223,7 +228,7 @@ class LocalSystem {
         hn::StoreU(hn::Compress(d, is_seen), kTag, end);
         end += hn::CountTrue(kTag, is_seen);
       }
-      hn::StoreU(hn::Zero(kTag), kTag, end);
+      hn::StoreU(hn::IfThenElseZero(hn::FirstN(kTag, 1), hn::Set(kTag, 1)), kTag, end);
       nearness_[k] = sum_of_lanes(kTag, squares);
     }
   }
@@ -251,27 +256,30 @@ class LocalSystem {
   [[nodiscard]] std::vector<float> solve_by_columns(const Ridges& ridges) const {
     std::vector<float> gram(width_ * width_);
     store_product({d_transposed(), d(), width_, seen_, count_, true}, gram.data());
-    return RidgeFactors(gram.data(), nearness_.data(), count_, ridges).solutions();
+    return RidgeFactors(gram.data(), width_, {nearness_.data(), 1, 0}, count_, ridges).solutions();
   }
 
   // Woodbury's identity: r (D'D + r I)^-1 c = c − D' (D D' + r I)^-1 D c.
   [[nodiscard]] std::vector<float> solve_by_rows(const Ridges& ridges) const {
     std::vector<float> gram(height_ * height_);
-    std::vector<float> target(height_);
     store_product({d(), d_transposed(), height_, count_, seen_, true}, gram.data());
-    store_product({d(), {nearness_.data(), 1, 0}, height_, count_, 1}, target.data());
     const std::vector<float> x =
-        RidgeFactors(gram.data(), target.data(), seen_, ridges).solutions();
+        RidgeFactors(gram.data(), height_, {&gram[seen_], height_, 0}, seen_, ridges).solutions();
+    const Index length = std::ssize(x) / kSystems;
     std::vector<float> all(kSystems * width_);
     for (Index k = 0; k < count_; ++k) {
-      for (Index system = 0; system < kSystems; ++system) {
-        auto sum = hn::Zero(kTag);
-        for (Index row = 0; row < height_; row += kLanes) {
-          sum = hn::MulAdd(hn::LoadU(kTag, &differences_[k * height_ + row]),
-                           hn::LoadU(kTag, &x[system * height_ + row]), sum);
+      hn::Vec<Tag> sums[kSystems];
+      for (auto& sum : sums) sum = hn::Zero(kTag);
+      for (Index row = 0; row < length; row += kLanes) {
+        const auto values = hn::LoadU(kTag, &differences_[k * height_ + row]);
+        HWY_UNROLL(3)
+        for (Index n = 0; n < kSystems; ++n) {
+          sums[n] = hn::MulAdd(values, hn::LoadU(kTag, &x[n * length + row]), sums[n]);
         }
-        all[system * width_ + k] = nearness_[k] - sum_of_lanes(kTag, sum);
       }
+      HWY_UNROLL(3)
+      for (Index n = 0; n < kSystems; ++n)
+        all[n * width_ + k] = nearness_[k] - sum_of_lanes(kTag, sums[n]);
     }
     return all;
   }

@@ -5,6 +5,7 @@
 
 #include "core/indices.h"
 #include "core/tunable.h"
+#include "spectral/array_stft.h"
 #include "stemfill/core/parallel.h"
 
 namespace stemfill {
@@ -63,14 +64,17 @@ std::vector<Index> choose_runs(const Eigen::ArrayXd& powers, Index count) {
 
 }  // namespace
 
+Signal Normalisation::applied(const Samples& audio, Index channel) const {
+  return level.normalised(audio.col(channel) - offset[channel]);
+}
+
 AnalysedBlock::AnalysedBlock(const AudioSource& source, const StftSettings& settings,
                              Interval samples, const Normalisation& normalisation)
     : stft_(settings, samples.size()),
       audio_(source.read(samples.start, samples.size())),
       spectra_(audio_.cols()) {
   parallel_for(audio_.cols(), [&](Index channel) {
-    spectra_[channel] = stft_.forward(
-        normalisation.level.normalised(audio_.col(channel) - normalisation.offset[channel]));
+    spectra_[channel] = stft_.forward(normalisation.applied(audio_, channel));
   });
 }
 
@@ -104,14 +108,21 @@ TrainingSet training_set_of(const AudioSource& source, StftSettings settings,
   training.spectra.resize(shape.channels);
   for (Spectrogram& spectrum : training.spectra) spectrum.resize(settings.bins(), frames);
   parallel_for(std::ssize(runs), [&](Index n) {
-    const Index count = frames_of(runs[n]);
-    const Block block =
-        block_of_frames(Interval{0, count}.shifted(runs[n] * kTrainingRun), settings, shape.length);
-    const AnalysedBlock analysed(source, settings, block.read, training.normalisation);
-    for (Index channel = 0; channel < shape.channels; ++channel) {
-      training.spectra[channel].middleCols(n * kTrainingRun, count) =
-          analysed.spectra()[channel].middleCols(kept_frames(block, settings).start, count);
-    }
+    const Interval run = Interval{0, frames_of(runs[n])}.shifted(runs[n] * kTrainingRun);
+    const Interval span = settings.samples_under(run.start)
+                              .joined(settings.samples_under(run.end - 1))
+                              .within({0, shape.length});
+    const Samples audio = source.read(span.start, span.size());
+    StftSettings own = settings;
+    own.offset += run.start * settings.hop - span.start;
+    parallel_for(shape.channels, [&](Index channel) {
+      const Signal signal = training.normalisation.applied(audio, channel);
+      const auto read = [&](Index start, Eigen::Ref<Signal> to) {
+        to = signal.segment(start, to.size());
+      };
+      stft_into(own, signal.size(), read,
+                training.spectra[channel].middleCols(n * kTrainingRun, run.size()));
+    });
   });
   return training;
 }

@@ -18,6 +18,8 @@ struct Normalisation {
   Eigen::Array<double, 1, Eigen::Dynamic> offset;
   /// The level of what is left, at which the bins' mean power is about 1.
   Level level;
+
+  [[nodiscard]] Signal applied(const Samples& audio, Index channel) const;
 };
 
 /// A stretch of a recording, read and transformed.

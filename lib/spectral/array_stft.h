@@ -12,7 +12,7 @@ namespace stemfill {
 /// Fills `samples` with those of the signal from `start`. Called from several threads at once.
 using SampleReader = std::function<void(Index start, Eigen::Ref<Signal> samples)>;
 
-/// Fills `frames`, which has the shape that `settings` give a signal of this `length`.
+/// Fills `frames` with the first frames of a signal of this `length`. The grid may have any offset.
 void stft_into(const StftSettings& settings, Index length, const SampleReader& read,
                Eigen::Ref<Spectrogram> frames);
 

@@ -116,7 +116,9 @@ Stft Stft::only_over(const Eigen::ArrayX<bool>& is_needed) const {
 
 Spectrogram Stft::forward(const Signal& signal) const {
   Spectrogram spectrogram(bins(), frames());
-  analyse(signal, [&](Index frame, const Bins& values) { spectrogram.col(frame) = values; });
+  analyse(signal, [&](Index frame, const Bins& values) {
+    std::copy_n(values.data(), values.size(), &spectrogram(0, frame));
+  });
   return spectrogram;
 }
 

@@ -49,8 +49,13 @@ class NoiseFilter {
         bands_(settings, rate, kDenoise.bins_per_widening),
         rate_(rate),
         ramp_(Signal::LinSpaced(settings.hop + 1, 0, 1)),
-        spectrum_(stft_.forward(noisy)),
-        ratios_(spectrum_.abs2()) {}
+        spectrum_(stft_.bins(), stft_.frames()),
+        ratios_(stft_.bins(), stft_.frames()) {
+    stft_.analyse(noisy, [&](Index frame, const Stft::Bins& bins) {
+      std::copy_n(bins.data(), bins.size(), &spectrum_(0, frame));
+      ratios_.col(frame) = bins.abs2();
+    });
+  }
 
   // |x|^2, until start().
   [[nodiscard]] const Grid& powers() const { return ratios_; }

@@ -97,7 +97,11 @@ Grid whole_frame_powers(const Signal& signal, const StftSettings& settings) {
   const Index first = ceil_div(settings.size / 2 - settings.offset, settings.hop);
   const Index end = (signal.size() - settings.size / 2 - settings.offset) / settings.hop + 1;
   if (first < end) {
-    return Stft(settings, signal.size()).forward(signal).middleCols(first, end - first).abs2();
+    Grid powers(settings.bins(), end - first);
+    Stft(settings, signal.size()).analyse(signal, [&](Index frame, const Stft::Bins& bins) {
+      if (frame >= first && frame < end) powers.col(frame - first) = bins.abs2();
+    });
+    return powers;
   }
   const Index length = std::min(signal.size(), settings.size);
   const Signal window = make_window(Window::kHann, length);

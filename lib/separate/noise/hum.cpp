@@ -141,13 +141,14 @@ Hum::Hum(const Signal& example, int rate) : hop_(std::max<Index>(samples_in(kHum
   const double bin_width = kTurn / static_cast<double>(size);
   const auto reach = static_cast<Index>(kLineSpacing * static_cast<double>(size) / rate) + 1;
   const float least = 1e-10F * powers.maxCoeff();
-  for (Index bin = reach; bin + reach < powers.size(); ++bin) {
+  // A line is the highest bin within reach, so each stretch of that length has one candidate.
+  for (Index first = reach; first + reach < powers.size(); first += reach) {
+    Index bin = 0;
+    const float peak =
+        powers.segment(first, std::min(reach, powers.size() - reach - first)).maxCoeff(&bin);
+    bin += first;
     const Interval near = Interval{bin, bin + 1}.widened(reach);
-    const float peak = powers[bin];
-    if (peak <= std::max(powers[bin - 1], least) || peak < powers[bin + 1] ||
-        peak < near.of(powers).maxCoeff()) {
-      continue;
-    }
+    if (peak <= std::max(powers[bin - 1], least) || peak < near.of(powers).maxCoeff()) continue;
     // An exponential variable's mean is its lower quartile over log(4/3).
     const Interval around = near.widened(reach).within({0, powers.size()});
     const double quartile_share = std::log(4.0 / 3);

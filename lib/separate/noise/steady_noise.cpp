@@ -45,6 +45,7 @@ Samples noise_samples(const AudioSources& examples, const AudioShape& mixture) {
 // The eigenvectors of the channels' covariance.
 Eigen::MatrixXd principal_axes(const Spectrograms& spectra) {
   const Index channels = std::ssize(spectra);
+  if (channels == 1) return Eigen::MatrixXd::Ones(1, 1);
   const auto parts = [&](Index channel) {
     const Spectrogram& bins = spectra[channel];
     return Grid::Map(reinterpret_cast<const float*>(bins.data()), 2 * bins.rows(), bins.cols());

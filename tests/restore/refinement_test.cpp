@@ -130,6 +130,26 @@ TEST_CASE("panned stems gain when each channel was masked on its own") {
   CHECK(Refined(given).least_gain(sources, given) > 0.3);
 }
 
+TEST_CASE("a faint stem under a poor mask does not get the width of a loud one") {
+  Tracks sources = players(2, 2);
+  sources[0].col(1) = 0.3 * sources[0].col(0) + 0.06 * noise(kTrackLength, 1, 7);
+  sources[1] *= 0.005;
+  Tracks given = sources;
+  const Stft stft(hann_grid(1024), kTrackLength);
+  for (const int c : {0, 1}) {
+    const Spectrogram loud = stft.forward(sources[0].col(c).cast<float>());
+    const Spectrogram faint = stft.forward(sources[1].col(c).cast<float>());
+    const Grid error = gaussian_smoothed(random_grid(stft.bins(), stft.frames(), c) - 0.5F, 2, 2);
+    const Grid believed = faint.abs() * (35 * error).exp();  // off by about 12 dB
+    const Grid mask = believed / (believed + loud.abs() + 1e-9F);
+    given[1].col(c) = stft.inverse(mask * (loud + faint)).cast<double>();
+  }
+  given[0] = sum_of(sources) - given[1];
+  const Refined refined(given);
+  REQUIRE(!refined.survey.is_clean());
+  CHECK(refined.least_gain(sources, given) > -0.15);
+}
+
 TEST_CASE("a stem that was panned after its separation does not lose") {
   Tracks sources = players(2);
   for (Samples& source : sources) source = source.replicate(1, 2).eval();

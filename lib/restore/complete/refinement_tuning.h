@@ -48,6 +48,9 @@ struct RefinementTuning {
   /// Even so it is kept if this share of it lies ahead of the stem. Stems that were panned before
   /// their separation have 0.8, and after it 0.6 or less.
   double trusted_novelty = tunable("complete.refine.trusted_novelty", 0.7, 0.3, 1);
+  /// It is also halved for a stem this many dB below or above the rest. That costs 0.3 on sources
+  /// 20 to 40 dB apart, and is worth 2.1 in their worst case.
+  double trusted_level = tunable("complete.refine.trusted_level", 25.0, 10, 100);
   /// A step is halved if it is spread over this many frames. It costs 0.02, and spares a lone note
   /// that went to the wrong stem.
   double few_frames = tunable("complete.refine.few_frames", 20.0, 1, 100);

@@ -27,7 +27,7 @@ std::vector<SpatialCovariance> stereo_images(const std::vector<PairSpectra>& ste
 
 // What a mask shares between a stem and the rest sits in one place in both, unless one was panned
 // since. P would then take that for the place of its source.
-float trust_in_places(const PairSpectra& stem, const PairSpectra& sum) {
+float trust_in_balance(const PairSpectra& stem, const PairSpectra& sum) {
   const auto magnitude = [](const Spectrogram& own) -> Grid {
     return own.abs2().sqrt() + kMagnitudeFloor;
   };
@@ -37,6 +37,16 @@ float trust_in_places(const PairSpectra& stem, const PairSpectra& sum) {
   const float apart =
       (weights * (own[0] / own[1] * (rest[1] / rest[0])).log10()).sum() / weights.sum();
   return 1 - trust_in(20 * std::abs(apart) / kRefinement.trusted_balance, 4);
+}
+
+double energy_of(const PairSpectra& pair) {
+  return pair[0].abs2().sum() + pair[1].abs2().sum() + kMagnitudeFloor;
+}
+
+// A stem far below the rest is mostly their leak, and P would add their reverberation to it.
+float trust_in_levels(const PairSpectra& stem, const PairSpectra& sum) {
+  const double ratio = energy_of(stem) / energy_of({sum[0] - stem[0], sum[1] - stem[1]});
+  return trust_in(std::min(ratio, 1 / ratio) * std::pow(10.0, kRefinement.trusted_level / 10), 1);
 }
 
 }  // namespace
@@ -72,12 +82,13 @@ std::vector<PairSpectra> spatial_steps(const std::vector<PairSpectra>& stems,
       }
     }
   });
-  if (are_as_cut) return steps;
   parallel_for(count, [&](Index n) {
-    const float energy = steps[n][0].abs2().sum() + steps[n][1].abs2().sum() + kMagnitudeFloor;
-    const float novelty = std::max(ahead.col(n).sum() / energy, 0.0F);
-    const float beta = std::max(trust_in_places(stems[n], sum),
-                                trust_in(novelty / kRefinement.trusted_novelty, 16));
+    float beta = trust_in_levels(stems[n], sum);
+    if (!are_as_cut) {
+      const double novelty = std::max(ahead.col(n).sum() / energy_of(steps[n]), 0.0);
+      beta *= std::max(trust_in_balance(stems[n], sum),
+                       trust_in(novelty / kRefinement.trusted_novelty, 16));
+    }
     for (Spectrogram& channel : steps[n]) channel *= beta;
   });
   return steps;

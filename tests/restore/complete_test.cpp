@@ -328,12 +328,15 @@ TEST_CASE("a gate is not opened further to a noise that comes and goes") {
 }
 
 TEST_CASE("a stem that kept only a few bins is no gate's, and keeps its sound") {
-  const Stems originals{noise(24000, 1, 1) / 16, noise(24000, 1, 2)};
-  const Stems stems = CutStems(originals, cut_with({Window::kBlackman, 1024, 512})).stems;
-  const Completed completed(stems);
-  REQUIRE(completed.summary.stft);
-  CHECK(!contains(completed.summary.notes.back(), "noise gate"));
-  CHECK(completed.stems[0].square().sum() > stems[0].square().sum() / 2);
+  for (const double level : {1 / 16.0, 1 / 32.0}) {
+    CAPTURE(level);
+    const Stems originals{level * noise(24000, 1, 1), noise(24000, 1, 2)};
+    const Stems stems = CutStems(originals, cut_with({Window::kBlackman, 1024, 512})).stems;
+    const Completed completed(stems);
+    REQUIRE(completed.summary.stft);
+    CHECK(!contains(completed.summary.notes.back(), "noise gate"));
+    CHECK(completed.stems[0].square().sum() > stems[0].square().sum() / 2);
+  }
 }
 
 TEST_CASE("a spectral gate is told from a separator's masks, and softened") {

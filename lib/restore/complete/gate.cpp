@@ -84,6 +84,9 @@ std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels) {
   const Grid is_known = (own > kOverMisfit * some(channels.front().error)).cast<float>();
   for (const Index stem : {0, 1}) {
     const Grid is_kept = (some(channels.front().winner) == static_cast<float>(stem)).cast<float>();
+    // A faint steady source wins just the quietest bins too, but far fewer than a gate shuts.
+    constexpr float kMostKept = 0.95F;
+    if (is_kept.mean() > kMostKept) continue;
     if (std::min(excess_of_holes(is_kept, is_known, own),
                  excess_of_holes(is_kept, is_known, both)) < kGate.excess)
       return stem;

@@ -42,8 +42,7 @@ class HypothesisSearch {
       : plain_(plain), known_(known), progress_(progress), best_(plain) {}
 
   Hypothesis run(const std::vector<Contest>& contests, std::vector<Placements> possible) {
-    attempt(plain_.contest, plain_.placements);
-    Hypothesis* floored = tried_.size() > 1 ? &tried_.back() : nullptr;
+    const auto [unchanged, floored] = attempt(plain_.contest, plain_.placements);
     Hypothesis* levelled = nullptr;
     if (plain_.inputs->mixture == nullptr) {
       levelled = attempt_cancelling_gains();
@@ -56,9 +55,10 @@ class HypothesisSearch {
       if (!own.empty()) attempt(own.front(), placements);
     }
     search_long(levelled);
-    search_long(&tried_.front());
+    search_long(unchanged);
     search_long(floored);
-    if (Hypothesis* nearest = levelled == nullptr ? clearly_nearest() : nullptr; nearest != floored)
+    if (Hypothesis* nearest = levelled == nullptr ? clearly_nearer(*unchanged) : nullptr;
+        nearest != floored)
       search_long(nearest);
     for (std::size_t n = 1; n < contests.size() && !best_.found.match.is_binary; ++n) {
       attempt(contests[n], plain_.placements);
@@ -67,6 +67,11 @@ class HypothesisSearch {
   }
 
  private:
+  struct Attempt {
+    Hypothesis* without_floor;
+    Hypothesis* with_floor;  // null if no floor shows
+  };
+
   [[nodiscard]] bool is_settled() const { return best_.found.match.is_settled(); }
 
   void keep(const Hypothesis& other) {
@@ -86,34 +91,34 @@ class HypothesisSearch {
   }
 
   // A steady tone in two stems can pass for a floor, so the masks are looked for without one first.
-  // Returns that hypothesis.
-  Hypothesis* attempt(const Contest& contest, const Placements& placements) {
+  Attempt attempt(const Contest& contest, const Placements& placements) {
     Hypothesis other{plain_.inputs, plain_.shape, contest, placements};
     Hypothesis* without_floor = search_usual(other);
     if (!is_settled()) other.guess_levels();
-    if (has_levels(other.levels)) search_usual(other);
-    return without_floor;
+    return {without_floor, has_levels(other.levels) ? search_usual(other) : nullptr};
   }
 
   Hypothesis* attempt_cancelling_gains() {
     if (is_settled()) return nullptr;
     Hypothesis other = plain_;
     other.cancel_gains();
-    return other.placements == plain_.placements ? nullptr
-                                                 : attempt(other.contest, other.placements);
+    return other.placements == plain_.placements
+               ? nullptr
+               : attempt(other.contest, other.placements).without_floor;
   }
 
-  // The one that comes clearly nearer to masked stems than the first does, if any.
-  Hypothesis* clearly_nearest() {
+  // The one that comes clearly nearer to masked stems than `unchanged` does, if any.
+  Hypothesis* clearly_nearer(const Hypothesis& unchanged) {
     if (is_settled()) return nullptr;
     const auto misfit_of = [](const Hypothesis& own) {
       return nearest_misfit(own.excerpt_at(own.shape.rate));
     };
     Hypothesis* nearest = nullptr;
-    double least = misfit_of(tried_.front()) - kClearlyNearer;
-    for (std::size_t n = 1; n < tried_.size(); ++n) {
-      if (const double misfit = misfit_of(tried_[n]); misfit < least)
-        std::tie(least, nearest) = std::pair(misfit, &tried_[n]);
+    double least = misfit_of(unchanged) - kClearlyNearer;
+    for (Hypothesis& other : tried_) {
+      if (&other == &unchanged) continue;
+      if (const double misfit = misfit_of(other); misfit < least)
+        std::tie(least, nearest) = std::pair(misfit, &other);
     }
     return nearest;
   }

@@ -159,6 +159,25 @@ TEST_CASE("a stem that was panned after its separation does not lose") {
   CHECK(Refined(given).least_gain(sources, given) > 0);
 }
 
+TEST_CASE("a stem that was folded to mono stays so, and the stems still add up") {
+  Tracks given = Separator()(players(2, 2));
+  given[0].colwise() = given[0].rowwise().mean().eval();
+  const Refined refined(given);
+  REQUIRE(!refined.equals(given));
+  CHECK((refined.stems[0].col(0) == refined.stems[0].col(1)).all());
+  CHECK(snr(sum_of(given), sum_of(refined.stems)) > 100);
+}
+
+TEST_CASE("a DC offset stays in its stem") {
+  Tracks sources = players(2);
+  sources[0] += 0.04;
+  sources[1] += 0.02;
+  const Tracks given = Separator()(sources);
+  const Refined refined(given);
+  REQUIRE(!refined.equals(given));
+  CHECK(std::abs((refined.stems[0] - given[0]).mean()) < 1e-4);
+}
+
 TEST_CASE("one note that went mostly to the wrong stem is not pushed further") {
   Tracks sources = players(2);
   sources[1] *= 0.1;

@@ -62,7 +62,8 @@ std::string why_clean(const CompleteInputs& inputs, const StftOptions& known,
   if (completed_shape(inputs).seconds() < kShortestSeconds) {
     return "they are too short to tell how they were made";
   }
-  std::string reason = "no trace of a mask or a separator shows, so they seem clean";
+  std::string reason =
+      "no trace of a mask or a separator shows, so they seem clean, or much edited";
   if (!known.size || !known.hop)
     reason += ". If an unusual STFT cut them, give its `window_size` and `hop`";
   if (survey.residual == StemSurvey::Residual::kMissingSource && inputs.stems.size() > 1) {
@@ -104,7 +105,7 @@ void narrate_filling(const CompleteInputs& inputs, const CompleteOptions& option
   }
   if (cut.is_noisy()) {
     summary.notes.emplace_back(
-        "Noise blurs the masks, as after lossy coding, so expect a smaller gain.");
+        "Noise blurs the masks, as after lossy coding or mastering, so expect a smaller gain.");
   }
   narrate_placements(inputs, options, summary);
   if (is_gate) {

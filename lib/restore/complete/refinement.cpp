@@ -12,6 +12,28 @@
 namespace stemfill {
 namespace {
 
+// The bins in which Hann's window shows a DC offset. Sources that have one are in phase there,
+// which is no sign of a separator's error.
+constexpr Index kOffsetBins = 2;
+
+// A stem that was folded to mono stays so. The width that it was to get goes to the stereo stem
+// that changes most, so that their sum holds.
+void keep_mono(std::span<const Samples> stems, std::span<Samples> corrections) {
+  if (stems.front().cols() != 2) return;
+  Samples width = Samples::Zero(stems.front().rows(), 2);
+  Eigen::ArrayXd changes = Eigen::ArrayXd::Zero(std::ssize(stems));
+  for (Index n = 0; n < changes.size(); ++n) {
+    if ((stems[n].col(0) != stems[n].col(1)).any()) {
+      changes[n] = corrections[n].square().sum();
+      continue;
+    }
+    const Waveform middle = corrections[n].rowwise().mean();
+    width += corrections[n].colwise() - middle;
+    corrections[n].colwise() = middle;
+  }
+  if (Index most = 0; changes.maxCoeff(&most) > 0) corrections[most] += width;
+}
+
 // Refines one block, a pair of channels at a time.
 class BlockRefiner {
  public:
@@ -70,7 +92,7 @@ class BlockRefiner {
         const Signal sum = stft_.synthesise([&](Index t, Stft::Bins bins) {
           bins.setZero();
           if (is_shared_) bins = residual[c].col(t) * shares[n].col(t);
-          bins.head(low) += bands[n][c].col(t);
+          bins.head(low).tail(low - kOffsetBins) += bands[n][c].col(t).tail(low - kOffsetBins);
         });
         corrections[moved_[n]].col(first + c) = level_.restored(sum / stft_.coverage());
       }
@@ -119,6 +141,7 @@ std::vector<Samples> refinement_of(std::span<const Samples> stems, const Samples
     corrections.front() -=
         (corrections.front() * stem).sum() / (stem.square().sum() + 1e-300) * stem;
   }
+  keep_mono(stems, corrections);
   keep_silence(stems, corrections, rate);
   return corrections;
 }

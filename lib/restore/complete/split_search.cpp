@@ -10,7 +10,8 @@
 namespace stemfill {
 namespace {
 
-constexpr std::string_view kUncut = "the masks that cut the other stems did not cut it";
+constexpr std::string_view kUncut =
+    "the masks that cut the other stems did not cut it, or it was edited since";
 constexpr std::string_view kUnlike =
     "the masks show better without it, as when it holds more than they cut, or it or the stems "
     "were coded, mastered or edited after the cut";

@@ -40,7 +40,8 @@ float error_with_leak(float gain, float leak, float unison_level) {
   const Spectrogram unison = unison_level * gaussian(1);
   std::vector<Spectrogram> own(2);
   for (Spectrogram& player : own) {
-    player = gaussian(kBins).rowwise() * gaussian(1).row(0).abs2().cast<Complex>();
+    const Spectrogram envelope = gaussian(1).abs2().cast<Complex>();
+    player = gaussian(kBins).rowwise() * envelope.row(0);
     player.row(kPartial) += unison;
   }
   const Eigen::ArrayXcf path =

@@ -85,7 +85,7 @@ std::optional<Index> gated_stem(const std::vector<MaskedChannel>& channels) {
   for (const Index stem : {0, 1}) {
     const Grid is_kept = (some(channels.front().winner) == static_cast<float>(stem)).cast<float>();
     // A faint steady source wins just the quietest bins too, but far fewer than a gate shuts.
-    constexpr float kMostKept = 0.95F;
+    constexpr float kMostKept = 0.997F;
     if (is_kept.mean() > kMostKept) continue;
     if (std::min(excess_of_holes(is_kept, is_known, own),
                  excess_of_holes(is_kept, is_known, both)) < kGate.excess)

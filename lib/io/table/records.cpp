@@ -75,25 +75,38 @@ std::vector<Record> split_records(std::string_view text, char separator) {
 }
 
 std::map<std::size_t, std::string_view> settle_amounts(std::vector<Record>& records) {
-  std::map<std::pair<std::size_t, std::string_view>, std::vector<Record*>> holders;
+  struct Column {
+    std::string_view example;
+    std::vector<Record*> holders;
+    std::size_t holes = 0;
+    bool is_uniform = true;
+  };
+  std::map<std::size_t, Column> columns;  // each from its first amount on
   for (Record& record : records) {
-    for (std::size_t column = 0; column < record.kinds.size(); ++column) {
-      if (record.kinds[column] != CellKind::kAmount) continue;
-      holders[{column, Amount(cell_content(record.fields[column])).unit}].push_back(&record);
+    for (std::size_t place = 0; place < record.kinds.size(); ++place) {
+      const CellKind kind = record.kinds[place];
+      if (kind != CellKind::kAmount && !columns.contains(place)) continue;
+      Column& column = columns[place];
+      if (kind == CellKind::kAmount) {
+        const std::string_view content = cell_content(record.fields[place]);
+        if (column.holders.empty()) column.example = content;
+        column.holders.push_back(&record);
+        const Amount amount(content);
+        column.is_uniform &=
+            amount.unit == Amount(column.example).unit && !amount.number.starts_with('-');
+      } else {
+        column.is_uniform &= kind == CellKind::kBlank || kind == CellKind::kMissing;
+        ++column.holes;
+      }
     }
   }
   std::map<std::size_t, std::string_view> examples;
-  for (const auto& [key, rows] : holders) {
-    const std::size_t column = key.first;
-    const auto numbers = std::ranges::count_if(records, [&](const Record& record) {
-      return record.kind(column) == CellKind::kNumber || record.kind(column) == CellKind::kAmount;
-    });
-    if (2 * std::ssize(rows) > numbers) examples[column] = cell_content(rows[0]->fields[column]);
-  }
-  for (const auto& [key, rows] : holders) {
-    const auto example = examples.find(key.first);
-    const bool is_usual = example != examples.end() && Amount(example->second).unit == key.second;
-    for (Record* row : rows) row->kinds[key.first] = is_usual ? CellKind::kNumber : CellKind::kText;
+  for (const auto& [place, column] : columns) {
+    const bool is_data = place > 0 && column.is_uniform &&
+                         column.holders.size() > std::max<std::size_t>(column.holes, 1);
+    if (is_data) examples[place] = column.example;
+    for (Record* row : column.holders)
+      row->kinds[place] = is_data ? CellKind::kNumber : CellKind::kText;
   }
   return examples;
 }

@@ -30,9 +30,9 @@ struct Record {
 /// Splits as RFC 4180 does, at any kind of line end. With ' ', runs of spaces separate fields.
 std::vector<Record> split_records(std::string_view text, char separator);
 
-/// Leaves no cell a kAmount. Those with the unit that most of their column's numbers have become
-/// numbers, and the others text, as the heading "25%" is. Returns one cell's content for each
-/// column with a unit.
+/// Leaves no cell a kAmount. They become numbers in a column that from its first amount on has only
+/// nonnegative ones of one unit, and fewer holes. Others become text, as do those of the first
+/// column, which label its rows. Returns one cell's content for each column with a unit.
 std::map<std::size_t, std::string_view> settle_amounts(std::vector<Record>& records);
 
 /// Tab, semicolon, comma, '|' or space: what Excel's "sep=" line names, or else the one that

@@ -99,9 +99,7 @@ DecimalMark TextTable::find_decimal_mark() const {
 }
 
 double TextTable::read_cell(Index row, Index column) const {
-  constexpr std::string_view kOtherUnit = "has another unit than its column; write all one way";
   if (kind(row, column) == CellKind::kText) {
-    if (cell_kind(content(row, column)) == CellKind::kAmount) reject(row, column, kOtherUnit);
     reject(
         row, column,
         "is not a number; correct or empty it, or set it aside with `header` or `label_columns`");
@@ -116,7 +114,7 @@ double TextTable::read_cell(Index row, Index column) const {
   // Among percentages, 0.15 could be 15%.
   if (examples_.contains(layout_.columns[column]) && *value != 0 &&
       Amount(content(row, column)).unit.empty() && example(column).unit == "%") {
-    reject(row, column, kOtherUnit);
+    reject(row, column, "lacks its column's percent sign; write all one way");
   }
   if (*value < 0) reject(row, column, "is negative; correct it, or empty it to have it filled");
   if (std::isinf(*value)) reject(row, column, "is infinite; empty it to have it filled");

@@ -53,8 +53,11 @@ TEST_CASE("every way to save a table gives the same matrix") {
            ",,,,\n,id,a,b,c\n,x,1.5,2,\n,y,4,,1200\n,z,7,3,0\n",
            ",1.5,2,\n,4,,1200\n,7,3,0\n",
            "| a | b | c |\n|---|---|---|\n| 1.5 | 2 | |\n| 4 | | 1200 |\n| 7 | 3 | 0 |\n",
-           "a,b,c\n1.5%,$2,\n4%,,\"£1,200\"\n7%,$3,£0\n",
-           "1,5\u00a0%;2 €;\n4\u00a0%;;1.200 \x80\n7\u00a0%;3 €;0 \x80\n",
+           "a,b,c\n1.5,$2,\n4,,\"£1,200\"\n7,$3,£0\n",
+           "a;b;c\n1,5;2\u00a0%;\n4;;1.200 \x80\n7;3\u00a0%;0 \x80\n",
+           "dose,a,b,c\n5%,1.5,2,\n10%,4,,1200\n20%,7,3,0\n",
+           "a,b,c,change\n1.5,2,,1%\n4,,1200,-2%\n7,3,0,3%\n",
+           "a,b,c,price,fee,discount\n1.5,2,,$1,$1,\n4,,1200,€2,$2,10%\n7,3,0,$3,Free,\n",
            "id,25%,50%,75%\nx,1.5,2,\ny,4,,1200\nz,7,3,0\n",
            "```\na,b,c\n1.5,2,\n4,,1200\n7,3,0\n```\n",
        }) {
@@ -87,9 +90,7 @@ TEST_CASE("a bad table is refused with the place and the cause") {
            {"1,2\n3,oops\n", "row 2, column 2: 'oops' is not a number"},
            {"1,oops,3\n4,5,6\n", "row 1, column 2: 'oops' is not a number"},
            {"a,b\n1,inf\n", "row 2, column 2 (b): 'inf' is infinite"},
-           {"$1,2\n$3,4\n€5,6\n", "row 3, column 1: '€5' has another unit"},
-           {"1%,2\n3%,4\n0.05,6\n", "'0.05' has another unit"},
-           {"$1,2\n-$3,4\n", "'-$3' is negative"},
+           {"a,b\n1,0.05\n3,4%\n5,6%\n", "'0.05' lacks its column's percent sign"},
            {"1,234;5\n6;7\n", "'1,234' could be thousands or a decimal"},
            {"1.5;2\n3,5;4\n", "row 2, column 1: '3,5' does not use the table's decimal point"},
            {"1,2,3\n4,5\n6,7,8\n", "row 2 has 2 cells, but most rows have 3"},
@@ -108,7 +109,8 @@ TEST_CASE("only a table's holes change when it is written") {
         "T\r\n\"id\";a; b\r\nx;1,50;0,25\r\n\r\n=y;0,25;2E0");
   CHECK(filled_text("\"1,5\",\n") == "\"1,5\",\n");
   CHECK(filled_text("\"1,5\",NA\n") == "\"1,5\",\"0,25\"\n");
-  CHECK(filled_text("a;b;c\n1,5 %;$2;3\n;;4\n") == "a;b;c\n1,5 %;$2;3\n0,25 %;$0,25;4\n");
+  CHECK(filled_text("a;b;c\n3;1,5 %;$2\n4;;\n5;2 %;$1\n") ==
+        "a;b;c\n3;1,5 %;$2\n4;0,25 %;$0,25\n5;2 %;$1\n");
   CHECK(filled_text("a, b\tc\n1\t\n", ',') == "\"a, b\",c\n1,0.25\n");
 }
 

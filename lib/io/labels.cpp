@@ -122,7 +122,8 @@ class NamedColumns {
       const auto content = place && *place < fields.size() ? cell_content(fields[*place]) : "";
       return content.empty() ? if_blank : content;
     };
-    // A marker has neither an end nor a duration.
+    if (fields.size() <= (end_ ? end_ : duration_)) return std::nullopt;
+    // A marker's end and duration are blank.
     const bool has_end = !field(end_).empty();
     const auto start = time_in(field(start_));
     const auto second = time_in(has_end ? field(end_) : field(duration_, "0"));
@@ -208,9 +209,9 @@ std::vector<Label> parse_labels(std::string_view text, std::string_view name) {
       throw Error("{}, line {} has a spreadsheet's error where a time should be", name, number);
     }
     if (line.starts_with('#')) {
-      // A comment, unless it is a heading whose first column is the number, as REAPER's is.
-      const bool may_be_heading = line.find_first_of(",;\t") == 1 && labels.empty();
-      if (may_be_heading && !columns) columns = NamedColumns::in(line);
+      // A comment, unless it is REAPER's heading.
+      const bool is_reapers = line.find_first_of(",;\t") == 1 && lower_case(line).find("name") == 2;
+      if (is_reapers && labels.empty() && !columns) columns = NamedColumns::in(line);
       continue;
     }
 

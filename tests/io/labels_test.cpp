@@ -69,7 +69,9 @@ TEST_CASE("REAPER's regions and markers are labels") {
   for (const char* text : {
            "#,Name,Start,End,Length\r\nR1,\"door, slam\",1:24.500,1:25.000,0:00.500\r\n"
            "M1,,1:02:03.250,,\r\n",
-           "#\tName\tStart\tEnd\tLength\nR1\tdoor, slam\t84.500\t85.000\t0.500\nM1\t\t3723.250\n",
+           "#\tName\tStart\tEnd\tLength\nR1\tdoor, "
+           "slam\t84.500\t85.000\t0.500\nM1\t\t3723.250\t\t\n",
+           "#\tstart\tend\tlabel\n84.5\t85\tdoor, slam\n3723.25\t3723.25\n",
            "# start end\n1:24.5 1:25 door, slam\n62:03,25 62:03,25\n",
        }) {
     CAPTURE(text);

@@ -35,7 +35,9 @@ WavWords words_in_sound(const File& file, const FileMap& map) {
     if (words.whole_floats > kOverStrays * (words.sounding - words.whole_floats)) {
       return WavWords::kFloats24;
     }
-    if (words.use_highest > 0) return WavWords::kUpper;
+    if (words.use_highest == 0) continue;
+    // If all four bytes are used, it is the size of a frame that was misstated.
+    return kOverStrays * words.use_lowest > words.sounding ? WavWords::kAsStated : WavWords::kUpper;
   }
   return words.sounding > 0 ? WavWords::kEither : WavWords::kUpper;
 }

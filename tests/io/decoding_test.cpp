@@ -58,10 +58,10 @@ TEST_CASE("WAVs of four-byte samples are read right where their headers mislead"
   const ClipFolder folder;
   const Samples clip = folder.clip.topRows(4000);
   const auto check = [&](const std::string& format_end, const auto& word_of, double gain = 1,
-                         Index silence = 0) {
+                         Index silence = 0, int bytes = 4) {
     std::string sound(8 * silence, '\0');
     for (const double sample : clip.transpose().reshaped()) {
-      sound += little_endian(word_of(static_cast<std::int32_t>(sample * 32768)), 4);
+      sound += little_endian(word_of(static_cast<std::int32_t>(sample * 32768)), bytes);
     }
     const auto chunk = [](const char* id, const std::string& body) {
       return id + little_endian(body.size(), 4) + body;
@@ -90,6 +90,9 @@ TEST_CASE("WAVs of four-byte samples are read right where their headers mislead"
             .empty());
   // From a 16-bit converter, whose words could also be faint ones at the upper end.
   CHECK(contains(check(bits24, [](std::int32_t sample) { return sample * 256; }).at(0), "48 dB"));
+  // Packed in three bytes after all.
+  check(
+      bits24, [](std::int32_t sample) { return sample * 256; }, 1, 0, 3);
   // As Cool Edit does.
   const auto whole_float = [](std::int32_t sample) {
     return std::bit_cast<std::uint32_t>(static_cast<float>(sample * 256));

@@ -50,10 +50,11 @@ std::unique_ptr<PcmReader> PcmReader::open(const File& file, const FileMap& map)
   reader->words_ = find_wav_words(file, map);
   std::string error;
   reader->sound_ = open_sound_file(file.descriptor(), reader->info_, error);
-  // libsndfile guesses at such words from a few of them, and may take them for three bytes each.
+  // libsndfile guesses at such words from a few of them, and often wrongly.
   const bool is_misstated = reader->words_ != WavWords::kAsStated;
   int type = reader->info_.format & SF_FORMAT_SUBMASK;
   if (is_misstated) type = holds_floats(reader->words_) ? SF_FORMAT_FLOAT : SF_FORMAT_PCM_32;
+  if (reader->words_ == WavWords::kPacked) type = SF_FORMAT_PCM_24;
   const int bytes = bytes_per_sample(type);
   if (!reader->sound_ || (bytes == 0 && is_left_to_ffmpeg(reader->info_.format, map))) return {};
 

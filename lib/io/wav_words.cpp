@@ -24,20 +24,31 @@ struct WordCensus {
   }
 };
 
-// All three kinds of 24 bits in four bytes have the same header.
+// The mean size of the highest byte, if samples take `stride` bytes. A wrong stride gives loud
+// noise.
+double level_at(std::string_view sound, std::size_t stride) {
+  double sum = 0;
+  for (std::size_t at = stride - 1; at < sound.size(); at += stride)
+    sum += std::abs(std::bit_cast<std::int8_t>(sound[at]));
+  return sum * static_cast<double>(stride) / static_cast<double>(sound.size());
+}
+
+// All kinds of 24 bits in four bytes have the same header.
 WavWords words_in_sound(const File& file, const FileMap& map) {
-  constexpr std::int64_t kBytesPerRead = 1 << 22;
-  constexpr std::int64_t kOverStrays = 100;  // a few words may be those of a tag
+  constexpr std::int64_t kBytesPerRead = 12 << 18;  // whole samples of either size
+  constexpr std::int64_t kOverStrays = 100;         // a few words may be those of a tag
   WordCensus words;
   for (std::int64_t at = map.sound_start; at < map.sound_end; at += kBytesPerRead) {
-    words.add(file.read_up_to(at, std::min(kBytesPerRead, map.sound_end - at)));
+    const std::string sound = file.read_up_to(at, std::min(kBytesPerRead, map.sound_end - at));
+    words.add(sound);
     if (words.use_lowest > kOverStrays * words.use_highest) return WavWords::kLower;
     if (words.whole_floats > kOverStrays * (words.sounding - words.whole_floats)) {
       return WavWords::kFloats24;
     }
     if (words.use_highest == 0) continue;
-    // If all four bytes are used, it is the size of a frame that was misstated.
-    return kOverStrays * words.use_lowest > words.sounding ? WavWords::kAsStated : WavWords::kUpper;
+    const bool is_packed = kOverStrays * words.use_lowest > words.sounding &&
+                           2 * level_at(sound, 3) < level_at(sound, 4);
+    return is_packed ? WavWords::kPacked : WavWords::kUpper;
   }
   return words.sounding > 0 ? WavWords::kEither : WavWords::kUpper;
 }

@@ -12,6 +12,7 @@ enum class WavWords {
   kFloats24,  ///< its "24.0", with 2^23
   kUpper,     ///< 24 bits in the upper three bytes, as the format prescribes
   kLower,     ///< in the lower three, as `arecord -f S24_LE` writes them
+  kPacked,    ///< 24 bits in three bytes, though the header states four
   kEither,    ///< only the middle two bytes are used, so the level is in doubt by 48 dB
 };
 

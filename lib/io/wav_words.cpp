@@ -16,7 +16,8 @@ struct WordCensus {
     for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
       const auto word = static_cast<std::uint32_t>(Fields(bytes, std::endian::little).number(4));
       const float size = std::abs(std::bit_cast<float>(word));
-      sounding += word != 0 ? 1 : 0;
+      if (word << 1U == 0) continue;  // a float's zero has either sign
+      ++sounding;
       use_lowest += word % 256 != 0 ? 1 : 0;
       use_highest += word > 0xffffffU && word < 0xff800000U ? 1 : 0;
       whole_floats += size >= 0.5F && size <= 0x1p24F ? 1 : 0;
@@ -50,7 +51,7 @@ WavWords words_in_sound(const File& file, const FileMap& map) {
                            2 * level_at(sound, 3) < level_at(sound, 4);
     return is_packed ? WavWords::kPacked : WavWords::kUpper;
   }
-  return words.sounding > 0 ? WavWords::kEither : WavWords::kUpper;
+  return words.sounding > 0 ? WavWords::kEither : WavWords::kFloats24;
 }
 
 }  // namespace
